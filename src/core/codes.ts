@@ -1,0 +1,42 @@
+export type Severity = 'error' | 'warning'
+
+interface CodeFacts {
+  severity: Severity
+  /** Whether the finding counts faulty rows, so that `tolerate` can take a share of them. */
+  perRow: boolean
+}
+
+const rowError: CodeFacts = { severity: 'error', perRow: true }
+const error: CodeFacts = { severity: 'error', perRow: false }
+const warning: CodeFacts = { severity: 'warning', perRow: false }
+
+/** Every finding code. They are public API, and docs/findings.md explains each. */
+export const CODES = {
+  'round-trip': rowError,
+  'round-trip-whitespace': rowError,
+  fertility: error,
+  'flattered-by-unknown-tokens': warning,
+  'characters-per-token': error,
+  'unknown-token': rowError,
+  'unknown-id-not-set': warning,
+  'non-deterministic': rowError,
+
+  'not-first': error,
+  'baseline-missing': error,
+  'not-lossless': error,
+  'tied-first': warning,
+  'baseline-failed': warning,
+
+  'labels-shifted-twice': rowError,
+  'labels-not-shifted': rowError,
+  'labels-mismatch': rowError,
+  'batch-shape': rowError,
+  'batch-dtype': rowError,
+  'id-out-of-range': rowError,
+  'dtype-too-narrow': error,
+  'packing-efficiency': error,
+  'eos-ratio': error,
+  'too-slow': error,
+} satisfies Record<string, CodeFacts>
+
+export type FindingCode = keyof typeof CODES

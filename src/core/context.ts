@@ -1,0 +1,42 @@
+import { performance } from 'node:perf_hooks'
+import { setImmediate } from 'node:timers/promises'
+
+/** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */
+export interface Progress {
+  done: number
+  /** What `done` counts, in the singular. */
+  unit: string
+  /** From 0 to 1. Undefined while the end is unknown, as for a loader that may have none. */
+  share?: number
+  /** Which part of a check with several parts is running. */
+  stage?: string
+}
+
+/** What one run of a check hands down to everything that it reads. */
+export interface RunContext {
+  readonly signal?: AbortSignal
+  readonly progress: Progress
+  /** What the reader of the result should know about the reading, such as data that was left out. */
+  readonly notes: Set<string>
+  /** The reading itself is being timed, so a source that is already in memory must refuse. */
+  readonly timed?: boolean
+}
+
+export function createContext(signal?: AbortSignal): RunContext {
+  return { signal, progress: { done: 0, unit: 'row' }, notes: new Set() }
+}
+
+const TURN_MS = 20
+let lastTurn = 0
+
+/**
+ * Call between pieces of work. Now and then it lets timers run, without which a test's timeout could never fire,
+ * and it throws once the signal is aborted.
+ */
+export async function breathe(signal: AbortSignal | undefined): Promise<void> {
+  if (performance.now() - lastTurn > TURN_MS) {
+    await setImmediate()
+    lastTurn = performance.now()
+  }
+  signal?.throwIfAborted()
+}

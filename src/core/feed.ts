@@ -1,0 +1,107 @@
+import type { RunContext } from './context.js'
+import { InputError, UsageError } from './errors.js'
+import type { Location } from './location.js'
+import { figure } from './numbers.js'
+import { seededRandom } from './random.js'
+import { isPromise } from './values.js'
+
+export interface Entry<T> {
+  value: T
+  location: Location
+  /** The row that the value was made from, where it is not the value itself. */
+  row?: Record<string, unknown>
+  /** The number of words that the source declares for exactly this value. */
+  words?: number
+}
+
+/** Entries travel in small arrays, because an await for each row would cost more than reading it. */
+export type Chunks<T> = AsyncIterable<Entry<T>[]>
+
+/** The inside of a handle. */
+export interface Feed<T> {
+  /** What is read, for messages: `data/*.jsonl (first 100)`. */
+  readonly description: string
+  read(context: RunContext): Chunks<T>
+  /** A string that stays the same while the data does. Undefined where we cannot know, as for users' iterables. */
+  fingerprint(): Promise<string | undefined>
+  /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
+  readonly traits?: object
+}
+
+/** Adds a step to a description: `a.jsonl (filtered)`, then `a.jsonl (filtered, first 10)`. */
+export function withStep({ description }: Feed<unknown>, step: string): string {
+  return / \(.*\)$/.test(description) ? `${description.slice(0, -1)}, ${step})` : `${description} (${step})`
+}
+
+type Outcome<U> = Entry<U> | undefined
+
+/**
+ * Changes or drops each entry. When a step throws, the entries before it are still delivered first, so that what
+ * `take(n)` gives does not depend on where chunks happen to end.
+ */
+export async function* transform<T, U>(
+  chunks: AsyncIterable<readonly T[]>,
+  step: (item: T) => Outcome<U> | Promise<Outcome<U>>,
+): Chunks<U> {
+  for await (const chunk of chunks) {
+    const out: Entry<U>[] = []
+    let failure: { error: unknown } | undefined
+    try {
+      for (const item of chunk) {
+        const outcome = step(item)
+        const entry = isPromise(outcome) ? await outcome : outcome
+        if (entry) out.push(entry)
+      }
+    } catch (error) {
+      failure = { error }
+    }
+    if (out.length > 0) yield out
+    if (failure) throw failure.error
+  }
+}
+
+export async function* takeFirst<T>(feed: Feed<T>, count: number, context: RunContext): Chunks<T> {
+  let left = count
+  for await (const chunk of feed.read(context)) {
+    const kept = chunk.length > left ? chunk.slice(0, left) : chunk
+    left -= kept.length
+    if (count < Infinity) context.progress.share = Math.max(context.progress.share ?? 0, 1 - left / count)
+    yield kept
+    if (left === 0) return
+  }
+}
+
+/** A uniform sample by reservoir, in source order. */
+export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number, context: RunContext): Chunks<T> {
+  if (context.timed) throw new UsageError('A sample is drawn before it is read, so it cannot be timed. Use .take(n).')
+  const random = seededRandom(seed)
+  const kept: { index: number; entry: Entry<T> }[] = []
+  let index = 0
+  for await (const chunk of feed.read(context)) {
+    for (const entry of chunk) {
+      const slot = index < count ? index : Math.floor(random() * (index + 1))
+      if (slot < count) kept[slot] = { index, entry }
+      index++
+    }
+  }
+  context.notes.add(`The sample was drawn from ${figure(index)} in all.`)
+  if (kept.length > 0) yield kept.sort((a, b) => a.index - b.index).map(({ entry }) => entry)
+}
+
+/** Reads a feed for a check: counts progress, and refuses a feed that turns out to be empty. */
+export async function* readForCheck<T>(feed: Feed<T>, unit: string, context: RunContext): Chunks<T> {
+  const { progress } = context
+  Object.assign(progress, { done: 0, unit, share: undefined })
+  let empty = true
+  for await (const chunk of feed.read(context)) {
+    context.signal?.throwIfAborted()
+    empty &&= chunk.length === 0
+    progress.done += chunk.length
+    yield chunk
+  }
+  if (empty) {
+    throw new InputError(`There is nothing to check: not one ${unit} came from ${feed.description}.`, {
+      fix: 'Check the source, and any filter on it.',
+    })
+  }
+}

@@ -1,0 +1,77 @@
+import { createContext } from './context.js'
+import { locateThrow } from './errors.js'
+import { takeFirst, takeSample, transform, withStep, type Entry, type Feed } from './feed.js'
+import { figure } from './numbers.js'
+import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
+import { isPromise } from './values.js'
+
+/** Data that is read only when it is iterated, and can be read again. Every item keeps its location. */
+export interface Handle<T> extends AsyncIterable<T> {
+  /** The first `count` items. Nothing after them is read. */
+  take(count: number): Handle<T>
+  /** `count` items drawn evenly from all, in source order. The seed is 0 unless given. */
+  sample(count: number, options?: { seed?: number }): Handle<T>
+  filter(keep: (item: T) => unknown): Handle<T>
+  map<U>(change: (item: T) => U): Handle<Awaited<U>>
+}
+
+// Registered, because Vitest may load this package twice: once through Vite and once through Node.
+const FEED = Symbol.for('vitest-llm-data.feed')
+
+/** The feed behind a handle, or undefined for any other value. */
+export function feedOf(value: unknown): Feed<unknown> | undefined {
+  return (value as { [FEED]?: Feed<unknown> } | null | undefined)?.[FEED]
+}
+
+export function createHandle<T>(feed: Feed<T>): Handle<T> {
+  const derive = <U>(step: string, read: Feed<U>['read']): Handle<U> =>
+    createHandle({ ...feed, description: step ? withStep(feed, step) : feed.description, read })
+
+  const handle: Handle<T> = {
+    async *[Symbol.asyncIterator]() {
+      for await (const chunk of feed.read(createContext())) for (const { value } of chunk) yield value
+    },
+    take(count) {
+      checkArgument('take', 'the count', count, is.countOrAll)
+      return derive(count === Infinity ? '' : `first ${figure(count)}`, (context) => takeFirst(feed, count, context))
+    },
+    sample(count, options = {}) {
+      checkArgument('sample', 'the count', count, wholeFrom(1))
+      checkOptions('sample', options, { seed: is.integer })
+      const { seed = 0 } = options
+      return derive(`sample of ${figure(count)} with seed ${seed}`, (context) => takeSample(feed, count, seed, context))
+    },
+    filter(keep) {
+      checkArgument('filter', 'its argument', keep, is.function)
+      const step = callOn('The filter function', keep, (entry, kept) => (kept ? entry : undefined))
+      return derive('filtered', (context) => transform(feed.read(context), step))
+    },
+    map<U>(change: (item: T) => U) {
+      checkArgument('map', 'its argument', change, is.function)
+      const step = callOn('The map function', change, ({ location, row }, value) => ({ value, location, row }))
+      return derive<Awaited<U>>('mapped', (context) => transform(feed.read(context), step))
+    },
+  }
+  return Object.defineProperty(handle, FEED, { value: feed })
+}
+
+/** A step that calls a user's function, sync or async, on each value, and locates what it throws. */
+export function callOn<T, R, U>(
+  who: string,
+  call: (value: T) => R,
+  finish: (entry: Entry<T>, result: Awaited<R>) => U,
+): (entry: Entry<T>) => U | Promise<U> {
+  return (entry) => {
+    const fail = (error: unknown): never => {
+      throw locateThrow(error, who, entry.location)
+    }
+    let result: R
+    try {
+      result = call(entry.value)
+    } catch (error) {
+      return fail(error)
+    }
+    if (!isPromise(result)) return finish(entry, result as Awaited<R>)
+    return Promise.resolve(result).then((settled) => finish(entry, settled), fail)
+  }
+}

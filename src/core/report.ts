@@ -1,0 +1,84 @@
+import { CODES, type FindingCode, type Severity } from './codes.js'
+import type { Location } from './location.js'
+
+/**
+ * Labelled excerpts of the user's data: text, tokens or ids. This is the only part of a report that may hold any,
+ * because it is the part that `redact` removes.
+ */
+export type Evidence = Record<string, string>
+
+export interface Case {
+  location: Location
+  note?: string
+  evidence?: Evidence
+}
+
+export interface Finding {
+  code: FindingCode
+  severity: Severity
+  /** How many rows have the fault; 1 for a fault of the whole. */
+  count: number
+  summary: string
+  /** The first few. */
+  cases: Case[]
+  evidence?: Evidence
+  /** The likely cause. It may have several lines, as may `fix`. */
+  cause: string
+  fix: string
+}
+
+export interface Table {
+  title: string
+  columns: string[]
+  rows: string[][]
+}
+
+/** The result of a check, as plain JSON. Messages, annotations and reports are all written from it. */
+export interface CheckReport {
+  check: string
+  pass: boolean
+  /** How many documents, rows or batches were checked. `tolerate` takes its shares of this. */
+  checked: number
+  /** What was read, in words. */
+  read: string
+  expected: string
+  measured: string
+  metrics: Record<string, unknown>
+  findings: Finding[]
+  tables: Table[]
+  notes: string[]
+}
+
+/** How many cases a finding keeps. */
+export const MAX_CASES = 3
+
+type Optional<T, K extends keyof T> = Omit<T, K> & Partial<Pick<T, K>>
+
+export type Advice = Pick<Finding, 'cause' | 'fix'>
+
+export function finding(
+  code: FindingCode,
+  parts: Optional<Omit<Finding, 'code'>, 'severity' | 'count' | 'cases'>,
+): Finding {
+  return { code, severity: CODES[code].severity, count: 1, cases: [], ...parts }
+}
+
+export function createReport(parts: Optional<Omit<CheckReport, 'pass'>, 'tables' | 'notes'>): CheckReport {
+  return { tables: [], notes: [], ...parts, pass: parts.findings.every(({ severity }) => severity !== 'error') }
+}
+
+/** Counts the rows that have one fault, and keeps the first few cases. */
+export class Tally {
+  count = 0
+  readonly cases: Case[] = []
+
+  /** `describe` is called only for a case that is kept. */
+  add(describe: () => Case): void {
+    if (this.count++ < MAX_CASES) this.cases.push(describe())
+  }
+
+  /** The finding, or nothing if no row had the fault. */
+  findings(code: FindingCode, parts: Advice & Pick<Finding, 'summary'>): Finding[] {
+    return this.count === 0 ? [] : [finding(code, { ...parts, count: this.count, cases: this.cases })]
+  }
+}
