@@ -1,0 +1,61 @@
+import type { FileHandle } from 'node:fs/promises'
+import { pipeline, Readable } from 'node:stream'
+import { createGunzip } from 'node:zlib'
+import { codeOf, InputError, messageOf } from '../core/errors.js'
+import { unreadable, type DataFile } from './paths.js'
+
+const CHUNK = 64 * 1024
+
+/** A file's content, unzipped if its first bytes say so. `onRead` is told how much of the file has been read. */
+export async function* readBytes(
+  file: DataFile,
+  handle: FileHandle,
+  onRead: (bytes: number) => void,
+): AsyncIterable<Buffer> {
+  const magic = await readAt(file, handle, 0, 2)
+  const stored = readFrom(file, handle, 0, onRead)
+  yield* magic[0] === 0x1f && magic[1] === 0x8b ? gunzip(file, handle, stored) : stored
+}
+
+async function readAt(file: DataFile, handle: FileHandle, position: number, length: number): Promise<Buffer> {
+  try {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position)
+    return buffer.subarray(0, bytesRead)
+  } catch (error) {
+    throw unreadable(file.name, error)
+  }
+}
+
+async function* readFrom(
+  file: DataFile,
+  handle: FileHandle,
+  position: number,
+  onRead?: (bytes: number) => void,
+): AsyncIterable<Buffer> {
+  for (;;) {
+    const chunk = await readAt(file, handle, position, CHUNK)
+    if (chunk.length === 0) return
+    position += chunk.length
+    onRead?.(position)
+    yield chunk
+  }
+}
+
+async function* gunzip(file: DataFile, handle: FileHandle, stored: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  const unzip = createGunzip({ chunkSize: CHUNK })
+  // Errors arrive through the loop below.
+  pipeline(Readable.from(stored, { objectMode: false }), unzip, () => {})
+  const damaged = (problem: string): InputError =>
+    new InputError(problem, { location: { file: file.name }, fix: 'Download or write the file again.' })
+  try {
+    yield* unzip
+  } catch (error) {
+    if (codeOf(error) === 'Z_BUF_ERROR') throw damaged('The gzip data is cut off: the file ends in the middle of it.')
+    throw codeOf(error)?.startsWith('Z_') ? damaged(`The gzip data is damaged (${messageOf(error)}).`) : error
+  }
+  // zlib takes a zero byte after a member for padding, and ignores whatever follows.
+  for await (const rest of readFrom(file, handle, unzip.bytesWritten)) {
+    if (rest.some((byte) => byte !== 0))
+      throw damaged(`The gzip data ends at byte ${unzip.bytesWritten}, but the file goes on.`)
+  }
+}

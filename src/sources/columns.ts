@@ -1,0 +1,29 @@
+import { InputError } from '../core/errors.js'
+import type { Location } from '../core/location.js'
+import { listSome, quote } from '../core/quote.js'
+
+export type Row = Record<string, unknown>
+
+/** The row's own key for a column: the name itself, or else the only key that differs from it just in case. */
+export function findColumn(row: Row, name: string): string | undefined {
+  if (Object.hasOwn(row, name)) return name
+  const alike = Object.keys(row).filter((key) => key.trim().toLowerCase() === name.toLowerCase())
+  return alike.length === 1 ? alike[0] : undefined
+}
+
+export function missingColumn(row: Row, name: string, location: Location, fix: string): InputError {
+  // The names are evidence: in a CSV file that lacks its header, they are the first row's text.
+  const evidence = `Its columns: ${
+    listSome(
+      Object.keys(row).map((key) => quote(key)),
+      20,
+    ) || 'none'
+  }`
+  return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix })
+}
+
+export function readColumn(row: Row, name: string, location: Location, fix: string): unknown {
+  const key = findColumn(row, name)
+  if (key === undefined) throw missingColumn(row, name, location, fix)
+  return row[key]
+}

@@ -1,0 +1,83 @@
+import { InputError } from '../core/errors.js'
+import { isRecord } from '../core/values.js'
+import { parseJson } from './formats/json-value.js'
+
+export const FORMATS = ['text', 'jsonl', 'json', 'csv', 'tsv'] as const
+export type Format = (typeof FORMATS)[number]
+
+const EXTENSIONS = new Map<string, Format>([
+  ['txt', 'text'],
+  ['text', 'text'],
+  ['jsonl', 'jsonl'],
+  ['ndjson', 'jsonl'],
+  ['json', 'json'],
+  ['csv', 'csv'],
+  ['tsv', 'tsv'],
+  ['tab', 'tsv'],
+])
+
+export function formatByName(name: string): Format | undefined {
+  return EXTENSIONS.get(/\.(\w+)$/.exec(name.replace(/\.(gz|gzip)$/i, ''))?.[1]?.toLowerCase() ?? '')
+}
+
+/** The format of a text file: by its content where that plainly is JSON, and else by its name. */
+export function detectFormat(name: string, head: string): Format {
+  const named = formatByName(name)
+  if (named === 'json' || named === 'jsonl') return named
+  if (/^\s*\[\s*\{\s*"[^"\n]*"\s*:/.test(head)) return 'json'
+  const lines = head.trimStart().split('\n', 4)
+  const complete = lines.slice(0, -1).filter((line) => line.trim() !== '')
+  const isJsonLines = complete.length > 0 ? complete.every(isJsonObject) : /^\{\s*"[^"]*"\s*:/.test(lines[0]!)
+  return isJsonLines ? 'jsonl' : (named ?? 'text')
+}
+
+function isJsonObject(line: string): boolean {
+  try {
+    return isRecord(parseJson(line))
+  } catch {
+    return false
+  }
+}
+
+const UNPACK = 'Unpack it first. Gzip is read as it is.'
+const EXPORT = 'Export its rows as JSON Lines or CSV.'
+
+/** What a file is, by its first bytes read as Latin-1, and what to do about it. */
+// oxlint-disable no-control-regex
+const NOT_TEXT: [start: RegExp, what: string, fix: string][] = [
+  [/^PAR1[\x00-\x1f]/, 'a Parquet file', EXPORT],
+  [/^(ARROW1\0|\xff\xff\xff\xff)/, 'an Arrow file', EXPORT],
+  [/^\x28\xb5\x2f\xfd/, 'compressed with zstd', UNPACK],
+  [/^PK\x03\x04/, 'a ZIP archive or an Excel workbook', 'Unpack it, or save the sheet as CSV.'],
+  [/^\xd0\xcf\x11\xe0/, 'an Excel 97 workbook', 'Save the sheet as CSV.'],
+  [/^BZh[1-9]1AY&SY/, 'compressed with bzip2', UNPACK],
+  [/^\xfd7zXZ\0/, 'compressed with xz', UNPACK],
+  [/^\x1f\x8b/, 'gzipped twice', 'Unpack it once.'],
+  [/^[^]{257}ustar[\0 ]/, 'a tar archive', UNPACK],
+  [/^%PDF-\d/, 'a PDF', 'Extract its text first.'],
+  [/^\x93NUMPY/, 'a NumPy array', EXPORT],
+  [/^\x80[\x02-\x05]/, 'a Python pickle', EXPORT],
+]
+// oxlint-enable no-control-regex
+
+export function refuseBinary(file: string, head: Buffer): void {
+  const start = head.toString('latin1', 0, 512)
+  const [, what, fix] = NOT_TEXT.find(([magic]) => magic.test(start)) ?? []
+  if (what) throw new InputError(`This is ${what}, which cannot be read as rows.`, { location: { file }, fix })
+}
+
+export function refuseLfsPointer(file: string, head: string): void {
+  if (!head.startsWith('version https://git-lfs.github.com/spec/')) return
+  throw new InputError('This is a Git LFS pointer, not the file that it stands for.', {
+    location: { file },
+    fix: 'Run `git lfs pull`. In GitHub Actions, give actions/checkout the option `lfs: true`.',
+  })
+}
+
+export function refuseWebPage(file: string, head: string): void {
+  if (!/^\s*(<!doctype html|<html[\s>])/i.test(head)) return
+  throw new InputError('This is an HTML page, probably an error or sign-in page saved in place of the file.', {
+    location: { file },
+    fix: 'Download the raw file again.',
+  })
+}

@@ -1,0 +1,87 @@
+import { Parser, type Options } from 'csv-parse'
+import { parse } from 'csv-parse/sync'
+import { codeOf, InputError, messageOf } from '../../core/errors.js'
+import { isBlank } from '../../core/text.js'
+
+export interface CsvRecord {
+  cells: string[]
+  /** The line that the record starts on. */
+  line: number
+  raw: string
+}
+
+type Parsed = { record: string[]; raw: string }
+
+function dialect(delimiter: string): Options {
+  return { delimiter, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true }
+}
+
+/** A record of empty cells. `""` alone on a line is not one: that is how writers spell one empty cell. */
+export function isBlankRecord({ cells, raw }: CsvRecord): boolean {
+  return cells.every(isBlank) && !(cells.length === 1 && raw.includes('"'))
+}
+
+function numberLines(): (parsed: Parsed) => CsvRecord {
+  let next = 1
+  return ({ record: cells, raw }) => {
+    const line = next++
+    for (const cell of cells) if (cell.includes('\n') || cell.includes('\r')) next += cell.match(/\r\n?|\n/g)!.length
+    return { cells, line, raw }
+  }
+}
+
+/** The first records of a file's head, as far as they parse with this delimiter. */
+export function previewRecords(head: string, delimiter: string, most: number): CsvRecord[] {
+  const parsed = parse(head, { ...dialect(delimiter), raw: true, to: most, skip_records_with_error: true })
+  return (parsed as unknown as Parsed[]).map(numberLines())
+}
+
+const QUOTING = 'Put such a cell in double quotes, and double each quote inside it.'
+
+export async function* readRecords(
+  text: AsyncIterable<string>,
+  delimiter: string,
+  file: string,
+): AsyncIterable<CsvRecord[]> {
+  const number = numberLines()
+  let records: CsvRecord[] = []
+  const collect = (parsed: Parsed): null => {
+    records.push(number(parsed))
+    return null
+  }
+  const parser = new Parser({ ...dialect(delimiter), raw: true, on_record: collect as unknown as Options['on_record'] })
+  // Errors arrive through the callbacks below.
+  parser.on('error', () => {}).resume()
+
+  async function* settle(start: (done: (error?: Error | null) => void) => void): AsyncIterable<CsvRecord[]> {
+    const error = await new Promise<Error | null | undefined>(start)
+    const ready = records
+    records = []
+    yield ready
+    if (!error) return
+    const unclosed = codeOf(error) === 'CSV_QUOTE_NOT_CLOSED'
+    throw new InputError(unclosed ? 'A quote opens in this row and is never closed.' : 'This row is not valid CSV.', {
+      location: { file, line: number({ record: [], raw: '' }).line },
+      evidence: unclosed ? undefined : messageOf(error),
+      fix: `The file may be cut off, or a cell may start with a quote. ${QUOTING}`,
+    })
+  }
+  for await (const piece of text) yield* settle((done) => parser.write(piece, done))
+  yield* settle((done) => parser.end(done))
+}
+
+/**
+ * A quote inside a cell is taken as text, as in Python. But one at the start of a cell, with another some lines on,
+ * would join the rows between them in silence.
+ */
+export function refuseStrayQuote({ cells, raw, line }: CsvRecord, delimiter: string, file: string): void {
+  if (!cells.some((cell) => cell.startsWith('"') && /[\r\n]/.test(cell))) return
+  try {
+    parse(raw, { ...dialect(delimiter), relax_quotes: false })
+  } catch {
+    throw new InputError('A cell starts with a quote that does not close at its end, and so swallows the next line.', {
+      location: { file, line },
+      fix: QUOTING,
+    })
+  }
+}

@@ -1,0 +1,51 @@
+import { InputError } from '../../core/errors.js'
+import { transform, type Chunks } from '../../core/feed.js'
+import { plural } from '../../core/numbers.js'
+import { quote } from '../../core/quote.js'
+import { isBlank } from '../../core/text.js'
+import type { CsvLayout } from './csv-layout.js'
+import { isBlankRecord, readRecords, refuseStrayQuote, type CsvRecord } from './csv-records.js'
+
+/** The rows of a table. Every cell stays text: `007` is not 7, and `NA` is not missing. */
+export function readCsv(
+  text: AsyncIterable<string>,
+  file: string,
+  { delimiter, firstLine }: CsvLayout,
+  given: readonly string[] | undefined,
+): Chunks<Record<string, string>> {
+  let columns = given
+  return transform(readRecords(text, delimiter, file), (record) => {
+    if (record.line < firstLine || isBlankRecord(record)) return undefined
+    refuseStrayQuote(record, delimiter, file)
+    if (!columns) {
+      columns = columnNames(record, file)
+      return undefined
+    }
+    const { cells, line } = record
+    const location = { file, line }
+    if (cells.length < columns.length || !cells.slice(columns.length).every(isBlank)) {
+      const where = given ? 'the option columns names' : 'the header has'
+      throw new InputError(`This row has ${plural(cells.length, 'cell')}, but ${where} ${columns.length}.`, {
+        location,
+        evidence: `Row: ${quote(record.raw.trim())}`,
+        fix: `Quote each cell that holds a line break or the separator, ${JSON.stringify(delimiter)}. If the separator or the header was mistaken, set delimiter or headerLine.`,
+      })
+    }
+    return { value: Object.fromEntries(columns.map((name, i) => [name, cells[i]!])), location }
+  })
+}
+
+function columnNames({ cells, line }: CsvRecord, file: string): string[] {
+  const names = cells.map((cell) => cell.trim())
+  while (names.at(-1) === '') names.pop()
+  const repeated = names.find((name, i) => name !== '' && names.indexOf(name) !== i)
+  if (repeated !== undefined) {
+    throw new InputError('The header names a column twice.', {
+      location: { file, line },
+      evidence: `Column: ${quote(repeated)}`,
+      fix: 'Rename one. If the file has no header, give the names: { columns: [...] }.',
+    })
+  }
+  // As pandas names the index column that it wrote.
+  return names.map((name, i) => name || `Unnamed: ${i}`)
+}

@@ -1,0 +1,63 @@
+import type { Chunks, Entry } from '../../core/feed.js'
+import { isBlank } from '../../core/text.js'
+
+export const SPLITS = ['line', 'paragraph', 'file'] as const
+export type SplitBy = (typeof SPLITS)[number]
+
+/** Turns CRLF and a lone CR into LF, as Python does when it reads text. */
+export async function* unifyLineEnds(text: AsyncIterable<string>): AsyncIterable<string> {
+  let afterReturn = false
+  for await (const piece of text) {
+    const rest: string = afterReturn && piece.startsWith('\n') ? piece.slice(1) : piece
+    afterReturn = rest.endsWith('\r')
+    yield rest.includes('\r') ? rest.replace(/\r\n?/g, '\n') : rest
+  }
+}
+
+/** The lines that are not blank, without their ends. */
+export async function* readLines(text: AsyncIterable<string>, file: string): Chunks<string> {
+  let line = 1
+  let open = ''
+  for await (const piece of unifyLineEnds(text)) {
+    const lines = piece.split('\n')
+    lines[0] = open + lines[0]!
+    open = lines.pop()!
+    const chunk: Entry<string>[] = []
+    for (const value of lines) {
+      if (!isBlank(value)) chunk.push({ value, location: { file, line } })
+      line++
+    }
+    if (chunk.length > 0) yield chunk
+  }
+  if (!isBlank(open)) yield [{ value: open, location: { file, line } }]
+}
+
+/** Plain text as documents. */
+export function readText(text: AsyncIterable<string>, file: string, splitBy: SplitBy): Chunks<string> {
+  if (splitBy === 'file') return readWhole(text, file)
+  return splitBy === 'line' ? readLines(text, file) : joinParagraphs(readLines(text, file))
+}
+
+async function* readWhole(text: AsyncIterable<string>, file: string): Chunks<string> {
+  let value = ''
+  for await (const piece of unifyLineEnds(text)) value += piece
+  if (!isBlank(value)) yield [{ value, location: { file, line: 1 } }]
+}
+
+async function* joinParagraphs(lines: Chunks<string>): Chunks<string> {
+  let open: Entry<string> | undefined
+  let nextLine = 0
+  for await (const chunk of lines) {
+    const closed: Entry<string>[] = []
+    for (const entry of chunk) {
+      if (open && entry.location.line === nextLine) open.value += `\n${entry.value}`
+      else {
+        if (open) closed.push(open)
+        open = entry
+      }
+      nextLine = entry.location.line! + 1
+    }
+    if (closed.length > 0) yield closed
+  }
+  if (open) yield [open]
+}

@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { codeOf, messageOf } from '../../core/errors.js'
+import type { HubSettings } from './settings.js'
+
+/** The Hub could not be reached or was too busy, which is no verdict on the repository. */
+export class HubUnavailable extends Error {
+  constructor(
+    message: string,
+    /** How long the Hub asked us to wait. */
+    readonly waitMs?: number,
+    /** There is no such host or nothing listens there, so trying again at once is of no use. */
+    readonly final = false,
+  ) {
+    super(message)
+  }
+}
+
+const BUSY = new Set([408, 429, 500, 502, 503, 504])
+const NO_ROUTE = new Set(['ENOTFOUND', 'EAI_AGAIN', 'ECONNREFUSED', 'ENETUNREACH', 'UND_ERR_CONNECT_TIMEOUT'])
+const ATTEMPTS = 5
+const FIRST_WAIT_MS = 250
+const LONGEST_WAIT_MS = 310_000
+const MOST_REDIRECTS = 10
+
+/** Runs `attempt` again while the Hub is busy or a transfer breaks. */
+export async function withRetries<T>(attempt: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt()
+    } catch (error) {
+      signal?.throwIfAborted()
+      if (!(error instanceof HubUnavailable) || error.final || tries === ATTEMPTS) throw error
+      const wait = error.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1)
+      if (wait > LONGEST_WAIT_MS) throw error
+      await sleep(wait, undefined, { signal })
+    }
+  }
+}
+
+export function brokenTransfer(error: unknown): HubUnavailable {
+  const cause = (error as Error).cause ?? error
+  return new HubUnavailable(codeOf(cause) ?? messageOf(cause), undefined, NO_ROUTE.has(codeOf(cause) ?? ''))
+}
+
+/**
+ * One request, with its redirects. The token goes to the Hub's own origin only. A HEAD request stops at the answer
+ * that describes the file, which for a large file is a redirect to storage.
+ */
+export async function request(
+  url: string,
+  method: 'GET' | 'HEAD',
+  settings: HubSettings,
+  signal: AbortSignal | undefined,
+): Promise<Response> {
+  const hub = new URL(settings.endpoint).origin
+  let target = new URL(url)
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const headers: Record<string, string> = { 'user-agent': 'vitest-llm-data', 'accept-encoding': 'identity' }
+    if (settings.token && target.origin === hub) headers.authorization = `Bearer ${settings.token}`
+    const response = await fetch(target, { method, headers, signal, redirect: 'manual' }).catch((error: unknown) =>
+      Promise.reject(brokenTransfer(error)),
+    )
+    const next = response.status >= 300 && response.status < 400 ? response.headers.get('location') : null
+    if (!next && !BUSY.has(response.status)) return response
+    await response.body?.cancel()
+    if (!next) throw new HubUnavailable(`HTTP ${response.status}`, requestedWait(response.headers))
+    if (method === 'HEAD' && response.headers.has('x-linked-etag')) return response
+    target = new URL(next, target)
+  }
+  throw new HubUnavailable('too many redirects', undefined, true)
+}
+
+function requestedWait(headers: Headers): number | undefined {
+  const seconds =
+    /^\d+$/.exec(headers.get('retry-after') ?? '')?.[0] ?? /\br=0;\s*t=(\d+)/.exec(headers.get('ratelimit') ?? '')?.[1]
+  return seconds === undefined ? undefined : Number(seconds) * 1000
+}

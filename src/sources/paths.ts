@@ -1,0 +1,122 @@
+import { readdir, realpath, stat } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import picomatch from 'picomatch'
+import { codeOf, InputError, messageOf } from '../core/errors.js'
+import { listSome } from '../core/quote.js'
+import { formatByName } from './detect.js'
+
+export interface DataFile {
+  /** As messages show it. */
+  name: string
+  path: string
+  size: number
+  modified: number
+}
+
+export function toPath(source: string | URL): string {
+  if (typeof source !== 'string' || source.startsWith('file://')) return fileURLToPath(source)
+  return source.startsWith('~/') ? join(homedir(), source.slice(2)) : source
+}
+
+/** Relative to the working directory, with forward slashes, unless that would be a long way round. */
+export function displayPath(path: string): string {
+  const near = relative(process.cwd(), path).replaceAll(sep, '/')
+  return isAbsolute(near) || near.startsWith('../../../') ? path : near || '.'
+}
+
+/** Turns what the file system threw into words. */
+export function unreadable(file: string, error: unknown): InputError {
+  const location = { file }
+  switch (codeOf(error)) {
+    case 'ENOENT':
+    case 'ENOTDIR':
+      return new InputError('There is no such file or folder, or it is a link to nothing.', {
+        location,
+        fix: 'Check the path. A relative one starts from the folder that Vitest was run in.',
+      })
+    case 'EACCES':
+      return new InputError('There is no permission to read it.', { location })
+    default:
+      return new InputError(`It cannot be read: ${messageOf(error)}`, { location, cause: error })
+  }
+}
+
+/** The files that a path, a folder or a glob names, sorted. There is at least one. */
+export async function findFiles(pattern: string, cwd: string): Promise<DataFile[]> {
+  const path = resolve(cwd, pattern)
+  const found = await stat(path).catch((error: unknown) => {
+    if (!picomatch.scan(pattern).isGlob) throw unreadable(displayPath(path), error)
+  })
+  const paths = !found ? await filesOfGlob(pattern, cwd) : found.isDirectory() ? await filesOfFolder(path) : [path]
+  const files: DataFile[] = []
+  for (const each of paths.sort()) files.push(await describeFile(each))
+  return files
+}
+
+export async function describeFile(path: string, name = displayPath(path)): Promise<DataFile> {
+  const found = await stat(path).catch((error: unknown) => Promise.reject(unreadable(name, error)))
+  if (!found.isFile()) throw new InputError('This is not a regular file.', { location: { file: name } })
+  return { name, path, size: found.size, modified: found.mtimeMs }
+}
+
+async function filesOfGlob(pattern: string, cwd: string): Promise<string[]> {
+  const { base, glob } = picomatch.scan(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, { unescape: true })
+  const root = resolve(cwd, base)
+  const matches = picomatch(glob, { posix: true })
+  const all = await walk(root, glob.includes('**') ? Infinity : glob.split('/').length)
+  const names = all.map((path) => relative(root, path).replaceAll(sep, '/'))
+  const kept = all.filter((_, i) => matches(names[i]!))
+  if (kept.length > 0) return kept
+  throw new InputError('This pattern matches no file.', {
+    location: { file: displayPath(resolve(cwd, pattern)) },
+    fix: `Check the pattern. ${displayPath(root)} holds ${names.length > 0 ? listSome(names.sort(), 6) : 'no file'}.`,
+  })
+}
+
+async function filesOfFolder(folder: string): Promise<string[]> {
+  const all = await walk(folder, Infinity, (name) => name.startsWith('.'))
+  return dataFilesAmong(all, displayPath(folder))
+}
+
+const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
+
+/** The files of a folder that hold rows. A file is never left out on a guess: where we cannot tell, we ask. */
+export function dataFilesAmong(paths: string[], folder: string): string[] {
+  const files = paths.filter((path) => !NEVER_DATA.test(basename(path)))
+  const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
+  const location = { file: folder }
+  if (files.length === 0) throw new InputError('This folder holds no data file.', { location })
+  if (strangers.length > 0 && strangers.length < files.length) {
+    throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {
+      location,
+      fix: `Say which files to read with a pattern, such as ${folder}/*.jsonl.`,
+    })
+  }
+  return files
+}
+
+/**
+ * Every file down to a depth. Glob libraries pass over broken links and unreadable folders, which would shorten a
+ * dataset in silence: here the first are returned, to fail when they are opened, and the second throw.
+ */
+async function walk(
+  folder: string,
+  depth: number,
+  skip: (name: string) => boolean = (name) => name === '.git',
+  parents: readonly string[] = [],
+): Promise<string[]> {
+  const fail = (error: unknown): Promise<never> => Promise.reject(unreadable(displayPath(folder), error))
+  const real = await realpath(folder).catch(fail)
+  if (parents.includes(real)) return []
+  const found: string[][] = []
+  for (const entry of await readdir(folder, { withFileTypes: true }).catch(fail)) {
+    if (skip(entry.name)) continue
+    const path = join(folder, entry.name)
+    const target = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry
+    if (!target.isDirectory()) found.push([path])
+    else if (depth > 1) found.push(await walk(path, depth - 1, skip, [...parents, real]))
+  }
+  return found.flat()
+}

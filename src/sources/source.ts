@@ -1,0 +1,114 @@
+import { resolve } from 'node:path'
+import type { RunContext } from '../core/context.js'
+import { InputError, UsageError } from '../core/errors.js'
+import type { Chunks, Feed } from '../core/feed.js'
+import { feedOf } from '../core/handle.js'
+import { figure, plural } from '../core/numbers.js'
+import { checkOptions, wholeFrom } from '../core/options.js'
+import { listSome } from '../core/quote.js'
+import { isIterable, kindOf } from '../core/values.js'
+import { readFile, type FileOptions } from './file.js'
+import { memoryFeed } from './memory.js'
+import { displayPath, findFiles, toPath, type DataFile } from './paths.js'
+
+type Path = string | URL
+export type Paths = Path | readonly Path[]
+type Items<T> = Iterable<T> | AsyncIterable<T>
+
+/** A path, folder or glob, or a list of them; items in memory; a function that returns an iterable; or a handle. */
+export type Source<T> = Paths | Items<T> | (() => Items<T> | Promise<Items<T>>)
+
+export interface SourceOptions extends FileOptions {
+  /** How many files and rows there must be. Any other number throws. */
+  expect?: { files?: number; rows?: number }
+}
+
+function isPath(value: unknown): value is Path {
+  return typeof value === 'string' || value instanceof URL
+}
+
+/** The items of any source, as they are: objects, or strings from plain text. */
+export function openSource(caller: string, source: unknown, options: SourceOptions): Feed<unknown> {
+  const { files, rows } = options.expect ?? {}
+  checkOptions(`${caller}, in expect`, options.expect ?? {}, { files: wholeFrom(1), rows: wholeFrom(1) })
+  const paths: unknown[] = Array.isArray(source) ? source : [source]
+  let feed: Feed<unknown>
+  if (paths.length > 0 && paths.every(isPath)) feed = fileFeed(caller, paths.map(toPath), options)
+  else if (paths.some(isPath))
+    throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
+  else if (files !== undefined) throw new UsageError(`${caller}: expect.files needs a source that names files.`)
+  else if (isIterable(source) || typeof source === 'function')
+    feed = feedOf(source) ?? memoryFeed(source as () => unknown)
+  else {
+    throw new UsageError(
+      `${caller}: the source must be a path, a glob, an array, an iterable or a function that returns one, but is ${kindOf(source)}.`,
+    )
+  }
+  return rows === undefined ? feed : { ...feed, read: (context) => expectRows(feed, rows, context) }
+}
+
+function fileFeed(caller: string, patterns: string[], options: SourceOptions): Feed<unknown> {
+  for (const pattern of patterns) {
+    if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
+    if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
+      throw new UsageError(
+        `${caller}: ${pattern.split(':')[0]}:// sources are not supported. Download the files, and give their path.`,
+      )
+    }
+  }
+  const cwd = process.cwd()
+  const description = listSome(
+    patterns.map((pattern) => displayPath(resolve(cwd, pattern))),
+    3,
+  )
+
+  async function list(): Promise<DataFile[]> {
+    const found: DataFile[][] = []
+    for (const pattern of patterns) found.push(await findFiles(pattern, cwd))
+    const files = found.flat()
+    const expected = options.expect?.files
+    if (expected === undefined || expected === files.length) return files
+    throw new InputError(
+      `${description} names ${plural(files.length, 'file')}, but expect.files is ${figure(expected)}.`,
+      {
+        fix: `Look for a missing or a stray file. Found: ${listSome(files.map(({ name }) => name))}.`,
+      },
+    )
+  }
+
+  return {
+    description,
+    fingerprint: async () => JSON.stringify(await list()),
+    async *read(context) {
+      const files = await list()
+      const total = files.reduce((sum, { size }) => sum + size, 0)
+      let before = 0
+      for (const file of files) {
+        let empty = true
+        for await (const chunk of readFile(
+          file,
+          options,
+          context,
+          (bytes) => (context.progress.share = (before + bytes) / total),
+        )) {
+          empty = false
+          yield chunk
+        }
+        if (empty) context.notes.add(`${file.name} holds no rows.`)
+        before += file.size
+      }
+    },
+  }
+}
+
+async function* expectRows(feed: Feed<unknown>, expected: number, context: RunContext): Chunks<unknown> {
+  let rows = 0
+  for await (const chunk of feed.read(context)) {
+    rows += chunk.length
+    yield chunk
+  }
+  if (rows === expected) return
+  throw new InputError(`${feed.description} holds ${plural(rows, 'row')}, but expect.rows is ${figure(expected)}.`, {
+    fix: 'Look for a file that is missing, cut off or there twice. If the data changed on purpose, update the number.',
+  })
+}

@@ -1,0 +1,62 @@
+import { InputError, UsageError } from '../core/errors.js'
+import { transform, withStep, type Entry, type Feed } from '../core/feed.js'
+import { feedOf } from '../core/handle.js'
+import { quote } from '../core/quote.js'
+import { isBlank } from '../core/text.js'
+import { kindOf } from '../core/values.js'
+import type { Corpus } from './corpus.js'
+import { memoryFeed } from './memory.js'
+
+/** What a matcher takes as text. Here strings are the text itself, not paths. */
+export type Text = Corpus | string | readonly string[]
+
+const DATA_PATH =
+  /^(hf:\/\/datasets\/\S+|[^\s:]{1,400}\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow)(\.(gz|zst))?|[\w./~-]+\/\*[\w*./-]*)$/i
+const SPACED_PATH =
+  /^([a-z]:\\|[.~]{0,2}\/|[\w.-]+\/)[^\n]{1,400}\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow)(\.(gz|zst))?$/i
+
+const checkedFeeds = new WeakMap<Feed<unknown>, Feed<string>>()
+
+/** The documents of a matcher's `text` argument. One corpus always gives one feed, so that matchers can share a pass. */
+export function documentsOf(caller: string, text: unknown): Feed<string> {
+  let feed = feedOf(text)
+  const known = feed && checkedFeeds.get(feed)
+  if (known) return known
+  if (!feed) {
+    const texts: unknown = typeof text === 'string' ? [text] : text
+    if (!Array.isArray(texts)) {
+      throw new UsageError(
+        `${caller}: the text must be a corpus(...), a string or an array of strings, but is ${kindOf(text)}.`,
+      )
+    }
+    const path: unknown = texts.find(
+      (each) => typeof each === 'string' && (DATA_PATH.test(each) || SPACED_PATH.test(each)),
+    )
+    if (typeof path === 'string') {
+      throw new UsageError(
+        `${caller}: ${quote(path)} looks like a path, but here a string is the text itself. To read the file, write corpus(${quote(path)}). To check these very characters, write corpus([{ text }]).`,
+      )
+    }
+    feed = { ...memoryFeed(texts), description: typeof text === 'string' ? 'a string' : 'an array' }
+  }
+  const source = feed
+  const asDocument = (entry: Entry<unknown>): Entry<string> => {
+    if (typeof entry.value === 'string') return entry as Entry<string>
+    throw new InputError(`This item is ${kindOf(entry.value)}, not text.`, {
+      location: entry.location,
+      fix: 'Read rows with corpus(source), which takes their text column.',
+    })
+  }
+  const checked: Feed<string> = { ...source, read: (context) => transform(source.read(context), asDocument) }
+  checkedFeeds.set(source, checked)
+  return checked
+}
+
+export function withoutBlanks(feed: Feed<string>): Feed<string> {
+  const step = (entry: Entry<string>): Entry<string> | undefined => (isBlank(entry.value) ? undefined : entry)
+  return {
+    ...feed,
+    description: withStep(feed, 'not blank'),
+    read: (context) => transform(feed.read(context), step),
+  }
+}
