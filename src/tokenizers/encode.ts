@@ -1,0 +1,94 @@
+import type { Chunks, Entry } from '../core/feed.js'
+import { EngineError, type Encoded, type EncodeRequest } from './engines/engine.js'
+import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
+
+export interface EncodedGroup extends Encoded {
+  documents: Entry<string>[]
+}
+
+const GROUP_CHARACTERS = 32 * 1024
+const GROUP_DOCUMENTS = 512
+
+/** Documents in groups big enough to keep an engine's threads busy, and small enough to keep memory flat. */
+export async function* groupDocuments(chunks: Chunks<string>): Chunks<string> {
+  let group: Entry<string>[] = []
+  let characters = 0
+  for await (const chunk of chunks) {
+    for (const entry of chunk) {
+      group.push(entry)
+      characters += entry.value.length
+      if (characters < GROUP_CHARACTERS && group.length < GROUP_DOCUMENTS) continue
+      yield group
+      group = []
+      characters = 0
+    }
+  }
+  if (group.length > 0) yield group
+}
+
+/** Encodes a stream of documents, in order, with as many groups in flight as the engine can use. */
+export async function* encodeAll(
+  tokenizer: LoadedTokenizer,
+  chunks: Chunks<string>,
+  request: EncodeRequest,
+  lanes = partsOf(tokenizer).engine.lanes,
+): AsyncIterable<EncodedGroup> {
+  const flying: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
+  async function land(): Promise<EncodedGroup> {
+    const { documents, result } = flying.shift()!
+    const encoded = await result.catch(async (error: unknown) => {
+      await Promise.allSettled(flying.map((other) => other.result))
+      return findFailure(tokenizer, documents, request, error)
+    })
+    return { documents, ...encoded }
+  }
+  for await (const documents of groupDocuments(chunks)) {
+    const result = send(tokenizer, documents, request)
+    result.catch(() => {})
+    if (flying.push({ documents, result }) >= lanes) yield await land()
+  }
+  while (flying.length > 0) yield await land()
+}
+
+/** Encodes one group. A failure names its document. */
+export function encodeGroup(
+  tokenizer: LoadedTokenizer,
+  documents: Entry<string>[],
+  request: EncodeRequest,
+): Promise<Encoded> {
+  return send(tokenizer, documents, request).catch((error: unknown) =>
+    findFailure(tokenizer, documents, request, error),
+  )
+}
+
+function send(tokenizer: LoadedTokenizer, documents: Entry<string>[], request: EncodeRequest): Promise<Encoded> {
+  return partsOf(tokenizer).engine.encode(
+    documents.map(({ value }) => value),
+    request,
+  )
+}
+
+/**
+ * The reference engine fails a whole request, and a crash takes the other requests in flight with it. One document
+ * at a time finds the one at fault, or else encodes a group that was only a bystander.
+ */
+async function findFailure(
+  tokenizer: LoadedTokenizer,
+  documents: Entry<string>[],
+  request: EncodeRequest,
+  error: unknown,
+): Promise<Encoded> {
+  if (!(error instanceof EngineError)) throw error
+  if (error.facts.index !== undefined)
+    throw explainFailure(tokenizer.name, error, documents[error.facts.index]!.location)
+  const all: Encoded = { ids: [], changed: new Map(), milliseconds: 0 }
+  for (const [index, document] of documents.entries()) {
+    const one = await send(tokenizer, [document], request).catch((again: unknown) =>
+      Promise.reject(explainFailure(tokenizer.name, again, document.location)),
+    )
+    all.ids.push(one.ids[0]!)
+    if (one.changed.has(0)) all.changed.set(index, one.changed.get(0)!)
+    all.milliseconds += one.milliseconds
+  }
+  return all
+}

@@ -1,0 +1,66 @@
+export interface EncodeRequest {
+  addSpecialTokens?: boolean
+  /** Also decode each text, and report those that come back changed. */
+  roundTrip?: boolean
+  signal?: AbortSignal
+}
+
+export interface Encoded {
+  /** One list for each text. */
+  ids: ArrayLike<number>[]
+  /** With `roundTrip`: by index, what the texts that changed were decoded to. */
+  changed: Map<number, string>
+  /** The time that the engine took to encode, without ours for getting the texts to it. */
+  milliseconds: number
+}
+
+export interface Vocabulary {
+  /** The greatest id plus one, which is the number of embedding rows that the tokenizer needs. */
+  size: number
+  tokens: ReadonlyMap<number, string>
+  ids: ReadonlyMap<string, number>
+  /** The tokens that `skipSpecialTokens` leaves out. */
+  specialIds: ReadonlySet<number>
+}
+
+/** What does the work behind a `Tokenizer`. */
+export interface Engine {
+  readonly kind: 'reference' | 'transformers.js' | 'custom'
+  /** How many requests are worth keeping in flight. */
+  readonly lanes: number
+  /** Its definition leaves no room for chance. False where we cannot see the definition. */
+  readonly deterministic: boolean
+  readonly vocabulary: Vocabulary | undefined
+  encode(texts: readonly string[], request: EncodeRequest): Promise<Encoded>
+  decode(ids: number[], skipSpecialTokens: boolean): Promise<string>
+}
+
+/** An engine could not do what it was asked. The message is ours; `detail` is the engine's, and may quote text. */
+export class EngineError extends Error {
+  constructor(
+    message: string,
+    readonly facts: {
+      detail?: string
+      fix?: string
+      /** Which text of the request, if known. */ index?: number
+      cause?: unknown
+    } = {},
+  ) {
+    super(message)
+  }
+}
+
+export function createVocabulary(
+  entries: Iterable<readonly [string, number]>,
+  specialIds: Iterable<number>,
+): Vocabulary {
+  const ids = new Map<string, number>()
+  const tokens = new Map<number, string>()
+  let size = 0
+  for (const [token, id] of entries) {
+    ids.set(token, id)
+    tokens.set(id, token)
+    size = Math.max(size, id + 1)
+  }
+  return { size, tokens, ids, specialIds: new Set(specialIds) }
+}

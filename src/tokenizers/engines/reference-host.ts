@@ -1,0 +1,67 @@
+// The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
+import { AddedToken, Tokenizer } from 'tokenizers'
+import type { Answer, Calls, Question, Reply, Request } from './reference-protocol.js'
+
+let tokenizer: Tokenizer
+
+/** No ids are no text. Under a `Strip` decoder the binding would abort instead of saying so. */
+async function decodeAll(lists: number[][]): Promise<string[]> {
+  const texts = await tokenizer.decodeBatch(
+    lists.filter((ids) => ids.length > 0),
+    false,
+  )
+  let next = 0
+  return lists.map((ids) => (ids.length > 0 ? texts[next++]! : ''))
+}
+
+const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {
+  load({ json, add, lookUp }) {
+    tokenizer = Tokenizer.fromString(json)
+    tokenizer.disableTruncation()
+    tokenizer.disablePadding()
+    tokenizer.addAddedTokens(
+      add.map(({ content, special = false, normalized = !special, single_word, lstrip, rstrip }) => {
+        return new AddedToken(content, special, {
+          normalized,
+          singleWord: single_word,
+          leftStrip: lstrip,
+          rightStrip: rstrip,
+        })
+      }),
+    )
+    return lookUp.map((token) => tokenizer.tokenToId(token))
+  },
+
+  async encode({ texts, addSpecialTokens, roundTrip }) {
+    const start = performance.now()
+    const encodings = await tokenizer.encodeBatch(texts as string[], { addSpecialTokens })
+    const lists = encodings.map((encoding) => encoding.getIds())
+    const milliseconds = performance.now() - start
+
+    let total = 0
+    const ends = Uint32Array.from(lists, ({ length }) => (total += length))
+    const ids = new Uint32Array(total)
+    lists.forEach((list, i) => ids.set(list, ends[i]! - list.length))
+
+    const changed = new Map<number, string>()
+    if (roundTrip)
+      for (const [i, text] of (await decodeAll(lists)).entries()) if (text !== texts[i]) changed.set(i, text)
+    return { ids, ends, changed, milliseconds }
+  },
+
+  async decode({ ids }) {
+    return (await decodeAll([ids]))[0]!
+  },
+}
+
+async function answer({ id, call, request }: Question): Promise<Reply> {
+  try {
+    return { id, answer: await calls[call](request as never) }
+  } catch (error) {
+    return { id, error: (error as Error).message }
+  }
+}
+
+process.on('message', (question: Question) => void answer(question).then((reply) => process.send!(reply)))
+// Not process.exit, which would wait for an encode that may have minutes to go.
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'))

@@ -1,0 +1,53 @@
+import { InputError } from '../../core/errors.js'
+import { addedTokensOf, modelVocabulary, type TokenizerFile } from '../files/tokenizer-json.js'
+import { createVocabulary, EngineError, type Engine } from './engine.js'
+import { ReferenceProcess } from './reference-process.js'
+import type { AddedToken, Answer, Calls, Request } from './reference-protocol.js'
+
+/** Hugging Face's Rust tokenizer: the code that Python training runs. */
+export async function referenceEngine({ name, json, definition }: TokenizerFile, add: AddedToken[]): Promise<Engine> {
+  const added = [...addedTokensOf(definition), ...add]
+  const load = { json, add, lookUp: added.map(({ content }) => content) }
+
+  let running = new ReferenceProcess()
+  const addedIds = await running.ask('load', load).catch((error: unknown) => {
+    running.stop()
+    if (!(error instanceof EngineError)) throw error
+    const { detail, fix = 'Export it again with tokenizer.save_pretrained().' } = error.facts
+    throw new InputError(`This tokenizer cannot be loaded. ${error.message}`, {
+      location: { file: name },
+      evidence: detail,
+      fix,
+    })
+  })
+
+  function ask<K extends keyof Calls>(call: K, request: Request<K>, signal?: AbortSignal): Promise<Answer<K>> {
+    if (running.stopped) {
+      const restarted = new ReferenceProcess()
+      running = restarted
+      // The process takes questions in order, so the next one need not wait for this answer.
+      restarted.ask('load', load, signal).catch((error: unknown) => signal?.aborted || restarted.stop(error as Error))
+    }
+    return running.ask(call, request, signal)
+  }
+
+  // The engine gives added tokens their ids itself, whatever the file says.
+  const placed = added.flatMap((token, i) => (addedIds[i] === null ? [] : [{ ...token, id: addedIds[i]! }]))
+  const vocabulary = createVocabulary(
+    [...modelVocabulary(definition), ...placed.map(({ content, id }) => [content, id] as const)],
+    placed.filter(({ special }) => special).map(({ id }) => id),
+  )
+
+  return {
+    kind: 'reference',
+    lanes: 3,
+    deterministic: !definition.model.dropout,
+    vocabulary,
+    async encode(texts, { addSpecialTokens = false, roundTrip = false, signal }) {
+      const { ids, ends, changed, milliseconds } = await ask('encode', { texts, addSpecialTokens, roundTrip }, signal)
+      return { ids: Array.from(ends, (end, i) => ids.subarray(ends[i - 1] ?? 0, end)), changed, milliseconds }
+    },
+    decode: (ids, skipSpecialTokens) =>
+      ask('decode', { ids: skipSpecialTokens ? ids.filter((id) => !vocabulary.specialIds.has(id)) : ids }),
+  }
+}

@@ -1,0 +1,55 @@
+import { isRecord } from '../../core/values.js'
+import type { AddedToken } from '../engines/reference-protocol.js'
+import { ROLES, type SpecialTokens } from '../special.js'
+import { objectOf, type ModelFolder } from './folder.js'
+
+/** What the files beside a tokenizer say about it. */
+export interface ModelConfig {
+  /** By text, from the tokenizer's own configuration. */
+  named: SpecialTokens
+  /** By id, from the model's `config.json`. GPT-2 names its tokens nowhere else. */
+  numbered: SpecialTokens
+  /** In the order of their ids. */
+  addedTokens: AddedToken[]
+}
+
+export const NO_CONFIG: ModelConfig = { named: {}, numbered: {}, addedTokens: [] }
+
+/** Follows transformers: the older side files count only where the config has no `added_tokens_decoder`. */
+export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
+  async function read(name: string): Promise<Record<string, unknown>> {
+    const file = await folder.readOptional(name)
+    return file ? objectOf(file) : {}
+  }
+  let config = await read('tokenizer_config.json')
+  let added: [id: unknown, token: unknown][]
+  if (isRecord(config.added_tokens_decoder)) added = Object.entries(config.added_tokens_decoder)
+  else {
+    config = { ...config, ...(await read('special_tokens_map.json')) }
+    added = Object.entries(await read('added_tokens.json')).map(([content, id]) => [id, { content }])
+  }
+
+  const named: SpecialTokens = {}
+  for (const role of ROLES) {
+    const token = config[`${role}_token`]
+    const text = isRecord(token) ? token.content : token
+    if (typeof text === 'string' && text !== '') named[role] = text
+  }
+
+  const numbered: SpecialTokens = {}
+  if (named.eos === undefined) {
+    const model = await read('config.json')
+    const settings = { ...model, ...(isRecord(model.text_config) ? model.text_config : {}) }
+    for (const role of ROLES) {
+      const [id]: unknown[] = [settings[`${role}_token_id`]].flat()
+      if (typeof id === 'number') numbered[role] = id
+    }
+  }
+
+  const addedTokens = added
+    .sort(([a], [b]) => Number(a) - Number(b))
+    .flatMap(([, token]) =>
+      isRecord(token) && typeof token.content === 'string' ? [token as unknown as AddedToken] : [],
+    )
+  return { named, numbered, addedTokens }
+}

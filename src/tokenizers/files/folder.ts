@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs'
+import { readFile, stat } from 'node:fs/promises'
+import { basename, dirname, join, posix, resolve } from 'node:path'
+import { InputError, UsageError } from '../../core/errors.js'
+import { isRecord, kindOf } from '../../core/values.js'
+import { evidentEncoding } from '../../sources/decode.js'
+import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
+import { parseJsonAt } from '../../sources/formats/json-value.js'
+import { formatHubAddress, isHubAddress, parseHubAddress } from '../../sources/hub/address.js'
+import { Snapshot } from '../../sources/hub/snapshot.js'
+import { displayPath, unreadable } from '../../sources/paths.js'
+
+export interface ModelFile {
+  /** As messages show it. */
+  name: string
+  bytes: Buffer
+}
+
+/** Where a tokenizer's files lie: on disk or on the Hub. */
+export interface ModelFolder {
+  /** The source, as messages show it. */
+  source: string
+  /** A short name for the tokenizer. */
+  label: string
+  /** The file that the source named, if it named one and not the folder. */
+  named: string | undefined
+  read(file: string): Promise<ModelFile | undefined>
+  /** As `read`, for a file that the tokenizer can do without. */
+  readOptional(file: string): Promise<ModelFile | undefined>
+}
+
+export function openFolder(source: string): ModelFolder | Promise<ModelFolder> {
+  return isHubAddress(source) ? hubFolder(source) : localFolder(source)
+}
+
+async function readModelFile(path: string | undefined, name: string): Promise<ModelFile | undefined> {
+  if (path === undefined) return undefined
+  return { name, bytes: await readFile(path).catch((error: unknown) => Promise.reject(unreadable(name, error))) }
+}
+
+async function localFolder(given: string): Promise<ModelFolder> {
+  const path = resolve(given)
+  const source = displayPath(path)
+  const found = await stat(path).catch((error: unknown) => {
+    if (!/^\w[\w.-]*\/[\w.-]+$/.test(given) || given.endsWith('.json') || existsSync(dirname(path)))
+      throw unreadable(source, error)
+    throw new InputError('There is no such file or folder.', {
+      location: { file: source },
+      fix: `For a model on the Hub, write hf://${given}.`,
+    })
+  })
+  const named = found.isDirectory() ? undefined : basename(path)
+  const folder = named ? dirname(path) : path
+  const read = (file: string): Promise<ModelFile | undefined> => {
+    const inside = join(folder, file)
+    return readModelFile(existsSync(inside) ? inside : undefined, displayPath(inside))
+  }
+  const label = named && !/^(tokenizer|vocab)\.\w+$/.test(named) ? named.replace(/\.\w+$/, '') : basename(folder)
+  return { source, label, named, read, readOptional: read }
+}
+
+function hubFolder(given: string): ModelFolder {
+  const address = parseHubAddress(given)
+  if (/[*?]/.test(address.path))
+    throw new UsageError('loadTokenizer: the source must name one tokenizer, not a pattern.')
+  const named = /\.[a-z]+$/.test(address.path) ? posix.basename(address.path) : undefined
+  const folder = named ? posix.dirname(address.path) : address.path
+  const snapshot = new Snapshot(address)
+  const readWith = (method: 'file' | 'optionalFile') => async (file: string) => {
+    const path = posix.join(folder, file)
+    return readModelFile(await snapshot[method](path), formatHubAddress({ ...address, path }))
+  }
+  return {
+    source: formatHubAddress(address),
+    label: address.repo,
+    named,
+    read: readWith('file'),
+    readOptional: readWith('optionalFile'),
+  }
+}
+
+/** A file's text, without a byte order mark. */
+export function textOf({ name, bytes }: ModelFile): string {
+  const encoding = evidentEncoding(bytes) ?? 'utf-8'
+  let text: string
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
+  } catch {
+    throw new InputError(`This file is not valid ${encoding} text.`, {
+      location: { file: name },
+      fix: 'Download or export it again.',
+    })
+  }
+  refuseLfsPointer(name, text)
+  refuseWebPage(name, text.slice(0, 1000))
+  return text
+}
+
+export function objectOf(file: ModelFile, text = textOf(file)): Record<string, unknown> {
+  const location = { file: file.name }
+  if (text.trim() === '') throw new InputError('This file is empty.', { location, fix: 'Download or export it again.' })
+  const value = parseJsonAt(text, location, 'Download or export the file again.')
+  if (isRecord(value)) return value
+  throw new InputError(`This file holds ${kindOf(value)}, not a JSON object.`, { location })
+}

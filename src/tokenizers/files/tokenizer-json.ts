@@ -1,0 +1,80 @@
+import { InputError } from '../../core/errors.js'
+import { quote } from '../../core/quote.js'
+import { isRecord } from '../../core/values.js'
+import type { AddedToken } from '../engines/reference-protocol.js'
+import { objectOf, textOf, type ModelFile } from './folder.js'
+
+/** The parts of `tokenizer.json` that we look at. The engine judges the rest. */
+export interface Definition {
+  added_tokens?: AddedToken[] | null
+  normalizer?: unknown
+  padding?: { pad_id?: number } | null
+  model: {
+    vocab: Record<string, number> | [token: string, score: number][]
+    merges?: (string | [string, string])[]
+    dropout?: number | null
+    unk_token?: string | null
+    unk_id?: number | null
+    continuing_subword_prefix?: string | null
+  }
+}
+
+export interface TokenizerFile {
+  name: string
+  json: string
+  definition: Definition
+}
+
+export function readTokenizerJson(file: ModelFile): TokenizerFile {
+  const json = textOf(file)
+  const parsed = objectOf(file, json)
+  const refuse = (problem: string, fix: string): InputError =>
+    new InputError(problem, { location: { file: file.name }, fix })
+  const vocab = isRecord(parsed.model) ? parsed.model.vocab : undefined
+  if (typeof vocab !== 'object' || vocab === null) {
+    throw refuse(
+      'This is not a tokenizer: it has no model with a vocab.',
+      'Give the tokenizer.json that save_pretrained() writes, or its folder.',
+    )
+  }
+  if (Object.keys(vocab).length === 0)
+    throw refuse('The vocabulary is empty.', 'Train the tokenizer before you save it.')
+  const definition = parsed as unknown as Definition
+  if (lacksCharsmap(definition.normalizer)) {
+    throw refuse(
+      'Its Precompiled normalizer has a null or empty precompiled_charsmap, which Python cannot load either.',
+      'Use the original tokenizer.json, or remove that normalizer if it is meant to do nothing.',
+    )
+  }
+  const misfit = mergeWithoutPrefix(definition)
+  if (misfit !== undefined) {
+    throw refuse(
+      `Its continuing_subword_prefix is ${quote(definition.model.continuing_subword_prefix!)}, but the second part of merge ${misfit} does not start with that.`,
+      'Remove the prefix, or train the merges with it.',
+    )
+  }
+  return { name: file.name, json, definition }
+}
+
+function lacksCharsmap(normalizer: unknown): boolean {
+  if (!isRecord(normalizer)) return false
+  if (Array.isArray(normalizer.normalizers)) return normalizer.normalizers.some(lacksCharsmap)
+  return normalizer.type === 'Precompiled' && !normalizer.precompiled_charsmap
+}
+
+function mergeWithoutPrefix({ model: { merges, continuing_subword_prefix: prefix } }: Definition): number | undefined {
+  if (!prefix || typeof prefix !== 'string' || !Array.isArray(merges)) return undefined
+  const index = merges.findIndex((merge) => {
+    const second: unknown = typeof merge === 'string' ? merge.split(' ')[1] : merge?.[1]
+    return typeof second === 'string' && !second.startsWith(prefix) && !String(merge).startsWith('#version')
+  })
+  return index === -1 ? undefined : index
+}
+
+export function addedTokensOf({ added_tokens: added }: Definition): AddedToken[] {
+  return Array.isArray(added) ? added.filter((token) => typeof token?.content === 'string') : []
+}
+
+export function modelVocabulary({ model: { vocab } }: Definition): [string, number][] {
+  return Array.isArray(vocab) ? vocab.map(([token], id) => [token, id]) : Object.entries(vocab)
+}

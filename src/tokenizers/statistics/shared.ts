@@ -1,0 +1,52 @@
+import type { RunContext } from '../../core/context.js'
+import type { Feed } from '../../core/feed.js'
+import type { LoadedTokenizer } from '../tokenizer.js'
+import { runPass, type Statistics } from './pass.js'
+
+interface Pass {
+  fingerprint: string
+  /** Undefined once the pass has failed or was aborted. */
+  result: Promise<Statistics | undefined>
+}
+
+const passes = new WeakMap<LoadedTokenizer, WeakMap<object, Pass>>()
+
+/**
+ * The statistics of a tokenizer on a corpus. Matchers share one pass, by the identity of the two, for as long as the
+ * files keep their size and time. A matcher that runs beside another waits for that one's pass.
+ */
+export async function statisticsOf(
+  tokenizer: LoadedTokenizer,
+  feed: Feed<string>,
+  withEdits: boolean,
+  context: RunContext,
+): Promise<Statistics> {
+  const statistics = await findOrRun(tokenizer, feed, withEdits, context)
+  for (const note of statistics.notes) context.notes.add(note)
+  return statistics
+}
+
+async function findOrRun(
+  tokenizer: LoadedTokenizer,
+  feed: Feed<string>,
+  withEdits: boolean,
+  context: RunContext,
+): Promise<Statistics> {
+  const fingerprint = await feed.fingerprint()
+  if (fingerprint === undefined) return runPass(tokenizer, feed, withEdits, context)
+
+  const byFeed = passes.get(tokenizer) ?? new WeakMap<object, Pass>()
+  passes.set(tokenizer, byFeed)
+  for (
+    let tried: Pass | undefined, pass = byFeed.get(feed);
+    pass && pass !== tried;
+    tried = pass, pass = byFeed.get(feed)
+  ) {
+    const kept = pass.fingerprint === fingerprint ? await pass.result : undefined
+    if (kept && (kept.edits || !withEdits)) return kept
+  }
+  context.signal?.throwIfAborted()
+  const running = runPass(tokenizer, feed, withEdits, context)
+  byFeed.set(feed, { fingerprint, result: running.catch(() => undefined) })
+  return running
+}

@@ -1,0 +1,74 @@
+import type { Entry } from '../../core/feed.js'
+import { quote } from '../../core/quote.js'
+import { MAX_CASES, type Case } from '../../core/report.js'
+import { characterAt } from '../../core/text.js'
+import { encodeGroup } from '../encode.js'
+import type { LoadedTokenizer } from '../tokenizer.js'
+
+export interface UnknownSummary {
+  documents: number
+  /** Characters that the vocabulary lacks, most frequent first. */
+  characters: [character: string, count: number][]
+  /** How often the text itself spells the unknown token. */
+  spelled: number
+  cases: Case[]
+}
+
+/** Gathers what is needed to say which text lies behind the unknown tokens. */
+export class Unknowns {
+  tokens = 0
+  private documents = 0
+  private spelled = 0
+  private readonly characters = new Map<string, number>()
+  private readonly first: Entry<string>[] = []
+
+  constructor(
+    private readonly tokenizer: LoadedTokenizer,
+    private readonly spelling: string | undefined,
+  ) {}
+
+  add(document: Entry<string>, unknownTokens: number): void {
+    this.tokens += unknownTokens
+    if (this.documents++ < MAX_CASES) this.first.push(document)
+    const parts = this.spelling ? document.value.split(this.spelling) : [document.value]
+    this.spelled += parts.length - 1
+    for (const character of parts.join('')) this.characters.set(character, (this.characters.get(character) ?? 0) + 1)
+  }
+
+  /** Asks the tokenizer about each character alone, which works for engines that give no offsets. */
+  async summarize(signal: AbortSignal | undefined): Promise<UnknownSummary> {
+    const lacking = await this.unknownAmong([...this.characters.keys()], signal)
+    const characters = [...this.characters].filter(([character]) => lacking.has(character)).sort((a, b) => b[1] - a[1])
+    const cases: Case[] = []
+    for (const { value: text, location } of this.first) {
+      const at = await this.locate(text, lacking, signal)
+      cases.push({
+        location: { ...location, character: characterAt(text, at) },
+        evidence: { text: quote(text, { around: at }) },
+      })
+    }
+    return { documents: this.documents, characters, spelled: this.spelled, cases }
+  }
+
+  private async locate(text: string, lacking: Set<string>, signal: AbortSignal | undefined): Promise<number> {
+    let at = 0
+    for (const character of text) {
+      if (lacking.has(character) || (this.spelling && text.startsWith(this.spelling, at))) return at
+      at += character.length
+    }
+    // WordPiece gives up on a whole word that is too long, or that it cannot continue.
+    const [word] = await this.unknownAmong([...new Set(text.split(/\s+/))], signal)
+    return word === undefined ? 0 : text.indexOf(word)
+  }
+
+  private async unknownAmong(texts: string[], signal: AbortSignal | undefined): Promise<Set<string>> {
+    if (texts.length === 0) return new Set()
+    const { location } = this.first[0]!
+    const { ids } = await encodeGroup(
+      this.tokenizer,
+      texts.map((value) => ({ value, location })),
+      { signal },
+    )
+    return new Set(texts.filter((_, i) => Array.from(ids[i]!).includes(this.tokenizer.special.unk!)))
+  }
+}
