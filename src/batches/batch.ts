@@ -1,0 +1,157 @@
+import { InputError } from '../core/errors.js'
+import type { Location } from '../core/location.js'
+import { listSome, quote } from '../core/quote.js'
+import { isRecord, kindOf } from '../core/values.js'
+import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from './tensor.js'
+
+/** A batch as a loader yields it: named tensors, an `[x, y]` pair, or a tensor of ids. */
+export type BatchLike = object
+
+/** `shifted`: the label at i is the input at i + 1. `aligned`: it is the input at i, and the model shifts. */
+export type Convention = 'shifted' | 'aligned'
+
+export interface FieldNames {
+  ids?: string
+  labels?: string
+  attentionMask?: string
+  lossMask?: string
+  positions?: string
+}
+
+export interface BatchSettings {
+  /** The names of fields that are not recognised by themselves. */
+  fields?: FieldNames
+  padId?: number
+  /** The label that is left out of the loss. By default -100, and beside `y` or `targets` also -1. */
+  ignoreIndex?: number
+}
+
+export interface Field extends Tensor {
+  name: string
+}
+
+/** A batch with its fields recognised. */
+export interface Batch {
+  location: Location
+  ids: Field
+  labels: Field | undefined
+  attentionMask: Field | undefined
+  /** A token is trained only where every one of them is set. */
+  lossMasks: Field[]
+  positions: Field | undefined
+  /** The one that the field names imply. */
+  convention: Convention
+  ignored: readonly number[]
+  padId: number | undefined
+  /** The first of these fields that the batch has, in snake or camel case. */
+  field(...names: string[]): Field | undefined
+  raw: Record<string, unknown>
+}
+
+const KNOWN = {
+  ids: ['input_ids', 'tokens', 'token_ids', 'input', 'inputs', 'x', 'ids', 'text'],
+  labels: ['shift_labels', 'labels', 'targets', 'target_ids', 'target', 'y'],
+  attentionMask: ['attention_mask'],
+  lossMask: ['loss_mask', 'completion_mask', 'assistant_masks', 'answer_mask'],
+  positions: ['position_ids', 'positions'],
+} satisfies Record<keyof FieldNames, string[]>
+
+function fold(name: string): string {
+  return name.replaceAll('_', '').toLowerCase()
+}
+
+export function readBatch(
+  value: unknown,
+  location: Location,
+  { fields = {}, padId, ignoreIndex }: BatchSettings,
+): Batch {
+  const raw = fieldsOf(value, location)
+  const keys = new Map(Object.keys(raw).flatMap((key) => (raw[key] == null ? [] : [[fold(key), key] as const])))
+  const lacking = (problem: string, fix: string): InputError => {
+    const evidence = `Its fields: ${listSome(Object.keys(raw).map((key) => quote(key))) || 'none'}`
+    return new InputError(problem, { location, evidence, fix })
+  }
+
+  function field(...names: string[]): Field | undefined {
+    const name = names
+      .map((each) => keys.get(fold(each)))
+      .find((key) => key !== undefined && typeof raw[key] !== 'string')
+    if (name === undefined) return undefined
+    try {
+      return { name, ...toTensor(raw[name]) }
+    } catch (error) {
+      throw error instanceof TensorError ? new InputError(`The field ${name} ${error.message}`, { location }) : error
+    }
+  }
+  function find(role: keyof FieldNames, names: string[] = KNOWN[role]): Field | undefined {
+    const chosen = fields[role]
+    const found = chosen === undefined ? field(...names) : field(chosen)
+    if (found || chosen === undefined) return found
+    throw lacking(`This batch has no tensor named ${quote(chosen)}.`, `Check fields.${role}.`)
+  }
+
+  const ids = find('ids')
+  if (!ids)
+    throw lacking('No field of this batch holds token ids.', `Name it: batches(source, { fields: { ids: 'my_ids' } }).`)
+  const labels = find('labels')
+  const labelsName = fold(labels?.name ?? '')
+  return {
+    location,
+    ids,
+    labels,
+    attentionMask: find('attentionMask'),
+    lossMasks: (fields.lossMask ? [fields.lossMask] : KNOWN.lossMask).flatMap((name) => find('lossMask', [name]) ?? []),
+    positions: find('positions'),
+    convention: labelsName === 'labels' && fold(ids.name) === 'inputids' ? 'aligned' : 'shifted',
+    ignored: ignoreIndex !== undefined ? [ignoreIndex] : labelsName.endsWith('labels') ? [-100] : [-100, -1],
+    padId,
+    field,
+    raw,
+  }
+}
+
+function isNamed(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !hasDims(value)
+}
+
+/** `[x, y]`, or torchtitan's `[{ input, positions }, labels]`. */
+export function isPair(value: unknown): value is [unknown, unknown] {
+  return (
+    Array.isArray(value) && value.length === 2 && rankOf(value[1]) > 0 && (rankOf(value[0]) > 0 || isNamed(value[0]))
+  )
+}
+
+function fieldsOf(value: unknown, location: Location): Record<string, unknown> {
+  if (Object.prototype.toString.call(value) === '[object Map]') return Object.fromEntries(value as Map<string, unknown>)
+  if (isNamed(value)) return value
+  if (isPair(value)) return isNamed(value[0]) ? { ...value[0], y: value[1] } : { x: value[0], y: value[1] }
+  if (Array.isArray(value) && value.length === 1 && rankOf(value[0]) > 0) return { x: value[0] }
+  if (hasDims(value) || rankOf(value) === 1) return { x: value }
+  // Bare rows are refused at every size, because two of them could not be told from an [x, y] pair.
+  throw new InputError(
+    `This batch is ${Array.isArray(value) ? `an array of ${value.length}` : kindOf(value)}, not named tensors or an [x, y] pair.`,
+    {
+      location,
+      fix: 'Name its parts, as in { input_ids, labels }.',
+    },
+  )
+}
+
+/** Where one row of a batch is. An unbatched row is where its batch is. */
+export function locate({ location, ids }: Batch, row: number, position?: number): Location {
+  return { ...location, ...(ids.shape.length > 1 && { row }), ...(position !== undefined && { position }) }
+}
+
+/** The attention mask, where it marks padding. One of another shape, such as Megatron's `[1, T, T]`, does not. */
+export function paddingMask({ attentionMask, ids }: Batch): Field | undefined {
+  return attentionMask && shapedAlike(attentionMask, ids) ? attentionMask : undefined
+}
+
+/** A few values around a position, with that one marked: `… 40 41 [2] 0 0`. */
+export function showAround(values: ArrayLike<number>, position: number): string {
+  const [from, to] = [Math.max(0, position - 3), Math.min(values.length, position + 5)]
+  const shown = Array.from({ length: to - from }, (_, i) =>
+    from + i === position ? `[${values[position]}]` : values[from + i],
+  )
+  return `${from > 0 ? '… ' : ''}${shown.join(' ')}${to < values.length ? ' …' : ''}`
+}

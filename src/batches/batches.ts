@@ -1,0 +1,88 @@
+import type { RunContext } from '../core/context.js'
+import { UsageError } from '../core/errors.js'
+import { readForCheck, transform, type Entry, type Feed } from '../core/feed.js'
+import { createHandle, feedOf, type Handle } from '../core/handle.js'
+import { checkOptions, is, type Rules } from '../core/options.js'
+import { isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
+import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
+import { DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
+import { openSource, type Paths, type Source } from '../sources/source.js'
+import { isPair, readBatch, type Batch, type BatchLike, type BatchSettings } from './batch.js'
+import { rankOf } from './tensor.js'
+
+export interface BatchesOptions extends BatchSettings, DatasetOptions {}
+
+/** What a feed of batches knows about them. */
+export interface BatchTraits extends BatchSettings {
+  eosId?: number
+}
+
+export const BATCH_RULES: Rules<BatchSettings> = { fields: is.object, padId: is.integer, ignoreIndex: is.integer }
+
+export function checkFieldNames(caller: string, { fields = {} }: BatchSettings): void {
+  const name = is.string
+  checkOptions(`${caller}, in fields`, fields, {
+    ids: name,
+    labels: name,
+    attentionMask: name,
+    lossMask: name,
+    positions: name,
+  })
+}
+
+/** Batches, as the source gives them, with what the matchers need to know to read them. */
+export function batches(source: Paths, options?: BatchesOptions): Handle<Record<string, unknown>>
+export function batches<T extends BatchLike>(source: Source<T>, options?: BatchesOptions): Handle<T>
+export function batches<T extends BatchLike>(source: T, options?: BatchesOptions): Handle<T>
+export function batches(source: unknown, options: BatchesOptions = {}): Handle<unknown> {
+  checkOptions('batches', options, { ...BATCH_RULES, ...DATASET_RULES })
+  checkFieldNames('batches', options)
+  const feed = open('batches', source, options)
+  const inherited = traitsOf(feed)
+  const { fields = inherited.fields, padId = inherited.padId, ignoreIndex = inherited.ignoreIndex } = options
+  return createHandle({ ...feed, traits: { ...inherited, fields, padId, ignoreIndex } })
+}
+
+export function traitsOf(feed: Feed<unknown>): BatchTraits {
+  return feed.traits ?? {}
+}
+
+/** The batches of a matcher's subject. */
+export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
+  if (
+    isEncoderDecoder(subject) ||
+    isPromise(subject) ||
+    (!isRecord(subject) && typeof subject !== 'function' && !Array.isArray(subject))
+  ) {
+    const got = isEncoderDecoder(subject) ? 'a tokenizer' : kindOf(subject)
+    throw new UsageError(`${caller}: expected a batch, an array of batches, batches(...) or a loader, but got ${got}.`)
+  }
+  return open(caller, subject, {})
+}
+
+function open(caller: string, source: unknown, options: DatasetOptions): Feed<unknown> {
+  const single = isOneBatch(source)
+  const feed = openSource(caller, single ? [source] : source, options)
+  const numbered = (entry: Entry<unknown>): Entry<unknown> => {
+    const { file, batch, row } = entry.location
+    return file === undefined && batch === undefined ? { ...entry, location: { batch: row } } : entry
+  }
+  return {
+    ...feed,
+    description: single ? 'an object' : feed.description,
+    read: (context) => transform(feed.read(context), numbered),
+  }
+}
+
+/** A pair of two matrices is one batch. A pair of two pairs of them is two. */
+function isOneBatch(value: unknown): boolean {
+  if (isPair(value)) return rankOf(value[1]) <= 2
+  if (feedOf(value) || value instanceof URL || isPromise(value)) return false
+  return isRecord(value) && (!isIterable(value) || Object.prototype.toString.call(value) === '[object Map]')
+}
+
+export async function* readBatches(feed: Feed<unknown>, context: RunContext): AsyncIterable<Batch> {
+  for await (const chunk of readForCheck(feed, 'batch', context)) {
+    for (const { value, location } of chunk) yield readBatch(value, location, traitsOf(feed))
+  }
+}

@@ -1,0 +1,100 @@
+import { breathe, type RunContext } from '../core/context.js'
+import { InputError, UsageError } from '../core/errors.js'
+import { withStep, type Chunks, type Feed } from '../core/feed.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { figure, plural } from '../core/numbers.js'
+import { checkOptions, is, required, wholeFrom } from '../core/options.js'
+import { documentsOf, type Text } from '../sources/text.js'
+import { encodeAll } from '../tokenizers/encode.js'
+import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
+import { asTokenizer, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
+import type { BatchTraits } from './batches.js'
+
+export interface PackOptions {
+  tokenizer: EncoderDecoder
+  sequenceLength: number
+  /** Default 8. The last batch may be smaller. */
+  batchSize?: number
+}
+
+export type PackedBatch = {
+  input_ids: number[][]
+  /** The inputs one position on. */
+  targets: number[][]
+}
+
+/** Documents, each followed by EOS, as one stream of tokens cut into full rows. */
+export function pack(data: Text, options: PackOptions): Handle<PackedBatch> {
+  const feed = documentsOf('pack', data)
+  checkOptions('pack', options, {
+    tokenizer: required(is.checkedLater),
+    sequenceLength: required(wholeFrom(1)),
+    batchSize: wholeFrom(1),
+  })
+  const tokenizer = asTokenizer('pack', options.tokenizer)
+  const eosId = tokenizer.special.eos
+  if (eosId === undefined) {
+    throw new UsageError(
+      `pack: ${tokenizer.name} names no EOS token to end documents with. Name one: loadTokenizer(source, { eos: '<|endoftext|>' }).`,
+    )
+  }
+  const { sequenceLength, batchSize = 8 } = options
+  return createHandle({
+    description: withStep(feed, 'packed'),
+    traits: { eosId, padId: tokenizer.special.pad } satisfies BatchTraits,
+    fingerprint: () => Promise.resolve(undefined),
+    read: (context) => inBatches(windows(feed, tokenizer, sequenceLength, context), batchSize),
+  })
+}
+
+/** Runs of `length + 1` tokens, each starting on the last token of the one before. */
+async function* windows(
+  feed: Feed<string>,
+  tokenizer: LoadedTokenizer,
+  length: number,
+  context: RunContext,
+): AsyncIterable<number[]> {
+  const { signal } = context
+  let window: number[] = []
+  let rows = 0
+  // Encoding is the work that a timing measures here, so the text may be in memory, and none is done ahead.
+  for await (const group of encodeAll(
+    tokenizer,
+    feed.read({ ...context, timed: false }),
+    { signal },
+    context.timed ? 1 : undefined,
+  )) {
+    for (const ids of group.ids) {
+      for (let i = 0; i <= ids.length; i++) {
+        if (window.push(ids[i] ?? tokenizer.special.eos!) <= length) continue
+        const last = window[length]!
+        yield window
+        window = [last]
+        rows++
+      }
+    }
+    await breathe(signal)
+  }
+  if (rows === 0) {
+    throw new InputError(
+      `${feed.description} gives ${plural(window.length, 'token')}, and one row takes ${figure(length + 1)}.`,
+      {
+        fix: 'Lower sequenceLength, or give more text.',
+      },
+    )
+  }
+  if (window.length > 1)
+    context.notes.add(`pack left out the last ${plural(window.length - 1, 'token')}, too few for a row.`)
+}
+
+async function* inBatches(rows: AsyncIterable<number[]>, batchSize: number): Chunks<PackedBatch> {
+  let batch = 0
+  let value: PackedBatch = { input_ids: [], targets: [] }
+  for await (const window of rows) {
+    value.input_ids.push(window.slice(0, -1))
+    if (value.targets.push(window.slice(1)) < batchSize) continue
+    yield [{ value, location: { batch: batch++ } }]
+    value = { input_ids: [], targets: [] }
+  }
+  if (value.targets.length > 0) yield [{ value, location: { batch } }]
+}
