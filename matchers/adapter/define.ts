@@ -1,0 +1,100 @@
+import { inject, type MatcherState } from 'vitest'
+import type { RunContext } from '../../src/core/context.js'
+import { isInputError, UsageError } from '../../src/core/errors.js'
+import { checkArgument, checkOptions, is, type Rule, type Rules } from '../../src/core/options.js'
+import { applyPolicy, checkPolicyCodes, POLICY_RULES, type Policy } from '../../src/core/policy.js'
+import type { CheckReport } from '../../src/core/report.js'
+import { SETTINGS_KEY } from '../../src/plugin/settings.js'
+import { formatReport } from '../../src/report/text.js'
+import { publish } from './publish.js'
+import { supervise } from './supervise.js'
+
+/** The options that every matcher takes. */
+export interface CommonOptions extends Policy {
+  /** Print what was measured, also when the check passes. */
+  print?: boolean
+}
+
+export interface Definition<Args extends unknown[], Options extends object> {
+  name: string
+  /** How the subject is called in the first line of a message. */
+  subject: string | ((subject: unknown) => string)
+  /** The arguments before the options, in order. */
+  parameters: Record<string, Rule>
+  options: Rules<Options>
+  prints?: boolean
+  check(
+    call: { name: string; subject: unknown; options: Options; context: RunContext },
+    ...args: Args
+  ): Promise<CheckReport>
+}
+
+interface Verdict {
+  pass: boolean
+  message(): string
+}
+
+export type Matcher = (this: MatcherState, subject: unknown, ...args: unknown[]) => Promise<Verdict>
+
+/** Makes a check a matcher, with all that matchers have in common. */
+export function defineMatcher<Args extends unknown[], Options extends object = object>(
+  definition: Definition<Args, Options>,
+): Matcher {
+  return function matcher(subject, ...args) {
+    // An asymmetric matcher cannot wait: `expect.not.toRoundTrip()` would match anything.
+    if (!('assertion' in this))
+      throw new UsageError(`${definition.name} is async, so it cannot be used inside another matcher.`)
+    return run(definition, this, subject, args)
+  }
+}
+
+async function run<Args extends unknown[], Options extends object>(
+  definition: Definition<Args, Options>,
+  state: MatcherState,
+  subject: unknown,
+  given: unknown[],
+): Promise<Verdict> {
+  const { name } = definition
+  const { args, options } = readArguments(definition, given)
+  const settings = inject(SETTINGS_KEY)
+  const redact = options.redact === true || settings?.redact === true
+
+  let report: CheckReport
+  try {
+    report = await supervise(name, state.task, settings, async (context) => {
+      const found = await definition.check({ name, subject, options, context }, ...args)
+      return { ...found, notes: [...found.notes, ...context.notes] }
+    })
+  } catch (error) {
+    throw redact && isInputError(error) ? Object.assign(new Error(error.split().safe), { name: error.name }) : error
+  }
+  report = applyPolicy(report, { ...options, redact })
+
+  const negated = Boolean(state.isNot)
+  const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject)
+  const shown = Object.keys(definition.parameters).map((parameter, i) => showArgument(parameter, args[i]))
+  const title = `expect(${receiver})${negated ? '.not' : ''}.${name}(${shown.join(', ')})`
+  await publish(report, state.task, { title, negated, print: options.print ?? definition.prints ?? false })
+  return { pass: report.pass, message: () => formatReport(report, title, negated) }
+}
+
+function readArguments<Args extends unknown[], Options extends object>(
+  { name, parameters, options: rules }: Definition<Args, Options>,
+  given: unknown[],
+): { args: Args; options: Options & CommonOptions } {
+  const names = Object.keys(parameters)
+  if (given.length > names.length + 1) {
+    throw new UsageError(`${name}: too many arguments. It takes (${[...names, 'options'].join(', ')}).`)
+  }
+  names.forEach((parameter, i) => checkArgument(name, parameter, given[i], parameters[parameter]!))
+  const [options = {}] = given.slice(names.length) as [CommonOptions?]
+  checkOptions(name, options, { ...rules, ...POLICY_RULES, print: is.boolean })
+  checkPolicyCodes(name, options)
+  return { args: given.slice(0, names.length) as Args, options: options as Options & CommonOptions }
+}
+
+/** Numbers are shown as given. Anything else could be the user's text, and is shown by its parameter's name. */
+function showArgument(parameter: string, value: unknown): string {
+  if (typeof value === 'number') return String(Number(value.toPrecision(12)))
+  return Array.isArray(value) && value.every((each) => typeof each === 'number') ? `[${value.join(', ')}]` : parameter
+}

@@ -1,0 +1,49 @@
+import type { MatcherState } from 'vitest'
+import { createContext, type Progress, type RunContext } from '../../src/core/context.js'
+import { plural } from '../../src/core/numbers.js'
+import { showProgress } from '../../src/plugin/progress.js'
+import type { Settings } from '../../src/plugin/settings.js'
+
+/** Runs a check for as long as its test does, and shows its progress. */
+export async function supervise<T>(
+  name: string,
+  task: MatcherState['task'],
+  settings: Settings | undefined,
+  work: (context: RunContext) => Promise<T>,
+): Promise<T> {
+  const stop = new AbortController()
+  const context = createContext(stop.signal)
+  const hideProgress = settings && showProgress(task ? `${name} in "${task.name}"` : name, context.progress, settings)
+  stop.signal.addEventListener('abort', () => hideProgress?.())
+
+  let running = true
+  let timedOut = false
+  const signal = task?.context.signal
+  const onAbort = (): void => {
+    timedOut = /timed out/.test(String(signal?.reason))
+    stop.abort(signal?.reason)
+  }
+  // Not `signal.aborted`: on a retry it is still set from the attempt that timed out.
+  signal?.addEventListener('abort', onAbort)
+  task?.context.onTestFinished(() => {
+    // Among concurrent tests the global `expect` may name another test, whose end says nothing about ours.
+    if (running && !task.concurrent) stop.abort(new Error(`${name} was stopped, because its test has ended.`))
+    if (timedOut) throw Object.assign(new Error(explainTimeout(name, context.progress, settings)), { stack: '' })
+  })
+  try {
+    if (task?.result?.state === 'fail' && signal?.aborted) throw signal.reason
+    return await work(context)
+  } finally {
+    running = false
+    signal?.removeEventListener('abort', onAbort)
+    hideProgress?.()
+  }
+}
+
+function explainTimeout(name: string, { done, unit, share }: Progress, settings: Settings | undefined): string {
+  const reached = `${name} was stopped after ${plural(done, unit)}${share === undefined ? '' : ` (${Math.floor(share * 100)}%)`}.`
+  const longer = settings ? 'raise the timeout' : 'add the llmData() plugin, which raises the timeout to ten minutes'
+  return share === undefined
+    ? `${reached} If the source has no end, read a part of it with .take(n), as in ${unit === 'batch' ? 'batches(loader)' : 'corpus(source)'}.take(100). Otherwise ${longer}.`
+    : `${reached} Read less with .take(n), or ${longer}.`
+}

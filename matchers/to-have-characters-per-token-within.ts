@@ -1,0 +1,13 @@
+import { checkCharactersPerToken } from '../src/checks/tokenizer/compactness.js'
+import { is } from '../src/core/options.js'
+import { defineMatcher } from './adapter/define.js'
+import { onText } from './adapter/subjects.js'
+
+export const toHaveCharactersPerTokenWithin = defineMatcher<[range: [number, number], text: unknown]>({
+  name: 'toHaveCharactersPerTokenWithin',
+  subject: 'tokenizer',
+  parameters: { range: is.range, text: is.checkedLater },
+  options: {},
+  check: ({ name, subject, context }, range, text) =>
+    checkCharactersPerToken(onText(name, subject, text), range, context),
+})

@@ -1,0 +1,18 @@
+import { checkUnknownTokens } from '../src/checks/tokenizer/unknown-tokens.js'
+import { is } from '../src/core/options.js'
+import { defineMatcher } from './adapter/define.js'
+import { onText } from './adapter/subjects.js'
+
+export interface UnknownTokenOptions {
+  /** The share of tokens that may be unknown. Default: 0. */
+  maxRatio?: number
+}
+
+export const toHaveNoUnknownTokens = defineMatcher<[text: unknown], UnknownTokenOptions>({
+  name: 'toHaveNoUnknownTokens',
+  subject: 'tokenizer',
+  parameters: { text: is.checkedLater },
+  options: { maxRatio: is.share },
+  check: ({ name, subject, options, context }, text) =>
+    checkUnknownTokens(onText(name, subject, text), options.maxRatio ?? 0, context),
+})

@@ -1,0 +1,47 @@
+import { batchesOf } from '../src/batches/batches.js'
+import { checkLoaderThroughput, checkTokenizerThroughput } from '../src/checks/throughput.js'
+import { UsageError } from '../src/core/errors.js'
+import { is, wholeFrom } from '../src/core/options.js'
+import type { Text } from '../src/sources/text.js'
+import { isEncoderDecoder } from '../src/tokenizers/engines/foreign.js'
+import { defineMatcher } from './adapter/define.js'
+import { onText, SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+
+export interface LoaderThroughputOptions extends SpecialIdOptions {
+  /** How many batches to time. Default: 50. */
+  batches?: number
+  /** How many batches to read first, untimed. Default: 1, which leaves out the loader's start. */
+  warmup?: number
+}
+
+export interface TokenizerThroughputOptions {
+  /** The text to encode. */
+  on: Text
+}
+
+const LOADER_RULES = { batches: is.countOrAll, warmup: wholeFrom(0), ...SPECIAL_ID_RULES }
+
+export const toSustainThroughput = defineMatcher<
+  [tokensPerSecond: number],
+  LoaderThroughputOptions & Partial<TokenizerThroughputOptions>
+>({
+  name: 'toSustainThroughput',
+  subject: (subject) => (isEncoderDecoder(subject) ? 'tokenizer' : 'loader'),
+  parameters: { tokensPerSecond: is.positive },
+  options: { ...LOADER_RULES, on: is.checkedLater },
+  check({ name, subject, options, context }, least) {
+    const { on, batches = 50, warmup = 1 } = options
+    if (isEncoderDecoder(subject)) {
+      const misplaced = Object.keys(LOADER_RULES).find((option) => option in options)
+      if (on === undefined) throw new UsageError(`${name}: to time a tokenizer, give it text: { on: corpus(...) }.`)
+      if (misplaced)
+        throw new UsageError(
+          `${name}: ${misplaced} is for a loader. A tokenizer is timed on all of its text; limit that with .take(n).`,
+        )
+      return checkTokenizerThroughput(onText(name, subject, on), least, context)
+    }
+    if (on !== undefined) throw new UsageError(`${name}: on is for a tokenizer. A loader brings its own data.`)
+    const feed = batchesOf(name, subject)
+    return checkLoaderThroughput(feed, least, { ...specialIds(name, feed, options), batches, warmup }, context)
+  },
+})

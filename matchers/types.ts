@@ -1,0 +1,93 @@
+import type { expect } from 'vitest'
+import type { GateOptions } from '../src/checks/gate/options.js'
+import type { BatchShape } from '../src/checks/batch/shape.js'
+import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import type { Text } from '../src/sources/text.js'
+import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
+import type { CommonOptions } from './adapter/define.js'
+import type { SpecialIdOptions } from './adapter/subjects.js'
+import type { DeterminismOptions } from './to-encode-deterministically.js'
+import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
+import type { ShiftOptions } from './to-have-shift-consistency.js'
+import type { IdRangeOptions } from './to-have-token-ids-in-range.js'
+import type { LoaderThroughputOptions, TokenizerThroughputOptions } from './to-sustain-throughput.js'
+
+// Vitest 4 and 5 give `Matchers` different type parameters, so the subject's type is recovered from `this`.
+type AssertionOn<T> = ReturnType<typeof expect<T>>
+type IsAny<T> = 0 extends 1 & T ? true : false
+
+/** `A` if its subject is a `Wanted` and not a `Refused`; else a type whose name the compiler shows as the reason. */
+type Needs<A, Reason, Wanted, Refused = never> =
+  A extends AssertionOn<infer T>
+    ? IsAny<T> extends true
+      ? A
+      : [T] extends [Wanted]
+        ? [T] extends [Refused]
+          ? { theSubjectMustBe: Reason }
+          : A
+        : { theSubjectMustBe: Reason }
+    : A
+
+type Items<T> = Iterable<T> | AsyncIterable<T>
+type NotBatches = EncoderDecoder | Items<string> | PromiseLike<unknown>
+
+/** Something that makes batches as it is read: a handle, an iterable, or a function that returns one. */
+export type Loader = Items<object> | (() => Items<object> | Promise<Items<object>>)
+
+type OnTokenizer<A> = Needs<A, 'a tokenizer', EncoderDecoder>
+type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
+type OnLoaderOrTokenizer<A> = Needs<A, 'a loader or a tokenizer', Loader | EncoderDecoder, readonly unknown[]>
+type ThroughputArguments<A> =
+  A extends AssertionOn<infer T>
+    ? IsAny<T> extends true
+      ? [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions>]
+      : [T] extends [EncoderDecoder]
+        ? [options: With<TokenizerThroughputOptions>]
+        : [options?: With<LoaderThroughputOptions>]
+    : [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions>]
+
+export type With<Options> = Options & CommonOptions
+export type Range = readonly [low: number, high: number]
+
+declare module 'vitest' {
+  interface Matchers {
+    /** Every document decodes to itself, or the given floors hold. */
+    toRoundTrip<A>(this: OnTokenizer<A>, text: Text, options?: With<RoundTripFloors>): Promise<void>
+    /** Tokens per word is under the limit. */
+    toHaveFertilityBelow<A>(this: OnTokenizer<A>, limit: number, text: Text, options?: CommonOptions): Promise<void>
+    /** Characters per token is in the range, ends included. */
+    toHaveCharactersPerTokenWithin<A>(
+      this: OnTokenizer<A>,
+      range: Range,
+      text: Text,
+      options?: CommonOptions,
+    ): Promise<void>
+    /** No token is the unknown token, or at most `maxRatio` of them. */
+    toHaveNoUnknownTokens<A>(this: OnTokenizer<A>, text: Text, options?: With<UnknownTokenOptions>): Promise<void>
+    /** Encoding a document again gives the same ids. */
+    toEncodeDeterministically<A>(this: OnTokenizer<A>, text: Text, options?: With<DeterminismOptions>): Promise<void>
+    /** On every corpus, no baseline is better and no text is lost. Prints the leaderboard. */
+    toRankFirst<A>(this: OnTokenizer<A>, options: With<GateOptions>): Promise<void>
+
+    /** Each label is the token that the loss expects there. */
+    toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>
+    /** The ids are rectangular integers of this shape and dtype, and the other fields agree with them. */
+    toHaveBatchShape<A>(this: OnBatches<A>, options?: With<BatchShape>): Promise<void>
+    /** Every id and label is in the vocabulary, and their dtype can hold all of it. */
+    toHaveTokenIdsInRange<A>(
+      this: OnBatches<A>,
+      options: With<IdRangeOptions> & ({ tokenizer: object } | { vocabularySize: number }),
+    ): Promise<void>
+    /** Real tokens fill more than this share of all positions. */
+    toHavePackingEfficiencyAbove<A>(this: OnBatches<A>, ratio: number, options?: With<SpecialIdOptions>): Promise<void>
+    /** The share of EOS among the tokens that are not padding is in the range, ends included. */
+    toHaveEosRatioWithin<A>(this: OnBatches<A>, range: Range, options?: With<SpecialIdOptions>): Promise<void>
+
+    /** Total tokens over total time reaches the figure. */
+    toSustainThroughput<A>(
+      this: OnLoaderOrTokenizer<A>,
+      tokensPerSecond: number,
+      ...options: ThroughputArguments<A>
+    ): Promise<void>
+  }
+}

@@ -1,0 +1,3 @@
+import '../matchers/setup.js'
+
+export { describePretraining, type PretrainingOptions } from './pretraining.js'

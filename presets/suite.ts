@@ -1,0 +1,88 @@
+import { describe, inject, test, type ExpectStatic } from 'vitest'
+import type { CommonOptions } from '../matchers/adapter/define.js'
+import '../matchers/setup.js'
+import { UsageError } from '../src/core/errors.js'
+import { checkOptions, either, is, wholeFrom, type Rules } from '../src/core/options.js'
+import { checkPolicyCodes, POLICY_RULES } from '../src/core/policy.js'
+import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
+
+/** The options that every preset takes. Those of matchers hold for each of its checks. */
+export interface SuiteOptions<Checks> extends CommonOptions {
+  /** The name of the `describe` block. */
+  name?: string
+  /** Of each test, in milliseconds. Default: the plugin's, or without it ten minutes. */
+  timeout?: number
+  /** By name: `false` turns a check off, and an object tunes it. */
+  checks?: { [K in keyof Checks]?: (Checks[K] & CommonOptions) | false }
+}
+
+export const SUITE_RULES: Rules<SuiteOptions<object>> = {
+  name: is.string,
+  timeout: wholeFrom(0),
+  checks: is.object,
+  ...POLICY_RULES,
+  print: is.boolean,
+}
+
+export interface Check<Tuning> {
+  title: string
+  /** What the preset's arguments lack for this check. It is then left out, unless the user asked for it. */
+  lacks?: string | false
+  run(expect: ExpectStatic, options: Tuning & CommonOptions): Promise<void>
+}
+
+/** Declares one `describe` block, with a test for each check that is on and possible. */
+export function declareSuite<Checks extends Record<keyof Checks, object>>(
+  preset: string,
+  defaultName: string,
+  {
+    name = defaultName,
+    timeout,
+    checks: tuning = {},
+    allow = [],
+    warn = [],
+    tolerate,
+    strict,
+    redact,
+    print = true,
+  }: SuiteOptions<Checks>,
+  checks: { [K in keyof Checks]: Check<Checks[K]> },
+): void {
+  const all = Object.entries<Check<object>>(checks)
+  const tuned = tuning as Record<string, CommonOptions | false | undefined>
+  const offOrObject = either({ wants: 'false', accepts: (value) => value === false }, is.object)
+  checkOptions(`${preset}, in checks`, tuned, Object.fromEntries(all.map(([key]) => [key, offOrObject])))
+  checkPolicyCodes(preset, { allow, warn, tolerate })
+
+  const chosen = all.filter(([key, { lacks }]) => {
+    if (lacks && tuned[key]) throw new UsageError(`${preset}: the check ${key} needs ${lacks}.`)
+    return !lacks && tuned[key] !== false
+  })
+  if (chosen.length === 0) throw new UsageError(`${preset}: with these arguments there is nothing to check.`)
+
+  describe(name, () => {
+    for (const [key, check] of chosen) {
+      const own = tuned[key] || {}
+      const options = {
+        strict,
+        print,
+        ...own,
+        allow: [...allow, ...(own.allow ?? [])],
+        warn: [...warn, ...(own.warn ?? [])],
+        tolerate: { ...tolerate, ...own.tolerate },
+        redact: redact || own.redact,
+      }
+      test(
+        `${key}: ${check.title}`,
+        ({ expect }) => check.run(expect, options),
+        timeout ?? (inject(SETTINGS_KEY) ? undefined : TIMEOUT_MS),
+      )
+    }
+  })
+}
+
+/** Starts on the first call, so that a source that fails to load fails the tests that need it, and no others. */
+export function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined
+  return () => (made ??= make())
+}

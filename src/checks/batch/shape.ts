@@ -1,0 +1,114 @@
+import { locate, type Batch, type Field } from '../../batches/batch.js'
+import { formatShape, isFloat, shapedAlike, type Dtype } from '../../batches/tensor.js'
+import type { RunContext } from '../../core/context.js'
+import type { Feed } from '../../core/feed.js'
+import { plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import { createReport, Tally, type Case, type CheckReport } from '../../core/report.js'
+import { visitBatches } from './subject.js'
+
+export interface BatchShape {
+  /** Of the ids. `null` is any size. The last of several batches may have fewer rows. */
+  shape?: readonly (number | null)[]
+  /** Of the ids. Plain arrays of whole numbers count as `int64`. */
+  dtype?: Dtype
+}
+
+const MOST_KINDS = 100
+
+export async function checkShape(
+  feed: Feed<unknown>,
+  { shape, dtype }: BatchShape,
+  context: RunContext,
+): Promise<CheckReport> {
+  const [shapes, dtypes] = [new Tally(), new Tally()]
+  const seen = new Set<string>()
+  let first = true
+  /** A batch with too few rows, which is a fault only if another follows it. */
+  let short: Case | undefined
+
+  const { summary, batches } = await visitBatches(feed, context, (batch) => {
+    const { ids, location } = batch
+    if (short) shapes.add(() => short!)
+    short = undefined
+    if (seen.size < MOST_KINDS) seen.add(`${formatShape(ids.shape)} ${ids.dtype}`)
+
+    const fault = structuralFault(batch)
+    if (fault) shapes.add(() => fault)
+    else if (shape && !fits(ids.shape, shape)) {
+      const wrong = { location, note: `${ids.name} is ${formatShape(ids.shape)}, not ${formatShape(shape)}` }
+      const fewerRows =
+        shape.length > 1 && ids.shape[0]! < (shape[0] ?? 0) && fits(ids.shape, [null, ...shape.slice(1)])
+      if (fewerRows && !first) short = wrong
+      else shapes.add(() => wrong)
+    }
+    const note = dtypeFault(batch, dtype)
+    if (note) dtypes.add(() => ({ location, note }))
+    first = false
+  })
+
+  return createReport({
+    check: 'toHaveBatchShape',
+    ...summary,
+    checked: batches,
+    expected: `${shape ? formatShape(shape) : 'rectangular'} ${dtype ?? 'integer'} ids, and fields that agree with them`,
+    measured: listSome([...seen], 4),
+    metrics: { batches, shapes: [...seen] },
+    findings: [
+      ...shapes.findings('batch-shape', {
+        summary: `wrong shape in ${plural(shapes.count, 'batch')}`,
+        cause:
+          'Rows or fields were not padded or cut to one length, or the loader has another batch size or sequence length.',
+        fix: 'Pad and cut every field together, in the collator. For a size that may vary, write null in shape.',
+      }),
+      ...dtypes.findings('batch-dtype', {
+        summary: `wrong dtype in ${plural(dtypes.count, 'batch')}`,
+        cause:
+          'The tensor was made with a default dtype, as by torch.Tensor(), np.zeros() or np.full(), or cast with the rest of the batch.',
+        fix: `Make ids and labels with dtype ${dtype ?? 'int64'}.`,
+      }),
+    ],
+  })
+}
+
+function fits(actual: number[], wanted: readonly (number | null)[]): boolean {
+  return actual.length === wanted.length && wanted.every((size, axis) => size === null || size === actual[axis])
+}
+
+function structuralFault(batch: Batch): Case | undefined {
+  const { ids, labels, lossMasks, attentionMask, positions, location } = batch
+  if (ids.shape.includes(0)) return { location, note: `${ids.name} is empty` }
+  // Masks with more axes, and positions that all rows share, are laid out differently on purpose.
+  const sameRank = (field: Field | undefined): boolean => field?.shape.length === ids.shape.length
+  const sharedPositions = positions?.rows.length === 1 && positions.shape.at(-1) === ids.shape.at(-1)
+  const fields = [
+    ids,
+    labels,
+    ...lossMasks,
+    sameRank(attentionMask) && attentionMask,
+    sameRank(positions) && !sharedPositions && positions,
+  ]
+  for (const field of fields) {
+    if (!field) continue
+    const width = field.shape.at(-1)
+    const row = field.rows.findIndex(({ length }) => length !== width)
+    if (row !== -1)
+      return {
+        location: locate(batch, row),
+        note: `${field.name} is ragged: this row has ${field.rows[row]!.length} values, and the first ${width}`,
+      }
+    if (!shapedAlike(field, ids) || !sameRank(field)) {
+      return {
+        location,
+        note: `${field.name} is ${formatShape(field.shape)}, but ${ids.name} is ${formatShape(ids.shape)}`,
+      }
+    }
+  }
+  return undefined
+}
+
+function dtypeFault({ ids, labels }: Batch, wanted: Dtype | undefined): string | undefined {
+  const inexact = [ids, labels].find((field) => field && (isFloat(field.dtype) || field.dtype === 'bool'))
+  if (inexact) return `${inexact.name} is ${inexact.dtype}, but token ids are integers`
+  return wanted && ids.dtype !== wanted ? `${ids.name} is ${ids.dtype}, not ${wanted}` : undefined
+}

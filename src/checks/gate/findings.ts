@@ -1,0 +1,116 @@
+import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import { finding, MAX_CASES, type Finding } from '../../core/report.js'
+import { flattered } from '../tokenizer/subject.js'
+import { isFlattered } from './leaderboard.js'
+import type { FailedBaseline, Field } from './measure.js'
+import type { Gate } from './options.js'
+import { lead, type Contest } from './ranks.js'
+
+/** Every way in which the candidate falls short of the gate. */
+export function judge(field: Field, contests: Contest[], gate: Gate): Finding[] {
+  return [
+    ...notFirst(contests, gate),
+    ...unmeasured(
+      'baseline-missing',
+      field.failed.filter(({ required }) => required),
+    ),
+    ...(gate.lossless ? notLossless(field, gate) : []),
+    ...tiedFirst(contests, gate),
+    ...unmeasured(
+      'baseline-failed',
+      field.failed.filter(({ required }) => !required),
+    ),
+    ...flatteredSystems(contests),
+  ]
+}
+
+function notFirst(contests: Contest[], { by }: Gate): Finding[] {
+  const losses = contests.flatMap(({ corpus, candidate, baselines }) =>
+    by.flatMap((metric) => {
+      if (candidate.ranks[metric] === 1) return []
+      const best = baselines.find(({ ranks }) => ranks[metric] === 1)!
+      const [own, theirs] = [candidate.metrics[metric], best.metrics[metric]]
+      return `On ${corpus.name} it is #${candidate.ranks[metric]} by ${metric}: ${figureBeside(own, theirs)}, against ${figureBeside(theirs, own)} for ${best.system.name}.`
+    }),
+  )
+  if (losses.length === 0) return []
+  return [
+    finding('not-first', {
+      count: losses.length,
+      summary: `${contests[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(contests.length * by.length, 'ranking')}`,
+      cause: losses.join('\n'),
+      fix: 'Train it on more text of this kind, or with a larger vocabulary. toHaveFertilityBelow shows the costliest documents.',
+    }),
+  ]
+}
+
+function tiedFirst(contests: Contest[], { by }: Gate): Finding[] {
+  const ties = contests.flatMap(({ corpus, candidate, baselines }) =>
+    by.flatMap((metric) => {
+      const level = baselines.filter(({ metrics }) => lead(metric, metrics[metric], candidate.metrics[metric]) === 0)
+      if (candidate.ranks[metric] !== 1 || level.length === 0) return []
+      return `On ${corpus.name} it has exactly the ${metric} of ${listSome(level.map(({ system }) => system.name))}.`
+    }),
+  )
+  if (ties.length === 0) return []
+  return [
+    finding('tied-first', {
+      count: ties.length,
+      summary: `first place is shared in ${plural(ties.length, 'ranking')}`,
+      cause: ties.join('\n'),
+      fix: 'Check that the baseline is not the same tokenizer, and that the corpus has text on which they differ.',
+    }),
+  ]
+}
+
+function unmeasured(code: 'baseline-missing' | 'baseline-failed', failed: FailedBaseline[]): Finding[] {
+  if (failed.length === 0) return []
+  const errors = failed.map(({ name, error }) => ({ name, ...error.split() }))
+  const required = code === 'baseline-missing'
+  return [
+    finding(code, {
+      count: failed.length,
+      summary: `${listSome(failed.map(({ name }) => name))} could not be measured, and ${required ? 'must be' : 'is left out of the ranks'}`,
+      evidence: Object.fromEntries(errors.flatMap(({ name, evidence }) => (evidence ? [[name, evidence]] : []))),
+      cause: errors.map(({ name, safe }) => `${name}: ${safe.split('\nFix: ')[0]}`).join('\n'),
+      fix: [
+        ...new Set(errors.flatMap(({ safe }) => safe.split('\nFix: ')[1] ?? [])),
+        required
+          ? 'To go on without a baseline, list the others in required.'
+          : 'Mend the source, or remove the baseline.',
+      ].join('\n'),
+    }),
+  ]
+}
+
+function notLossless({ candidate }: Field, { corpora }: Gate): Finding[] {
+  const lossy = candidate.measurements
+    .map(({ statistics }, i) => ({ statistics, corpus: corpora[i]!.name }))
+    .filter(({ statistics }) => statistics.changes.count > 0 || statistics.unknownTokens > 0)
+  if (lossy.length === 0) return []
+  const cases = lossy.flatMap(({ statistics: { changes, unknowns } }) =>
+    changes.count > 0 ? [...changes.byCause.values()].map((tally) => tally.cases[0]!) : unknowns.cases,
+  )
+  return [
+    finding('not-lossless', {
+      summary: `${candidate.name} loses text`,
+      cases: cases.slice(0, MAX_CASES),
+      cause: lossy
+        .map(({ corpus, statistics: { changes, documents, unknownTokens } }) => {
+          return `On ${corpus}, ${figure(changes.count)} of ${plural(documents, 'document')} came back changed, with ${plural(unknownTokens, 'unknown token')}.`
+        })
+        .join('\n'),
+      fix: 'toRoundTrip gives the causes. If the loss is intended, set lossless: false.',
+    }),
+  ]
+}
+
+function flatteredSystems(contests: Contest[]): Finding[] {
+  const marked = contests.flatMap(({ corpus, candidate, baselines }) =>
+    [candidate, ...baselines]
+      .filter(isFlattered)
+      .map(({ system, metrics }) => `${percent(metrics.unknownTokenRatio)} for ${system.name} on ${corpus.name}`),
+  )
+  return marked.length === 0 ? [] : [flattered(`the share of unknown tokens is ${listSome(marked, 4)}`, marked.length)]
+}

@@ -1,0 +1,30 @@
+import { figure, percent, plural } from '../../core/numbers.js'
+import type { Table } from '../../core/report.js'
+import { FLATTERING_SHARE } from '../tokenizer/subject.js'
+import type { RankMetric } from './options.js'
+import type { Contest, Standing } from './ranks.js'
+
+export function isFlattered({ metrics }: Standing): boolean {
+  return metrics.unknownTokenRatio > FLATTERING_SHARE
+}
+
+/** The tokenizers on one corpus, best first by the first metric. */
+export function leaderboard({ corpus, candidate, baselines }: Contest, by: RankMetric[]): Table {
+  const standings = [candidate, ...baselines].sort((a, b) => a.ranks[by[0]!]! - b.ranks[by[0]!]!)
+  const { documents, words } = candidate.metrics
+  return {
+    title: `${corpus.name}${corpus.role && corpus.role !== corpus.name ? ` (${corpus.role})` : ''}: ${plural(documents, 'document')}, ${plural(words, 'word')}`,
+    columns: ['tokenizer', ...by, 'exact', 'unknown', 'vocabulary'],
+    rows: standings.map((standing) => {
+      const { system, metrics, ranks } = standing
+      const mark = standing === candidate ? ' (candidate)' : isFlattered(standing) ? ' (flattered)' : ''
+      return [
+        system.name + mark,
+        ...by.map((metric) => `${metrics[metric].toFixed(3)} #${ranks[metric]}`),
+        percent(metrics.exactDocumentRatio),
+        percent(metrics.unknownTokenRatio),
+        system.tokenizer.vocabularySize === undefined ? '-' : figure(system.tokenizer.vocabularySize),
+      ]
+    }),
+  }
+}

@@ -1,0 +1,91 @@
+import type { PaddingIds } from '../batches/padding.js'
+import { timeLoader, timeTokenizer, WINDOW, type LoaderTiming } from '../benchmarks/throughput.js'
+import type { RunContext } from '../core/context.js'
+import type { Feed } from '../core/feed.js'
+import { figure, figureBeside, percent, plural } from '../core/numbers.js'
+import { listSome } from '../core/quote.js'
+import { createReport, finding, type Advice, type CheckReport, type Finding } from '../core/report.js'
+import { readBy, type OnText } from './tokenizer/subject.js'
+
+/** In tokens per second: above this a loader does not hold back one A100, and at or below the other it is the bottleneck. */
+export const AMPLE_RATE = 80_000
+export const BOTTLENECK_RATE = 30_000
+
+const CHECK = 'toSustainThroughput'
+
+export async function checkLoaderThroughput(
+  feed: Feed<unknown>,
+  least: number,
+  options: PaddingIds & { batches: number; warmup: number },
+  context: RunContext,
+): Promise<CheckReport> {
+  const timing = await timeLoader(feed, options, context)
+  const { batches, tokensPerSecond, realTokensPerSecond } = timing
+  const warmup = options.warmup > 0 ? `, after ${options.warmup} of warm-up` : ''
+  return createReport({
+    check: CHECK,
+    checked: batches,
+    read: `${plural(batches, 'batch')} from ${feed.description}${warmup}`,
+    expected: `at least ${figure(least)} tokens per second`,
+    measured: `${figureBeside(tokensPerSecond, least)}${realTokensPerSecond === undefined ? '' : ` (${figure(realTokensPerSecond)} without padding)`}`,
+    metrics: { ...timing },
+    notes: loaderNotes(timing, options),
+    findings: tooSlow(tokensPerSecond, least, {
+      cause: 'The loader reads, tokenizes or collates too slowly, or other tests ran beside this one.',
+      fix: 'Add workers, tokenize ahead of time, or move the data to a local disk. Time with --no-file-parallelism.',
+    }),
+  })
+}
+
+function loaderNotes(
+  { batches, rates, firstBatchMs, slowestBatchMs, endedEarly, seconds, tokensPerSecond }: LoaderTiming,
+  options: { batches: number; warmup: number },
+): string[] {
+  const verdict =
+    tokensPerSecond > AMPLE_RATE
+      ? 'would not hold back one A100'
+      : tokensPerSecond > BOTTLENECK_RATE
+        ? 'is borderline for one A100: add workers'
+        : 'would be the bottleneck for one A100'
+  return [
+    ...(endedEarly
+      ? [
+          `The loader ended after ${plural(options.warmup + batches, 'batch')}, so ${batches} of ${options.batches} were timed.`,
+        ]
+      : []),
+    `The first batch took ${firstBatchMs.toFixed(1)} ms, and the slowest timed one ${slowestBatchMs.toFixed(1)} ms.`,
+    ...(rates.length > 1
+      ? [
+          `Every ${WINDOW} batches: ${listSome(
+            rates.map((rate) => `${figure(rate)}/s`),
+            10,
+          )}.`,
+        ]
+      : []),
+    options.warmup > 0 && seconds * 1000 < firstBatchMs
+      ? 'All timed batches together took less than the first, so they may have been made ahead. Time more of them.'
+      : `This rate ${verdict}.`,
+  ]
+}
+
+export async function checkTokenizerThroughput(on: OnText, least: number, context: RunContext): Promise<CheckReport> {
+  const timing = await timeTokenizer(on.tokenizer, on.text, context)
+  return createReport({
+    check: CHECK,
+    ...readBy(on, timing.documents),
+    expected: `at least ${figure(least)} tokens per second`,
+    measured: `${figureBeside(timing.tokensPerSecond, least)} (${figure(timing.throughputMibS)} MiB/s, over ${plural(timing.tokens, 'token')})`,
+    metrics: { ...timing },
+    findings: tooSlow(timing.tokensPerSecond, least, {
+      cause:
+        'The split pattern or the engine is slow, the text is too short to time, or other tests ran beside this one.',
+      fix: 'Time a megabyte of text or more, with --no-file-parallelism. Compare with the last release on the same machine.',
+    }),
+  })
+}
+
+function tooSlow(rate: number, least: number, advice: Advice): Finding[] {
+  return rate >= least
+    ? []
+    : [finding('too-slow', { summary: `it reaches ${percent(rate / least)} of the required rate`, ...advice })]
+}

@@ -1,0 +1,30 @@
+import type { Feed } from '../../core/feed.js'
+import { percent, plural } from '../../core/numbers.js'
+import { finding, type Finding } from '../../core/report.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+
+/** A tokenizer, and the text that it is checked on. */
+export interface OnText {
+  tokenizer: LoadedTokenizer
+  text: Feed<string>
+}
+
+/** The parts that every report on a tokenizer and one corpus has. */
+export function readBy({ tokenizer, text }: OnText, documents: number): { checked: number; read: string } {
+  return {
+    checked: documents,
+    read: `${plural(documents, 'document')} from ${text.description}, with ${tokenizer.name}`,
+  }
+}
+
+/** Above this share of unknown tokens, a token count no longer says how compact a tokenizer is. */
+export const FLATTERING_SHARE = 0.01
+
+export function flattered(summary: string, count = 1): Finding {
+  return finding('flattered-by-unknown-tokens', {
+    count,
+    summary,
+    cause: `One unknown token can stand for a whole word, so over ${percent(FLATTERING_SHARE)} of them make a tokenizer look compact.`,
+    fix: 'Judge it by ebpb, which charges for lost text. toHaveNoUnknownTokens lists what is lost.',
+  })
+}

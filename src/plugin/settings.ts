@@ -1,0 +1,19 @@
+/** What the plugin, in Vitest's main process, tells the matchers in the workers. */
+export interface Settings {
+  redact: boolean
+  progress: 'bar' | 'lines' | 'none'
+  /** The width of the terminal. */
+  columns: number
+}
+
+export const SETTINGS_KEY = 'vitest-llm-data'
+
+/** Reading a corpus takes longer than Vitest's five seconds. */
+export const TIMEOUT_MS = 10 * 60_000
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    /** Undefined without the plugin. */
+    'vitest-llm-data': Settings | undefined
+  }
+}
