@@ -1,0 +1,137 @@
+// Run by matchers/messages.test.ts. A test named "… passes" must pass, and any other must fail.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, test } from 'vitest'
+import { corpus, loadTokenizer, pack } from 'vitest-llm-data'
+import { editedTokenizer, SAMPLE } from '../support/index.ts'
+
+const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, { name: 'v2' })
+const previous = await loadTokenizer(`${SAMPLE}/previous`, { name: 'v1' })
+const uncased = await loadTokenizer(`${SAMPLE}/uncased`)
+const text = corpus(`${SAMPLE}/*.jsonl`)
+const english = corpus(`${SAMPLE}/en.jsonl`)
+const korean = corpus(`${SAMPLE}/ko.jsonl`)
+const packed = pack(text, { tokenizer, sequenceLength: 32, batchSize: 4 })
+
+test('toRoundTrip passes', () => expect(tokenizer).toRoundTrip(text))
+test('toRoundTrip: several causes', () => expect(uncased).toRoundTrip(text))
+test('toRoundTrip: invisible changes', async () => {
+  const normalising = await loadTokenizer(editedTokenizer((file) => (file.normalizer = { type: 'NFKC' })))
+  await expect(normalising).toRoundTrip(['fine', '100\u00a0km', 'cafe\u0301 noir', 'half \ud83d an emoji'])
+})
+test('toRoundTrip: whitespace at the ends', async () => {
+  const prefixing = await loadTokenizer(editedTokenizer((file) => (file.pre_tokenizer.add_prefix_space = true)))
+  await expect(prefixing).toRoundTrip(english.take(2))
+})
+test('toRoundTrip: under a floor', () => expect(uncased).toRoundTrip(english.take(3), { minByteFidelity: 0.999 }))
+test('toRoundTrip: negated', () => expect(tokenizer).not.toRoundTrip(text))
+
+test('toHaveFertilityBelow passes', () => expect(tokenizer).toHaveFertilityBelow(1.5, text))
+test('toHaveFertilityBelow: too many tokens', () => expect(previous).toHaveFertilityBelow(1.5, text))
+test('toHaveFertilityBelow: flattered, under strict', () =>
+  expect(uncased).toHaveFertilityBelow(1.5, korean, { strict: true }))
+
+test('toHaveCharactersPerTokenWithin passes', () =>
+  expect(tokenizer).toHaveCharactersPerTokenWithin([3.5, 4.5], english))
+test('toHaveCharactersPerTokenWithin: under', () =>
+  expect(previous).toHaveCharactersPerTokenWithin([3.5, 4.5], english))
+test('toHaveCharactersPerTokenWithin: over', () => expect(tokenizer).toHaveCharactersPerTokenWithin([1, 2], english))
+
+test('toHaveNoUnknownTokens passes', () => expect(uncased).toHaveNoUnknownTokens(english))
+test('toHaveNoUnknownTokens: missing characters', () => expect(uncased).toHaveNoUnknownTokens(korean))
+test('toHaveNoUnknownTokens: spelled out', () => expect(uncased).toHaveNoUnknownTokens(['the [UNK] ferry']))
+test('toHaveNoUnknownTokens: a long word', () => expect(uncased).toHaveNoUnknownTokens([`see ${'a'.repeat(101)}`]))
+
+test('toEncodeDeterministically passes', () => expect(tokenizer).toEncodeDeterministically(text))
+test('toEncodeDeterministically: state between calls', async () => {
+  let calls = 0
+  const drifting = { encode: (each) => [7, 8, each === 'second' ? calls++ : 9], decode: () => '' }
+  await expect(drifting).toEncodeDeterministically(['first', 'second'])
+})
+
+const on = { english, korean: { text: korean, role: 'audit' } }
+test('toRankFirst passes', () => expect(tokenizer).toRankFirst({ against: { v1: previous }, on }))
+test('toRankFirst: beaten', () => expect(previous).toRankFirst({ against: { v2: tokenizer }, on }))
+test('toRankFirst: a baseline is missing', () =>
+  expect(tokenizer).toRankFirst({ against: { v1: previous, v0: `${SAMPLE}/v0` }, on: { english } }))
+test('toRankFirst: lossy and flattered', () =>
+  expect(uncased).toRankFirst({ against: { v1: previous }, on: { korean }, by: ['fertility'] }))
+test('toRankFirst: tied, and an optional baseline failed, under strict', () =>
+  expect(tokenizer).toRankFirst({
+    against: { copy: `${SAMPLE}/tokenizer`, v0: `${SAMPLE}/en.jsonl` },
+    required: ['copy'],
+    on: { english },
+    strict: true,
+  }))
+
+test('toHaveShiftConsistency passes', () => expect(packed).toHaveShiftConsistency())
+test('toHaveShiftConsistency: shifted twice', () =>
+  expect(packed.map(({ input_ids, targets }) => ({ input_ids, labels: targets }))).toHaveShiftConsistency())
+test('toHaveShiftConsistency: not shifted', () =>
+  expect(packed.take(1).map(({ input_ids }) => [input_ids, input_ids])).toHaveShiftConsistency())
+test('toHaveShiftConsistency: another offset, and one wrong label', () =>
+  expect({
+    x: [
+      [11, 12, 13, 14, 15],
+      [21, 22, 23, 24, 25],
+    ],
+    y: [
+      [13, 14, 15, 16, 17],
+      [22, 23, 99, 25, 26],
+    ],
+  }).toHaveShiftConsistency())
+
+test('toHaveBatchShape passes', () => expect(packed).toHaveBatchShape({ shape: [4, 32], dtype: 'int64' }))
+test('toHaveBatchShape: shapes and dtypes', () =>
+  expect([
+    {
+      input_ids: [
+        [5, 6, 7],
+        [5, 6],
+      ],
+    },
+    {
+      input_ids: [
+        [5, 6, 7],
+        [5, 6, 7],
+      ],
+      attention_mask: [
+        [1, 1],
+        [1, 1],
+      ],
+    },
+    { input_ids: { data: new Float32Array(8), dims: [2, 4] } },
+  ]).toHaveBatchShape({ shape: [2, 3] }))
+
+test('toHaveTokenIdsInRange passes', () => expect(packed).toHaveTokenIdsInRange({ tokenizer }))
+test('toHaveTokenIdsInRange: another tokenizer', () =>
+  expect(packed.take(1)).toHaveTokenIdsInRange({ tokenizer: previous }))
+test('toHaveTokenIdsInRange: 16 bits', () =>
+  expect({ input_ids: [Uint16Array.of(5, 6)] }).toHaveTokenIdsInRange({ vocabularySize: 150_000 }))
+
+test('toHavePackingEfficiencyAbove passes', () => expect(packed).toHavePackingEfficiencyAbove(0.99, { tokenizer }))
+test('toHavePackingEfficiencyAbove: padded', () =>
+  expect({
+    input_ids: [
+      [5, 6, 7, 1],
+      [5, 1, 0, 0],
+      [1, 0, 0, 0],
+    ],
+  }).toHavePackingEfficiencyAbove(0.9, { tokenizer }))
+
+test('toHaveEosRatioWithin passes', () => expect(packed).toHaveEosRatioWithin([0.01, 0.05], { tokenizer }))
+test('toHaveEosRatioWithin: none', () =>
+  expect({ input_ids: [[5, 6, 7, 8]] }).toHaveEosRatioWithin([0.01, 0.05], { tokenizer }))
+test('toHaveEosRatioWithin: appended twice', () =>
+  expect({ input_ids: [[5, 6, 1, 1]] }).toHaveEosRatioWithin([0.01, 0.3], { tokenizer }))
+
+// The figures are orders of magnitude from what any machine reaches, so these do not depend on its speed.
+async function* slowLoader() {
+  for (let i = 0; i < 25; i++) {
+    if (i > 0) await sleep(20)
+    yield { input_ids: [[5, 6, 7, 0]], attention_mask: [[1, 1, 1, 0]] }
+  }
+}
+test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
+test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
+test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
+test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))

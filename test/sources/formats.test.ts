@@ -1,0 +1,177 @@
+import { readdirSync } from 'node:fs'
+import { gzipSync } from 'node:zlib'
+import { describe, expect, test } from 'vitest'
+import { corpus, dataset } from 'vitest-llm-data'
+import { seededRandom } from '../../src/core/random.ts'
+import { collect, DATA, failure, fileWith, has, jsonLines, python, readJson } from '../support/index.ts'
+
+const read = (name, content, options = {}) => collect(dataset(fileWith(name, content), options))
+
+const ROWS = [
+  { id: '007', text: 'café, "two"\nlines' },
+  { id: 'NA', text: '한국어\u2028😀' },
+]
+const LINES = jsonLines(ROWS)
+const CSV = 'id,text\n007,"café, ""two""\nlines"\nNA,한국어\u2028😀\n'
+const utf16 = (text) => Buffer.from(text, 'utf16le')
+
+test.each([
+  ['a.jsonl', 'plain', LINES],
+  ['a.jsonl', 'no last line end, blank lines', `\n${LINES.replace('\n', '\n \n').trimEnd()}`],
+  ['a.jsonl', 'CRLF and a byte order mark', `\ufeff${LINES.replaceAll('\n', '\r\n')}`],
+  [
+    'a.jsonl',
+    'two files with marks, joined',
+    LINES.replace(/^\{/gm, (brace, at) => (at === 0 || LINES[at - 1] === '\n' ? `\ufeff${brace}` : brace)),
+  ],
+  ['a.jsonl', 'UTF-16', utf16(`\ufeff${LINES}`)],
+  ['a.jsonl', 'UTF-16, big-endian, unmarked', utf16(LINES).swap16()],
+  ['a.jsonl', 'an array', JSON.stringify(ROWS, null, 2)],
+  ['a.jsonl', 'indented objects', ROWS.map((row) => JSON.stringify(row, null, 2)).join('\n')],
+  ['a.json', 'one line', JSON.stringify(ROWS)],
+  ['a.json', 'lines', LINES],
+  ['a.txt', 'lines', LINES],
+  ['data', 'an array', JSON.stringify(ROWS)],
+  ['a.jsonl.gz', 'gzip', gzipSync(LINES)],
+  ['a.jsonl', 'gzip, unnamed, padded', Buffer.concat([gzipSync(LINES), Buffer.alloc(9)])],
+  ['a.jsonl.gz', 'not gzip after all', LINES],
+  ['a.jsonl.gz', 'two members', Buffer.concat([gzipSync(LINES.slice(0, 9)), gzipSync(LINES.slice(9))])],
+  ['a.csv', 'plain', CSV],
+  ['A.CSV.GZ', 'gzip', gzipSync(CSV)],
+  ['a.csv', 'semicolons', 'id;text\r\n007;"café, ""two""\nlines"\r\nNA;한국어\u2028😀'],
+  ['a.csv', "Excel's sep line", 'sep=|\nid|text\n007|"café, ""two""\nlines"\nNA|한국어\u2028😀'],
+  ['a.tsv', 'tabs', 'id\ttext\n007\t"café, ""two""\nlines"\nNA\t한국어\u2028😀'],
+  ['a.csv', 'a title and blank rows', `Export of May,\n\n${CSV},\n\n`],
+  ['a.csv', 'UTF-16', utf16(`\ufeff${CSV}`)],
+])('%s: %s', async (name, _, content) => {
+  expect(await read(name, content)).toEqual(ROWS)
+})
+
+test("Python's numbers survive", async () => {
+  const line =
+    '{"a": NaN, "b": [-Infinity, 1e400, 1e20], "c": 9007199254740993, "d": "NaN \\" 9007199254740993"}\n{"c": -9007199254740992}'
+  expect(await read('a.jsonl', line)).toEqual([
+    { a: NaN, b: [-Infinity, Infinity, 1e20], c: 9007199254740993n, d: 'NaN " 9007199254740993' },
+    { c: -9007199254740992n },
+  ])
+})
+
+test.each([
+  ['windows-1252', '93636166e99480', '“café”€'],
+  ['cp949', '8c63b0a1', '똠가'],
+  ['shift_jis', '82a0', 'あ'],
+])('the encoding %s', async (encoding, hex, text) => {
+  expect(await read('a.txt', Buffer.from(hex, 'hex'), { encoding })).toEqual([{ text }])
+})
+
+test('plain text, by line, paragraph and file', async () => {
+  const file = fileWith('a.txt', ' one\r\ntwo \r\n \r\n\r\nthree\u2028still\rfour')
+  expect(await collect(corpus(file))).toEqual([' one', 'two ', 'three\u2028still', 'four'])
+  expect(await collect(corpus(file, { splitBy: 'paragraph' }))).toEqual([' one\ntwo ', 'three\u2028still\nfour'])
+  expect(await collect(corpus(file, { splitBy: 'file' }))).toEqual([' one\ntwo \n \n\nthree\u2028still\nfour'])
+  expect(await read('a.txt', LINES, { format: 'text' })).toEqual(
+    LINES.trimEnd()
+      .split('\n')
+      .map((text) => ({ text })),
+  )
+})
+
+test.each([
+  [
+    'one column with other separators in it',
+    'text\na;b\nc;d\n""\n',
+    {},
+    [{ text: 'a;b' }, { text: 'c;d' }, { text: '' }],
+  ],
+  ["pandas' index", ',text\n0,a\n', {}, [{ 'Unnamed: 0': '0', text: 'a' }]],
+  ['quotes inside a cell', 'a,b\n5" disk,"x" y\n', {}, [{ a: '5" disk', b: '"x" y' }]],
+  [
+    'no header',
+    'x,1\ny,2\n',
+    { columns: ['a', 'b'] },
+    [
+      { a: 'x', b: '1' },
+      { a: 'y', b: '2' },
+    ],
+  ],
+  ['a stated header line', 'made,today\na,b\n1,2\n', { headerLine: 2 }, [{ a: '1', b: '2' }]],
+])('CSV: %s', async (_, content, options, rows) => {
+  expect(await read('a.csv', content, options)).toEqual(rows)
+})
+
+describe('a fault is an error with its file, place and cause', () => {
+  const zipped = gzipSync(jsonLines(Array.from({ length: 5000 }, (_, n) => ({ text: `row ${n}` }))))
+  test.each([
+    ['a.jsonl', '{"a": 1}\n\n{"a": oops}\n', 'a.jsonl:3: This is not valid JSON.'],
+    ['a.jsonl', '{"a": 1}\n{"a": "cut', 'a.jsonl:2: The JSON ends before it is complete.'],
+    ['a.jsonl', '{"a": 1}{"a": 2}\n', 'a.jsonl:1: This is not valid JSON.'],
+    ['a.jsonl', "{'a': 1}\n", 'Write them with json.dumps'],
+    ['a.jsonl', '{"a": 1}\nnull\n', 'a.jsonl:2: This row is null, not an object.'],
+    ['a.json', '[\n{"a": 1},\n{"a":\n 1 2}\n]', 'a.json:4, row 1: This is not valid JSON.'],
+    ['a.json', '[\n{"a": 1},\n{"a": 2}', 'a.json:3: The file ends before its JSON array is closed.'],
+    ['a.json', '[{"a": 1}\n{"a": 2}]', 'a.json:2: A comma is missing'],
+    ['a.json', '[{"a": 1}]\n[{"a": 2}]', 'a.json:2: There is more text after the end'],
+    ['a.csv', 'a,b\n"x\r\ny",1\n1,2,3\n', 'a.csv:4: This row has 3 cells, but the header has 2.'],
+    ['a.csv', 'a,b\n1,2\n3\n', 'a.csv:3: This row has 1 cell'],
+    ['a.csv', 'a,b\n1,2\n3,"cut', 'a.csv:3: A quote opens in this row and is never closed.'],
+    ['a.tsv', 'a\tb\n1\t"so\n2\the said" twice\n', 'a.tsv:2: A cell starts with a quote'],
+    ['a.csv', 'a,a\n1,2\n', 'a.csv:1: The header names a column twice.'],
+    ['a.csv', 'a;b|c\n1;2|3\n', 'a.csv: The separator could be ";" or "|".'],
+    [
+      'a.txt',
+      Buffer.from('one\ncaf\xe9 noir\n', 'latin1'),
+      'a.txt:2: This line holds bytes that are not valid utf-8.\n  They follow "caf".',
+    ],
+    ['a.txt', Buffer.from('one\n한').subarray(0, -1), 'a.txt:2: This line holds bytes'],
+    ['a.jsonl.gz', zipped.subarray(0, -20), 'a.jsonl.gz: The gzip data is cut off'],
+    ['a.jsonl.gz', Buffer.concat([zipped.subarray(0, -8), Buffer.alloc(8, 1)]), 'a.jsonl.gz: The gzip data is damaged'],
+    ['a.jsonl.gz', Buffer.concat([zipped, Buffer.alloc(2), zipped]), 'but the file goes on'],
+    ['a.txt', 'version https://git-lfs.github.com/spec/v1\noid sha256:00\n', 'a.txt: This is a Git LFS pointer'],
+    ['a.csv', '\n<!DOCTYPE html>\n<html>', 'a.csv: This is an HTML page'],
+    ['a.csv', Buffer.from('PK\x03\x04', 'latin1'), 'a.csv: This is a ZIP archive or an Excel workbook'],
+    ['a.bin', Buffer.alloc(500), 'a.bin: This file holds binary data'],
+  ])('%s: case %#', async (name, content, message) => {
+    expect(await failure(read(name, content))).toContain(message)
+  })
+})
+
+test('rows that straddle the pieces of a file read as they were written', async () => {
+  const random = seededRandom(3)
+  const pieces = ['\\', '"', '\\"', ',', '\n', '\r\n', '}', ']', '{', '한', '😀', ' ', 'a']
+  const cell = () =>
+    `x${Array.from({ length: random() < 0.002 ? 70_000 : random() * 60 }, () => pieces[Math.floor(random() * pieces.length)]).join('')}`
+  const rows = Array.from({ length: 4000 }, () => ({ a: cell(), b: cell() }))
+  const csv = [
+    'a,b',
+    ...rows.map((row) => [row.a, row.b].map((each) => `"${each.replaceAll('"', '""')}"`).join()),
+  ].join('\r\n')
+  for (const [name, content] of [
+    ['a.json', JSON.stringify(rows, null, 1)],
+    ['a.jsonl', jsonLines(rows)],
+    ['a.csv', csv],
+  ]) {
+    expect(await read(name, content), name).toEqual(rows)
+  }
+})
+
+describe.skipIf(!has.shared)('real files', () => {
+  test('csv-spectrum', async () => {
+    const folder = `${DATA}/formats/csv-spectrum`
+    const names = readdirSync(`${folder}/csvs`)
+    expect(names).toHaveLength(11)
+    for (const name of names)
+      expect(await collect(dataset(`${folder}/csvs/${name}`)), name).toEqual(
+        readJson(`${folder}/json/${name.replace('.csv', '.json')}`),
+      )
+  })
+
+  test.skipIf(!has.python).each(['mcq/kmmlu/Criminal-Law-test.csv', 'chat/oasst-derived.csv'])(
+    "%s reads as in Python's csv",
+    async (name) => {
+      const path = `${DATA}/${name}`
+      expect(await collect(dataset(path))).toEqual(
+        await python('import csv\nresult = list(csv.DictReader(open(data, newline="", encoding="utf-8-sig")))', path),
+      )
+    },
+  )
+})

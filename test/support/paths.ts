@@ -1,0 +1,4 @@
+export const SHARED = '../shared'
+export const DATA = `${SHARED}/data`
+export const SAMPLE = 'examples/data'
+export const PYTHON = process.platform === 'win32' ? '.venv/Scripts/python.exe' : '.venv/bin/python'

@@ -1,0 +1,97 @@
+// Compiled by types.test.ts against the built package, and never run.
+import { expectTypeOf } from 'expect-type'
+import { expect } from 'vitest'
+import {
+  batches,
+  corpus,
+  dataset,
+  loadTokenizer,
+  measureTokenizer,
+  pack,
+  type Handle,
+  type Tokenizer,
+} from 'vitest-llm-data'
+import { describePretraining } from 'vitest-llm-data/presets'
+import 'vitest-llm-data/setup'
+
+const tokenizer = await loadTokenizer('a')
+const text = corpus('a')
+const loader = pack(text, { tokenizer, sequenceLength: 8 })
+const batch = { input_ids: [[1]], labels: [[1]] }
+
+expectTypeOf(tokenizer).toEqualTypeOf<Tokenizer>()
+expectTypeOf(text.take(1).filter(Boolean)).toEqualTypeOf<Handle<string>>()
+expectTypeOf(text.map((each) => Promise.resolve(each.length))).toEqualTypeOf<Handle<number>>()
+expectTypeOf(dataset('a')).toEqualTypeOf<Handle<Record<string, unknown>>>()
+expectTypeOf(dataset([{ n: 1 }])).toEqualTypeOf<Handle<{ n: number }>>()
+expectTypeOf(batches([batch])).toEqualTypeOf<Handle<typeof batch>>()
+expectTypeOf((await measureTokenizer(tokenizer, text)).fertility).toBeNumber()
+expectTypeOf(expect(tokenizer).toRoundTrip(text)).toEqualTypeOf<Promise<void>>()
+
+corpus<{ question: string }>('a', { text: (row) => row.question.trim() })
+corpus('a', { text: (row) => row.question })
+corpus([{ body: 'a' }], { text: (row) => row.body })
+await expect(tokenizer).not.toRoundTrip(['a'], { allow: ['round-trip-whitespace'], tolerate: { 'round-trip': 0.1 } })
+await expect.soft({ encode: (each: string) => [each.length], decode: () => '' }).toHaveFertilityBelow(2, 'a')
+await expect(Promise.resolve(tokenizer)).resolves.toRoundTrip(text)
+await expect(tokenizer).toRankFirst({
+  against: { a: 'a', b: tokenizer, c: { source: 'c', unk: 0 } },
+  on: { text, b: { text, role: 'audit' } },
+})
+await expect(tokenizer).toSustainThroughput(1, { on: text })
+await expect(loader).toSustainThroughput(1)
+await expect(function* () {
+  yield batch
+}).toSustainThroughput(1, { batches: 5 })
+await expect(batch).toHaveShiftConsistency()
+await expect([batch]).toHaveBatchShape({ shape: [null, 1], dtype: 'int64' })
+await expect([[[1]], [[2]]]).toHaveTokenIdsInRange({ vocabularySize: 3 })
+await expect(JSON.parse('{}')).toHaveShiftConsistency()
+await expect(JSON.parse('{}')).toRoundTrip(text)
+describePretraining({
+  tokenizer,
+  corpus: text,
+  loader,
+  checks: { shift: false, fertility: { below: 2, strict: true } },
+})
+
+// @ts-expect-error a number is no tokenizer
+await expect(42).toRoundTrip(text)
+// @ts-expect-error nor is its promise
+await expect(loadTokenizer('a')).not.toRoundTrip(text)
+// @ts-expect-error subject and text are swapped
+await expect(text).toHaveNoUnknownTokens(text)
+// @ts-expect-error rows are no text
+await expect(tokenizer).toRoundTrip(dataset('a'))
+// @ts-expect-error the arguments are swapped
+await expect(tokenizer).toHaveFertilityBelow(text, 2)
+// @ts-expect-error a range has two ends
+await expect(tokenizer).toHaveCharactersPerTokenWithin([1], text)
+// @ts-expect-error no such option
+await expect(tokenizer).toEncodeDeterministically(text, { times: 2 })
+// @ts-expect-error no such code
+await expect(tokenizer).toRoundTrip(text, { allow: ['roundtrip'] })
+// @ts-expect-error no such metric
+await expect(tokenizer).toRankFirst({ against: { a: 'a' }, on: { text }, by: ['words'] })
+// @ts-expect-error a tokenizer is no batch
+await expect(tokenizer).toHaveShiftConsistency()
+// @ts-expect-error nor is a corpus
+await expect(text).toHavePackingEfficiencyAbove(0.9)
+// @ts-expect-error nor is a path
+await expect('a.jsonl').toHaveEosRatioWithin([0, 1])
+// @ts-expect-error no such convention
+await expect(batch).toHaveShiftConsistency({ convention: 'next' })
+// @ts-expect-error no such dtype
+await expect(batch).toHaveBatchShape({ dtype: 'long' })
+// @ts-expect-error the vocabulary is needed
+await expect(batch).toHaveTokenIdsInRange({})
+// @ts-expect-error batches in memory cannot be timed
+await expect([batch]).toSustainThroughput(1)
+// @ts-expect-error a tokenizer needs text
+await expect(tokenizer).toSustainThroughput(1)
+// @ts-expect-error a loader takes none
+await expect(loader).toSustainThroughput(1, { on: text })
+// @ts-expect-error no such check
+describePretraining({ tokenizer, checks: { speed: false } })
+// @ts-expect-error no such option
+corpus('a', { column: 'body' })

@@ -1,0 +1,16 @@
+import { llmData } from 'vitest-llm-data/plugin'
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  plugins: [llmData({ progress: false })],
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/global-setup.ts',
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    maxWorkers: '100%',
+    silent: 'passed-only',
+    // Node loads the built package itself, as it does for users.
+    server: { deps: { external: [/\/dist\/(src|matchers|presets)\//] } },
+  },
+})
