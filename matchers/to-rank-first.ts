@@ -1,4 +1,4 @@
-import { checkRank } from '../src/checks/gate/check.js'
+import { runGate } from '../src/checks/gate/check.js'
 import { defineGate, GATE_RULES, type GateOptions } from '../src/checks/gate/options.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
@@ -8,7 +8,7 @@ export const toRankFirst = defineMatcher<[], GateOptions>({
   subject: 'tokenizer',
   parameters: {},
   options: GATE_RULES,
-  prints: true,
-  check: ({ name, subject, options, context }) =>
-    checkRank(asTokenizer(name, subject), defineGate(name, options), context),
+  prints: () => true,
+  check: async ({ name, subject, options, context }) =>
+    (await runGate(asTokenizer(name, subject), defineGate(name, options), context)).check,
 })

@@ -6,6 +6,10 @@ import type { Text } from '../src/sources/text.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import type { CommonOptions } from './adapter/define.js'
 import type { SpecialIdOptions } from './adapter/subjects.js'
+import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
+import type { CompatibilityOptions } from './to-be-compatible-with.js'
+import type { ParityOptions } from './to-have-language-parity-below.js'
+import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
 import type { DeterminismOptions } from './to-encode-deterministically.js'
 import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
 import type { ShiftOptions } from './to-have-shift-consistency.js'
@@ -68,6 +72,28 @@ declare module 'vitest' {
     toEncodeDeterministically<A>(this: OnTokenizer<A>, text: Text, options?: With<DeterminismOptions>): Promise<void>
     /** On every corpus, no baseline is better and no text is lost. Prints the leaderboard. */
     toRankFirst<A>(this: OnTokenizer<A>, options: With<GateOptions>): Promise<void>
+    /** A model trained with `previous` would see the same ids. */
+    toBeCompatibleWith<A>(
+      this: OnTokenizer<A>,
+      previous: OtherTokenizer,
+      options?: With<CompatibilityOptions>,
+    ): Promise<void>
+    /** The ids of the text equal those stored in a file, whose path starts from the test's folder. `-u` updates it. */
+    toMatchTokenSnapshot<A>(
+      this: OnTokenizer<A>,
+      text: Text,
+      file: string | URL,
+      options?: CommonOptions,
+    ): Promise<void>
+    /** Ids are distinct and fit the embedding, special tokens are whole, and every byte is covered. */
+    toHaveSoundVocabulary<A>(this: OnTokenizer<A>, options?: With<VocabularyOptions>): Promise<void>
+    /** On parallel text, no language costs `limit` times the tokens of the reference. */
+    toHaveLanguageParityBelow<A>(
+      this: OnTokenizer<A>,
+      limit: number,
+      languages: Record<string, Text>,
+      options?: With<ParityOptions>,
+    ): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>

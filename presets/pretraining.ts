@@ -8,13 +8,12 @@ import type { Loader, Range } from '../matchers/types.js'
 import { batchesOf } from '../src/batches/batches.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import { BOTTLENECK_RATE } from '../src/checks/throughput.js'
+import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { documentsOf, withoutBlanks, type Text } from '../src/sources/text.js'
-import { loadTokenizer, type TokenizerSource } from '../src/tokenizers/load.js'
-import { isLoaded } from '../src/tokenizers/tokenizer.js'
-import { declareSuite, once, SUITE_RULES, type SuiteOptions } from './suite.js'
+import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   roundTrip: RoundTripFloors
@@ -36,7 +35,7 @@ interface Checks {
 }
 
 export interface PretrainingOptions extends SuiteOptions<Checks> {
-  tokenizer: TokenizerSource
+  tokenizer: OtherTokenizer
   /** For the checks of the tokenizer. */
   corpus?: Text
   /** For the checks of batches and speed. */
@@ -62,7 +61,7 @@ export function describePretraining(options: PretrainingOptions): void {
   checkOptions(PRESET, options, { ...own, ...SUITE_RULES })
   const { tokenizer: source, corpus, loader, take = 1000, batches: count = 50, checks = {} } = options
 
-  const tokenizer = once(() => (isLoaded(source) ? Promise.resolve(source) : loadTokenizer(source)))
+  const tokenizer = lazyTokenizer(PRESET, source)
   const text = (corpus === undefined ? undefined : createHandle(withoutBlanks(documentsOf(PRESET, corpus))).take(take))!
   const all = (loader === undefined ? undefined : createHandle(batchesOf(PRESET, loader))) as Handle<object>
   const first = all?.take(count)

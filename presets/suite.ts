@@ -1,10 +1,12 @@
 import { describe, inject, test, type ExpectStatic } from 'vitest'
 import type { CommonOptions } from '../matchers/adapter/define.js'
 import '../matchers/setup.js'
+import { loadRequested, otherTokenizer, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import { UsageError } from '../src/core/errors.js'
 import { checkOptions, either, is, wholeFrom, type Rules } from '../src/core/options.js'
 import { checkPolicyCodes, POLICY_RULES } from '../src/core/policy.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
+import type { Tokenizer } from '../src/tokenizers/tokenizer.js'
 
 /** The options that every preset takes. Those of matchers hold for each of its checks. */
 export interface SuiteOptions<Checks> extends CommonOptions {
@@ -81,8 +83,9 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
   })
 }
 
-/** Starts on the first call, so that a source that fails to load fails the tests that need it, and no others. */
-export function once<T>(make: () => Promise<T>): () => Promise<T> {
-  let made: Promise<T> | undefined
-  return () => (made ??= make())
+/** Loads on the first call, so that a source that fails to load fails the tests that need it, and no others. */
+export function lazyTokenizer(preset: string, given: OtherTokenizer): () => Promise<Tokenizer> {
+  const request = otherTokenizer(preset, 'tokenizer', given)
+  let loading: Promise<Tokenizer> | undefined
+  return () => (loading ??= loadRequested(request))
 }

@@ -15,6 +15,14 @@ export interface CommonOptions extends Policy {
   print?: boolean
 }
 
+interface Call<Options> {
+  name: string
+  subject: unknown
+  options: Options & CommonOptions
+  context: RunContext
+  state: MatcherState
+}
+
 export interface Definition<Args extends unknown[], Options extends object> {
   name: string
   /** How the subject is called in the first line of a message. */
@@ -22,11 +30,9 @@ export interface Definition<Args extends unknown[], Options extends object> {
   /** The arguments before the options, in order. */
   parameters: Record<string, Rule>
   options: Rules<Options>
-  prints?: boolean
-  check(
-    call: { name: string; subject: unknown; options: Options; context: RunContext },
-    ...args: Args
-  ): Promise<CheckReport>
+  /** Whether the report is printed when the test passes, unless the user says otherwise. */
+  prints?: (report: CheckReport) => boolean
+  check(call: Call<Options>, ...args: Args): Promise<CheckReport>
 }
 
 interface Verdict {
@@ -62,7 +68,7 @@ async function run<Args extends unknown[], Options extends object>(
   let report: CheckReport
   try {
     report = await supervise(name, state.task, settings, async (context) => {
-      const found = await definition.check({ name, subject, options, context }, ...args)
+      const found = await definition.check({ name, subject, options: { ...options, redact }, context, state }, ...args)
       return { ...found, notes: [...found.notes, ...context.notes] }
     })
   } catch (error) {
@@ -74,7 +80,7 @@ async function run<Args extends unknown[], Options extends object>(
   const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject)
   const shown = Object.keys(definition.parameters).map((parameter, i) => showArgument(parameter, args[i]))
   const title = `expect(${receiver})${negated ? '.not' : ''}.${name}(${shown.join(', ')})`
-  await publish(report, state.task, { title, negated, print: options.print ?? definition.prints ?? false })
+  await publish(report, state.task, { title, negated, print: options.print ?? definition.prints?.(report) ?? false })
   return { pass: report.pass, message: () => formatReport(report, title, negated) }
 }
 

@@ -12,18 +12,26 @@ export interface Progress {
   stage?: string
 }
 
+export interface HubRevision {
+  commit: string | undefined
+  /** Whether the address itself names that commit. */
+  pinned: boolean
+}
+
 /** What one run of a check hands down to everything that it reads. */
 export interface RunContext {
   readonly signal?: AbortSignal
   readonly progress: Progress
   /** What the reader of the result should know about the reading, such as data that was left out. */
   readonly notes: Set<string>
+  /** The Hub sources that were read. */
+  readonly hubSources: Map<string, HubRevision>
   /** The reading itself is being timed, so a source that is already in memory must refuse. */
   readonly timed?: boolean
 }
 
 export function createContext(signal?: AbortSignal): RunContext {
-  return { signal, progress: { done: 0, unit: 'row' }, notes: new Set() }
+  return { signal, progress: { done: 0, unit: 'row' }, notes: new Set(), hubSources: new Map() }
 }
 
 const TURN_MS = 20

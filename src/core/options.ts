@@ -58,6 +58,7 @@ export const is = {
     'an array of strings',
     (value) => Array.isArray(value) && value.every((each) => typeof each === 'string'),
   ),
+  path: rule('a path', (value) => (typeof value === 'string' && value !== '') || value instanceof URL),
   function: rule('a function', (value) => typeof value === 'function'),
   object: rule('an object', (value) => isRecord(value) && !isPromise(value)),
   integer: rule('a whole number', Number.isSafeInteger),

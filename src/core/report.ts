@@ -8,6 +8,7 @@ import type { Location } from './location.js'
 export type Evidence = Record<string, string>
 
 export interface Case {
+  /** Empty where the case is in no file and no batch, as a token is; the note then says what it is. */
   location: Location
   note?: string
   evidence?: Evidence

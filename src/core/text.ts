@@ -1,5 +1,6 @@
 // Whitespace here is Python's, so that words and blank lines count as they do in the user's pipeline.
 // JavaScript's differs: it has U+FEFF, and lacks U+001C to U+001F and U+0085.
+import { onBoundary } from './quote.js'
 
 export function isSpace(unit: number): boolean {
   if (unit <= 0x20) return unit >= 0x1c || (unit >= 0x09 && unit <= 0x0d)
@@ -66,4 +67,12 @@ export function countOccurrences(text: string, part: string): number {
   let count = 0
   for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + part.length)) count++
   return count
+}
+
+/** Where two texts part, as an index into each, reading from the given indexes on. */
+export function firstDifference(a: string, b: string, inA = 0, inB = 0): [number, number] {
+  let same = 0
+  while (inA + same < a.length && a.charCodeAt(inA + same) === b.charCodeAt(inB + same)) same++
+  same = onBoundary(a, inA + same) - inA
+  return [inA + same, inB + same]
 }

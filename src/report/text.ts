@@ -37,7 +37,8 @@ function write(blocks: string[][]): string {
 function findingLines({ severity, code, summary, count, cases, evidence = {}, cause, fix }: Finding): string[] {
   const body = align(Object.entries(evidence))
   for (const { location, note, evidence: shown = {} } of cases) {
-    body.push(`at ${formatLocation(location)}${note ? `: ${note}` : ''}`, ...indent(align(Object.entries(shown))))
+    const where = formatLocation(location)
+    body.push([where && `at ${where}`, note].filter(Boolean).join(': '), ...indent(align(Object.entries(shown))))
   }
   if (cases.length > 0 && count > cases.length) body.push(`and ${figure(count - cases.length)} more`)
   const advice = (label: string, text: string): Labelled[] => text.split('\n').map((line) => [label, line])

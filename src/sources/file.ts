@@ -30,7 +30,8 @@ export async function* readFile(
   context: RunContext,
   onRead: (bytes: number) => void,
 ): Chunks<unknown> {
-  const handle = await open(file.path).catch((error: unknown) => Promise.reject(unreadable(file.name, error)))
+  const path = await file.fetch(context.signal)
+  const handle = await open(path).catch((error: unknown) => Promise.reject(unreadable(file.name, error)))
   const watch = (bytes: number): void => {
     context.signal?.throwIfAborted()
     onRead(bytes)

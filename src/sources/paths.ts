@@ -3,6 +3,7 @@ import { homedir } from 'node:os'
 import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import picomatch from 'picomatch'
+import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
 import { formatByName } from './detect.js'
@@ -10,9 +11,18 @@ import { formatByName } from './detect.js'
 export interface DataFile {
   /** As messages show it. */
   name: string
-  path: string
   size: number
-  modified: number
+  /** Changes when the content may have: a time, or a commit. */
+  version: number | string
+  /** Its path on this machine. A file on the Hub is downloaded only now. */
+  fetch(signal: AbortSignal | undefined): Promise<string>
+}
+
+/** One path, glob or Hub address of a source. */
+export interface Place {
+  description: string
+  /** Its files, sorted. There is at least one. */
+  list(context: RunContext): Promise<DataFile[]>
 }
 
 export function toPath(source: string | URL): string {
@@ -55,10 +65,11 @@ export async function findFiles(pattern: string, cwd: string): Promise<DataFile[
   return files
 }
 
-export async function describeFile(path: string, name = displayPath(path)): Promise<DataFile> {
+async function describeFile(path: string): Promise<DataFile> {
+  const name = displayPath(path)
   const found = await stat(path).catch((error: unknown) => Promise.reject(unreadable(name, error)))
   if (!found.isFile()) throw new InputError('This is not a regular file.', { location: { file: name } })
-  return { name, path, size: found.size, modified: found.mtimeMs }
+  return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path) }
 }
 
 async function filesOfGlob(pattern: string, cwd: string): Promise<string[]> {
@@ -69,9 +80,13 @@ async function filesOfGlob(pattern: string, cwd: string): Promise<string[]> {
   const names = all.map((path) => relative(root, path).replaceAll(sep, '/'))
   const kept = all.filter((_, i) => matches(names[i]!))
   if (kept.length > 0) return kept
-  throw new InputError('This pattern matches no file.', {
-    location: { file: displayPath(resolve(cwd, pattern)) },
-    fix: `Check the pattern. ${displayPath(root)} holds ${names.length > 0 ? listSome(names.sort(), 6) : 'no file'}.`,
+  throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), names)
+}
+
+export function noMatch(pattern: string, folder: string, names: string[]): InputError {
+  return new InputError('This pattern matches no file.', {
+    location: { file: pattern },
+    fix: `Check the pattern. ${folder} holds ${names.length > 0 ? listSome(names.toSorted(), 6) : 'no file'}.`,
   })
 }
 
@@ -101,7 +116,7 @@ export function dataFilesAmong(paths: string[], folder: string): string[] {
  * Every file down to a depth. Glob libraries pass over broken links and unreadable folders, which would shorten a
  * dataset in silence: here the first are returned, to fail when they are opened, and the second throw.
  */
-async function walk(
+export async function walk(
   folder: string,
   depth: number,
   skip: (name: string) => boolean = (name) => name === '.git',

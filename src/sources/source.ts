@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import type { RunContext } from '../core/context.js'
+import { createContext, type RunContext } from '../core/context.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { Chunks, Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
@@ -8,8 +8,10 @@ import { checkOptions, wholeFrom } from '../core/options.js'
 import { listSome } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
 import { readFile, type FileOptions } from './file.js'
+import { isHubAddress } from './hub/address.js'
+import { hubFiles } from './hub/files.js'
 import { memoryFeed } from './memory.js'
-import { displayPath, findFiles, toPath, type DataFile } from './paths.js'
+import { displayPath, findFiles, toPath, type DataFile, type Place } from './paths.js'
 
 type Path = string | URL
 export type Paths = Path | readonly Path[]
@@ -48,23 +50,15 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
 }
 
 function fileFeed(caller: string, patterns: string[], options: SourceOptions): Feed<unknown> {
-  for (const pattern of patterns) {
-    if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
-    if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
-      throw new UsageError(
-        `${caller}: ${pattern.split(':')[0]}:// sources are not supported. Download the files, and give their path.`,
-      )
-    }
-  }
-  const cwd = process.cwd()
+  const places = patterns.map((pattern) => (isHubAddress(pattern) ? hubFiles(pattern) : localFiles(caller, pattern)))
   const description = listSome(
-    patterns.map((pattern) => displayPath(resolve(cwd, pattern))),
+    places.map((place) => place.description),
     3,
   )
 
-  async function list(): Promise<DataFile[]> {
+  async function list(context: RunContext): Promise<DataFile[]> {
     const found: DataFile[][] = []
-    for (const pattern of patterns) found.push(await findFiles(pattern, cwd))
+    for (const place of places) found.push(await place.list(context))
     const files = found.flat()
     const expected = options.expect?.files
     if (expected === undefined || expected === files.length) return files
@@ -78,9 +72,9 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
 
   return {
     description,
-    fingerprint: async () => JSON.stringify(await list()),
+    fingerprint: async () => JSON.stringify(await list(createContext())),
     async *read(context) {
-      const files = await list()
+      const files = await list(context)
       const total = files.reduce((sum, { size }) => sum + size, 0)
       let before = 0
       for (const file of files) {
@@ -99,6 +93,17 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
       }
     },
   }
+}
+
+function localFiles(caller: string, pattern: string): Place {
+  if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
+  if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
+    throw new UsageError(
+      `${caller}: ${pattern.split(':')[0]}:// sources are not supported. Give a local path, or hf://datasets/owner/name.`,
+    )
+  }
+  const cwd = process.cwd()
+  return { description: displayPath(resolve(cwd, pattern)), list: () => findFiles(pattern, cwd) }
 }
 
 async function* expectRows(feed: Feed<unknown>, expected: number, context: RunContext): Chunks<unknown> {

@@ -48,7 +48,7 @@ export function documentsOf(caller: string, text: unknown): Feed<string> {
     })
   }
   const checked: Feed<string> = { ...source, read: (context) => transform(source.read(context), asDocument) }
-  checkedFeeds.set(source, checked)
+  checkedFeeds.set(source, checked).set(checked, checked)
   return checked
 }
 

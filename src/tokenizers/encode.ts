@@ -92,3 +92,17 @@ async function findFailure(
   }
   return all
 }
+
+/** The ids of texts of our own making, which have no location. */
+export async function encodeTexts(
+  tokenizer: LoadedTokenizer,
+  texts: readonly string[],
+  request: EncodeRequest,
+): Promise<ArrayLike<number>[]> {
+  async function* entries(): Chunks<string> {
+    yield texts.map((value) => ({ value, location: {} }))
+  }
+  const ids: ArrayLike<number>[] = []
+  for await (const group of encodeAll(tokenizer, entries(), request)) ids.push(...group.ids)
+  return ids
+}

@@ -107,6 +107,7 @@ async function fromFiles(source: string, { addTokens = [] }: TokenizerOptions): 
   const ownTokens: SpecialTokens = { unk: model.unk_token ?? model.unk_id ?? undefined, pad: padding?.pad_id }
   return {
     engine,
+    files: { folder, file, config, read: [found] },
     name: folder.label,
     vocabularySize: engine.vocabulary!.size,
     special: declaredIds(engine, [config.named, ownTokens, config.numbered]),

@@ -5,6 +5,9 @@ import { checkOptions, is } from '../core/options.js'
 import { hasMethod, isRecord, kindOf } from '../core/values.js'
 import { EngineError, type Engine } from './engines/engine.js'
 import { foreignEngine, isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
+import type { ModelConfig } from './files/config.js'
+import type { ModelFile, ModelFolder } from './files/folder.js'
+import type { TokenizerFile } from './files/tokenizer-json.js'
 import { declaredIds, ROLES, type SpecialIds, type SpecialTokens } from './special.js'
 
 export interface Tokenizer {
@@ -21,6 +24,17 @@ export interface Tokenizer {
 
 export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize' | 'special' | 'idToToken'> {
   engine: Engine
+  /** Undefined for a tokenizer that was given as an object. */
+  files?: TokenizerFiles
+}
+
+export interface TokenizerFiles {
+  folder: ModelFolder
+  /** As a `tokenizer.json`, also where it was converted from another kind. */
+  file: TokenizerFile
+  config: ModelConfig
+  /** The vocabulary's files, as they were read. */
+  read: ModelFile[]
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.

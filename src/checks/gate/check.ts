@@ -1,35 +1,54 @@
-import type { RunContext } from '../../core/context.js'
-import { plural } from '../../core/numbers.js'
+import { writeFile } from 'node:fs/promises'
+import { createContext, type RunContext } from '../../core/context.js'
+import { checkOptions } from '../../core/options.js'
+import { percent, plural } from '../../core/numbers.js'
 import { createReport, type CheckReport } from '../../core/report.js'
-import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { writeAtomically } from '../../core/write.js'
+import { toPath } from '../../sources/paths.js'
+import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { judge } from './findings.js'
 import { leaderboard } from './leaderboard.js'
-import { measureField } from './measure.js'
-import type { Gate } from './options.js'
+import { FIRST_PART, measureField } from './measure.js'
+import { defineGate, GATE_RULES, type Gate, type GateOptions } from './options.js'
 import { rankField } from './ranks.js'
+import { comparisonReport, type ComparisonReport } from './report.js'
 
-export async function checkRank(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<CheckReport> {
+/** Runs the gate of `toRankFirst` without Vitest, and returns its report, pass or fail. */
+export async function compareTokenizers(candidate: EncoderDecoder, options: GateOptions): Promise<ComparisonReport> {
+  const tokenizer = asTokenizer('compareTokenizers', candidate)
+  checkOptions('compareTokenizers', options, GATE_RULES)
+  return (await runGate(tokenizer, defineGate('compareTokenizers', options), createContext())).comparison
+}
+
+export async function runGate(
+  tokenizer: LoadedTokenizer,
+  gate: Gate,
+  context: RunContext,
+): Promise<{ check: CheckReport; comparison: ComparisonReport }> {
   const field = await measureField(tokenizer, gate, context)
-  const contests = rankField(field, gate)
-  const documents = contests.reduce((sum, { candidate }) => sum + candidate.metrics.documents, 0)
+  const contests = await rankField(field, gate, context)
+  const findings = judge(field, contests, gate)
+  const comparison = comparisonReport(field, contests, findings, gate)
+  if (gate.report)
+    await writeAtomically(toPath(gate.report), (draft) => writeFile(draft, `${JSON.stringify(comparison, null, 2)}\n`))
+
+  const documents = field.corpora.reduce((sum, corpus) => sum + corpus.documents, 0)
   const ranks = contests.flatMap(({ candidate }) => Object.values(candidate.ranks))
-  return createReport({
+  const partly = contests.some(({ corpus, candidate }) => candidate.repeats.repeated < corpus.documents)
+  const surely = gate.confidence ? `, at ${percent(gate.confidence)} confidence` : ''
+  const check = createReport({
     check: 'toRankFirst',
     checked: documents,
     read: `${plural(documents, 'document')} from ${gate.corpora.map(({ text }) => text.description).join(' and ')}`,
-    expected: `${tokenizer.name} is first by ${gate.by.join(' and ')} on every corpus${gate.lossless ? ', and loses no text' : ''}`,
+    expected: `${tokenizer.name} is first by ${gate.by.join(' and ')} on every corpus${surely}${gate.lossless ? ', and loses no text' : ''}`,
     measured: `first in ${ranks.filter((rank) => rank === 1).length} of ${plural(ranks.length, 'ranking')}, against ${plural(field.baselines.length, 'baseline')}`,
-    metrics: Object.fromEntries(
-      contests.map(({ corpus, candidate, baselines }) => [
-        corpus.name,
-        [candidate, ...baselines].map(({ system, metrics, ranks: own }) => ({
-          name: system.name,
-          metrics,
-          ranks: own,
-        })),
-      ]),
-    ),
+    metrics: { systems: comparison.systems },
+    notes: partly
+      ? [`Speed and determinism were measured on about the first ${FIRST_PART / 1024} KiB of each corpus.`]
+      : [],
     tables: contests.map((contest) => leaderboard(contest, gate.by)),
-    findings: judge(field, contests, gate),
+    findings,
   })
+  return { check, comparison }
 }

@@ -1,11 +1,14 @@
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import { finding, MAX_CASES, type Finding } from '../../core/report.js'
+import { finding, MAX_CASES, Tally, type Finding } from '../../core/report.js'
+import { formatHubAddress, parseHubAddress } from '../../sources/hub/address.js'
+import { nonDeterministic } from '../tokenizer/determinism.js'
 import { flattered } from '../tokenizer/subject.js'
+import { fewestDiffering } from './bootstrap.js'
 import { isFlattered } from './leaderboard.js'
 import type { FailedBaseline, Field } from './measure.js'
 import type { Gate } from './options.js'
-import { lead, type Contest } from './ranks.js'
+import type { Contest } from './ranks.js'
 
 /** Every way in which the candidate falls short of the gate. */
 export function judge(field: Field, contests: Contest[], gate: Gate): Finding[] {
@@ -16,12 +19,17 @@ export function judge(field: Field, contests: Contest[], gate: Gate): Finding[] 
       field.failed.filter(({ required }) => required),
     ),
     ...(gate.lossless ? notLossless(field, gate) : []),
+    ...notSignificant(contests, gate),
+    ...nonDeterministic(
+      field.candidate.measurements.find(({ repeats }) => repeats.unstable.count > 0)?.repeats.unstable ?? new Tally(),
+    ),
     ...tiedFirst(contests, gate),
     ...unmeasured(
       'baseline-failed',
       field.failed.filter(({ required }) => !required),
     ),
     ...flatteredSystems(contests),
+    ...unpinned(field),
   ]
 }
 
@@ -45,10 +53,57 @@ function notFirst(contests: Contest[], { by }: Gate): Finding[] {
   ]
 }
 
+function notSignificant(contests: Contest[], { by, confidence = 0 }: Gate): Finding[] {
+  const doubts = contests.flatMap(({ corpus, candidate, baselines }) =>
+    baselines.flatMap(({ system, ranks, leads }) =>
+      by.flatMap((metric) => {
+        const lead = leads?.[metric]
+        if (!lead || lead.significant || ranks[metric]! < candidate.ranks[metric]!) return []
+        const why =
+          lead.differing < fewestDiffering(confidence)
+            ? `they differ on only ${plural(lead.differing, 'document')}`
+            : `its interval is ${figure(lead.low)} to ${figure(lead.high)}`
+        return `On ${corpus.name} it leads ${system.name} by ${figure(lead.value)} in ${metric}, but ${why}.`
+      }),
+    ),
+  )
+  if (doubts.length === 0) return []
+  return [
+    finding('lead-not-significant', {
+      count: doubts.length,
+      summary: `${plural(doubts.length, 'lead')} could be chance, at ${percent(confidence)} confidence`,
+      cause: doubts.join('\n'),
+      fix: 'Compare on more documents. If the lead stays this small, the two are as good as each other.',
+    }),
+  ]
+}
+
+function unpinned({ candidate, baselines, corpora }: Field): Finding[] {
+  const sources = new Map([
+    ...[candidate, ...baselines].flatMap(({ origin }) => (origin.hub ? [[origin.source!, origin.hub] as const] : [])),
+    ...corpora.flatMap(({ hubSources }) => [...hubSources]),
+  ])
+  const moving = [...sources].filter(([, { pinned }]) => !pinned)
+  if (moving.length === 0) return []
+  return [
+    finding('unpinned-source', {
+      count: moving.length,
+      summary: `no commit is named in ${listSome(
+        moving.map(([source]) => source),
+        4,
+      )}`,
+      cause: 'A branch or a tag can move, and the verdict with it.',
+      fix: moving
+        .map(([source, { commit }]) => `Write ${formatHubAddress({ ...parseHubAddress(source), revision: commit! })}`)
+        .join('\n'),
+    }),
+  ]
+}
+
 function tiedFirst(contests: Contest[], { by }: Gate): Finding[] {
   const ties = contests.flatMap(({ corpus, candidate, baselines }) =>
     by.flatMap((metric) => {
-      const level = baselines.filter(({ metrics }) => lead(metric, metrics[metric], candidate.metrics[metric]) === 0)
+      const level = baselines.filter(({ metrics }) => metrics[metric] === candidate.metrics[metric])
       if (candidate.ranks[metric] !== 1 || level.length === 0) return []
       return `On ${corpus.name} it has exactly the ${metric} of ${listSome(level.map(({ system }) => system.name))}.`
     }),

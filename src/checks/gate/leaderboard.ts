@@ -14,7 +14,7 @@ export function leaderboard({ corpus, candidate, baselines }: Contest, by: RankM
   const { documents, words } = candidate.metrics
   return {
     title: `${corpus.name}${corpus.role && corpus.role !== corpus.name ? ` (${corpus.role})` : ''}: ${plural(documents, 'document')}, ${plural(words, 'word')}`,
-    columns: ['tokenizer', ...by, 'exact', 'unknown', 'vocabulary'],
+    columns: ['tokenizer', ...by, 'exact', 'unknown', 'vocabulary', 'MiB/s'],
     rows: standings.map((standing) => {
       const { system, metrics, ranks } = standing
       const mark = standing === candidate ? ' (candidate)' : isFlattered(standing) ? ' (flattered)' : ''
@@ -24,6 +24,7 @@ export function leaderboard({ corpus, candidate, baselines }: Contest, by: RankM
         percent(metrics.exactDocumentRatio),
         percent(metrics.unknownTokenRatio),
         system.tokenizer.vocabularySize === undefined ? '-' : figure(system.tokenizer.vocabularySize),
+        metrics.throughputMibS.toFixed(1),
       ]
     }),
   }

@@ -1,45 +1,67 @@
-import type { RunContext } from '../../core/context.js'
-import { InputError, isInputError } from '../../core/errors.js'
-import { load } from '../../tokenizers/load.js'
-import { allMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
+import { createHash } from 'node:crypto'
+import type { HubRevision, RunContext } from '../../core/context.js'
+import { InputError, isInputError, UsageError } from '../../core/errors.js'
+import { readForCheck } from '../../core/feed.js'
+import { originOf, type Origin } from '../../tokenizers/origin.js'
+import { allMetrics, refuseUnstable, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
-import { isLoaded, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { encodeRepeatedly, type Repeats } from '../../tokenizers/statistics/repeats.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { loadRequested, type NamedCorpus } from '../tokenizer/arguments.js'
 import { statisticsWithTokens } from '../tokenizer/compactness.js'
 import type { Baseline, Gate } from './options.js'
 
+export interface MeasuredCorpus extends NamedCorpus {
+  documents: number
+  bytes: number
+  /** Of each document as its length in bytes, a line feed and its UTF-8, so that the file format plays no part. */
+  sha256: string
+  hubSources: Map<string, HubRevision>
+}
+
 export interface Measurement {
   statistics: Statistics
-  metrics: TokenizerMetrics
+  metrics: Required<TokenizerMetrics>
+  repeats: Repeats
 }
 
 export interface System {
   name: string
   tokenizer: LoadedTokenizer
+  origin: Origin
   /** One for each corpus of the gate, in its order. */
   measurements: Measurement[]
 }
 
-export interface FailedBaseline extends Pick<Baseline, 'name' | 'required'> {
+export interface FailedBaseline extends Baseline {
   error: InputError
 }
 
 export interface Field {
+  corpora: MeasuredCorpus[]
   candidate: System
   baselines: System[]
   failed: FailedBaseline[]
 }
 
-/** The candidate goes first, so that a fault in a corpus throws, and is not blamed on a baseline. */
+/** How much of each corpus is repeated, for timing and determinism. */
+export const FIRST_PART = 256 * 1024
+
+/** The corpora are read first, so that a fault in one throws, and is not blamed on a baseline. */
 export async function measureField(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<Field> {
-  const field: Field = { candidate: await measure(tokenizer.name, tokenizer, gate, context), baselines: [], failed: [] }
-  for (const { name, source, options, required } of gate.baselines) {
+  const corpora: MeasuredCorpus[] = []
+  for (const corpus of gate.corpora) corpora.push(await identify(corpus, context))
+  const candidate = await measure(tokenizer.name, tokenizer, corpora, gate, context)
+
+  const field: Field = { corpora, candidate, baselines: [], failed: [] }
+  for (const baseline of gate.baselines) {
     try {
-      const baseline =
-        isLoaded(source) && Object.keys(options).length === 0 ? source : await load(source, { name, ...options })
-      field.baselines.push(await measure(name, baseline, gate, context))
+      const system = await measure(baseline.name, await loadRequested(baseline, baseline.name), corpora, gate, context)
+      for (const { repeats } of system.measurements) refuseUnstable(baseline.name, repeats)
+      field.baselines.push(system)
     } catch (error) {
       if (!isInputError(error)) throw error
-      field.failed.push({ name, required, error })
+      field.failed.push({ ...baseline, error })
     }
   }
   if (field.baselines.length > 0) return field
@@ -51,17 +73,49 @@ export async function measureField(tokenizer: LoadedTokenizer, gate: Gate, conte
   )
 }
 
+async function identify(corpus: NamedCorpus, context: RunContext): Promise<MeasuredCorpus> {
+  context.progress.stage = `reading ${corpus.name}`
+  const hubSources = new Map<string, HubRevision>()
+  const hash = createHash('sha256')
+  let [documents, bytes] = [0, 0]
+  for await (const chunk of readForCheck(corpus.text, 'document', { ...context, hubSources })) {
+    for (const { value } of chunk) {
+      const length = Buffer.byteLength(value)
+      hash.update(`${length}\n${value}`)
+      documents++
+      bytes += length
+    }
+  }
+  return { ...corpus, documents, bytes, sha256: hash.digest('hex'), hubSources }
+}
+
 async function measure(
   name: string,
   tokenizer: LoadedTokenizer,
-  { corpora }: Gate,
+  corpora: MeasuredCorpus[],
+  gate: Gate,
   context: RunContext,
 ): Promise<System> {
   const measurements: Measurement[] = []
-  for (const corpus of corpora) {
-    context.progress.stage = `${name} on ${corpus.name}`
-    const statistics = await statisticsWithTokens({ tokenizer, text: corpus.text }, context, true)
-    measurements.push({ statistics, metrics: allMetrics(statistics) })
+  for (const { name: corpus, text, documents, bytes } of corpora) {
+    context.progress.stage = `${name} on ${corpus}`
+    const statistics = await statisticsWithTokens({ tokenizer, text }, context, true)
+    if (statistics.documents !== documents || statistics.bytes !== bytes) {
+      throw new UsageError(
+        `The corpus ${corpus} gave other text when it was read again, so tokenizers cannot be compared on it.`,
+      )
+    }
+    const repeats = await encodeRepeatedly(
+      tokenizer,
+      text,
+      { repeats: gate.repeats, byteLimit: FIRST_PART, stop: true },
+      context,
+    )
+    measurements.push({
+      statistics,
+      repeats,
+      metrics: { ...allMetrics(statistics), throughputMibS: repeats.throughputMibS },
+    })
   }
-  return { name, tokenizer, measurements }
+  return { name, tokenizer, origin: originOf(tokenizer), measurements }
 }

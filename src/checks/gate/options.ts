@@ -1,16 +1,16 @@
 import { UsageError } from '../../core/errors.js'
-import type { Feed } from '../../core/feed.js'
-import { feedOf } from '../../core/handle.js'
-import { checkOptions, is, listOf, oneOf, required, type Rules } from '../../core/options.js'
+import { is, listOf, oneOf, required, rule, wholeFrom, type Rules } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
-import { isIterable, isRecord, kindOf } from '../../core/values.js'
-import { documentsOf, type Text } from '../../sources/text.js'
+import { RATIOS } from '../../tokenizers/statistics/metrics.js'
 import {
-  isTokenizerSource,
-  TOKENIZER_RULES,
-  type TokenizerOptions,
-  type TokenizerSource,
-} from '../../tokenizers/load.js'
+  namedCorpora,
+  namedEntries,
+  otherTokenizer,
+  type Corpora,
+  type NamedCorpus,
+  type OtherTokenizer,
+  type TokenizerRequest,
+} from '../tokenizer/arguments.js'
 
 /** The metrics that tokenizers can be ranked by, and which way is better. */
 export const BETTER = {
@@ -23,21 +23,32 @@ export const BETTER = {
   byteFidelity: 'higher',
   characterFidelity: 'higher',
   renyiEfficiency: 'higher',
+  throughputMibS: 'higher',
 } as const
 
 export type RankMetric = keyof typeof BETTER
 
 export interface GateOptions {
   /** The baselines, by name: a tokenizer, a source, or a source with the options of `loadTokenizer`. */
-  against: Record<string, TokenizerSource | ({ source: TokenizerSource } & TokenizerOptions)>
+  against: Record<string, OtherTokenizer>
   /** The corpora, by name. A role, such as `development` or `audit`, is shown beside the name. */
-  on: Record<string, Text | { text: Text; role?: string }>
+  on: Corpora
   /** The metrics to rank first by. Default: `fertility` and `ebpb`. */
   by?: readonly RankMetric[]
   /** The baselines that must be measured. Default: all. Any other may fail to load or run. */
   required?: readonly string[]
   /** Whether the candidate must decode every document to itself, without unknown tokens. Default: true. */
   lossless?: boolean
+  /** How often a first part of each corpus is encoded, for timing and to check determinism. Default: 3. */
+  repeats?: number
+  /** Also require each lead to hold in a paired bootstrap over documents, at this level: 0.95. */
+  confidence?: number
+  /** Of the bootstrap. Default: 0. */
+  seed?: number
+  /** A path to write the JSON report to, pass or fail. */
+  report?: string | URL
+  /** Your own caveats, for the report. */
+  limitations?: readonly string[]
 }
 
 export const GATE_RULES: Rules<GateOptions> = {
@@ -46,64 +57,70 @@ export const GATE_RULES: Rules<GateOptions> = {
   by: listOf(`an array of ${Object.keys(BETTER).join(', ')}`, oneOf(...Object.keys(BETTER))),
   required: is.strings,
   lossless: is.boolean,
+  repeats: wholeFrom(1),
+  confidence: rule(
+    'a number from 0.5 to 0.999',
+    (value) => typeof value === 'number' && value >= 0.5 && value <= 0.999,
+  ),
+  seed: is.integer,
+  report: is.path,
+  limitations: is.strings,
 }
 
-export interface Baseline {
+export interface Baseline extends TokenizerRequest {
   name: string
-  source: TokenizerSource
-  options: TokenizerOptions
   required: boolean
 }
 
-export interface NamedCorpus {
-  name: string
-  role: string | undefined
-  text: Feed<string>
-}
-
 /** The options of a gate, checked and with their defaults. */
-export interface Gate {
+export interface Gate
+  extends
+    Required<Pick<GateOptions, 'lossless' | 'repeats' | 'seed' | 'limitations'>>,
+    Pick<GateOptions, 'confidence' | 'report'> {
   baselines: Baseline[]
   corpora: NamedCorpus[]
   by: RankMetric[]
-  lossless: boolean
 }
 
-export function defineGate(
-  caller: string,
-  { against, on, by = ['fertility', 'ebpb'], required: needed, lossless = true }: GateOptions,
-): Gate {
-  const named = (option: string, value: unknown, example: string): [string, unknown][] => {
-    const isMap = is.object.accepts(value) && !isIterable(value) && !isTokenizerSource(value)
-    if (isMap && Object.keys(value as object).length > 0) return Object.entries(value as object)
-    throw new UsageError(`${caller}: ${option} must give at least one name, as in ${option}: ${example}.`)
-  }
-  const baselines = named('against', against, "{ previous: 'releases/v1' }").map(([name, value]): Baseline => {
-    const { source, ...options } = isRecord(value) && !isTokenizerSource(value) ? value : { source: value }
-    if (!isTokenizerSource(source)) {
-      throw new UsageError(
-        `${caller}: the baseline ${quote(name)} must be a tokenizer, a source or { source }, but is ${kindOf(value)}.`,
-      )
-    }
-    checkOptions<TokenizerOptions>(`${caller}, in the baseline ${quote(name)}`, options, TOKENIZER_RULES)
-    return { name, source, options, required: needed?.includes(name) ?? true }
-  })
-  const stranger = needed?.find((name) => !Object.hasOwn(against, name))
+export function defineGate(caller: string, options: GateOptions): Gate {
+  const {
+    against,
+    by = ['fertility', 'ebpb'],
+    lossless = true,
+    repeats = 3,
+    confidence,
+    seed = 0,
+    report,
+    limitations = [],
+  } = options
+  const baselines = namedEntries(caller, 'against', against, "{ previous: 'releases/v1' }").map(
+    ([name, value]): Baseline => ({
+      name,
+      ...otherTokenizer(caller, `the baseline ${quote(name)}`, value),
+      required: options.required?.includes(name) ?? true,
+    }),
+  )
+  const stranger = options.required?.find((name) => !Object.hasOwn(against, name))
   if (stranger !== undefined) {
     throw new UsageError(
       `${caller}: required names ${quote(stranger)}, but the baselines are ${Object.keys(against).join(', ')}.`,
     )
   }
   if (by.length === 0) throw new UsageError(`${caller}: by must name at least one metric.`)
-
-  const corpora = named('on', on, "{ news: corpus('news/*.jsonl') }").map(([name, value]): NamedCorpus => {
-    const where = `${caller}, in the corpus ${quote(name)}`
-    const given = (is.object.accepts(value) && !feedOf(value) ? value : { text: value }) as {
-      text: unknown
-      role?: string
-    }
-    checkOptions(where, given, { text: required(is.checkedLater), role: is.string })
-    return { name, role: given.role, text: documentsOf(where, given.text) }
-  })
-  return { baselines, corpora, by: [...new Set(by)], lossless }
+  const unresampled = confidence !== undefined && by.find((metric) => !Object.hasOwn(RATIOS, metric))
+  if (unresampled)
+    throw new UsageError(
+      `${caller}: ${unresampled} is no sum over documents, so confidence cannot test it. Rank by it in a gate of its own.`,
+    )
+  return {
+    baselines,
+    corpora: namedCorpora(caller, options.on),
+    by: [...new Set(by)],
+    lossless,
+    repeats,
+    confidence,
+    seed,
+    report,
+    limitations,
+  }
 }

@@ -1,36 +1,48 @@
-import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
-import type { Field, System } from './measure.js'
-import { BETTER, type Gate, type NamedCorpus, type RankMetric } from './options.js'
+import type { RunContext } from '../../core/context.js'
+import type { Ratio } from '../../tokenizers/statistics/metrics.js'
+import { bootstrapLead, type Lead } from './bootstrap.js'
+import type { Field, MeasuredCorpus, Measurement, System } from './measure.js'
+import { BETTER, type Gate, type RankMetric } from './options.js'
 
 /** One tokenizer on one corpus. */
-export interface Standing {
+export interface Standing extends Measurement {
   system: System
-  metrics: TokenizerMetrics
   ranks: Partial<Record<RankMetric, number>>
+  /** Of a baseline, with `confidence`: the candidate's lead over it. */
+  leads?: Partial<Record<RankMetric, Lead>>
 }
 
 export interface Contest {
-  corpus: NamedCorpus
+  corpus: MeasuredCorpus
   candidate: Standing
   baselines: Standing[]
 }
 
-/** By how much `a` is better than `b`: above 0 if it is. */
-export function lead(metric: RankMetric, a: number, b: number): number {
-  return BETTER[metric] === 'lower' ? b - a : a - b
+/** Equal values share a rank: 1, 1, 3. */
+export async function rankField(field: Field, { by, confidence, seed }: Gate, context: RunContext): Promise<Contest[]> {
+  const systems = [field.candidate, ...field.baselines]
+  const contests: Contest[] = []
+  for (const [index, corpus] of field.corpora.entries()) {
+    const [candidate, ...baselines] = systems.map((system): Standing => {
+      const measurement = system.measurements[index]!
+      const beats = (other: System, metric: RankMetric): boolean =>
+        direction(metric) * (other.measurements[index]!.metrics[metric] - measurement.metrics[metric]) > 0
+      const ranks = by.map((metric) => [metric, 1 + systems.filter((other) => beats(other, metric)).length] as const)
+      return { ...measurement, system, ranks: Object.fromEntries(ranks) }
+    }) as [Standing, ...Standing[]]
+
+    for (const baseline of confidence === undefined ? [] : baselines) {
+      baseline.leads = {}
+      for (const metric of by) {
+        const test = { metric: metric as Ratio, direction: direction(metric), confidence: confidence!, seed }
+        baseline.leads[metric] = await bootstrapLead(candidate.statistics, baseline.statistics, test, context.signal)
+      }
+    }
+    contests.push({ corpus, candidate, baselines })
+  }
+  return contests
 }
 
-/** Equal values share a rank: 1, 1, 3. */
-export function rankField({ candidate, baselines }: Field, { corpora, by }: Gate): Contest[] {
-  return corpora.map((corpus, index) => {
-    const metricsOf = (system: System): TokenizerMetrics => system.measurements[index]!.metrics
-    const stand = (system: System): Standing => {
-      const metrics = metricsOf(system)
-      const rank = (metric: RankMetric): number =>
-        1 +
-        [candidate, ...baselines].filter((other) => lead(metric, metricsOf(other)[metric], metrics[metric]) > 0).length
-      return { system, metrics, ranks: Object.fromEntries(by.map((metric) => [metric, rank(metric)])) }
-    }
-    return { corpus, candidate: stand(candidate), baselines: baselines.map(stand) }
-  })
+function direction(metric: RankMetric): 1 | -1 {
+  return BETTER[metric] === 'higher' ? 1 : -1
 }

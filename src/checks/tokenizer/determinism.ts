@@ -1,7 +1,7 @@
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, type CheckReport } from '../../core/report.js'
+import { createReport, type CheckReport, type Finding, type Tally } from '../../core/report.js'
 import { DROPOUT_FIX } from '../../tokenizers/statistics/metrics.js'
 import { encodeRepeatedly } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
@@ -41,10 +41,14 @@ export async function checkDeterminism(
             `The tokenizer's file has no dropout, so only the first ${figure(repeated)} were repeated. Give repeats to repeat all.`,
           ]
         : [],
-    findings: unstable.findings('non-deterministic', {
-      summary: `${plural(unstable.count, 'document')} got other ids on a repeat`,
-      cause: 'The tokenizer samples its splits, or keeps state between calls.',
-      fix: DROPOUT_FIX,
-    }),
+    findings: nonDeterministic(unstable),
+  })
+}
+
+export function nonDeterministic(unstable: Tally): Finding[] {
+  return unstable.findings('non-deterministic', {
+    summary: `${plural(unstable.count, 'document')} got other ids on a repeat`,
+    cause: 'The tokenizer samples its splits, or keeps state between calls.',
+    fix: DROPOUT_FIX,
   })
 }

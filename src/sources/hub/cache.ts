@@ -1,8 +1,10 @@
-import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { copyFile, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises'
-import { dirname, join, relative } from 'node:path'
+import { copyFile, readFile, stat, symlink, writeFile } from 'node:fs/promises'
+import { dirname, join, relative, sep } from 'node:path'
+import { writeAtomically } from '../../core/write.js'
+import { walk } from '../paths.js'
 import { isCommit, type HubAddress } from './address.js'
+import type { ListedFile } from './listing.js'
 
 /** One repository in the cache, laid out as Python's huggingface_hub does, so that each finds the other's files. */
 export class RepoCache {
@@ -20,7 +22,7 @@ export class RepoCache {
 
   async saveCommit(revision: string, commit: string): Promise<void> {
     if ((await this.commitOf(revision)) === commit) return
-    await this.publish(join(this.root, 'refs', revision), (draft) => writeFile(draft, commit))
+    await writeAtomically(join(this.root, 'refs', revision), (draft) => writeFile(draft, commit))
   }
 
   find(commit: string, path: string): string | undefined {
@@ -33,30 +35,44 @@ export class RepoCache {
   }
 
   async saveAbsent(commit: string, path: string): Promise<void> {
-    await this.publish(join(this.root, '.no_exist', commit, path), (draft) => writeFile(draft, ''))
+    await writeAtomically(join(this.root, '.no_exist', commit, path), (draft) => writeFile(draft, ''))
+  }
+
+  /** The files of a folder as the Hub listed them. Python keeps no such list, so this one is our own. */
+  async listing(commit: string, folder: string): Promise<ListedFile[] | undefined> {
+    const stored = await readFile(this.listingPath(commit, folder), 'utf8').catch(() => undefined)
+    return stored === undefined ? undefined : (JSON.parse(stored) as ListedFile[])
+  }
+
+  async saveListing(commit: string, folder: string, files: ListedFile[]): Promise<void> {
+    await writeAtomically(this.listingPath(commit, folder), (draft) => writeFile(draft, JSON.stringify(files)))
+  }
+
+  /** The files of a folder that happen to be in the cache. */
+  async present(commit: string, folder: string): Promise<ListedFile[]> {
+    const snapshot = join(this.root, 'snapshots', commit)
+    const paths = existsSync(join(snapshot, folder)) ? await walk(join(snapshot, folder), Infinity) : []
+    return Promise.all(
+      paths.map(async (path) => ({
+        path: relative(snapshot, path).replaceAll(sep, '/'),
+        size: (await stat(path)).size,
+      })),
+    )
+  }
+
+  private listingPath(commit: string, folder: string): string {
+    return join(this.root, '.listings', commit, `${encodeURIComponent(`/${folder}`)}.json`)
   }
 
   /** Links a file into a snapshot. `download` is called only if no snapshot has the same content yet. */
   async save(commit: string, path: string, etag: string, download: (draft: string) => Promise<void>): Promise<string> {
     const blob = join(this.root, 'blobs', etag)
     const file = join(this.root, 'snapshots', commit, path)
-    if (!existsSync(blob)) await this.publish(blob, download)
+    if (!existsSync(blob)) await writeAtomically(blob, download)
     // Windows allows links only in developer mode.
-    await this.publish(file, (draft) =>
+    await writeAtomically(file, (draft) =>
       symlink(relative(dirname(file), blob), draft).catch(() => copyFile(blob, draft)),
     )
     return file
-  }
-
-  /** Writes beside the target and renames, so that neither a failure nor a second worker ever sees half a file. */
-  private async publish(target: string, write: (draft: string) => Promise<void>): Promise<void> {
-    const draft = `${target}.${randomUUID()}.incomplete`
-    await mkdir(dirname(target), { recursive: true })
-    try {
-      await write(draft)
-      await rename(draft, target)
-    } finally {
-      await rm(draft, { force: true })
-    }
   }
 }

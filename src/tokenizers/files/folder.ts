@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
-import { readFile, stat } from 'node:fs/promises'
+import { readdir, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
+import type { HubRevision } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { evidentEncoding } from '../../sources/decode.js'
@@ -27,6 +28,10 @@ export interface ModelFolder {
   read(file: string): Promise<ModelFile | undefined>
   /** As `read`, for a file that the tokenizer can do without. */
   readOptional(file: string): Promise<ModelFile | undefined>
+  /** The paths of the files in a subfolder, if there is one. */
+  list(subfolder: string): Promise<string[]>
+  /** For a folder on the Hub, once a file has been read. */
+  revision(): HubRevision | undefined
 }
 
 export function openFolder(source: string): ModelFolder | Promise<ModelFolder> {
@@ -56,7 +61,11 @@ async function localFolder(given: string): Promise<ModelFolder> {
     return readModelFile(existsSync(inside) ? inside : undefined, displayPath(inside))
   }
   const label = named && !/^(tokenizer|vocab)\.\w+$/.test(named) ? named.replace(/\.\w+$/, '') : basename(folder)
-  return { source, label, named, read, readOptional: read }
+  const list = async (subfolder: string): Promise<string[]> =>
+    existsSync(join(folder, subfolder))
+      ? (await readdir(join(folder, subfolder))).map((file) => `${subfolder}/${file}`)
+      : []
+  return { source, label, named, read, readOptional: read, list, revision: () => undefined }
 }
 
 function hubFolder(given: string): ModelFolder {
@@ -76,6 +85,11 @@ function hubFolder(given: string): ModelFolder {
     named,
     read: readWith('file'),
     readOptional: readWith('optionalFile'),
+    list: async (subfolder) =>
+      ((await snapshot.list(posix.join(folder, subfolder)))?.files ?? []).map(({ path }) =>
+        posix.relative(folder, path),
+      ),
+    revision: () => snapshot.revision,
   }
 }
 

@@ -6,8 +6,12 @@ import { objectOf, textOf, type ModelFile } from './folder.js'
 
 /** The parts of `tokenizer.json` that we look at. The engine judges the rest. */
 export interface Definition {
-  added_tokens?: AddedToken[] | null
+  added_tokens?: (AddedToken & { id?: number })[] | null
   normalizer?: unknown
+  pre_tokenizer?: unknown
+  post_processor?: unknown
+  decoder?: unknown
+  truncation?: { max_length?: number } | null
   padding?: { pad_id?: number } | null
   model: {
     vocab: Record<string, number> | [token: string, score: number][]
@@ -16,6 +20,8 @@ export interface Definition {
     unk_token?: string | null
     unk_id?: number | null
     continuing_subword_prefix?: string | null
+    end_of_word_suffix?: string | null
+    byte_fallback?: boolean
   }
 }
 
@@ -40,7 +46,7 @@ export function readTokenizerJson(file: ModelFile): TokenizerFile {
   if (Object.keys(vocab).length === 0)
     throw refuse('The vocabulary is empty.', 'Train the tokenizer before you save it.')
   const definition = parsed as unknown as Definition
-  if (lacksCharsmap(definition.normalizer)) {
+  if (stepsOf(definition.normalizer).some((step) => step.type === 'Precompiled' && !step.precompiled_charsmap)) {
     throw refuse(
       'Its Precompiled normalizer has a null or empty precompiled_charsmap, which Python cannot load either.',
       'Use the original tokenizer.json, or remove that normalizer if it is meant to do nothing.',
@@ -56,10 +62,11 @@ export function readTokenizerJson(file: ModelFile): TokenizerFile {
   return { name: file.name, json, definition }
 }
 
-function lacksCharsmap(normalizer: unknown): boolean {
-  if (!isRecord(normalizer)) return false
-  if (Array.isArray(normalizer.normalizers)) return normalizer.normalizers.some(lacksCharsmap)
-  return normalizer.type === 'Precompiled' && !normalizer.precompiled_charsmap
+/** The steps of a normalizer, pre-tokenizer or decoder, with sequences flattened. */
+export function stepsOf(component: unknown): Record<string, unknown>[] {
+  if (!isRecord(component)) return []
+  const inner = component.normalizers ?? component.pretokenizers ?? component.decoders
+  return Array.isArray(inner) ? inner.flatMap(stepsOf) : [component]
 }
 
 function mergeWithoutPrefix({ model: { merges, continuing_subword_prefix: prefix } }: Definition): number | undefined {
@@ -71,10 +78,14 @@ function mergeWithoutPrefix({ model: { merges, continuing_subword_prefix: prefix
   return index === -1 ? undefined : index
 }
 
-export function addedTokensOf({ added_tokens: added }: Definition): AddedToken[] {
+export function addedTokensOf({ added_tokens: added }: Definition): NonNullable<Definition['added_tokens']> {
   return Array.isArray(added) ? added.filter((token) => typeof token?.content === 'string') : []
 }
 
 export function modelVocabulary({ model: { vocab } }: Definition): [string, number][] {
   return Array.isArray(vocab) ? vocab.map(([token], id) => [token, id]) : Object.entries(vocab)
+}
+
+export function mergesOf({ model: { merges = [] } }: Definition): [left: string, right: string][] {
+  return merges.map((merge) => (typeof merge === 'string' ? (merge.split(' ') as [string, string]) : merge))
 }

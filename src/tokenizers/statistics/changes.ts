@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/feed.js'
-import { onBoundary, quote } from '../../core/quote.js'
+import { quote } from '../../core/quote.js'
 import { Tally } from '../../core/report.js'
-import { characterAt, countOccurrences, isSpace, leadingSpace, strip } from '../../core/text.js'
+import { characterAt, countOccurrences, firstDifference, isSpace, leadingSpace, strip } from '../../core/text.js'
 
 /** Why a document did not come back as it went in, judged at its first difference. */
 export type ChangeCause =
@@ -29,7 +29,7 @@ export class Changes {
   add({ value: text, location }: Entry<string>, decoded: string, unknownTokens: number): void {
     const onlyEnds = strip(text) === strip(decoded)
     const [at, decodedAt] = onlyEnds
-      ? firstDifference(text, decoded, 0, 0)
+      ? firstDifference(text, decoded)
       : firstDifference(text, decoded, leadingSpace(text), leadingSpace(decoded))
     const cause = onlyEnds ? 'whitespace at the ends' : this.causeOf(text, at, decoded, decodedAt, unknownTokens)
     const tally = this.byCause.get(cause) ?? new Tally()
@@ -66,11 +66,4 @@ export class Changes {
 /** The first letter, without what normalisation or case folding would change. */
 function baseOf(text: string): number | undefined {
   return text.normalize('NFKD').toLowerCase().codePointAt(0)
-}
-
-function firstDifference(a: string, b: string, inA: number, inB: number): [number, number] {
-  let same = 0
-  while (inA + same < a.length && a.charCodeAt(inA + same) === b.charCodeAt(inB + same)) same++
-  same = onBoundary(a, inA + same) - inA
-  return [inA + same, inB + same]
 }

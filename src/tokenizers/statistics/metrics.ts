@@ -8,6 +8,7 @@ import { asTokenizer } from '../tokenizer.js'
 import type { Statistics } from './pass.js'
 import { encodeRepeatedly, type Repeats } from './repeats.js'
 import { statisticsOf } from './shared.js'
+import type { Sums } from './units.js'
 
 /** Every ratio is a total over a total, never a mean of documents' ratios. */
 export interface TokenizerMetrics {
@@ -40,37 +41,59 @@ export interface TokenizerMetrics {
   throughputMibS?: number
 }
 
-type NeedsEdits = 'byteFidelity' | 'characterFidelity' | 'ebpb'
+/** Each ratio as a numerator and a denominator that both add up over documents. `bits` is what one token costs. */
+export const RATIOS = {
+  fertility: (sums) => [sums.tokens, sums.words],
+  charactersPerToken: (sums) => [sums.characters, sums.tokens],
+  bytesPerToken: (sums) => [sums.bytes, sums.tokens],
+  exactDocumentRatio: (sums) => [sums.exact, sums.documents],
+  unknownTokenRatio: (sums) => [sums.unknownTokens, sums.tokens],
+  byteFidelity: (sums) => [sums.bytes - sums.byteEdits, sums.bytes],
+  characterFidelity: (sums) => [sums.characters - sums.characterEdits, sums.characters],
+  ebpb: (sums, bits) => [sums.tokens * bits + 8 * sums.byteEdits, sums.bytes],
+} satisfies Record<string, (sums: Sums, bits: number) => [number, number]>
 
-export function basicMetrics(statistics: Statistics): Omit<TokenizerMetrics, NeedsEdits> {
-  const { documents, tokens, words, characters, bytes } = statistics
+export type Ratio = keyof typeof RATIOS
+
+export function bitsPerToken({ observedVocabulary }: Statistics): number {
+  return Math.log2(Math.max(observedVocabulary, 2))
+}
+
+function ratios<K extends Ratio>(statistics: Statistics, names: K[]): Record<K, number> {
+  const entries = names.map((name) => {
+    const [over, under] = RATIOS[name](statistics, bitsPerToken(statistics))
+    return [name, over === 0 ? 0 : over / under]
+  })
+  return Object.fromEntries(entries) as Record<K, number>
+}
+
+/** Those that need no edit distances. */
+export function basicMetrics(
+  statistics: Statistics,
+): Omit<TokenizerMetrics, 'byteFidelity' | 'characterFidelity' | 'ebpb'> {
+  const { documents, tokens, words, characters, bytes, observedVocabulary, renyiEfficiency } = statistics
   return {
     documents,
     tokens,
     words,
     characters,
     utf8Bytes: bytes,
-    fertility: tokens / words,
-    charactersPerToken: characters / tokens,
-    bytesPerToken: bytes / tokens,
+    ...ratios(statistics, [
+      'fertility',
+      'charactersPerToken',
+      'bytesPerToken',
+      'exactDocumentRatio',
+      'unknownTokenRatio',
+    ]),
     tokensPerDocument: { mean: tokens / documents, min: statistics.fewestTokens, max: statistics.mostTokens },
-    exactDocumentRatio: (documents - statistics.changes.count) / documents,
-    unknownTokenRatio: tokens === 0 ? 0 : statistics.unknownTokens / tokens,
-    observedVocabulary: statistics.observedVocabulary,
-    renyiEfficiency: statistics.renyiEfficiency,
+    observedVocabulary,
+    renyiEfficiency,
   }
 }
 
 /** For statistics that were gathered with edit distances. */
 export function allMetrics(statistics: Statistics): TokenizerMetrics {
-  const { tokens, characters, bytes, observedVocabulary } = statistics
-  const edits = statistics.edits!
-  return {
-    ...basicMetrics(statistics),
-    byteFidelity: 1 - edits.bytes / bytes,
-    characterFidelity: 1 - edits.characters / characters,
-    ebpb: (tokens * Math.log2(Math.max(observedVocabulary, 2)) + 8 * edits.bytes) / bytes,
-  }
+  return { ...basicMetrics(statistics), ...ratios(statistics, ['byteFidelity', 'characterFidelity', 'ebpb']) }
 }
 
 export interface MeasureOptions {

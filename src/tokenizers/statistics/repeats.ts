@@ -4,6 +4,7 @@ import { median } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { Tally } from '../../core/report.js'
 import { encodeGroup, groupDocuments } from '../encode.js'
+import { firstMismatch, showTokens } from '../show.js'
 import type { LoadedTokenizer } from '../tokenizer.js'
 
 export interface Repeats {
@@ -18,16 +19,17 @@ export interface Repeats {
   unstable: Tally
 }
 
-/** Encodes each document several times, compares the ids and takes the time. Past `byteLimit` it only reads. */
+/** Encodes each document several times, compares the ids and takes the time. Past `byteLimit` it only reads, or stops. */
 export async function encodeRepeatedly(
   tokenizer: LoadedTokenizer,
   feed: Feed<string>,
-  { repeats, byteLimit = Infinity }: { repeats: number; byteLimit?: number },
+  { repeats, byteLimit = Infinity, stop = false }: { repeats: number; byteLimit?: number; stop?: boolean },
   context: RunContext,
 ): Promise<Repeats> {
   const times = Array.from({ length: repeats }, () => 0)
   const result = { documents: 0, repeated: 0, bytes: 0, unstable: new Tally() }
   for await (const group of groupDocuments(readForCheck(feed, 'document', context))) {
+    if (stop && result.bytes >= byteLimit) break
     result.documents += group.length
     if (result.bytes >= byteLimit) continue
     const runs: ArrayLike<number>[][] = []
@@ -51,20 +53,4 @@ export async function encodeRepeatedly(
     }
   }
   return { ...result, throughputMibS: result.bytes / 2 ** 20 / (median(times) / 1000) }
-}
-
-export function firstMismatch(a: ArrayLike<number>, b: ArrayLike<number>): number | undefined {
-  const shorter = Math.min(a.length, b.length)
-  for (let i = 0; i < shorter; i++) if (a[i] !== b[i]) return i
-  return a.length === b.length ? undefined : shorter
-}
-
-/** A few tokens from a position on, each as its id and, where known, its text: `464 "The", 3797 "Ġcat"`. */
-export function showTokens(tokenizer: LoadedTokenizer, ids: ArrayLike<number>, from: number, count = 5): string {
-  const shown = Array.from({ length: Math.min(count, ids.length - from) }, (_, i) => {
-    const id = ids[from + i]!
-    const token = tokenizer.idToToken(id)
-    return token === undefined ? String(id) : `${id} ${quote(token)}`
-  })
-  return [...(from > 0 ? ['…'] : []), ...shown, ...(from + count < ids.length ? ['…'] : [])].join(', ') || 'no tokens'
 }

@@ -16,7 +16,6 @@ export interface UnknownSummary {
 
 /** Gathers what is needed to say which text lies behind the unknown tokens. */
 export class Unknowns {
-  tokens = 0
   private documents = 0
   private spelled = 0
   private readonly characters = new Map<string, number>()
@@ -27,8 +26,7 @@ export class Unknowns {
     private readonly spelling: string | undefined,
   ) {}
 
-  add(document: Entry<string>, unknownTokens: number): void {
-    this.tokens += unknownTokens
+  add(document: Entry<string>): void {
     if (this.documents++ < MAX_CASES) this.first.push(document)
     const parts = this.spelling ? document.value.split(this.spelling) : [document.value]
     this.spelled += parts.length - 1

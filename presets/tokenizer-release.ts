@@ -1,0 +1,68 @@
+import type { CompatibilityOptions } from '../matchers/to-be-compatible-with.js'
+import type { VocabularyOptions } from '../matchers/to-have-sound-vocabulary.js'
+import type { GateOptions } from '../src/checks/gate/options.js'
+import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
+import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import { createHandle } from '../src/core/handle.js'
+import { checkOptions, is, required } from '../src/core/options.js'
+import type { Text } from '../src/sources/text.js'
+import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+
+interface Checks {
+  vocabulary: VocabularyOptions
+  roundTrip: RoundTripFloors
+  compatibility: CompatibilityOptions
+  ranking: Partial<GateOptions>
+}
+
+export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
+  tokenizer: OtherTokenizer
+  /** The last release, whose trained models must keep working. */
+  previous?: OtherTokenizer
+  /** The rivals to beat, by name. They need `on`. */
+  against?: GateOptions['against']
+  /** One text, or several by name. */
+  on?: Text | Corpora
+}
+
+const PRESET = 'describeTokenizerRelease'
+
+/** The checks to pass before a tokenizer ships. */
+export function describeTokenizerRelease(options: TokenizerReleaseOptions): void {
+  const later = is.checkedLater
+  checkOptions(PRESET, options, {
+    tokenizer: required(later),
+    previous: later,
+    against: later,
+    on: options.against ? required(later) : later,
+    ...SUITE_RULES,
+  })
+  const { previous, against } = options
+  const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
+  const on = options.on === undefined ? undefined : asCorpora(options.on)
+  const corpora = on && namedCorpora(PRESET, on)
+
+  declareSuite<Checks>(PRESET, 'tokenizer release', options, {
+    vocabulary: {
+      title: 'the vocabulary is sound',
+      run: async (expect, tuning) => expect(await tokenizer()).toHaveSoundVocabulary(tuning),
+    },
+    roundTrip: {
+      title: 'documents decode to themselves',
+      lacks: !on && 'text in the option on',
+      async run(expect, tuning) {
+        for (const { text } of corpora!) await expect.soft(await tokenizer()).toRoundTrip(createHandle(text), tuning)
+      },
+    },
+    compatibility: {
+      title: 'models trained with the last release see the same ids',
+      lacks: previous === undefined && 'the option previous',
+      run: async (expect, tuning) => expect(await tokenizer()).toBeCompatibleWith(previous!, { on, ...tuning }),
+    },
+    ranking: {
+      title: 'no rival is better',
+      lacks: against === undefined && 'the option against',
+      run: async (expect, tuning) => expect(await tokenizer()).toRankFirst({ against: against!, on: on!, ...tuning }),
+    },
+  })
+}

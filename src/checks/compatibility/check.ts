@@ -1,0 +1,170 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { RunContext } from '../../core/context.js'
+import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
+import { figure, plural } from '../../core/numbers.js'
+import { createReport, finding, MAX_CASES, type Case, type CheckReport, type Finding } from '../../core/report.js'
+import { encodeAll, encodeGroup } from '../../tokenizers/encode.js'
+import { mergesOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
+import { firstMismatch } from '../../tokenizers/show.js'
+import { partsOf } from '../../tokenizers/tokenizer.js'
+import { differenceOf, differences, showDifference, shrink, type Difference, type Pair } from './differences.js'
+import { probesFor } from './probes.js'
+import { compareChatTemplates, compareSpecialTokens, compareVocabularies } from './vocabulary.js'
+
+/** How many of the shortest differing probes are cut down further. */
+const SHRUNK_PROBES = 6
+
+export async function checkCompatibility(
+  pair: Pair,
+  corpora: Feed<string>[],
+  context: RunContext,
+): Promise<CheckReport> {
+  const { current, previous } = pair
+  const { signal, notes } = context
+  context.progress.stage = 'built-in probes'
+  const probes = probesFor(current, previous)
+  const kinds = await differences(pair, probes, { signal })
+  const probesOf = (kind: Difference): string[] =>
+    probes.filter((_, i) => kinds[i] === kind).sort((a, b) => a.length - b.length)
+  const [split, renumbered] = [probesOf('split'), probesOf('renumbered')]
+  context.progress.stage = undefined
+  const documents = await compareDocuments(pair, corpora, context)
+
+  const cases = [...(await addedSpecialTokens(pair, notes)), ...(await shortest(pair, split, 'split', signal))].slice(
+    0,
+    documents.first.length > 0 ? 2 : MAX_CASES,
+  )
+  for (const { value, location } of documents.first.slice(0, MAX_CASES - cases.length)) {
+    cases.push(
+      await showDifference(
+        pair,
+        await shrink(pair, value, 'split', signal),
+        'the shortest part that shows it',
+        location,
+      ),
+    )
+  }
+  const parts = differingParts(pair)
+  if (cases.length === 0 && parts.length > 0)
+    notes.add(`The files differ in ${parts.join(' and ')}, but no text that was tried shows it.`)
+
+  const where = [
+    split.length > 0 && plural(split.length, 'probe'),
+    documents.split > 0 && plural(documents.split, 'document'),
+  ].filter(Boolean)
+  const encodingChanged = finding('encoding-changed', {
+    count: Math.max(cases.length, split.length + documents.split),
+    summary: where.length > 0 ? `other tokens for ${where.join(' and ')}` : 'other special tokens are added to a text',
+    cases,
+    cause:
+      parts.length > 0
+        ? `The files differ in ${parts.join(' and ')}.`
+        : 'The two normalise, split or merge text differently.',
+    fix:
+      parts.length > 0
+        ? 'Restore that from the previous release, or release this as a new tokenizer.'
+        : 'Use the implementation that training used, or mend the other.',
+  })
+  const shown = {
+    renumbered: await shortest(pair, renumbered.slice(0, 1), 'renumbered', signal),
+    appendedInDocuments: documents.appended,
+  }
+  const findings: Finding[] = [
+    ...compareVocabularies(pair, shown, notes),
+    ...compareSpecialTokens(pair, notes),
+    ...(cases.length > 0 ? [encodingChanged] : []),
+    ...(await compareChatTemplates(pair)),
+  ]
+
+  const differing = {
+    probes: kinds.filter(Boolean).length,
+    documents: documents.split + documents.renumbered + documents.appended,
+  }
+  const onText = corpora.length > 0
+  return createReport({
+    check: 'toBeCompatibleWith',
+    checked: probes.length + documents.all,
+    read: `${plural(probes.length, 'built-in probe')}${onText ? ` and ${plural(documents.all, 'document')} from ${corpora.map(({ description }) => description).join(' and ')}` : ''}`,
+    expected: `${current.name} gives the ids of ${previous.name}`,
+    measured: `other ids for ${plural(differing.probes, 'probe')}${onText ? ` and ${figure(differing.documents)} of ${plural(documents.all, 'document')}` : ''}`,
+    metrics: {
+      probes: probes.length,
+      documents: documents.all,
+      differingProbes: differing.probes,
+      differingDocuments: differing.documents,
+    },
+    findings: findings.sort((a, b) => a.severity.localeCompare(b.severity)),
+  })
+}
+
+async function compareDocuments(
+  pair: Pair,
+  corpora: Feed<string>[],
+  context: RunContext,
+): Promise<Record<Difference | 'all', number> & { first: Entry<string>[] }> {
+  const found = { all: 0, split: 0, renumbered: 0, appended: 0, first: [] as Entry<string>[] }
+  const request = { signal: context.signal }
+  for (const feed of corpora) {
+    for await (const { documents, ids } of encodeAll(pair.current, readForCheck(feed, 'document', context), request)) {
+      const before = await encodeGroup(pair.previous, documents, request)
+      documents.forEach((document, i) => {
+        const kind = differenceOf(pair, ids[i]!, before.ids[i]!)
+        found.all++
+        if (kind) found[kind]++
+        if (kind === 'split' && found.first.length < MAX_CASES) found.first.push(document)
+      })
+    }
+  }
+  return found
+}
+
+async function shortest(
+  pair: Pair,
+  probes: string[],
+  kind: Difference,
+  signal: AbortSignal | undefined,
+): Promise<Case[]> {
+  const texts = new Set<string>()
+  for (const probe of probes.slice(0, SHRUNK_PROBES)) texts.add(await shrink(pair, probe, kind, signal))
+  const sorted = [...texts].sort((a, b) => a.length - b.length).slice(0, MAX_CASES)
+  return Promise.all(
+    sorted.map((text, i) => showDifference(pair, text, i === 0 ? 'the shortest text that shows it' : 'another')),
+  )
+}
+
+/** What the post-processor puts around a text. */
+async function addedSpecialTokens(pair: Pair, notes: Set<string>): Promise<Case[]> {
+  const { current, previous } = pair
+  if ([current, previous].some((tokenizer) => partsOf(tokenizer).engine.kind === 'custom')) {
+    notes.add(
+      'An { encode, decode } object cannot say which special tokens it adds to a text, so those were not compared.',
+    )
+    return []
+  }
+  for (const text of ['', 'a']) {
+    const same = async (addSpecialTokens: boolean): Promise<boolean> =>
+      firstMismatch(
+        await current.encode(text, { addSpecialTokens }),
+        await previous.encode(text, { addSpecialTokens }),
+      ) === undefined
+    if ((await same(false)) && !(await same(true)))
+      return [await showDifference(pair, text, 'the shortest text that shows it, with special tokens added', {}, true)]
+  }
+  return []
+}
+
+const PARTS: Record<string, (definition: Definition) => unknown> = {
+  'the normalizer': ({ normalizer }) => normalizer ?? null,
+  'the pre-tokenizer': ({ pre_tokenizer }) => pre_tokenizer ?? null,
+  'the merges': mergesOf,
+  'the scores': ({ model: { vocab } }) => (Array.isArray(vocab) ? vocab : null),
+  'the post-processor': ({ post_processor }) => post_processor ?? null,
+}
+
+/** Where to look. Only behaviour decides the verdict: two patterns can differ and act alike. */
+function differingParts({ current, previous }: Pair): string[] {
+  const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).files?.file.definition)
+  return now && before
+    ? Object.keys(PARTS).filter((part) => !isDeepStrictEqual(PARTS[part]!(now), PARTS[part]!(before)))
+    : []
+}

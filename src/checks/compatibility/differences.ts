@@ -1,0 +1,91 @@
+import type { Location } from '../../core/location.js'
+import { quote } from '../../core/quote.js'
+import type { Case } from '../../core/report.js'
+import { encodeTexts } from '../../tokenizers/encode.js'
+import type { EncodeRequest } from '../../tokenizers/engines/engine.js'
+import { firstMismatch, showTokens } from '../../tokenizers/show.js'
+import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+
+export interface Pair {
+  current: LoadedTokenizer
+  previous: LoadedTokenizer
+}
+
+/**
+ * How a text's ids differ. `renumbered`: the same tokens under other ids. `appended`: a token that is new is used.
+ * `split`: anything else.
+ */
+export type Difference = 'renumbered' | 'appended' | 'split'
+
+export function differenceOf(
+  { current, previous }: Pair,
+  now: ArrayLike<number>,
+  before: ArrayLike<number>,
+): Difference | undefined {
+  if (firstMismatch(now, before) === undefined) return undefined
+  const ids = Array.from(now)
+  if (!partsOf(current).engine.vocabulary || !partsOf(previous).engine.vocabulary) return 'split'
+  if (ids.length === before.length && ids.every((id, i) => current.idToToken(id) === previous.idToToken(before[i]!)))
+    return 'renumbered'
+  const isNew = (id: number): boolean =>
+    !hasId(partsOf(previous), id) && !partsOf(previous).engine.vocabulary!.ids.has(current.idToToken(id)!)
+  return ids.some(isNew) ? 'appended' : 'split'
+}
+
+export async function differences(
+  pair: Pair,
+  texts: readonly string[],
+  request: EncodeRequest,
+): Promise<(Difference | undefined)[]> {
+  const [now, before] = await Promise.all([
+    encodeTexts(pair.current, texts, request),
+    encodeTexts(pair.previous, texts, request),
+  ])
+  return texts.map((_, i) => differenceOf(pair, now[i]!, before[i]!))
+}
+
+/** How many characters one round of shrinking may encode. */
+const BUDGET = 200_000
+
+/** Cuts a text down for as long as it still shows its difference: first by large blocks, at last by single characters. */
+export async function shrink(
+  pair: Pair,
+  text: string,
+  kind: Difference,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  let characters = Array.from(text)
+  for (let size = Math.ceil(characters.length / 2); size >= 1 && characters.length > 1;) {
+    const starts = Array.from({ length: Math.ceil(characters.length / size) }, (_, i) => i * size)
+    if (starts.length > 4 && starts.length * characters.length > BUDGET) break
+    const shorter = starts.map((start) => characters.toSpliced(start, size).join(''))
+    const found = shorter[(await differences(pair, shorter, { signal })).indexOf(kind)]
+    if (found !== undefined) characters = Array.from(found)
+    size = found === undefined ? Math.floor(size / 2) : Math.min(size, Math.ceil(characters.length / 2))
+  }
+  return characters.join('')
+}
+
+/** A text with the ids that each tokenizer gives it, from just before they part. */
+export async function showDifference(
+  { current, previous }: Pair,
+  text: string,
+  note: string,
+  location: Location = {},
+  addSpecialTokens = false,
+): Promise<Case> {
+  const [now, before] = await Promise.all([
+    current.encode(text, { addSpecialTokens }),
+    previous.encode(text, { addSpecialTokens }),
+  ])
+  const from = Math.max(0, (firstMismatch(now, before) ?? 0) - 2)
+  return {
+    location,
+    note,
+    evidence: {
+      text: quote(text, { marks: true }),
+      previous: showTokens(previous, before, from),
+      now: showTokens(current, now, from),
+    },
+  }
+}

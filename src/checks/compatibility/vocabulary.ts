@@ -1,0 +1,106 @@
+import { figure, plural } from '../../core/numbers.js'
+import { listSome, quote } from '../../core/quote.js'
+import { finding, MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
+import { readChatTemplates } from '../../tokenizers/files/chat-templates.js'
+import { NO_CONFIG } from '../../tokenizers/files/config.js'
+import { ROLES } from '../../tokenizers/special.js'
+import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { firstDifference } from '../../core/text.js'
+import type { Pair } from './differences.js'
+
+/** What was seen on text, for the findings about the vocabulary. */
+export interface Shown {
+  renumbered: Case[]
+  appendedInDocuments: number
+}
+
+export function compareVocabularies({ current, previous }: Pair, shown: Shown, notes: Set<string>): Finding[] {
+  const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).engine.vocabulary)
+  if (!now || !before) {
+    notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)
+    return []
+  }
+  const [moved, removed, appended] = [new Tally(), new Tally(), new Tally()]
+  const about = (token: string, note: string) => (): Case => ({ location: {}, note, evidence: { token: quote(token) } })
+  for (const [token, id] of before.ids) {
+    const newId = now.ids.get(token)
+    if (newId === undefined)
+      removed.add(about(token, `id ${id}${now.tokens.has(id) ? ', which now is another token' : ''}`))
+    else if (newId !== id) moved.add(about(token, `id ${id} is now ${newId}`))
+  }
+  for (const [token, id] of now.ids)
+    if (!before.ids.has(token) && !before.tokens.has(id)) appended.add(about(token, `id ${id}`))
+
+  const affected = shown.appendedInDocuments > 0 ? `, used in ${plural(shown.appendedInDocuments, 'document')}` : ''
+  return [
+    ...moved
+      .findings('token-id-changed', {
+        summary: `${plural(moved.count, 'token')} with another id`,
+        cause:
+          'The vocabulary was retrained or sorted, or a token was inserted before its end. A trained model would read other words.',
+        fix: 'Keep every id, and add new tokens at the end. Otherwise release it as a new tokenizer.',
+      })
+      .map((found) => ({ ...found, cases: [...shown.renumbered.slice(0, 1), ...found.cases].slice(0, MAX_CASES) })),
+    ...removed.findings('token-removed', {
+      summary: `${plural(removed.count, 'token')} removed or renamed`,
+      cause: 'A trained model can still produce these ids, and they now mean something else, or nothing.',
+      fix: "Keep them. If a reserved token was renamed on purpose, allow: ['token-removed'].",
+    }),
+    ...appended.findings('tokens-appended', {
+      summary: `${plural(appended.count, 'new token')}${affected}`,
+      cause: 'A model trained with the previous tokenizer has not learned them, and may have no embedding for them.',
+      fix: `Resize the embedding to ${figure(now.size)} rows or more, and train it, before text with these tokens reaches the model.`,
+    }),
+  ]
+}
+
+export function compareSpecialTokens({ current, previous }: Pair, notes: Set<string>): Finding[] {
+  const changed = new Tally()
+  // A bare tokenizer.json or an object names none, which is no sign that they are gone.
+  const namesAny = Object.keys(partsOf(current).files?.config.named ?? {}).length > 0
+  const show = (tokenizer: LoadedTokenizer, id: number | undefined): string =>
+    id === undefined ? 'none' : `${id} ${quote(tokenizer.idToToken(id) ?? '')}`
+  for (const role of ROLES) {
+    const [now, before] = [current.special[role], previous.special[role]]
+    if (before === undefined || now === before) continue
+    if (now === undefined && !namesAny) notes.add(`${current.name} names no ${role} token, so that was not compared.`)
+    else
+      changed.add(() => ({
+        location: {},
+        note: role,
+        evidence: { previous: show(previous, before), now: show(current, now) },
+      }))
+  }
+  return changed.findings('special-token-changed', {
+    summary: `${plural(changed.count, 'special token')} changed`,
+    cause: 'A trained model starts, stops and pads with the previous ids. With another EOS, generation does not stop.',
+    fix: 'Restore it in tokenizer_config.json. For a further stop token, list both in generation_config.json.',
+  })
+}
+
+export async function compareChatTemplates({ current, previous }: Pair): Promise<Finding[]> {
+  const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files)
+  if (!ours || !theirs || ours.config === NO_CONFIG || theirs.config === NO_CONFIG) return []
+  const [now, before] = await Promise.all([readChatTemplates(ours.folder), readChatTemplates(theirs.folder)])
+  const changed = [...before].filter(([name, template]) => now.get(name) !== template)
+  if (changed.length === 0) return []
+  return [
+    finding('chat-template-changed', {
+      count: changed.length,
+      summary: `the chat template differs: ${listSome(changed.map(([name]) => name))}`,
+      cases: changed.slice(0, MAX_CASES).map(([name, template]) => {
+        const [around] = firstDifference(template, now.get(name) ?? '')
+        return {
+          location: {},
+          note: name,
+          evidence: {
+            previous: quote(template, { around }),
+            now: now.has(name) ? quote(now.get(name)!, { around }) : 'none',
+          },
+        }
+      }),
+      cause: 'A model that was tuned on the previous template would be prompted in a way that it has not seen.',
+      fix: 'Check that conversations still render to the same text.',
+    }),
+  ]
+}

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs'
+import { readFile, writeFile } from 'node:fs/promises'
+import { InputError } from '../../core/errors.js'
+import type { Entry } from '../../core/feed.js'
+import { isRecord } from '../../core/values.js'
+import { writeAtomically } from '../../core/write.js'
+import { parseJsonAt } from '../../sources/formats/json-value.js'
+import { displayPath, unreadable } from '../../sources/paths.js'
+
+/** As Vitest has it: write what is missing (`new`), nothing (`none`, in CI), or everything (`all`, with `-u`). */
+export type UpdateMode = 'new' | 'none' | 'all'
+
+const UPDATE = 'If it was edited or merged by hand, write it again with vitest -u.'
+
+/** JSON Lines: a header with the kind and version, then one line for each item, so that a review shows which changed. */
+export class SnapshotFile {
+  readonly name: string
+
+  constructor(
+    private readonly path: string,
+    private readonly header: { snapshot: string; version: number },
+  ) {
+    this.name = displayPath(path)
+  }
+
+  exists(): boolean {
+    return existsSync(this.path)
+  }
+
+  async read(isValid: (item: Record<string, unknown>) => boolean): Promise<Entry<Record<string, unknown>>[]> {
+    return (await this.linesAfterHeader()).flatMap((line, i) => {
+      if (line.trim() === '') return []
+      const location = { file: this.name, line: i + 2 }
+      const value = parseJsonAt(line, location, UPDATE)
+      if (isRecord(value) && isValid(value)) return [{ value, location }]
+      throw new InputError('This line is not an item of a snapshot.', { location, fix: UPDATE })
+    })
+  }
+
+  async write(items: object[]): Promise<void> {
+    // Not even -u may overwrite a file that is something else, or a snapshot from a later release.
+    if (this.exists()) await this.linesAfterHeader()
+    const lines = [this.header, ...items].map(
+      (item) => `${JSON.stringify(item).replace(/(?! )[\p{C}\p{Z}]/gu, spellOut)}\n`,
+    )
+    await writeAtomically(this.path, (draft) => writeFile(draft, lines))
+  }
+
+  private async linesAfterHeader(): Promise<string[]> {
+    const text = await readFile(this.path, 'utf8').catch((error: unknown) =>
+      Promise.reject(unreadable(this.name, error)),
+    )
+    const [first = '', ...rest] = text.replace(/^\ufeff/, '').split('\n')
+    const location = { file: this.name, line: 1 }
+    const [, kind, version] = /^\{\s*"snapshot":\s*"([^"]*)",\s*"version":\s*(\d+)/.exec(first) ?? []
+    if (kind !== this.header.snapshot && text.trim() !== '') {
+      throw new InputError(`This file is not a snapshot of the kind ${this.header.snapshot}.`, {
+        location,
+        fix: 'Name another file, or remove this one.',
+      })
+    }
+    if (Number(version) > this.header.version) {
+      throw new InputError(
+        `This snapshot has version ${version}, and this release reads up to ${this.header.version}.`,
+        { location, fix: 'Upgrade vitest-llm-data.' },
+      )
+    }
+    return rest
+  }
+}
+
+/** As JSON escapes, so that a reviewer sees what cannot be seen. */
+function spellOut(character: string): string {
+  return character
+    .split('')
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+    .join('')
+}

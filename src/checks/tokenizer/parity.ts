@@ -1,0 +1,78 @@
+import type { RunContext } from '../../core/context.js'
+import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import { createReport, finding, type CheckReport, type Finding } from '../../core/report.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import type { NamedCorpus } from './arguments.js'
+import { statisticsWithTokens } from './compactness.js'
+import { flattered, FLATTERING_SHARE } from './subject.js'
+
+/** How unequal the values are, from 0: {1, 3} gives 0.25. */
+function gini(values: number[]): number {
+  const sum = (terms: number[]): number => terms.reduce((a, b) => a + b, 0)
+  return sum(values.map((a) => sum(values.map((b) => Math.abs(a - b))))) / (2 * values.length * sum(values))
+}
+
+export async function checkParity(
+  tokenizer: LoadedTokenizer,
+  languages: NamedCorpus[],
+  { limit, reference }: { limit: number; reference: string },
+  context: RunContext,
+): Promise<CheckReport> {
+  const counted: { name: string; documents: number; tokens: number; unknown: number }[] = []
+  for (const { name, text } of languages) {
+    context.progress.stage = name
+    const { documents, tokens, unknownTokens } = await statisticsWithTokens({ tokenizer, text }, context)
+    counted.push({ name, documents, tokens, unknown: unknownTokens / tokens })
+  }
+  const unit = counted.find(({ name }) => name === reference)!.tokens
+  const costs = counted.map((each) => ({ ...each, ratio: each.tokens / unit })).sort((a, b) => b.ratio - a.ratio)
+  const others = costs.filter(({ name }) => name !== reference)
+  const over = others.filter(({ ratio }) => ratio >= limit)
+  const hidden = costs.filter(({ unknown }) => unknown > FLATTERING_SHARE)
+  const inequality = gini(costs.map(({ tokens }) => tokens))
+  const documents = costs.reduce((sum, each) => sum + each.documents, 0)
+
+  const findings: Finding[] = []
+  if (over.length > 0) {
+    findings.push(
+      finding('language-parity', {
+        count: over.length,
+        summary: `over the limit: ${listSome(
+          over.map(({ name, ratio }) => `${name} ${figureBeside(ratio, limit)}×`),
+          6,
+        )}`,
+        cause:
+          'The vocabulary has few tokens for these languages, so the same content takes more context, time and money.',
+        fix: 'Give them more weight in the text that the tokenizer is trained on. Check too that the texts are parallel.',
+      }),
+    )
+  }
+  if (hidden.length > 0) {
+    findings.push(
+      flattered(
+        `the share of unknown tokens is ${listSome(
+          hidden.map(({ name, unknown }) => `${percent(unknown)} for ${name}`),
+          6,
+        )}`,
+        hidden.length,
+      ),
+    )
+  }
+  return createReport({
+    check: 'toHaveLanguageParityBelow',
+    checked: documents,
+    read: `${plural(documents, 'document')} in ${plural(costs.length, 'language')}, with ${tokenizer.name}`,
+    expected: `every language under ${limit} times the tokens of ${reference}`,
+    measured: `up to ${figureBeside(others[0]!.ratio, limit)} times, for ${others[0]!.name}; Gini coefficient ${figure(inequality)}`,
+    metrics: { reference, gini: inequality, ratios: Object.fromEntries(costs.map(({ name, ratio }) => [name, ratio])) },
+    tables: [
+      {
+        title: 'Cost by language',
+        columns: ['language', 'tokens', 'ratio'],
+        rows: costs.map(({ name, tokens, ratio }) => [name, figure(tokens), ratio.toFixed(3)]),
+      },
+    ],
+    findings,
+  })
+}

@@ -1,0 +1,95 @@
+import type { RunContext } from '../../core/context.js'
+import { UsageError } from '../../core/errors.js'
+import { figure, plural } from '../../core/numbers.js'
+import { createReport, finding, type CheckReport, type Finding } from '../../core/report.js'
+import { isRecord } from '../../core/values.js'
+import { NO_CONFIG } from '../../tokenizers/files/config.js'
+import { objectOf } from '../../tokenizers/files/folder.js'
+import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
+import { speller } from '../../tokenizers/spelling.js'
+import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import { uncoveredBytes } from './bytes.js'
+import { beyondEmbedding, duplicateIds } from './ids.js'
+import { findUnreachable } from './reachability.js'
+import { specialTokenFindings } from './special-tokens.js'
+
+export async function checkVocabulary(
+  tokenizer: LoadedTokenizer,
+  embeddingSize: number | undefined,
+  context: RunContext,
+): Promise<CheckReport> {
+  const { files, engine } = partsOf(tokenizer)
+  const { vocabulary } = engine
+  if (!files || !vocabulary)
+    throw new UsageError("toHaveSoundVocabulary reads the tokenizer's files. Load it from them, not from an object.")
+  const { definition } = files.file
+  const spell = speller(definition)
+  const tokens = [...vocabulary.tokens].map(([id, token]) => ({
+    id,
+    token,
+    ...(vocabulary.specialIds.has(id) ? { text: token, singleByte: false } : spell(token)),
+  }))
+  const partial = tokens.filter(({ text, singleByte }) => text === undefined && !singleByte).length
+  const unreachable = await findUnreachable(tokenizer, tokens, context.signal)
+  const rows = embeddingSize ?? (await configuredEmbedding(files))
+
+  return createReport({
+    check: 'toHaveSoundVocabulary',
+    checked: tokens.length,
+    read: `${plural(tokens.length, 'token')} from ${files.file.name}`,
+    expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, and no byte left out`,
+    measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.count)} unreachable, and ${figure(partial)} that hold part of a character`,
+    metrics: {
+      tokens: tokens.length,
+      vocabularySize: vocabulary.size,
+      embeddingSize: rows ?? null,
+      unreachableTokens: unreachable.count,
+      partialUtf8Tokens: partial,
+    },
+    notes:
+      rows === undefined
+        ? ['No embeddingSize was given and no config.json states one, so the ids were not compared with a model.']
+        : [],
+    findings: [
+      ...(rows === undefined ? [] : beyondEmbedding(vocabulary, rows)),
+      ...duplicateIds(definition),
+      ...(await specialTokenFindings(tokenizer, files)),
+      ...uncoveredBytes(definition, vocabulary),
+      ...unreachable.findings('unreachable-token', {
+        summary: `${plural(unreachable.count, 'token')} that their own text does not encode to`,
+        cause:
+          'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
+        fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',
+      }),
+      ...bakedIn(definition),
+    ].sort((a, b) => a.severity.localeCompare(b.severity)),
+  })
+}
+
+async function configuredEmbedding({ folder, config }: TokenizerFiles): Promise<number | undefined> {
+  const file = config === NO_CONFIG ? undefined : await folder.readOptional('config.json')
+  if (!file) return undefined
+  const model = objectOf(file)
+  const sizes = [model.text_config, model.decoder, model.generator, model.text_encoder, model].map(
+    (part) => isRecord(part) && part.vocab_size,
+  )
+  return sizes.find((size) => typeof size === 'number')
+}
+
+function bakedIn({ truncation, padding }: Definition): Finding[] {
+  const advice = (what: string): Pick<Finding, 'cause' | 'fix'> => ({
+    cause: `transformers resets it on each call, but programs that use the Rust engine directly obey it.`,
+    fix: `Set "${what}": null in tokenizer.json.`,
+  })
+  return [
+    ...(truncation
+      ? [
+          finding('baked-in-truncation', {
+            summary: `the file cuts every text to ${truncation.max_length} tokens`,
+            ...advice('truncation'),
+          }),
+        ]
+      : []),
+    ...(padding ? [finding('baked-in-padding', { summary: 'the file pads every text', ...advice('padding') })] : []),
+  ]
+}

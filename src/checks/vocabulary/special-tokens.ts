@@ -1,0 +1,52 @@
+import { plural } from '../../core/numbers.js'
+import { quote } from '../../core/quote.js'
+import { finding, Tally, type Finding } from '../../core/report.js'
+import { showTokens } from '../../tokenizers/show.js'
+import { ROLES } from '../../tokenizers/special.js'
+import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
+
+export async function specialTokenFindings(
+  tokenizer: LoadedTokenizer,
+  { config, read }: TokenizerFiles,
+): Promise<Finding[]> {
+  const { ids } = partsOf(tokenizer).engine.vocabulary!
+  // SentencePiece never reads a control token from text: programs add it by its id.
+  const readsFromText = !read[0]!.name.endsWith('.model')
+  const [missing, split] = [new Tally(), new Tally()]
+  for (const role of ROLES) {
+    const [configured, id] = [config.named[role], tokenizer.special[role]]
+    if (typeof configured === 'string' && !ids.has(configured)) {
+      missing.add(() => ({ location: {}, note: `${role}_token`, evidence: { token: quote(configured) } }))
+    }
+    if (id === undefined || !readsFromText || (role === 'unk' && configured === undefined)) continue
+    const token = tokenizer.idToToken(id)!
+    const got = await tokenizer.encode(token)
+    if (!got.includes(id))
+      split.add(() => ({
+        location: {},
+        note: `${role}, id ${id}`,
+        evidence: { token: quote(token), becomes: showTokens(tokenizer, got, 0) },
+      }))
+  }
+
+  const { pad, eos } = tokenizer.special
+  const padIsEos = finding('pad-is-eos', {
+    summary: `padding and EOS share the id ${eos}`,
+    cause: 'A collator that masks padding by its id then masks every EOS too, and the model never learns to stop.',
+    fix: 'Use another token for padding, or mask by position.',
+  })
+  return [
+    ...missing.findings('special-token-missing', {
+      summary: `${plural(missing.count, 'configured token')} not in the vocabulary`,
+      cause:
+        'transformers adds such a token at a new id, for which the model may have no embedding. Other programs do not.',
+      fix: 'Correct its spelling in tokenizer_config.json, or add it to tokenizer.json.',
+    }),
+    ...split.findings('special-token-split', {
+      summary: `${plural(split.count, 'special token')} that text does not encode to`,
+      cause: 'It is in the vocabulary but not among the added tokens, so its text is cut into pieces.',
+      fix: 'Register it with add_special_tokens(), and save the tokenizer again.',
+    }),
+    ...(pad !== undefined && pad === eos ? [padIsEos] : []),
+  ]
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto'
+import { createWriteStream } from 'node:fs'
+import { pipeline } from 'node:stream/promises'
+import { isCommit, type HubAddress } from './address.js'
+import { hubError, refusal } from './errors.js'
+import { brokenTransfer, HubUnavailable, request } from './http.js'
+import { isAbsent } from './listing.js'
+import type { HubSettings } from './settings.js'
+
+export interface Content {
+  etag: string
+  size: number | undefined
+}
+
+function urlOf({ type, repo, revision, path }: HubAddress, { endpoint }: HubSettings): string {
+  const file = path.split('/').map(encodeURIComponent).join('/')
+  return `${endpoint}/${type === 'models' ? '' : `${type}/`}${repo}/resolve/${encodeURIComponent(revision)}/${file}`
+}
+
+/** Asks about a file. `content` is undefined if there is no such file, and `commit` too if a mirror did not say. */
+export async function describeFile(
+  address: HubAddress,
+  settings: HubSettings,
+  signal: AbortSignal | undefined,
+): Promise<{ commit?: string; content?: Content }> {
+  const head = await request(urlOf(address, settings), 'HEAD', settings, signal)
+  const header = (name: string): string | undefined => head.headers.get(name) ?? undefined
+  const commit = [address.revision, header('x-repo-commit') ?? ''].find(isCommit)
+  if (isAbsent(head)) return { commit }
+  if (head.status >= 400) throw refusal({ ...address, path: '' }, head, settings)
+
+  const etag = (header('x-linked-etag') ?? header('etag') ?? '').replace(/^W\/|"/g, '')
+  if (!commit || !/^[\w-]+$/.test(etag)) {
+    throw hubError(
+      address,
+      'The answer did not come from a Hub: it names no commit or no ETag.',
+      'Check HF_ENDPOINT and any proxy.',
+    )
+  }
+  const size = header('x-linked-size') ?? (head.status === 200 ? header('content-length') : undefined)
+  return { commit, content: { etag, size: size === undefined ? undefined : Number(size) } }
+}
+
+/** Writes a file to `target`, and verifies it. */
+export async function download(
+  address: HubAddress,
+  { etag, size }: Content,
+  target: string,
+  settings: HubSettings,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  const response = await request(urlOf(address, settings), 'GET', settings, signal)
+  if (!response.ok) throw refusal(address, response, settings)
+  const hash = createHash('sha256')
+  let received = 0
+  async function* body(): AsyncIterable<Uint8Array> {
+    try {
+      for await (const chunk of response.body ?? []) {
+        hash.update(chunk)
+        received += chunk.length
+        yield chunk
+      }
+    } catch (error) {
+      throw brokenTransfer(error)
+    }
+  }
+  await pipeline(body, createWriteStream(target))
+  if (size !== undefined && received !== size) throw new HubUnavailable(`it sent ${received} of ${size} bytes`)
+  // The ETag of a large file is the SHA-256 of its content.
+  if (/^[\da-f]{64}$/.test(etag) && hash.digest('hex') !== etag) throw new HubUnavailable('it sent a damaged file')
+}
