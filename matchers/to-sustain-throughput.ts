@@ -29,6 +29,7 @@ export const toSustainThroughput = defineMatcher<
   subject: (subject) => (isEncoderDecoder(subject) ? 'tokenizer' : 'loader'),
   parameters: { tokensPerSecond: is.positive },
   options: { ...LOADER_RULES, on: is.checkedLater },
+  prints: () => true,
   check({ name, subject, options, context }, least) {
     const { on, batches = 50, warmup = 1 } = options
     if (isEncoderDecoder(subject)) {

@@ -63,7 +63,8 @@ export function describePretraining(options: PretrainingOptions): void {
 
   const tokenizer = lazyTokenizer(PRESET, source)
   const text = (corpus === undefined ? undefined : createHandle(withoutBlanks(documentsOf(PRESET, corpus))).take(take))!
-  const all = (loader === undefined ? undefined : createHandle(batchesOf(PRESET, loader))) as Handle<object>
+  const feed = loader === undefined ? undefined : batchesOf(PRESET, loader)
+  const all = (feed && createHandle(feed)) as Handle<object>
   const first = all?.take(count)
   const noCorpus = !text && 'a corpus'
   const noLoader = !all && 'a loader'
@@ -130,7 +131,7 @@ export function describePretraining(options: PretrainingOptions): void {
     },
     throughput: {
       title: 'the loader is fast enough',
-      lacks: noLoader || (Array.isArray(loader) && 'a loader, not an array of batches'),
+      lacks: noLoader || (feed!.inMemory === true && 'a loader, not batches that are in memory'),
       run: async (expect, { tokensPerSecond = JUST_OVER_BOTTLENECK, ...tuning }) =>
         expect(all).toSustainThroughput(tokensPerSecond, { tokenizer: await tokenizer(), batches: count, ...tuning }),
     },

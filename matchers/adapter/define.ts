@@ -1,6 +1,6 @@
 import { inject, type MatcherState } from 'vitest'
 import type { RunContext } from '../../src/core/context.js'
-import { isInputError, UsageError } from '../../src/core/errors.js'
+import { redactError, UsageError } from '../../src/core/errors.js'
 import { checkArgument, checkOptions, is, type Rule, type Rules } from '../../src/core/options.js'
 import { applyPolicy, checkPolicyCodes, POLICY_RULES, type Policy } from '../../src/core/policy.js'
 import type { CheckReport } from '../../src/core/report.js'
@@ -50,7 +50,10 @@ export function defineMatcher<Args extends unknown[], Options extends object = o
     // An asymmetric matcher cannot wait: `expect.not.toRoundTrip()` would match anything.
     if (!('assertion' in this))
       throw new UsageError(`${definition.name} is async, so it cannot be used inside another matcher.`)
-    return run(definition, this, subject, args)
+    const redact = inject(SETTINGS_KEY)?.redact === true || (args.at(-1) as CommonOptions | undefined)?.redact === true
+    return run(definition, this, subject, args, redact).catch((error: unknown) =>
+      Promise.reject(redact ? redactError(error) : error),
+    )
   }
 }
 
@@ -59,22 +62,14 @@ async function run<Args extends unknown[], Options extends object>(
   state: MatcherState,
   subject: unknown,
   given: unknown[],
+  redact: boolean,
 ): Promise<Verdict> {
   const { name } = definition
   const { args, options } = readArguments(definition, given)
-  const settings = inject(SETTINGS_KEY)
-  const redact = options.redact === true || settings?.redact === true
-
-  let report: CheckReport
-  try {
-    report = await supervise(name, state.task, settings, async (context) => {
-      const found = await definition.check({ name, subject, options: { ...options, redact }, context, state }, ...args)
-      return { ...found, notes: [...found.notes, ...context.notes] }
-    })
-  } catch (error) {
-    throw redact && isInputError(error) ? Object.assign(new Error(error.split().safe), { name: error.name }) : error
-  }
-  report = applyPolicy(report, { ...options, redact })
+  const report = await supervise(name, state.task, inject(SETTINGS_KEY), async (context) => {
+    const found = await definition.check({ name, subject, options: { ...options, redact }, context, state }, ...args)
+    return applyPolicy({ ...found, notes: [...found.notes, ...context.notes] }, { ...options, redact })
+  })
 
   const negated = Boolean(state.isNot)
   const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject)

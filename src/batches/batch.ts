@@ -56,6 +56,9 @@ const KNOWN = {
   positions: ['position_ids', 'positions'],
 } satisfies Record<keyof FieldNames, string[]>
 
+/** Names that a dataset also gives to columns of text or to a row's key. */
+const MAY_BE_TEXT = new Set(['text', 'input', 'inputs', 'target', 'targets', 'ids'])
+
 function fold(name: string): string {
   return name.replaceAll('_', '').toLowerCase()
 }
@@ -75,7 +78,7 @@ export function readBatch(
   function field(...names: string[]): Field | undefined {
     const name = names
       .map((each) => keys.get(fold(each)))
-      .find((key) => key !== undefined && typeof raw[key] !== 'string')
+      .find((key) => key !== undefined && !(typeof raw[key] === 'string' && MAY_BE_TEXT.has(fold(key))))
     if (name === undefined) return undefined
     try {
       return { name, ...toTensor(raw[name]) }
@@ -144,7 +147,15 @@ export function locate({ location, ids }: Batch, row: number, position?: number)
 
 /** The attention mask, where it marks padding. One of another shape, such as Megatron's `[1, T, T]`, does not. */
 export function paddingMask({ attentionMask, ids }: Batch): Field | undefined {
-  return attentionMask && shapedAlike(attentionMask, ids) ? attentionMask : undefined
+  return attentionMask?.shape.length === ids.shape.length && shapedAlike(attentionMask, ids) ? attentionMask : undefined
+}
+
+/** Whether the loss falls on a position's label. Undefined for a batch with neither labels nor a loss mask. */
+export function isTrained({ labels, lossMasks, ignored }: Batch, row: number, position: number): boolean | undefined {
+  for (const mask of lossMasks) if (mask.rows[row]?.[position] === 0) return false
+  const label = labels?.rows[row]?.[position]
+  if (label === undefined) return lossMasks.length > 0 || undefined
+  return label !== ignored[0] && label !== ignored[1]
 }
 
 /** A few values around a position, with that one marked: `… 40 41 [2] 0 0`. */

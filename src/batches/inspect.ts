@@ -4,7 +4,7 @@ import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, hasId, partsOf, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { readBatch, type BatchLike, type BatchSettings, type Convention } from './batch.js'
 import { BATCH_RULES, checkFieldNames } from './batches.js'
-import { PaddingCounter } from './padding.js'
+import { addCounts, eosShare, noCounts, PaddingCounter } from './padding.js'
 import { shiftComparer } from './shift.js'
 import { rankOf, shapedAlike } from './tensor.js'
 
@@ -49,8 +49,7 @@ export async function inspectBatch(
   const compare = labels && shapedAlike(labels, ids) ? shiftComparer(read, labels, known) : undefined
   const comparisons = compare ? ids.rows.map((_, row) => compare(row, convention === 'shifted' ? 1 : 0)) : []
   const compared = total(comparisons, 'compared')
-  const counts = new PaddingCounter(known).count(read)
-  const eos = total(counts, 'eos')
+  const eos = eosShare(new PaddingCounter(known).count(read).reduce(addCounts, noCounts()))
 
   const tensors = Object.keys(raw).filter((name) => rankOf(raw[name]) > 0)
   return {
@@ -60,7 +59,7 @@ export async function inspectBatch(
     maxId,
     convention: labels && convention,
     shiftConsistency: compared === 0 ? undefined : 1 - total(comparisons, 'wrong') / compared,
-    eos: known.eosId === undefined ? undefined : { count: eos, share: eos && eos / total(counts, 'real') },
+    eos: known.eosId === undefined ? undefined : { count: eos.count, share: eos.count && eos.count / eos.of },
     preview: await decodeLeniently(loaded, Array.from(ids.rows[0]!).slice(0, PREVIEW_TOKENS)),
   }
 }

@@ -57,12 +57,13 @@ async function* windows(
   const { signal } = context
   let window: number[] = []
   let rows = 0
-  // Encoding is the work that a timing measures here, so the text may be in memory, and none is done ahead.
+  // Encoding is the work that a timing measures here, so the text may be in memory, and little is encoded ahead.
+  const pace = context.timed && { lanes: 1, groupSize: length }
   for await (const group of encodeAll(
     tokenizer,
-    feed.read({ ...context, timed: false }),
+    feed.read({ ...context, timed: context.timed && 'input' }),
     { signal },
-    context.timed ? 1 : undefined,
+    pace,
   )) {
     for (const ids of group.ids) {
       for (let i = 0; i <= ids.length; i++) {

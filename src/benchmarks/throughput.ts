@@ -33,7 +33,7 @@ export async function timeLoader(
   { batches, warmup, ...ids }: PaddingIds & { batches: number; warmup: number },
   context: RunContext,
 ): Promise<LoaderTiming> {
-  const loader = readBatches(feed, { ...context, timed: true })[Symbol.asyncIterator]()
+  const loader = readBatches(feed, { ...context, timed: 'loader' })[Symbol.asyncIterator]()
   const padding = new PaddingCounter(ids)
   const started = performance.now()
   let firstBatchMs: number | undefined

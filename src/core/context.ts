@@ -26,8 +26,11 @@ export interface RunContext {
   readonly notes: Set<string>
   /** The Hub sources that were read. */
   readonly hubSources: Map<string, HubRevision>
-  /** The reading itself is being timed, so a source that is already in memory must refuse. */
-  readonly timed?: boolean
+  /**
+   * The reading is being timed, so no work may be done ahead of what is asked for. If it is a `loader` that is timed,
+   * and not the `input` of one, a source that is already in memory must refuse.
+   */
+  readonly timed?: 'loader' | 'input'
 }
 
 export function createContext(signal?: AbortSignal): RunContext {

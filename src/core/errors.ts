@@ -46,6 +46,14 @@ export function isUsageError(error: unknown): boolean {
   return (error as Error | undefined)?.name === 'UsageError'
 }
 
+/** An error of ours without the user's text. In a `UsageError` that can only stand in double quotes. */
+export function redactError(error: unknown): unknown {
+  if (!isInputError(error) && !isUsageError(error)) return error
+  const { name, message } = error as Error
+  const safe = isInputError(error) ? error.split().safe : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
+  return Object.assign(new Error(safe), { name })
+}
+
 export function messageOf(error: unknown): string {
   const message = (error as Error | undefined)?.message
   return typeof message === 'string' ? message : String(error)

@@ -3,7 +3,7 @@ import { InputError, UsageError } from './errors.js'
 import type { Location } from './location.js'
 import { figure } from './numbers.js'
 import { seededRandom } from './random.js'
-import { isPromise } from './values.js'
+import { copyData, isPromise } from './values.js'
 
 export interface Entry<T> {
   value: T
@@ -24,6 +24,8 @@ export interface Feed<T> {
   read(context: RunContext): Chunks<T>
   /** A string that stays the same while the data does. Undefined where we cannot know, as for users' iterables. */
   fingerprint(): Promise<string | undefined>
+  /** Its items exist before they are read, so reading them cannot be timed. */
+  readonly inMemory?: boolean
   /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
   readonly traits?: object
 }
@@ -60,6 +62,11 @@ export async function* transform<T, U>(
   }
 }
 
+/** A source's chunk as it goes on: whole or, while timing, item by item, so that no later step works ahead. */
+export function paced<T>(chunk: Entry<T>[], { timed }: RunContext): Entry<T>[][] {
+  return timed ? chunk.map((entry) => [entry]) : [chunk]
+}
+
 export async function* takeFirst<T>(feed: Feed<T>, count: number, context: RunContext): Chunks<T> {
   let left = count
   for await (const chunk of feed.read(context)) {
@@ -71,16 +78,18 @@ export async function* takeFirst<T>(feed: Feed<T>, count: number, context: RunCo
   }
 }
 
-/** A uniform sample by reservoir, in source order. */
+/** A uniform sample by reservoir, in source order. It keeps copies, because a loader may reuse its buffers. */
 export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number, context: RunContext): Chunks<T> {
-  if (context.timed) throw new UsageError('A sample is drawn before it is read, so it cannot be timed. Use .take(n).')
+  if (context.timed === 'loader')
+    throw new UsageError('A sample is drawn before it is read, so it cannot be timed. Use .take(n).')
   const random = seededRandom(seed)
   const kept: { index: number; entry: Entry<T> }[] = []
   let index = 0
   for await (const chunk of feed.read(context)) {
     for (const entry of chunk) {
       const slot = index < count ? index : Math.floor(random() * (index + 1))
-      if (slot < count) kept[slot] = { index, entry }
+      if (slot < count)
+        kept[slot] = { index, entry: entry.location.file ? entry : { ...entry, value: copyData(entry.value) } }
       index++
     }
   }

@@ -17,6 +17,20 @@ export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIt
   return hasMethod(value, Symbol.iterator) || hasMethod(value, Symbol.asyncIterator)
 }
 
+/** A deep copy of arrays, typed arrays, maps, plain objects and tensors. Anything else stays itself. */
+export function copyData<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyData) as T
+  if (ArrayBuffer.isView(value)) return 'length' in value ? (Uint8Array.prototype.slice.call(value) as T) : value
+  if (!isRecord(value)) return value
+  if ('dims' in value && 'data' in value)
+    return { data: copyData(value.data), dims: copyData(value.dims), type: value.type } as T
+  if (value instanceof Map) return new Map(copyData([...value])) as T
+  const prototype: unknown = Object.getPrototypeOf(value)
+  return prototype && Object.getPrototypeOf(prototype)
+    ? value
+    : (Object.fromEntries(copyData(Object.entries(value))) as T)
+}
+
 /** What sort of value this is, for a message. It never shows text, so it is safe under `redact`. */
 export function kindOf(value: unknown): string {
   if (value === null || value === undefined || typeof value === 'boolean') return String(value)

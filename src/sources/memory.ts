@@ -1,6 +1,6 @@
 import { breathe, type RunContext } from '../core/context.js'
 import { locateThrow, UsageError } from '../core/errors.js'
-import type { Chunks, Feed } from '../core/feed.js'
+import { paced, type Chunks, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { hasMethod, isIterable, kindOf } from '../core/values.js'
 
@@ -13,6 +13,7 @@ const spent = new WeakSet<object>()
 export function memoryFeed(source: Items | (() => unknown)): Feed<unknown> {
   return {
     description: Array.isArray(source) ? 'an array' : isIterable(source) ? 'an iterable' : 'a function',
+    inMemory: Array.isArray(source),
     fingerprint: () => Promise.resolve(undefined),
     async *read(context) {
       const items = isIterable(source) ? source : await itemsFrom(source)
@@ -36,7 +37,7 @@ async function itemsFrom(source: () => unknown): Promise<Items> {
 }
 
 async function* readArray(items: readonly unknown[], context: RunContext): Chunks<unknown> {
-  if (context.timed) {
+  if (context.timed === 'loader') {
     throw new UsageError(
       'These batches are already in memory, so timing them would measure nothing. Give the loader itself: a generator function, or pack().',
     )
@@ -44,7 +45,10 @@ async function* readArray(items: readonly unknown[], context: RunContext): Chunk
   for (let start = 0; start < items.length; start += CHUNK) {
     await breathe(context.signal)
     context.progress.share = start / items.length
-    yield Array.from(items.slice(start, start + CHUNK), (value, i) => ({ value, location: { row: start + i } }))
+    yield* paced(
+      Array.from(items.slice(start, start + CHUNK), (value, i) => ({ value, location: { row: start + i } })),
+      context,
+    )
   }
 }
 

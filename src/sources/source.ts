@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { createContext, type RunContext } from '../core/context.js'
 import { InputError, UsageError } from '../core/errors.js'
-import type { Chunks, Feed } from '../core/feed.js'
+import { paced, type Chunks, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
 import { checkOptions, wholeFrom } from '../core/options.js'
@@ -86,7 +86,7 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
           (bytes) => (context.progress.share = (before + bytes) / total),
         )) {
           empty = false
-          yield chunk
+          yield* paced(chunk, context)
         }
         if (empty) context.notes.add(`${file.name} holds no rows.`)
         before += file.size

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { InputError, UsageError } from '../core/errors.js'
 import { transform, withStep, type Entry, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
@@ -10,10 +11,15 @@ import { memoryFeed } from './memory.js'
 /** What a matcher takes as text. Here strings are the text itself, not paths. */
 export type Text = Corpus | string | readonly string[]
 
-const DATA_PATH =
-  /^(hf:\/\/datasets\/\S+|[^\s:]{1,400}\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow)(\.(gz|zst))?|[\w./~-]+\/\*[\w*./-]*)$/i
-const SPACED_PATH =
-  /^([a-z]:\\|[.~]{0,2}\/|[\w.-]+\/)[^\n]{1,400}\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow)(\.(gz|zst))?$/i
+const DATA_NAME = /\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow|gz|zst)$|\/\*[\w*./-]*$/i
+
+/** By its form, or because it has a slash and exists. A sentence that mentions a file is none. */
+function looksLikePath(text: unknown): text is string {
+  if (typeof text !== 'string' || text.length > 400 || text.includes('\n') || !/\w/.test(text)) return false
+  if (text.startsWith('hf://')) return !/\s/.test(text)
+  const shaped = !/[\s:]/.test(text) || /^([a-z]:\\|[.~]{1,2}\/|\/\w)/i.test(text)
+  return (shaped && DATA_NAME.test(text)) || (text.includes('/') && existsSync(text))
+}
 
 const checkedFeeds = new WeakMap<Feed<unknown>, Feed<string>>()
 
@@ -29,10 +35,8 @@ export function documentsOf(caller: string, text: unknown): Feed<string> {
         `${caller}: the text must be a corpus(...), a string or an array of strings, but is ${kindOf(text)}.`,
       )
     }
-    const path: unknown = texts.find(
-      (each) => typeof each === 'string' && (DATA_PATH.test(each) || SPACED_PATH.test(each)),
-    )
-    if (typeof path === 'string') {
+    const path = texts.find(looksLikePath)
+    if (path !== undefined) {
       throw new UsageError(
         `${caller}: ${quote(path)} looks like a path, but here a string is the text itself. To read the file, write corpus(${quote(path)}). To check these very characters, write corpus([{ text }]).`,
       )

@@ -10,14 +10,14 @@ const GROUP_CHARACTERS = 32 * 1024
 const GROUP_DOCUMENTS = 512
 
 /** Documents in groups big enough to keep an engine's threads busy, and small enough to keep memory flat. */
-export async function* groupDocuments(chunks: Chunks<string>): Chunks<string> {
+export async function* groupDocuments(chunks: Chunks<string>, size = GROUP_CHARACTERS): Chunks<string> {
   let group: Entry<string>[] = []
   let characters = 0
   for await (const chunk of chunks) {
     for (const entry of chunk) {
       group.push(entry)
-      characters += entry.value.length
-      if (characters < GROUP_CHARACTERS && group.length < GROUP_DOCUMENTS) continue
+      characters += entry.value.length + 1
+      if (characters < size && group.length < GROUP_DOCUMENTS) continue
       yield group
       group = []
       characters = 0
@@ -31,7 +31,7 @@ export async function* encodeAll(
   tokenizer: LoadedTokenizer,
   chunks: Chunks<string>,
   request: EncodeRequest,
-  lanes = partsOf(tokenizer).engine.lanes,
+  { lanes = partsOf(tokenizer).engine.lanes, groupSize }: { lanes?: number; groupSize?: number } = {},
 ): AsyncIterable<EncodedGroup> {
   const flying: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
   async function land(): Promise<EncodedGroup> {
@@ -42,7 +42,7 @@ export async function* encodeAll(
     })
     return { documents, ...encoded }
   }
-  for await (const documents of groupDocuments(chunks)) {
+  for await (const documents of groupDocuments(chunks, groupSize)) {
     const result = send(tokenizer, documents, request)
     result.catch(() => {})
     if (flying.push({ documents, result }) >= lanes) yield await land()

@@ -27,6 +27,10 @@ describe.each(['forks', 'threads', 'vmThreads'])('without the plugin, in the %s 
     expect(tests[name].state, tests[name].errors.join('\n')).toBe('passed')
   })
 
+  test('a check that outlives its test fails it', () => {
+    expect(tests['awaited in a function that is not'].state).toBe('failed')
+  })
+
   test('soft records each failure', () => {
     expect(tests['soft goes on'].errors).toEqual([expect.stringContaining('"One"'), expect.stringContaining('"Two"')])
   })

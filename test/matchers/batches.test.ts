@@ -56,6 +56,23 @@ const SOUND = {
     targets: [[40, 2, 50, 2]],
     cu_seq_lens_q: [0, 2, 4],
   },
+  'positions that run on, beside offsets': {
+    tokens: [[10, 11, 20, 21]],
+    labels: [[11, 12, 21, 22]],
+    position_ids: [[0, 1, 2, 3]],
+    cu_seqlens: [[0, 2, 4]],
+  },
+  'offsets through all rows': {
+    x: [
+      [1, 10, 1, 20],
+      [1, 30, 31, 1],
+    ],
+    y: [
+      [10, 2, 20, 2],
+      [30, 31, 2, 40],
+    ],
+    cu_seqlens: [0, 2, 4, 7, 8],
+  },
   'int64 with dims': {
     input_ids: { data: BigInt64Array.of(1n, 40n, 1n, 50n), dims: [2, 2], type: 'int64' },
     labels: { data: BigInt64Array.of(-100n, 40n, -100n, 50n), dims: [2, 2], type: 'int64' },
@@ -90,6 +107,7 @@ describe('shift', () => {
     ['labels-mismatch', 2, { input_ids: [[1, 40, 41, 2]], labels: [[1, 40, 0, 2]] }],
     ['labels-mismatch', 1, { x: [[40, 41, 42]], y: [[41, 9, X]] }],
     ['labels-mismatch', 0, { x: [[40, 0]], y: [[9, 41]] }],
+    ['labels-not-shifted', 0, { tokens: [[5, 6, 6, 7]], labels: [[5, 6, 6, 7]], position_ids: [[0, 0, 0, 0]] }],
     ['labels-mismatch', undefined, { input_ids: [[1, 40, 41]], labels: [[40, 41]] }],
   ] as const)('%s at position %s', async ([code, position, batch], { task }) => {
     await expect(batch).not.toHaveShiftConsistency()
@@ -107,6 +125,24 @@ describe('shift', () => {
     await expect(byDocument).not.toHaveShiftConsistency()
     await expect(byDocument).toHaveShiftConsistency({ eosId: 2 })
     await expect({ x: [[40, 2, 50, 51, 52]], y: [[2, 50, 2, 52, 53]] }).not.toHaveShiftConsistency({ eosId: 2 })
+  })
+
+  test('a run of EOS labels is no series of documents', async () => {
+    await expect({ x: [[10, 11, 12, 13, 14]], y: [[2, 2, 13, 14, 15]] }).not.toHaveShiftConsistency({ eosId: 2 })
+  })
+
+  test('a given pad id holds on both sides, whatever other rows end with', async () => {
+    await expect({ x: [[9, 9, 10, 11]], y: [[9, 9, 11, 12]] }).toHaveShiftConsistency({ padId: 9 })
+    await expect({
+      x: [
+        [10, 11, 13, 13],
+        [20, 21, 22, 9],
+      ],
+      y: [
+        [11, 13, X, X],
+        [21, 22, 2, X],
+      ],
+    }).toHaveShiftConsistency({ padId: 9 })
   })
 
   test('field names and the ignore value can be given, and survive take and map', async () => {
@@ -142,6 +178,16 @@ describe('shape', () => {
     await expect(rows(1)).not.toHaveBatchShape({ shape: [4, 3] })
     await expect([rows(1), rows(5)]).toHaveBatchShape({ shape: [null, 3] })
     await expect(rows(1)).not.toHaveBatchShape({ shape: [null] })
+  })
+
+  test('fields must agree, in every batch', async () => {
+    await expect({ ...rows(2), attention_mask: [1, 1, 1] }).not.toHaveBatchShape()
+    await expect({ ...rows(2), position_ids: [0, 1, 2, 3] }).not.toHaveBatchShape()
+    await expect({ ...rows(2), position_ids: [0, 1, 2] }).toHaveBatchShape()
+    await expect([
+      { ...rows(1), labels: [[1, 2, 3]] },
+      { ...rows(1), labels: null },
+    ]).not.toHaveBatchShape()
   })
 
   test('dtype', async ({ task }) => {
@@ -186,6 +232,34 @@ test.for([
     2,
     1,
   ],
+  [
+    "Megatron's causal mask is none",
+    {
+      input_ids: [
+        [5, 2],
+        [6, 7],
+      ],
+      attention_mask: [
+        [
+          [
+            [false, true],
+            [false, false],
+          ],
+        ],
+      ],
+    },
+    { eosId: 2 },
+    4,
+    1,
+  ],
+  [
+    'an untrained tail',
+    { input_ids: [[10, 11, 2, 0, 0]], targets: [[11, 2, 0, 0, 0]], loss_mask: [[1, 1, 0, 0, 0]] },
+    { eosId: 2 },
+    3,
+    1,
+  ],
+  ['EOS only in shifted labels', { input_ids: [[1, 10, 1, 12]], targets: [[10, 2, 12, 2]] }, { eosId: 2 }, 4, 2],
   ['pad is EOS', { input_ids: [[40, 2, 41, 2, 2, 2]] }, { padId: 2, eosId: 2 }, 4, 2],
   ['pad is EOS, on the left', { input_ids: [[2, 2, 40, 2]] }, { eosId: 2 }, 2, 1],
   [
@@ -207,7 +281,34 @@ test.for([
   await expect(batch).toHaveEosRatioWithin([eos / real, eos / real], ids)
 })
 
+test('where pad is EOS, a doubled or a trained EOS still counts', async () => {
+  await expect({ x: [[40, 2, 2, 41]] }).toHaveEosRatioWithin([0.5, 0.5], { eosId: 2 })
+  await expect({ input_ids: [[40, 2, 2, 2]], labels: [[40, 2, 2, 2]] }).toHaveEosRatioWithin([0.75, 0.75], { eosId: 2 })
+})
+
+test('a sample keeps copies of a buffer that the loader reuses', async ({ task }) => {
+  function* reusing() {
+    const buffer = new Int32Array(1)
+    for (const id of [99, 99, 1]) yield { x: buffer.fill(id) }
+  }
+  await expect(batches(reusing).sample(3)).not.toHaveTokenIdsInRange({ vocabularySize: 10 })
+  expect(codesOf(task)).toEqual({ 'id-out-of-range': 2 })
+})
+
 describe('throughput', () => {
+  test('no work is done ahead of the clock, in a file or in pack', async () => {
+    let calls = 0
+    const file = fileWith('rows.jsonl', jsonLines(Array.from({ length: 200 }, () => ({ x: [1] }))))
+    await expect(batches(file).map((batch) => (calls++, batch))).toSustainThroughput(1e-6, { batches: 5 })
+    expect(calls).toBe(6)
+
+    calls = 0
+    const tokenizer = { encode: () => (calls++, [1, 1, 1]), decode: () => '', special: { eos: 2 } }
+    const text = Array.from({ length: 200 }, () => 'abc')
+    await expect(pack(text, { tokenizer, sequenceLength: 4, batchSize: 1 })).toSustainThroughput(1e-6, { batches: 5 })
+    expect(calls).toBe(7)
+  })
+
   test('counts the timed batches only, asks for no more, and closes the loader', async ({ task }) => {
     let made = 0
     let closed = false

@@ -56,6 +56,8 @@ const MISUSE = [
   ],
   [tokenizer, (it) => it.toRoundTrip('data/train.jsonl.gz'), 'looks like a path'],
   [tokenizer, (it) => it.toRoundTrip(['a', './my data/*.txt']), 'looks like a path'],
+  [tokenizer, (it) => it.toRoundTrip(SAMPLE), 'looks like a path'],
+  [tokenizer, (it) => it.toRoundTrip('train-00.gz'), 'looks like a path'],
   [
     tokenizer,
     (it) => it.toRoundTrip('a', { minExact: 1 }),
@@ -108,7 +110,7 @@ const MISUSE = [
   [sound, (it) => it.toHaveBatchShape({ dtype: 'long' }), 'dtype must be one of'],
   [sound, (it) => it.toHaveTokenIdsInRange({}), 'give { vocabularySize }'],
   [sound, (it) => it.toHavePackingEfficiencyAbove(90), 'ratio must be a number from 0 to 1'],
-  [sound, (it) => it.toHavePackingEfficiencyAbove(0.9), 'give { tokenizer } or { padId }'],
+  [sound, (it) => it.toHavePackingEfficiencyAbove(0.9), 'no pad or EOS id is known'],
   [sound, (it) => it.toHaveEosRatioWithin([0, 1], { tokenizer: uncased }), 'the EOS id is not known'],
   [[sound, sound], (it) => it.toSustainThroughput(1), 'already in memory'],
   [batches([sound, sound]).take(2), (it) => it.toSustainThroughput(1), 'already in memory'],
@@ -139,6 +141,7 @@ const NO_DATA = [
   [{ input_ids: [[1, 2]] }, (it) => it.toHaveShiftConsistency(), 'no labels to compare'],
   [{ input_ids: [[1, 2]], labels: [[-100, -100]] }, (it) => it.toHaveShiftConsistency(), 'nothing to compare'],
   [{ x: [[1]], y: [[2]] }, (it) => it.toHaveShiftConsistency(), 'nothing to compare'],
+  [{ input_ids: [1], labels: '[1]' }, (it) => it.toHaveBatchShape(), 'The field labels is a string, not a tensor'],
   [{ pixels: [[1]] }, (it) => it.toHaveBatchShape(), 'Its fields: "pixels"'],
   [{ input_ids: [[1, null]] }, (it) => it.toHaveBatchShape(), 'batch 0: The field input_ids holds null at position 1'],
   [{ input_ids: [[0, 0]] }, (it) => it.toHaveEosRatioWithin([0, 1], { tokenizer }), 'hold only padding'],
@@ -154,7 +157,14 @@ test.each([...MISUSE, ...NO_DATA].map(([subject, call, message]) => ({ subject, 
 )
 
 test('a sentence that mentions a file is text', async () => {
-  await expect(tokenizer).toRoundTrip(['Open notes.txt', 'https://example.org/a.json', 'and/or', '2 * 3 / 4'])
+  await expect(tokenizer).toRoundTrip([
+    'Open notes.txt',
+    'https://example.org/a.json',
+    'and/or',
+    'him/her, see results.csv',
+    '/',
+    '2 * 3 / 4',
+  ])
 })
 
 test('a matcher cannot hide inside another', () => {

@@ -19,6 +19,12 @@ test('forgotten, on a fault', async () => {
 test('forgotten, under soft and not', () => {
   expect.soft(tokenizer).not.toRoundTrip('Sound')
 })
+test('awaited in a function that is not', () => {
+  const stalled = async function* () {
+    yield await sleep(60_000, { x: [1] }, { ref: false })
+  }
+  ;(async () => expect(stalled).toHaveBatchShape())()
+})
 // oxlint-enable typescript/no-floating-promises
 
 test('awaited in every way', async () => {

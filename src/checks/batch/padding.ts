@@ -1,5 +1,12 @@
 import { locate } from '../../batches/batch.js'
-import { PaddingCounter, type PaddingIds, type RowCounts } from '../../batches/padding.js'
+import {
+  addCounts,
+  eosShare,
+  noCounts,
+  PaddingCounter,
+  type PaddingIds,
+  type RowCounts,
+} from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
@@ -25,15 +32,13 @@ async function countTokens(
   context: RunContext,
 ): Promise<Counted> {
   const counter = new PaddingCounter(ids)
-  const totals = { positions: 0, real: 0, eos: 0 }
+  const totals = noCounts()
   const bases = new Set<string | undefined>()
   const worst: Row[] = []
   const read = await visitBatches(feed, context, (batch) => {
     bases.add(counter.basis(batch))
     counter.count(batch).forEach((counts, row) => {
-      totals.positions += counts.positions
-      totals.real += counts.real
-      totals.eos += counts.eos
+      addCounts(totals, counts)
       if (score(counts) <= (worst.length < MAX_CASES ? 0 : score(worst.at(-1)!))) return
       worst.push({ ...counts, location: locate(batch, row) })
       worst.sort((a, b) => score(b) - score(a)).splice(MAX_CASES)
@@ -54,9 +59,9 @@ export async function checkPacking(
     (row) => row.positions - row.real,
     context,
   )
-  if (bases.has(undefined)) {
+  if (bases.has(undefined) && bases.size === 1) {
     throw new UsageError(
-      'toHavePackingEfficiencyAbove: a batch has no attention mask shaped like its ids, so give { tokenizer } or { padId } to tell its padding.',
+      'toHavePackingEfficiencyAbove: a batch has no attention mask shaped like its ids, and no pad or EOS id is known. Give { padId }, or a { tokenizer } that names one.',
     )
   }
   const efficiency = real / positions
@@ -67,14 +72,15 @@ export async function checkPacking(
       location: row.location,
       note: `${figure(row.positions - row.real)} of ${figure(row.positions)} are padding`,
     })),
-    cause: 'Documents are padded to the sequence length, and the device computes on the padding too.',
+    cause:
+      'Documents are padded to the sequence length, or empty ones leave runs of EOS. The device computes on these too.',
     fix: 'Pack several documents into a row, or batch documents of like length together.',
   })
   return createReport({
     check: 'toHavePackingEfficiencyAbove',
     ...read.summary,
     expected: `real tokens in more than ${limit} of all positions`,
-    measured: `${shown} (${figure(real)} of ${figure(positions)}, by ${[...bases].join(' and ')})`,
+    measured: `${shown} (${figure(real)} of ${figure(positions)}, by ${[...bases].filter(Boolean).join(' and ')})`,
     metrics: { efficiency, positions, realTokens: real },
     findings: efficiency > limit ? [] : [wasteful],
   })
@@ -86,7 +92,8 @@ export async function checkEosRatio(
   ids: PaddingIds,
   context: RunContext,
 ): Promise<CheckReport> {
-  const { real, eos, read, worst } = await countTokens(feed, ids, (row) => row.eos, context)
+  const { read, worst, ...totals } = await countTokens(feed, ids, (row) => row.eos, context)
+  const { count: eos, of: real } = eosShare(totals)
   if (real === 0) throw new InputError(`There is nothing to check: ${read.summary.read} hold only padding.`)
   const ratio = eos / real
   const shown = figureBeside(ratio, low, high)
@@ -106,7 +113,7 @@ export async function checkEosRatio(
         summary: `EOS (id ${ids.eosId}) is too frequent`,
         cases: worst.map((row): Case => ({
           location: row.location,
-          note: `${figure(row.eos)} of ${plural(row.real, 'token')} are EOS`,
+          note: `${figure(row.eos)} of ${plural(row.text, 'token')} are EOS`,
         })),
         cause: 'Documents are very short or empty, EOS is appended twice, or rows are padded with it and not masked.',
         fix: 'Look at these rows with inspectBatch. Drop empty documents, and split the text by document, not by line.',

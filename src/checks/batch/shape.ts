@@ -24,6 +24,7 @@ export async function checkShape(
   const [shapes, dtypes] = [new Tally(), new Tally()]
   const seen = new Set<string>()
   let first = true
+  let firstFields: string[] | undefined
   /** A batch with too few rows, which is a fault only if another follows it. */
   let short: Case | undefined
 
@@ -33,7 +34,11 @@ export async function checkShape(
     short = undefined
     if (seen.size < MOST_KINDS) seen.add(`${formatShape(ids.shape)} ${ids.dtype}`)
 
-    const fault = structuralFault(batch)
+    const present = [batch.labels, batch.attentionMask, ...batch.lossMasks].flatMap((field) => field?.name ?? [])
+    firstFields ??= present
+    const lost =
+      firstFields.find((name) => !present.includes(name)) ?? present.find((name) => !firstFields!.includes(name))
+    const fault = lost ? { location, note: `only one of this batch and the first has ${lost}` } : structuralFault(batch)
     if (fault) shapes.add(() => fault)
     else if (shape && !fits(ids.shape, shape)) {
       const wrong = { location, note: `${ids.name} is ${formatShape(ids.shape)}, not ${formatShape(shape)}` }
@@ -79,14 +84,15 @@ function structuralFault(batch: Batch): Case | undefined {
   const { ids, labels, lossMasks, attentionMask, positions, location } = batch
   if (ids.shape.includes(0)) return { location, note: `${ids.name} is empty` }
   // Masks with more axes, and positions that all rows share, are laid out differently on purpose.
-  const sameRank = (field: Field | undefined): boolean => field?.shape.length === ids.shape.length
+  const noMoreAxes = (field: Field | undefined): boolean =>
+    field !== undefined && field.shape.length <= ids.shape.length
   const sharedPositions = positions?.rows.length === 1 && positions.shape.at(-1) === ids.shape.at(-1)
   const fields = [
     ids,
     labels,
     ...lossMasks,
-    sameRank(attentionMask) && attentionMask,
-    sameRank(positions) && !sharedPositions && positions,
+    noMoreAxes(attentionMask) && attentionMask,
+    noMoreAxes(positions) && !sharedPositions && positions,
   ]
   for (const field of fields) {
     if (!field) continue
@@ -97,7 +103,7 @@ function structuralFault(batch: Batch): Case | undefined {
         location: locate(batch, row),
         note: `${field.name} is ragged: this row has ${field.rows[row]!.length} values, and the first ${width}`,
       }
-    if (!shapedAlike(field, ids) || !sameRank(field)) {
+    if (!shapedAlike(field, ids) || field.shape.length !== ids.shape.length) {
       return {
         location,
         note: `${field.name} is ${formatShape(field.shape)}, but ${ids.name} is ${formatShape(ids.shape)}`,
