@@ -30,7 +30,11 @@ test.each(failing)('%s', (name) => {
   const { state, errors } = tests[name]
   expect(state).toBe('failed')
   expect(errors).toHaveLength(1)
-  expect(name.startsWith('toSustainThroughput') ? withoutTimings(errors[0]) : errors[0]).toMatchSnapshot()
+  expect(
+    name.startsWith('toSustainThroughput')
+      ? withoutTimings(errors[0])
+      : errors[0].replace(/(#\d.*\d) +[\d.]+$/gm, '$1  <n>'),
+  ).toMatchSnapshot()
 })
 
 test('a gate that passes still prints its leaderboard', () => {

@@ -1,8 +1,9 @@
 // Run by matchers/messages.test.ts. A test named "… passes" must pass, and any other must fail.
+import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { corpus, loadTokenizer, pack } from 'vitest-llm-data'
-import { editedTokenizer, SAMPLE } from '../support/index.ts'
+import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, { name: 'v2' })
 const previous = await loadTokenizer(`${SAMPLE}/previous`, { name: 'v1' })
@@ -62,6 +63,69 @@ test('toRankFirst: tied, and an optional baseline failed, under strict', () =>
     on: { english },
     strict: true,
   }))
+
+test('toRankFirst: a lead that could be chance', () =>
+  expect(tokenizer).toRankFirst({ against: { v1: previous }, on: { few: english.take(4) }, confidence: 0.95 }))
+
+const edited = (edit, options = {}) => loadTokenizer(editedTokenizer(edit), { name: 'v3', ...options })
+test('toBeCompatibleWith passes', () => expect(tokenizer).toBeCompatibleWith(`${SAMPLE}/tokenizer`, { on: text }))
+test('toBeCompatibleWith: ids and special tokens', async () => {
+  const next = await edited(
+    ({ model: { vocab } }, config) => {
+      ;[vocab.Ġthe, vocab.Ġand] = [vocab.Ġand, vocab.Ġthe]
+      config.eos_token = '<|pad|>'
+    },
+    { addTokens: ['<tool>'] },
+  )
+  await expect(next).toBeCompatibleWith(tokenizer)
+})
+test('toBeCompatibleWith: a normalizer', async () =>
+  expect(await edited((file) => (file.normalizer = { type: 'Lowercase' }))).toBeCompatibleWith(tokenizer, {
+    on: english,
+  }))
+
+test('toHaveSoundVocabulary passes', () => expect(tokenizer).toHaveSoundVocabulary({ embeddingSize: 1408 }))
+test('toHaveSoundVocabulary: ids and special tokens', async () => {
+  const faulty = await edited(
+    (file, config) => {
+      file.added_tokens.pop()
+      file.model.vocab.Ġand = file.model.vocab.Ġthe
+      config.bos_token = '<s>'
+    },
+    { addTokens: ['<tool>'] },
+  )
+  await expect(faulty).toHaveSoundVocabulary({ embeddingSize: 1399 })
+})
+test('toHaveSoundVocabulary: a byte, and the warnings', async () => {
+  const faulty = await edited((file, config) => {
+    file.model.vocab.ZZ = file.model.vocab.Z
+    delete file.model.vocab.Z
+    file.truncation = { direction: 'Right', max_length: 512, strategy: 'LongestFirst', stride: 0 }
+    file.padding = {
+      strategy: 'BatchLongest',
+      direction: 'Right',
+      pad_id: 1,
+      pad_type_id: 0,
+      pad_token: '<|endoftext|>',
+    }
+    config.pad_token = config.eos_token
+  })
+  await expect(faulty).toHaveSoundVocabulary()
+})
+
+const parallel = { en: 'The bridge was built of stone.', ko: '다리는 돌로 만들었다.' }
+test('toHaveLanguageParityBelow passes', () => expect(tokenizer).toHaveLanguageParityBelow(2, parallel))
+test('toHaveLanguageParityBelow: a costly language', () => expect(previous).toHaveLanguageParityBelow(2, parallel))
+
+const snapshot = (...items) =>
+  resolve(fileWith('ids.jsonl', jsonLines([{ snapshot: 'vitest-llm-data/tokens', version: 1 }, ...items])))
+test('toMatchTokenSnapshot passes', () =>
+  expect(tokenizer).toMatchTokenSnapshot('<|pad|>', snapshot({ text: '<|pad|>', ids: [0] })))
+test('toMatchTokenSnapshot: ids and text', () =>
+  expect(tokenizer).toMatchTokenSnapshot(
+    ['<|pad|><|pad|>', 'new'],
+    snapshot({ text: '<|pad|><|pad|>', ids: [0, 7] }, { text: 'old', ids: [1] }),
+  ))
 
 test('toHaveShiftConsistency passes', () => expect(packed).toHaveShiftConsistency())
 test('toHaveShiftConsistency: shifted twice', () =>

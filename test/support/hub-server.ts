@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net'
 import { onTestFinished, vi } from 'vitest'
 import { folderWith } from './index.ts'
 
+const PAGE = 3
 export const COMMIT = 'c0ffee'.padEnd(40, '0')
 
 /** Points the Hub settings of this test at an empty cache, and returns its folder. */
@@ -55,10 +56,27 @@ export async function startHub(files: Record<string, string | Buffer>) {
     if (state.intercept(request, response)) return
     const refuse = (status, code, headers = {}) =>
       response.writeHead(status, { 'x-error-code': code, ...headers }).end()
-    const [, repo, revision, path] = /^\/(?:datasets\/)?([^/]+\/[^/]+)\/resolve\/([^/]+)\/(.+)$/.exec(request.url) ?? []
+    const url = new URL(request.url, hub.origin)
+    const [, repo, verb, revision, path = ''] =
+      /^\/(?:api\/\w+\/|datasets\/)?([^/]+\/[^/]+)\/(resolve|tree)\/([^/]+)(?:\/(.+))?$/.exec(url.pathname) ?? []
     if (repo !== 'org/name') return refuse(401, 'RepoNotFound')
     if (!['main', 'refs%2Fpr%2F1', state.commit].includes(revision!)) return refuse(404, 'RevisionNotFound')
-    const content = state.files[decodeURIComponent(path!)]
+    if (verb === 'tree') {
+      const inside = Object.keys(state.files).filter(
+        (file) => path === '' || file.startsWith(`${decodeURIComponent(path)}/`),
+      )
+      if (inside.length === 0) return refuse(404, 'EntryNotFound')
+      const entries = [
+        { type: 'directory', path: 'data', size: 0 },
+        ...inside.map((file) => ({ type: 'file', path: file, size: state.files[file]!.length })),
+      ]
+      const from = Number(url.searchParams.get('cursor'))
+      url.searchParams.set('cursor', String(from + PAGE))
+      return response
+        .writeHead(200, from + PAGE < entries.length ? { link: `<${url.href}>; rel="next"` } : {})
+        .end(JSON.stringify(entries.slice(from, from + PAGE)))
+    }
+    const content = state.files[decodeURIComponent(path)]
     if (content === undefined) return refuse(404, 'EntryNotFound', { 'x-repo-commit': state.commit })
     response
       .writeHead(302, {

@@ -30,7 +30,7 @@ test('a case worked by hand', async () => {
     tokensPerDocument: { mean: 3.5, min: 3, max: 4 },
     exactDocumentRatio: 0.5,
     byteFidelity: 1 - 4 / 10,
-    characterFidelity: 1 - 1 / 7,
+    characterFidelity: 6 / 7,
     unknownTokenRatio: 1 / 7,
     observedVocabulary: 4,
     ebpb: (7 * 2 + 8 * 4) / 10,

@@ -1,0 +1,143 @@
+import { readFileSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { describe, expect, test } from 'vitest'
+import { corpus, loadTokenizer } from 'vitest-llm-data'
+import { codesOf, DATA, editedTokenizer, folderWith, has, lastReport, readJson, SAMPLE } from '../support/index.ts'
+
+const sample = await loadTokenizer(`${SAMPLE}/tokenizer`)
+const json = readFileSync(`${SAMPLE}/tokenizer/tokenizer.json`, 'utf8')
+const firstText = (task) => JSON.parse(lastReport(task).findings[0].cases[0].evidence.text)
+
+describe.skipIf(!has.shared)('edits to a real tokenizer', async () => {
+  const folder = `${DATA}/tokenizers/smollm2`
+  const previous = has.shared ? await loadTokenizer(folder) : sample
+  const edited = (edit, options = {}) => loadTokenizer(editedTokenizer(edit, folder), options)
+  const bos = { SpecialToken: { id: '<|im_start|>', type_id: 0 } }
+  const single = [bos, { Sequence: { id: 'A', type_id: 0 } }]
+
+  test.for([
+    [
+      'two ids swapped',
+      'token-id-changed',
+      ' of',
+      ({ model: { vocab } }) => ([vocab.Ġof, vocab.Ġwhale] = [vocab.Ġwhale, vocab.Ġof]),
+    ],
+    [
+      'a merge dropped',
+      'encoding-changed',
+      ' whale',
+      ({ model }) => (model.merges = model.merges.filter((merge) => merge.join('') !== 'Ġwhale')),
+    ],
+    ['a normaliser added', 'encoding-changed', '²', (file) => (file.normalizer = { type: 'NFKC' })],
+    ['the split pattern changed', 'encoding-changed', /^ \p{N}$/u, (file) => file.pre_tokenizer.pretokenizers.shift()],
+    [
+      'BOS added',
+      'encoding-changed',
+      '',
+      (file) =>
+        (file.post_processor = {
+          type: 'TemplateProcessing',
+          single,
+          pair: single,
+          special_tokens: { '<|im_start|>': { id: '<|im_start|>', ids: [1], tokens: ['<|im_start|>'] } },
+        }),
+    ],
+  ] as const)('%s is %s, shown by %o', async ([, code, shortest, edit], { task }) => {
+    await expect(await edited(edit)).not.toBeCompatibleWith(previous)
+    expect(Object.keys(codesOf(task))).toEqual([code])
+    expect(firstText(task)).toEqual(typeof shortest === 'string' ? shortest : expect.stringMatching(shortest))
+  })
+
+  test('EOS changed', async ({ task }) => {
+    await expect(await edited((_, config) => (config.eos_token = '<|endoftext|>'))).not.toBeCompatibleWith(previous)
+    expect(lastReport(task).findings).toMatchObject([
+      {
+        code: 'special-token-changed',
+        cases: [{ evidence: { previous: '2 "<|im_end|>"', now: '0 "<|endoftext|>"' } }],
+      },
+    ])
+  })
+
+  test('a reformatted file, with a pattern that acts alike, passes', async ({ task }) => {
+    const reformatted = await edited(({ model, pre_tokenizer: { pretokenizers } }) => {
+      model.merges = model.merges.map((merge) => merge.join(' '))
+      model.vocab = Object.fromEntries(Object.entries(model.vocab).reverse())
+      const Regex = String.raw`'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`
+      pretokenizers.splice(1, 0, { type: 'Split', pattern: { Regex }, behavior: 'Isolated', invert: false })
+      pretokenizers[2].use_regex = false
+    })
+    await expect(reformatted).toBeCompatibleWith(previous, {
+      on: corpus(`${DATA}/text/parallel/udhr/{en,ko,hi}.txt`),
+      strict: true,
+    })
+    expect(lastReport(task).notes).toEqual([
+      'The files differ in the pre-tokenizer, but no text that was tried shows it.',
+    ])
+  })
+
+  test('tokens appended at the end only warn', async ({ task }) => {
+    const appended = await edited(() => {}, { addTokens: ['<tool>', '\n\n\n\n\n\n\n\n\n\n\n '] })
+    await expect(appended).toBeCompatibleWith(previous, { on: ['a <tool>', 'b'] })
+    expect(lastReport(task).findings).toMatchObject([
+      { code: 'tokens-appended', summary: '2 new tokens, used in 1 document' },
+    ])
+  })
+
+  test.skipIf(!has.transformersJs)('transformers.js is compared with what training used', async ({ task }) => {
+    const { PreTrainedTokenizer } = await import(
+      pathToFileURL(resolve('test/peers/node_modules/@huggingface/transformers/dist/transformers.node.mjs')).href
+    )
+    const theirs = (name) => new PreTrainedTokenizer(readJson(`${DATA}/tokenizers/${name}/tokenizer.json`), {})
+    await expect(theirs('smollm2')).not.toBeCompatibleWith(previous)
+    const text = firstText(task)
+    expect(theirs('smollm2').encode(text, { add_special_tokens: false })).not.toEqual(await previous.encode(text))
+    await expect(theirs('gpt2')).toBeCompatibleWith(`${DATA}/tokenizers/gpt2`)
+  })
+})
+
+test('two merges that changed places are found where they compete', async ({ task }) => {
+  const model = (merges) =>
+    folderWith({ 'tokenizer.json': { model: { type: 'BPE', vocab: { ж: 0, з: 1, и: 2, жз: 3, зи: 4 }, merges } } })
+  await expect(await loadTokenizer(model(['ж з', 'з и']))).not.toBeCompatibleWith(model(['з и', 'ж з']))
+  expect(firstText(task)).toBe('жзи')
+})
+
+test('a renamed token is removed, and an inserted one moves others', async ({ task }) => {
+  await expect(
+    await loadTokenizer(folderWith({ 'tokenizer.json': json.replaceAll('<|pad|>', '<|tool|>') })),
+  ).not.toBeCompatibleWith(sample)
+  expect(codesOf(task)).toMatchObject({ 'token-removed': 1 })
+  const added = (addTokens) => loadTokenizer(`${SAMPLE}/tokenizer`, { addTokens })
+  await expect(await added(['<a>', '<b>'])).not.toBeCompatibleWith(await added(['<b>']))
+  expect(codesOf(task)).toMatchObject({ 'token-id-changed': 1 })
+})
+
+test("a difference that only the user's text shows is located and cut down", async ({ task }) => {
+  const plain = { encode: (text) => Buffer.from(text), decode: () => '' }
+  const quirky = { ...plain, encode: (text) => Buffer.from(text.replace('the old mill', 'the mill')) }
+  await expect(quirky).not.toBeCompatibleWith(plain, { on: ['fine', `${'so '.repeat(5000)}by the old mill we sat`] })
+  expect(lastReport(task).findings[0].cases).toMatchObject([
+    { location: { row: 1 }, evidence: { text: '"the old mill"' } },
+  ])
+})
+
+test('a chat template is compared wherever it is stored', async ({ task }) => {
+  const withFiles = (files) => folderWith({ 'tokenizer.json': json, ...files })
+  const previous = withFiles({
+    'tokenizer_config.json': {
+      chat_template: [
+        { name: 'default', template: 'a\nb' },
+        { name: 'tool_use', template: 'c' },
+      ],
+    },
+  })
+  const moved = {
+    'chat_template.jinja': 'a\r\nb',
+    'additional_chat_templates/tool_use.jinja': 'c',
+    'tokenizer_config.json': { chat_template: 'stale' },
+  }
+  await expect(await loadTokenizer(withFiles(moved))).toBeCompatibleWith(previous, { strict: true })
+  await expect(await loadTokenizer(withFiles({ ...moved, 'chat_template.jinja': 'a b' }))).toBeCompatibleWith(previous)
+  expect(codesOf(task)).toEqual({ 'chat-template-changed': 1 })
+})
