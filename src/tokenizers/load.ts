@@ -1,12 +1,15 @@
-import { InputError, UsageError } from '../core/errors.js'
-import { checkOptions, either, is, listOf, oneOf, wholeFrom, type Rules } from '../core/options.js'
-import { kindOf } from '../core/values.js'
+import { UsageError } from '../core/errors.js'
+import { checkOptions, either, is, listOf, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
+import { isRecord, kindOf } from '../core/values.js'
 import { toPath } from '../sources/paths.js'
+import { createVocabulary, type Engine } from './engines/engine.js'
 import { isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
 import { referenceEngine } from './engines/reference.js'
-import { NO_CONFIG, readConfig } from './files/config.js'
+import { refuseOtherOptions, type FileOptions } from './files/conversion.js'
+import { ENCODING_NAMES } from './files/encodings.js'
 import { openFolder } from './files/folder.js'
-import { addedTokensOf, readTokenizerJson } from './files/tokenizer-json.js'
+import { readTokenizerFiles } from './files/formats.js'
+import { addedTokensOf } from './files/tokenizer-json.js'
 import { chosenIds, declaredIds, type SpecialTokens } from './special.js'
 import {
   createTokenizer,
@@ -19,10 +22,10 @@ import {
   type TokenizerParts,
 } from './tokenizer.js'
 
-/** A `tokenizer.json`, a model folder, `hf://owner/name@revision`, or an object that encodes and decodes. */
+/** A tokenizer's file, a model folder, `hf://owner/name@revision`, or an object that encodes and decodes. */
 export type TokenizerSource = string | URL | EncoderDecoder
 
-export interface TokenizerOptions extends SpecialTokens {
+export interface TokenizerOptions extends SpecialTokens, FileOptions {
   /** Special tokens to add after the vocabulary, in this order. One that exists keeps its id. */
   addTokens?: readonly string[]
   /** `reference` insists on Hugging Face's Rust engine for a tokenizer file. */
@@ -44,6 +47,16 @@ export const TOKENIZER_RULES: Rules<TokenizerOptions> = {
   engine: oneOf('auto', 'reference'),
   name: is.string,
   vocabularySize: wholeFrom(1),
+  lowercase: is.boolean,
+  encoding: oneOf(...ENCODING_NAMES),
+  pattern: is.string,
+  specialTokens: rule(
+    'an object that gives each token its id',
+    (value) =>
+      isRecord(value) &&
+      !(value instanceof Map) &&
+      Object.entries(value).every(([text, id]) => text !== '' && wholeFrom(0).accepts(id)),
+  ),
 }
 
 export function isTokenizerSource(value: unknown): value is TokenizerSource {
@@ -74,7 +87,9 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
   return createTokenizer({ ...parts, name, vocabularySize, special: { ...parts.special, ...chosen } })
 }
 
-function fromObject(source: EncoderDecoder, { addTokens, engine }: TokenizerOptions): TokenizerParts {
+function fromObject(source: EncoderDecoder, options: TokenizerOptions): TokenizerParts {
+  const { addTokens, engine } = options
+  refuseOtherOptions(options, 'an object')
   const parts = isLoaded(source) ? partsOf(source) : foreignParts(source)
   if (addTokens?.length || (engine === 'reference' && parts.engine.kind !== 'reference')) {
     throw new UsageError(
@@ -84,33 +99,44 @@ function fromObject(source: EncoderDecoder, { addTokens, engine }: TokenizerOpti
   return parts
 }
 
-async function fromFiles(source: string, { addTokens = [] }: TokenizerOptions): Promise<TokenizerParts> {
+async function fromFiles(source: string, options: TokenizerOptions): Promise<TokenizerParts> {
+  const { addTokens = [] } = options
   const folder = await openFolder(source)
-  const name = folder.named ?? 'tokenizer.json'
-  const found = await folder.read(name)
-  if (!found) {
-    throw new InputError(`No ${name} was found here.`, {
-      location: { file: folder.source },
-      fix: 'Check the name. In Python, AutoTokenizer.from_pretrained(...).save_pretrained(folder) writes a tokenizer.json.',
-    })
-  }
-  const file = readTokenizerJson(found)
-  // A file of another name may share its folder with the configuration of some other tokenizer.
-  const config = name === 'tokenizer.json' ? await readConfig(folder) : NO_CONFIG
+  const { file, config, read, special, hidden } = await readTokenizerFiles(folder, options)
 
   const inFile = new Set(addedTokensOf(file.definition).map(({ content }) => content))
-  const engine = await referenceEngine(file, [
+  const running = await referenceEngine(file, [
     ...config.addedTokens.filter(({ content }) => !inFile.has(content)),
     ...addTokens.map((content) => ({ content, special: true })),
   ])
+  const engine = hidden ? withHidden(running, hidden) : running
   const { model, padding } = file.definition
-  const ownTokens: SpecialTokens = { unk: model.unk_token ?? model.unk_id ?? undefined, pad: padding?.pad_id }
-  return {
+  const ownTokens: SpecialTokens = special ?? {
+    unk: model.unk_token ?? model.unk_id ?? undefined,
+    pad: padding?.pad_id,
+  }
+  const parts = {
     engine,
     files: { folder, file, config, read: [found] },
     name: folder.label,
     vocabularySize: engine.vocabulary!.size,
     special: declaredIds(engine, [config.named, ownTokens, config.numbered]),
-    idToToken: (id) => engine.vocabulary!.tokens.get(id),
+    idToToken: (id: number) => engine.vocabulary!.tokens.get(id),
+    files: { folder, file, config, read },
+  }
+  return parts
+}
+
+/** Shows hidden tokens under their own names, and as special tokens. */
+function withHidden(engine: Engine, hidden: ReadonlyMap<number, string>): Engine {
+  const { tokens, specialIds } = engine.vocabulary!
+  return {
+    ...engine,
+    vocabulary: createVocabulary(
+      Array.from(tokens, ([id, token]) => [hidden.get(id) ?? token, id] as const),
+      [...specialIds, ...hidden.keys()],
+    ),
+    decode: (ids, skipSpecialTokens) =>
+      engine.decode(skipSpecialTokens ? ids.filter((id) => !hidden.has(id)) : ids, skipSpecialTokens),
   }
 }

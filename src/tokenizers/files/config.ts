@@ -10,17 +10,21 @@ export interface ModelConfig {
   /** By id, from the model's `config.json`. GPT-2 names its tokens nowhere else. */
   numbered: SpecialTokens
   /** In the order of their ids. */
-  addedTokens: AddedToken[]
+  addedTokens: (AddedToken & { id: number })[]
+  /** The tokenizer's own configuration, whole. */
+  settings: Record<string, unknown>
 }
 
-export const NO_CONFIG: ModelConfig = { named: {}, numbered: {}, addedTokens: [] }
+export const NO_CONFIG: ModelConfig = { named: {}, numbered: {}, addedTokens: [], settings: {} }
+
+export async function readSettings(folder: ModelFolder, name: string): Promise<Record<string, unknown>> {
+  const file = await folder.readOptional(name)
+  return file ? objectOf(file) : {}
+}
 
 /** Follows transformers: the older side files count only where the config has no `added_tokens_decoder`. */
 export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
-  async function read(name: string): Promise<Record<string, unknown>> {
-    const file = await folder.readOptional(name)
-    return file ? objectOf(file) : {}
-  }
+  const read = (name: string): Promise<Record<string, unknown>> => readSettings(folder, name)
   let config = await read('tokenizer_config.json')
   let added: [id: unknown, token: unknown][]
   if (isRecord(config.added_tokens_decoder)) added = Object.entries(config.added_tokens_decoder)
@@ -48,8 +52,10 @@ export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
 
   const addedTokens = added
     .sort(([a], [b]) => Number(a) - Number(b))
-    .flatMap(([, token]) =>
-      isRecord(token) && typeof token.content === 'string' ? [token as unknown as AddedToken] : [],
+    .flatMap(([id, token]) =>
+      isRecord(token) && typeof token.content === 'string'
+        ? [{ ...(token as unknown as AddedToken), id: Number(id) }]
+        : [],
     )
-  return { named, numbered, addedTokens }
+  return { named, numbered, addedTokens, settings: config }
 }

@@ -1,0 +1,88 @@
+import { quote } from '../../core/quote.js'
+import { placeTokens, readFamily, tokensIn, type Family } from './classes.js'
+import {
+  byteLevel,
+  define,
+  GET_AGAIN,
+  linesOf,
+  refusal,
+  split,
+  template,
+  USE_JSON,
+  type Conversion,
+} from './conversion.js'
+import { QWEN2_PATTERN } from './encodings.js'
+import { objectOf, type ModelFile, type ModelFolder } from './folder.js'
+import { BYTE_CHARACTERS } from './tiktoken.js'
+
+const END = '<|endoftext|>'
+const GPT2: Family = {
+  classes: ['GPT2', 'CodeGen'],
+  modelTypes: ['gpt2', 'gpt_neo', 'gptj', 'opt', 'codegen', 'phi'],
+  tokens: { bos: END, eos: END, unk: END },
+}
+const ROBERTA: Family = {
+  classes: ['Roberta', 'Bart', 'Longformer', 'LED'],
+  modelTypes: ['roberta', 'bart', 'longformer', 'led'],
+  tokens: { bos: '<s>', eos: '</s>', unk: '<unk>', sep: '</s>', pad: '<pad>', cls: '<s>', mask: '<mask>' },
+}
+const QWEN2: Family = {
+  classes: ['Qwen2'],
+  modelTypes: ['qwen2', 'qwen2_moe', 'qwen3', 'qwen3_moe'],
+  tokens: { eos: END, unk: END, pad: END },
+}
+
+/** `vocab.json` with `merges.txt`. */
+export async function fromByteLevel(file: ModelFile, mergesFile: ModelFile, folder?: ModelFolder): Promise<Conversion> {
+  const vocab = readVocabulary(file)
+  const { family, config: stated } = await readFamily(file, folder, [GPT2, ROBERTA, QWEN2])
+  const merges = readMerges(mergesFile, vocab)
+  if (!family) refuseUnlikeGpt2(file, vocab, merges)
+
+  const { added, byName, config } = placeTokens(vocab, stated, family?.tokens ?? tokensIn(vocab, GPT2))
+  const { add_prefix_space: space, add_bos_token: bos, add_eos_token: eos } = config.settings
+  const bytes = byteLevel({ prefixSpace: space === true, splits: family !== QWEN2 })
+  const parts = {
+    normalizer: family === QWEN2 ? { type: 'NFC' } : undefined,
+    pre_tokenizer:
+      family === QWEN2 ? { type: 'Sequence', pretokenizers: [split(QWEN2_PATTERN, 'Isolated'), bytes] } : bytes,
+    model: { type: 'BPE', vocab: Object.fromEntries(vocab), merges },
+    post_processor:
+      family === ROBERTA
+        ? template(byName.cls, byName.sep)
+        : template(bos === true ? byName.bos : undefined, eos === true ? byName.eos : undefined),
+    decoder: byteLevel(),
+  }
+  return { file: define(file, parts, added), config }
+}
+
+function readVocabulary(file: ModelFile): Map<string, number> {
+  const entries = Object.entries(objectOf(file))
+  if (entries.length === 0) throw refusal(file, 'The vocabulary is empty.', 'Train the tokenizer before you save it.')
+  const odd = entries.find(([, id]) => !Number.isInteger(id) || (id as number) < 0)
+  if (odd) throw refusal(file, `This is not a vocabulary: the value of ${quote(odd[0])} is not an id.`, GET_AGAIN)
+  return new Map(entries as [string, number][])
+}
+
+function readMerges(file: ModelFile, vocab: ReadonlyMap<string, number>): [string, string][] {
+  return linesOf(file).flatMap((line, i): [string, string][] => {
+    if (line === '' || line.startsWith('#version')) return []
+    const pair = line.split(' ')
+    if (pair.length !== 2) throw refusal(file, 'This line is not two tokens with a space between.', GET_AGAIN, i + 1)
+    const missing = [...pair, pair.join('')].find((token) => !vocab.has(token))
+    if (missing === undefined) return [pair as [string, string]]
+    const problem = `This merge needs ${quote(missing)}, which the vocabulary lacks.`
+    throw refusal(file, problem, 'Use the vocabulary and the merges of one tokenizer.', i + 1)
+  })
+}
+
+/** With no class named, the files must not contradict GPT-2's rules. */
+function refuseUnlikeGpt2(file: ModelFile, vocab: ReadonlyMap<string, number>, merges: [string, string][]): void {
+  const fix = `Name its tokenizer_class in a tokenizer_config.json beside vocab.json. ${USE_JSON}`
+  if (BYTE_CHARACTERS.filter((character) => vocab.has(character)).length < 95 || !vocab.has('Ġ'))
+    throw refusal(file, 'This is not a byte-level vocabulary, and no tokenizer_class is named.', fix)
+  // GPT-2 never joins punctuation to a word or a line end after it, nor anything but whitespace to a space.
+  const foreign = merges.map((pair) => pair.join('')).find((token) => /[!-&(-/:-@_][A-Za-zĊ]|[!-~]Ġ/.test(token))
+  if (foreign)
+    throw refusal(file, `GPT-2's split pattern cannot give ${quote(foreign)}, and no tokenizer_class is named.`, fix)
+}

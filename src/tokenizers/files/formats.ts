@@ -1,0 +1,78 @@
+import { InputError } from '../../core/errors.js'
+import { fromByteLevel } from './byte-level.js'
+import { NO_CONFIG, readConfig } from './config.js'
+import { refusal, refuseOtherOptions, USE_JSON, type Conversion, type FileOptions } from './conversion.js'
+import { ENCODING_NAMES } from './encodings.js'
+import type { ModelFile, ModelFolder } from './folder.js'
+import { fromSentencePiece } from './sentencepiece.js'
+import { fromTiktoken, looksLikeRanks } from './tiktoken.js'
+import { readTokenizerJson } from './tokenizer-json.js'
+import { fromWordPiece } from './wordpiece.js'
+
+/** What a folder is searched for, in this order. */
+const USUAL_NAMES = [
+  'tokenizer.json',
+  'vocab.json',
+  'vocab.txt',
+  'tokenizer.model',
+  'spiece.model',
+  'sentencepiece.bpe.model',
+  'sentencepiece.model',
+  'spm.model',
+  'tiktoken.model',
+  ...ENCODING_NAMES.map((name) => `${name}.tiktoken`),
+]
+
+/** Finds the tokenizer of a folder, in whichever format it is. `read` has the files that hold its vocabulary. */
+export async function readTokenizerFiles(
+  folder: ModelFolder,
+  options: FileOptions & { addTokens?: readonly string[] },
+): Promise<Conversion & { read: ModelFile[] }> {
+  const [name, file] = await find(folder)
+  // A file of another name may share its folder with the configuration of some other tokenizer.
+  const beside = USUAL_NAMES.includes(name) ? folder : undefined
+  const read = [file]
+
+  if (name.endsWith('.tiktoken') || looksLikeRanks(file)) {
+    refuseOtherOptions(options, 'a tiktoken file')
+    return { ...fromTiktoken(file, name, options), read }
+  }
+  if (/\.(model(\.v\d+)?|spm)$/.test(name)) {
+    refuseOtherOptions(options, 'a SentencePiece model')
+    return { ...(await fromSentencePiece(file, options.addTokens ?? [], beside)), read }
+  }
+  if (name.endsWith('vocab.json')) {
+    refuseOtherOptions(options, 'a BPE vocabulary')
+    const mergesName = name.replace(/vocab\.json$/, 'merges.txt')
+    const merges = await folder.read(mergesName)
+    if (!merges) throw refusal(file, `There is no ${mergesName} beside it.`, `Put it there. ${USE_JSON}`)
+    return { ...(await fromByteLevel(file, merges, beside)), read: [file, merges] }
+  }
+  if (name.endsWith('.txt')) {
+    refuseOtherOptions(options, 'a WordPiece vocabulary')
+    return { ...(await fromWordPiece(file, options, beside)), read }
+  }
+  refuseOtherOptions(options, 'a tokenizer.json')
+  return {
+    file: readTokenizerJson(file),
+    config: name === 'tokenizer.json' ? await readConfig(folder) : NO_CONFIG,
+    read,
+  }
+}
+
+async function find(folder: ModelFolder): Promise<[name: string, file: ModelFile]> {
+  const named = folder.named?.replace(/merges\.txt$/, 'vocab.json')
+  for (const name of named ? [named] : USUAL_NAMES) {
+    const file = await folder.read(name)
+    if (file) return [name, file]
+  }
+  throw new InputError(
+    named
+      ? `No ${named} was found here.`
+      : 'No tokenizer was found here: no tokenizer.json, vocab.json, vocab.txt, or SentencePiece or tiktoken file of a usual name.',
+    {
+      location: { file: folder.source },
+      fix: 'Check the name, or name the file itself. In Python, AutoTokenizer.from_pretrained(...).save_pretrained(folder) writes a tokenizer.json.',
+    },
+  )
+}
