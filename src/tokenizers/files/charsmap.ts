@@ -10,6 +10,8 @@ const WITHIN_RULE = '\ufff1'
 
 /** Far more than the largest built-in map needs. A damaged trie can loop. */
 const MOST_NODES = 5_000_000
+/** Each costs a pass over the text. The maps that fold case need 37. */
+const MOST_EXCEPTIONS = 64
 
 /** A charsmap is the size of a double-array trie, the trie, and the replacements, each ended by a zero. */
 export function readRules(charsmap: Buffer): Rules {
@@ -49,8 +51,9 @@ export function readRules(charsmap: Buffer): Rules {
  * Normalizers that apply the rules as SentencePiece does, or undefined if there are none that do.
  *
  * The engine's `Precompiled` goes by graphemes, so it drops some accents and leaves others uncomposed. It is right for
- * a lone character, though, and the longer rules of the built-in maps only compose. So we mark where each rule ends,
- * map the characters one by one, and let NFC compose between the marks.
+ * a lone character, though, and the longer rules of the built-in maps mostly compose. So we mark where each rule ends,
+ * map the characters one by one, and let NFC compose between the marks. The few rules for which that
+ * would be wrong are applied first, by name.
  */
 export function normalizersFor(charsmap: Buffer, rules: Rules): Step[] | undefined {
   const mapEach = (text: string): string => Array.from(text, (each) => rules.get(each) ?? each).join('')
@@ -62,13 +65,22 @@ export function normalizersFor(charsmap: Buffer, rules: Rules): Step[] | undefin
   ]
   if (longer.length === 0) return mapCharacters
 
-  for (const [key, value] of rules) if (mapEach(key).normalize('NFC') !== value) return undefined
-  // A map that leaves these alone has no canonical singletons and exclusions, which NFC would change.
+  const exceptions = new Map<string, string[]>()
+  for (const [key, value] of rules) {
+    if (mapEach(key).normalize('NFC') === value) continue
+    if (mapEach(value).normalize('NFC') !== value || exceptions.size > MOST_EXCEPTIONS) return undefined
+    if (!exceptions.has(value)) exceptions.set(value, [])
+    exceptions.get(value)!.push(key)
+  }
+  // NFC also changes some lone characters, so the map must be one that has changed them already.
   if (!['\u212b', '\u0958', '\uf900'].every((character) => rules.has(character))) return undefined
   const seconds = new Set(longer.map((key) => Array.from(key)[1]!))
   const oneRule = `(?=.[${literal([...seconds].join(''))}])${longestOf(longer)}|[\\s\\S]`
   return [
     replace(`(?:[ -~]+(?=[ -~]))?(?:${oneRule})\\K`, BETWEEN_RULES),
+    ...Array.from(exceptions, ([value, keys]) =>
+      replace(`(?<![^ -~${BETWEEN_RULES}])${longestOf(keys)}(?=${BETWEEN_RULES})`, value),
+    ),
     ...mapCharacters,
     { type: 'NFC' },
     replace(BETWEEN_RULES, ''),

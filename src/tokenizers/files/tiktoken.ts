@@ -7,7 +7,9 @@ import {
   define,
   GET_AGAIN,
   linesOf,
+  literal,
   refusal,
+  replace,
   split,
   type Conversion,
   type FileOptions,
@@ -35,16 +37,24 @@ export function fromTiktoken(file: ModelFile, fileName: string, options: FileOpt
   const ranks = readRanks(file)
   const { pattern, specialTokens } = encodingOf(file, fileName, ranks.size, options)
   const taken = new Set(ranks.values())
-  const added = Object.entries(specialTokens).map(([content, id]) => ({ content, id, special: true }))
-  const clash = added.find(({ content, id }) => taken.has(id) || ranks.has(content))
+  const specials = Object.entries(specialTokens).map(([content, id]) => ({ content, id }))
+  const clash = specials.find(({ content, id }) => taken.has(id) || ranks.has(content))
   if (clash) {
     throw new UsageError(
       `loadTokenizer: specialTokens gives ${quote(clash.content)} the id ${clash.id}, but ${file.name} already has that ${taken.has(clash.id) ? 'id' : 'token'}.`,
     )
   }
+  // The engine has one text for each id, so any other text of that id is rewritten to the last one.
+  const texts = new Map(specials.map(({ content, id }) => [id, content]))
+  const aliases = specials.filter(({ content, id }) => texts.get(id) !== content)
+  const rewrites = aliases.map(({ content, id }) => replace(literal(content), texts.get(id)!))
+  const added = Array.from(texts, ([id, content]) => {
+    return { id, content, special: true, normalized: aliases.some((alias) => alias.id === id) }
+  })
   // An added token keeps its id only if the model has it.
-  const vocab = { ...Object.fromEntries(ranks), ...specialTokens }
+  const vocab = Object.fromEntries([...ranks, ...added.map(({ content, id }) => [content, id] as const)])
   const parts = {
+    normalizer: rewrites.length > 0 ? { type: 'Sequence', normalizers: rewrites } : undefined,
     pre_tokenizer: { type: 'Sequence', pretokenizers: [split(translate(pattern), 'Removed', true), byteLevel()] },
     model: { type: 'BPE', vocab, merges: mergesFromRanks(ranks), ignore_merges: true },
     decoder: byteLevel(),
