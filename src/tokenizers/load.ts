@@ -115,16 +115,14 @@ async function fromFiles(source: string, options: TokenizerOptions): Promise<Tok
     unk: model.unk_token ?? model.unk_id ?? undefined,
     pad: padding?.pad_id,
   }
-  const parts = {
+  return {
     engine,
-    files: { folder, file, config, read: [found] },
     name: folder.label,
     vocabularySize: engine.vocabulary!.size,
     special: declaredIds(engine, [config.named, ownTokens, config.numbered]),
     idToToken: (id: number) => engine.vocabulary!.tokens.get(id),
     files: { folder, file, config, read },
   }
-  return parts
 }
 
 /** Shows hidden tokens under their own names, and as special tokens. */

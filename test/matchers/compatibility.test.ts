@@ -92,7 +92,16 @@ describe.skipIf(!has.shared)('edits to a real tokenizer', async () => {
     await expect(theirs('smollm2')).not.toBeCompatibleWith(previous)
     const text = firstText(task)
     expect(theirs('smollm2').encode(text, { add_special_tokens: false })).not.toEqual(await previous.encode(text))
-    await expect(theirs('gpt2')).toBeCompatibleWith(`${DATA}/tokenizers/gpt2`)
+    const model = { type: 'BPE', vocab: { a: 0, b: 1, ab: 2, '<unk>': 3 }, merges: ['a b'], unk_token: '<unk>' }
+    const plain = {
+      model,
+      added_tokens: [],
+      normalizer: null,
+      pre_tokenizer: null,
+      post_processor: null,
+      decoder: null,
+    }
+    await expect(new PreTrainedTokenizer(plain, {})).toBeCompatibleWith(folderWith({ 'tokenizer.json': plain }))
   })
 })
 

@@ -89,6 +89,13 @@ describe.skipIf(!has.shared)('real tokenizers', () => {
     expect(Object.keys(codesOf(task)).sort()).toEqual(warnings)
   })
 
+  test.each(['mistral-v0.1/tokenizer.model', 'kcbert/vocab.txt', 'cl100k_base/cl100k_base.tiktoken'])(
+    '%s has no error',
+    async (name) => {
+      await expect(await load(name)).toHaveSoundVocabulary()
+    },
+  )
+
   test('parity on the Universal Declaration of Human Rights', async ({ task }) => {
     const udhr = (...names) =>
       Object.fromEntries(names.map((name) => [name, corpus(`${DATA}/text/parallel/udhr/${name}.txt`)]))

@@ -1,5 +1,7 @@
+import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { has, run } from '../support/index.ts'
+import { startHub } from '../support/hub-server.ts'
+import { has, jsonLines, run } from '../support/index.ts'
 
 const runExamples = (args, env = {}) =>
   run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', 'examples/vitest.config.ts', ...args], {
@@ -17,4 +19,24 @@ test.skipIf(!has.shared)('the Korean gate fails for GPT-2, and says why', async 
   const { status, stderr } = await runExamples(['korean-gate'], { CANDIDATE: 'gpt2' })
   expect(status).toBe(1)
   expect(stderr).toContain('On kmmlu it is #5 by fertility: 8.215, against 2.115 for polyglot-ko.')
+})
+
+test('the Hub gate runs on corpora of the stated make-up, and refuses a file that is short of a row', async () => {
+  const row = { text: '마을 도서관', char_count: 6, byte_count: 16, word_count: 2 }
+  const exam = (rows) => `question,answer,A,B,C,D\n${'배는,1,아침,저녁,겨울,하루\n'.repeat(rows)}`
+  const server = await startHub({
+    ...Object.fromEntries(Array.from({ length: 8 }, (_, n) => [`dev/${n}.jsonl.gz`, gzipSync(jsonLines([row]))])),
+    ...Object.fromEntries(
+      Array.from({ length: 45 }, (_, n) => [`data/${n}-test.csv`, exam(n === 0 ? 35_030 - 44 : 1)]),
+    ),
+  })
+  const gate = () =>
+    runExamples(['hub-gate'], { DEVELOPMENT: `org/name@${server.commit}`, AUDIT: `org/name@${server.commit}` })
+  expect(await gate()).toMatchObject({ status: 0, stdout: expect.stringContaining('kmmlu (audit): 35,030 documents') })
+  server.commit = 'f'.repeat(40)
+  server.files['data/0-test.csv'] = exam(1)
+  expect(await gate()).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('holds 45 rows, but expect.rows is 35,030'),
+  })
 })

@@ -55,6 +55,15 @@ describePretraining({
   checks: { shift: false, fertility: { below: 2, strict: true } },
 })
 
+await expect(tokenizer).toBeCompatibleWith({ source: 'a', eos: 0 }, { on: text })
+await expect(tokenizer).toHaveLanguageParityBelow(2, { en: text, ko: 'b' }, { reference: 'ko' })
+
+// @ts-expect-error a corpus is no tokenizer
+await expect(tokenizer).toBeCompatibleWith(text)
+// @ts-expect-error the file is needed
+await expect(tokenizer).toMatchTokenSnapshot(text)
+// @ts-expect-error no such option
+await expect(tokenizer).toHaveSoundVocabulary({ size: 1 })
 // @ts-expect-error a number is no tokenizer
 await expect(42).toRoundTrip(text)
 // @ts-expect-error nor is its promise

@@ -38,7 +38,12 @@ export async function checkShape(
     firstFields ??= present
     const lost =
       firstFields.find((name) => !present.includes(name)) ?? present.find((name) => !firstFields!.includes(name))
-    const fault = lost ? { location, note: `only one of this batch and the first has ${lost}` } : structuralFault(batch)
+    const fault =
+      structuralFault(batch) ??
+      (lost && {
+        location,
+        note: `${lost} is in ${present.includes(lost) ? 'this batch, but not in the first' : 'the first batch, but not in this one'}`,
+      })
     if (fault) shapes.add(() => fault)
     else if (shape && !fits(ids.shape, shape)) {
       const wrong = { location, note: `${ids.name} is ${formatShape(ids.shape)}, not ${formatShape(shape)}` }

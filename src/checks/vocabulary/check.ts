@@ -56,7 +56,7 @@ export async function checkVocabulary(
       ...(await specialTokenFindings(tokenizer, files)),
       ...uncoveredBytes(definition, vocabulary),
       ...unreachable.findings('unreachable-token', {
-        summary: `${plural(unreachable.count, 'token')} that their own text does not encode to`,
+        summary: `${plural(unreachable.count, 'token')} whose own text encodes to something else`,
         cause:
           'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
         fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',

@@ -1,24 +1,26 @@
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { finding, Tally, type Finding } from '../../core/report.js'
+import { modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { ROLES } from '../../tokenizers/special.js'
 import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 
 export async function specialTokenFindings(
   tokenizer: LoadedTokenizer,
-  { config, read }: TokenizerFiles,
+  { config, file }: TokenizerFiles,
 ): Promise<Finding[]> {
   const { ids } = partsOf(tokenizer).engine.vocabulary!
-  // SentencePiece never reads a control token from text: programs add it by its id.
-  const readsFromText = !read[0]!.name.endsWith('.model')
+  // Only a token of the model itself can be split. SentencePiece's control pieces are not among these: no text spells them.
+  const inModel = new Set(modelVocabulary(file.definition).map(([token]) => token))
   const [missing, split] = [new Tally(), new Tally()]
   for (const role of ROLES) {
     const [configured, id] = [config.named[role], tokenizer.special[role]]
     if (typeof configured === 'string' && !ids.has(configured)) {
       missing.add(() => ({ location: {}, note: `${role}_token`, evidence: { token: quote(configured) } }))
     }
-    if (id === undefined || !readsFromText || (role === 'unk' && configured === undefined)) continue
+    if (id === undefined || !inModel.has(tokenizer.idToToken(id)!) || (role === 'unk' && configured === undefined))
+      continue
     const token = tokenizer.idToToken(id)!
     const got = await tokenizer.encode(token)
     if (!got.includes(id))

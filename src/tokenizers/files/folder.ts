@@ -60,7 +60,10 @@ async function localFolder(given: string): Promise<ModelFolder> {
     const inside = join(folder, file)
     return readModelFile(existsSync(inside) ? inside : undefined, displayPath(inside))
   }
-  const label = named && !/^(tokenizer|vocab)\.\w+$/.test(named) ? named.replace(/\.\w+$/, '') : basename(folder)
+  const label =
+    named && !/^(tokenizer|vocab|spiece|sentencepiece|spm)\.\w+$/.test(named)
+      ? named.replace(/\.\w+$/, '')
+      : basename(folder)
   const list = async (subfolder: string): Promise<string[]> =>
     existsSync(join(folder, subfolder))
       ? (await readdir(join(folder, subfolder))).map((file) => `${subfolder}/${file}`)
