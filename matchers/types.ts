@@ -2,6 +2,7 @@ import type { expect } from 'vitest'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import type { Rows } from '../src/sources/rows.js'
 import type { Text } from '../src/sources/text.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import type { CommonOptions } from './adapter/define.js'
@@ -40,6 +41,7 @@ export type Loader = Items<object> | (() => Items<object> | Promise<Items<object
 
 type OnTokenizer<A> = Needs<A, 'a tokenizer', EncoderDecoder>
 type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
+export type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
 type OnLoaderOrTokenizer<A> = Needs<A, 'a loader or a tokenizer', Loader | EncoderDecoder, readonly unknown[]>
 type ThroughputArguments<A> =
   A extends AssertionOn<infer T>

@@ -67,7 +67,11 @@ async function run<Args extends unknown[], Options extends object>(
   const { name } = definition
   const { args, options } = readArguments(definition, given)
   const report = await supervise(name, state.task, inject(SETTINGS_KEY), async (context) => {
-    const found = await definition.check({ name, subject, options: { ...options, redact }, context, state }, ...args)
+    const { groupBy } = options as { groupBy?: string }
+    const found = await definition.check(
+      { name, subject, options: { ...options, redact }, context: { ...context, groupBy }, state },
+      ...args,
+    )
     return applyPolicy({ ...found, notes: [...found.notes, ...context.notes] }, { ...options, redact })
   })
 

@@ -7,6 +7,7 @@ interface CodeFacts {
 }
 
 const rowError: CodeFacts = { severity: 'error', perRow: true }
+const rowWarning: CodeFacts = { severity: 'warning', perRow: true }
 const error: CodeFacts = { severity: 'error', perRow: false }
 const warning: CodeFacts = { severity: 'warning', perRow: false }
 
@@ -47,6 +48,21 @@ export const CODES = {
   'baked-in-padding': warning,
   'pad-is-eos': warning,
   'language-parity': error,
+
+  schema: rowError,
+  'mixed-column-types': warning,
+  'dataset-size': error,
+  'empty-text': rowError,
+  'lone-surrogate': rowError,
+  'nul-character': rowError,
+  'control-token-in-content': rowError,
+  'replacement-character': rowWarning,
+  mojibake: rowWarning,
+  duplicate: rowError,
+  'near-duplicate': rowError,
+  'short-duplicate': rowWarning,
+  contamination: rowError,
+  'short-overlap': rowWarning,
 
   'labels-shifted-twice': rowError,
   'labels-not-shifted': rowError,

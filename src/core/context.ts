@@ -31,6 +31,10 @@ export interface RunContext {
    * and not the `input` of one, a source that is already in memory must refuse.
    */
   readonly timed?: 'loader' | 'input'
+  /** The columns that are needed of each row, so that a columnar file can leave the others unread. Undefined for all. */
+  readonly columns?: readonly string[]
+  /** The column that the check groups by. It is needed of the rows behind documents too. */
+  readonly groupBy?: string
 }
 
 export function createContext(signal?: AbortSignal): RunContext {

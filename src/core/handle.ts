@@ -44,12 +44,12 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
     filter(keep) {
       checkArgument('filter', 'its argument', keep, is.function)
       const step = callOn('The filter function', keep, (entry, kept) => (kept ? entry : undefined))
-      return derive('filtered', (context) => transform(feed.read(context), step))
+      return derive('filtered', (context) => transform(feed.read({ ...context, columns: undefined }), step))
     },
     map<U>(change: (item: T) => U) {
       checkArgument('map', 'its argument', change, is.function)
       const step = callOn('The map function', change, ({ location, row }, value) => ({ value, location, row }))
-      return derive<Awaited<U>>('mapped', (context) => transform(feed.read(context), step))
+      return derive<Awaited<U>>('mapped', (context) => transform(feed.read({ ...context, columns: undefined }), step))
     },
   }
   return Object.defineProperty(handle, FEED, { value: feed })

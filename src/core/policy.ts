@@ -68,7 +68,12 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
   const hasError = findings.some(({ severity }) => severity === 'error')
   const failsOnWarning = policy.strict === true && !hasError && findings.length > 0
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
-  return { ...report, pass: !hasError && !failsOnWarning, findings, notes }
+  const groups = report.groups &&
+    policy.redact && {
+      ...report.groups,
+      groups: report.groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })),
+    }
+  return { ...report, ...(groups && { groups }), pass: !hasError && !failsOnWarning, findings, notes }
 }
 
 function redact({ evidence: _evidence, ...found }: Finding): Finding {

@@ -48,6 +48,14 @@ export interface CheckReport {
   findings: Finding[]
   tables: Table[]
   notes: string[]
+  /** With `groupBy`. */
+  groups?: Grouping
+}
+
+export interface Grouping {
+  column: string
+  /** Largest first. A name is a value from the data, which `redact` replaces by a number. */
+  groups: { name: string; figures: Record<string, number> }[]
 }
 
 /** How many cases a finding keeps. */

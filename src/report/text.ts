@@ -1,7 +1,7 @@
 import { formatLocation } from '../core/location.js'
 import { figure } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
-import type { CheckReport, Finding, Table } from '../core/report.js'
+import type { CheckReport, Finding, Grouping, Table } from '../core/report.js'
 
 type Labelled = [label: string, text: string]
 
@@ -16,14 +16,14 @@ export function formatResult(report: CheckReport): string {
   return write(resultBlocks(report, []))
 }
 
-function resultBlocks({ measured, read, notes, tables, findings }: CheckReport, above: Labelled[]): string[][] {
+function resultBlocks({ measured, read, notes, tables, groups, findings }: CheckReport, above: Labelled[]): string[][] {
   const head = align([
     ...above,
     ['Measured', measured],
     ['Read', read],
     ...notes.map((note): Labelled => ['Note', note]),
   ])
-  return [head, ...tables.map(tableLines), ...findings.map(findingLines)]
+  return [head, ...[...tables, ...(groups ? [groupTable(groups)] : [])].map(tableLines), ...findings.map(findingLines)]
 }
 
 export function formatFinding(found: Finding): string {
@@ -54,6 +54,21 @@ function align(rows: Labelled[]): string[] {
 
 function indent(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`)
+}
+
+const MOST_GROUPS = 20
+
+function groupTable({ column, groups }: Grouping): Table {
+  const columns = [...new Set(groups.flatMap(({ figures }) => Object.keys(figures)))]
+  const shown = groups.slice(0, MOST_GROUPS)
+  return {
+    title: `By ${column}${shown.length < groups.length ? `: the largest ${shown.length} of ${figure(groups.length)} groups` : ''}`,
+    columns: [column, ...columns],
+    rows: shown.map(({ name, figures }) => [
+      name.length > 40 ? `${name.slice(0, 40)}…` : name,
+      ...columns.map((key) => figure(figures[key] ?? 0)),
+    ]),
+  }
 }
 
 function tableLines({ title, columns, rows }: Table): string[] {

@@ -7,7 +7,7 @@ import { figure } from '../core/numbers.js'
 import { checkOptions, either, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { countText } from '../core/text.js'
-import { kindOf } from '../core/values.js'
+import { kindOf, toJson } from '../core/values.js'
 import { findColumn, missingColumn, readColumn, type Row } from './columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { openSource, type Paths, type Source } from './source.js'
@@ -40,7 +40,8 @@ async function* readDocuments(
   context: RunContext,
 ): Chunks<string> {
   const everFound = new Map<string, boolean>()
-  yield* transform(feed.read(context), (entry) => {
+  const needed = [text, ...Object.values(counts ?? {}), context.groupBy].filter((name) => typeof name === 'string')
+  yield* transform(feed.read({ ...context, columns: typeof text === 'string' ? needed : undefined }), (entry) => {
     // A plain string is a document already, whatever the other files of the source call their column.
     if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return entry as Entry<string>
     const { value: row, location } = asRow(entry)
@@ -86,8 +87,7 @@ function build(text: (row: Row) => unknown, row: Row, location: Location, everFo
       : locateThrow(error, 'The text function', location)
   }
   if (missing === undefined || !String(value).includes('undefined')) return value
-  if (JSON.stringify(row, (_, each: unknown) => (typeof each === 'bigint' ? 0 : each)).includes('undefined'))
-    return value
+  if (toJson(row).includes('undefined')) return value
   throw blame(missing)
 }
 

@@ -1,24 +1,18 @@
 import { InputError } from '../core/errors.js'
 import { transform, type Entry } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
-import { checkOptions, is, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
+import { checkOptions, is, oneOf, type Rules } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
 import type { Row } from './columns.js'
 import { FORMATS } from './detect.js'
-import { SPLITS } from './formats/lines.js'
 import { openSource, type Paths, type Source, type SourceOptions } from './source.js'
+import { TEXT_FILE_RULES } from './text-file.js'
 
 export type DatasetOptions = SourceOptions
 
 export const DATASET_RULES: Rules<DatasetOptions> = {
   format: oneOf(...FORMATS),
-  encoding: is.string,
-  delimiter: is.string,
-  columns: rule('an array of distinct names', (value) => {
-    return is.strings.accepts(value) && new Set(value as string[]).size === ((value as string[]).length || -1)
-  }),
-  headerLine: wholeFrom(1),
-  splitBy: oneOf(...SPLITS),
+  ...TEXT_FILE_RULES,
   expect: is.object,
 }
 

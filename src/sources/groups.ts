@@ -1,0 +1,75 @@
+import { UsageError } from '../core/errors.js'
+import type { Entry } from '../core/feed.js'
+import { figure } from '../core/numbers.js'
+import { is, type Rules } from '../core/options.js'
+import { quote } from '../core/quote.js'
+import type { Grouping } from '../core/report.js'
+import { isRecord, toJson } from '../core/values.js'
+import { findColumn, missingColumn, type Row } from './columns.js'
+
+export interface GroupOptions {
+  /** A column to give figures by, such as `language` or `source`. The verdict is still on the whole. */
+  groupBy?: string
+}
+
+export const GROUP_RULES: Rules<GroupOptions> = { groupBy: is.string }
+
+export const NO_GROUP = '(none)'
+const MOST_GROUPS = 10_000
+
+/** Counts by the value of a column. Without a column it does nothing, so a check need not ask whether it groups. */
+export class Groups {
+  private readonly counts = new Map<string, Record<string, number>>()
+  private first: Entry<unknown> | undefined
+  private found = false
+
+  constructor(
+    private readonly column: string | undefined,
+    /** What `add` counts, as a heading. */
+    private readonly unit = 'rows',
+  ) {}
+
+  /** Counts a row, once, and returns the name of its group. */
+  add(entry: Entry<unknown>): string | undefined {
+    if (this.column === undefined) return undefined
+    this.first ??= entry
+    const row = rowOf(entry)
+    const key = findColumn(row, this.column)
+    this.found ||= key !== undefined
+    const value = key === undefined ? undefined : row[key]
+    const name = value == null ? NO_GROUP : typeof value === 'object' ? toJson(value) : String(value as string)
+    if (!this.counts.has(name)) {
+      if (this.counts.size === MOST_GROUPS)
+        throw new UsageError(
+          `groupBy: the column ${quote(this.column)} has over ${figure(MOST_GROUPS)} values, which are too many to be groups.`,
+        )
+      this.counts.set(name, {})
+    }
+    this.count(name, this.unit)
+    return name
+  }
+
+  /** Adds to one of a group's figures, such as the rows with a finding's code. */
+  count(name: string | undefined, what: string, amount = 1): void {
+    const counts = name === undefined ? undefined : this.counts.get(name)
+    if (counts) counts[what] = (counts[what] ?? 0) + amount
+  }
+
+  /** For `createReport({ groups })`. Throws if no row had the column. */
+  finish(): Grouping | undefined {
+    const { column, first, unit } = this
+    if (column === undefined || !first) return undefined
+    if (!this.found)
+      throw missingColumn(rowOf(first), column, first.location, 'No other row has it either. Check groupBy.')
+    return {
+      column,
+      groups: [...this.counts]
+        .map(([name, figures]) => ({ name, figures }))
+        .sort((a, b) => b.figures[unit]! - a.figures[unit]!),
+    }
+  }
+}
+
+function rowOf({ row, value }: Entry<unknown>): Row {
+  return row ?? (isRecord(value) ? value : {})
+}
