@@ -1,3 +1,5 @@
+import { inspect } from 'node:util'
+
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 // `##[` is here because CI runners obey it anywhere in a line of the log.
 const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]|(?<=##)\[/gu
@@ -41,4 +43,17 @@ export function onBoundary(text: string, index: number): number {
 export function listSome(items: readonly string[], most = 12): string {
   const rest = items.length - most
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '')
+}
+
+/** Any value from a row, on one short line. */
+export function showValue(value: unknown): string {
+  if (typeof value === 'string') return quote(value)
+  const shown = inspect(value, {
+    depth: 2,
+    maxArrayLength: 4,
+    maxStringLength: 30,
+    breakLength: Infinity,
+    compact: true,
+  })
+  return shown.length > WIDTH ? `${shown.slice(0, onBoundary(shown, WIDTH))}…` : shown
 }

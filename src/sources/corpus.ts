@@ -10,6 +10,7 @@ import { countText } from '../core/text.js'
 import { kindOf, toJson } from '../core/values.js'
 import { findColumn, missingColumn, readColumn, type Row } from './columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from './dataset.js'
+import { MAX_DOCUMENT_LENGTH } from './limits.js'
 import { openSource, type Paths, type Source } from './source.js'
 
 /** Documents, as strings. */
@@ -20,13 +21,20 @@ export interface CorpusOptions<T = Row> extends DatasetOptions {
   text?: string | ((row: T) => unknown)
   /** Columns of counts. `characters` and `bytes` are verified; `words` replaces our own count. */
   counts?: { characters?: string; bytes?: string; words?: string }
+  /** In characters. Default: 16 million. Encoding a document takes about 150 times its size in memory. */
+  maxDocumentLength?: number
 }
 
 /** The documents of a source: a column of its rows, or the lines of plain text. */
 export function corpus<T extends object = Row>(source: Paths, options?: CorpusOptions<T>): Corpus
 export function corpus<T extends object = Row>(source: Source<T | string>, options?: CorpusOptions<T>): Corpus
 export function corpus(source: unknown, options: CorpusOptions = {}): Corpus {
-  checkOptions('corpus', options, { text: either(is.string, is.function), counts: is.object, ...DATASET_RULES })
+  checkOptions('corpus', options, {
+    text: either(is.string, is.function),
+    counts: is.object,
+    maxDocumentLength: is.countOrAll,
+    ...DATASET_RULES,
+  })
   checkOptions('corpus, in counts', options.counts ?? {}, { characters: is.string, bytes: is.string, words: is.string })
   const feed = openSource('corpus', source, options)
   return createHandle({ ...feed, read: (context) => readDocuments(feed, options, context) })
@@ -36,14 +44,24 @@ const NAME_THE_COLUMN = `Name the column that holds the text, as in corpus(sourc
 
 async function* readDocuments(
   feed: Feed<unknown>,
-  { text = 'text', counts }: CorpusOptions,
+  { text = 'text', counts, maxDocumentLength = MAX_DOCUMENT_LENGTH }: CorpusOptions,
   context: RunContext,
 ): Chunks<string> {
   const everFound = new Map<string, boolean>()
+  const limited = (entry: Entry<string>): Entry<string> => {
+    if (entry.value.length <= maxDocumentLength) return entry
+    throw new InputError(
+      `This document has ${figure(entry.value.length)} characters, and the limit is ${figure(maxDocumentLength)}.`,
+      {
+        location: entry.location,
+        fix: 'Split it, or raise maxDocumentLength.',
+      },
+    )
+  }
   const needed = [text, ...Object.values(counts ?? {}), context.groupBy].filter((name) => typeof name === 'string')
   yield* transform(feed.read({ ...context, columns: typeof text === 'string' ? needed : undefined }), (entry) => {
     // A plain string is a document already, whatever the other files of the source call their column.
-    if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return entry as Entry<string>
+    if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return limited(entry as Entry<string>)
     const { value: row, location } = asRow(entry)
     const value =
       typeof text === 'string'
@@ -56,7 +74,7 @@ async function* readDocuments(
         fix: `Mend the row, or leave such rows out: corpus(dataset(source).filter((row) => ...)).`,
       })
     }
-    return { value, location, row, words: counts && declaredWords(value, row, counts, location) }
+    return limited({ value, location, row, words: counts && declaredWords(value, row, counts, location) })
   })
   for (const [name, found] of everFound) {
     if (!found) context.notes.add(`The text function read the column ${quote(name)}, which no row has.`)

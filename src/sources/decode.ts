@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer'
+import { isAscii, isUtf8, transcode } from 'node:buffer'
 import { InputError, UsageError } from '../core/errors.js'
 import { quote } from '../core/quote.js'
 import { countOccurrences } from '../core/text.js'
@@ -52,10 +52,11 @@ function utf8Decoder(): Decoder {
     const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk
     const whole = bytes.subarray(0, endOfLastCharacter(bytes))
     held = bytes.subarray(whole.length)
-    const text = whole.toString()
-    if (isUtf8(whole)) return { text, broken: false }
+    if (isAscii(whole)) return { text: whole.toString('latin1'), broken: false }
+    // Faster than toString(), and on Korean several times so.
+    if (isUtf8(whole)) return { text: transcode(whole, 'utf8', 'utf16le').toString('utf16le'), broken: false }
     // The text encodes back to the same bytes up to the first invalid one.
-    const again = Buffer.from(text)
+    const again = Buffer.from(whole.toString())
     const differs = whole.findIndex((byte, i) => byte !== again[i])
     const valid = whole.subarray(0, differs === -1 ? whole.length : differs)
     return { text: valid.toString('utf8', 0, endOfLastCharacter(valid)), broken: true }

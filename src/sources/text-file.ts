@@ -1,3 +1,4 @@
+import { constants } from 'node:buffer'
 import type { RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
 import type { Chunks } from '../core/feed.js'
@@ -6,11 +7,14 @@ import { decodeText, evidentEncoding } from './decode.js'
 import { detectFormat, refuseBinary, refuseLfsPointer, refuseWebPage, type Format } from './detect.js'
 import { findLayout, type CsvOptions } from './formats/csv-layout.js'
 import { readCsv } from './formats/csv.js'
-import { readJson } from './formats/json.js'
+import { noteWrapper, readJson, rowsUnder } from './formats/json.js'
 import { readText, SPLITS, type SplitBy } from './formats/lines.js'
+import { DEFAULT_LIMITS, type Limits } from './limits.js'
 import { peek } from './peek.js'
 
-export interface TextFileOptions extends CsvOptions {
+export interface TextFileOptions extends CsvOptions, Partial<Limits> {
+  /** The key of a JSON object under which its rows are. */
+  field?: string
   /** By default UTF-8, or what a byte order mark says. */
   encoding?: string
   /** What a document of plain text is: a `line` (default), a `paragraph` or the whole `file`. */
@@ -25,6 +29,9 @@ export const TEXT_FILE_RULES: Rules<TextFileOptions> = {
   }),
   headerLine: wholeFrom(1),
   splitBy: oneOf(...SPLITS),
+  field: is.string,
+  maxRowLength: is.countOrAll,
+  maxDepth: is.countOrAll,
 }
 
 const HEAD = 60_000
@@ -46,12 +53,25 @@ export async function* readTextFile(
   if (options.format !== 'text' && !/\.x?html?(\.gz)?$/i.test(file)) refuseWebPage(file, head)
 
   const format = options.format ?? detectFormat(file, head)
-  if (format === 'json' || format === 'jsonl') return yield* readJson(text, head, file)
+  const { maxRowLength = DEFAULT_LIMITS.maxRowLength, maxDepth = DEFAULT_LIMITS.maxDepth, field } = options
+  // No string can be longer than this, whatever the option says.
+  const limits = { maxRowLength: Math.min(maxRowLength, constants.MAX_STRING_LENGTH - 2 ** 20), maxDepth }
+  if (format === 'json' || format === 'jsonl') {
+    const objects = readJson(text, head, file, limits)
+    if (field !== undefined) return yield* rowsUnder(field, objects)
+    return yield* head.trimStart().startsWith('{') ? noteWrapper(objects, file, context.notes) : objects
+  }
   if (format === 'text') {
     if (!options.format && head.split('\0').length > head.length / 20 + 2) {
       throw new InputError('This file holds binary data, not text.', { location: { file } })
     }
-    return yield* readText(text, file, options.splitBy ?? 'line')
+    return yield* readText(text, file, options.splitBy ?? 'line', limits)
+  }
+  if (head.startsWith('```')) {
+    throw new InputError('This table is wrapped in a Markdown code fence.', {
+      location: { file, line: 1 },
+      fix: 'Remove the first line and the last.',
+    })
   }
   const layout = findLayout(head, whole, format === 'tsv' ? '\t' : ',', options, file)
   if (layout.firstLine > 1 && !options.headerLine && !/^\s/.test(head)) {
@@ -59,5 +79,5 @@ export async function* readTextFile(
       `${file}: the table starts on line ${layout.firstLine}; what stands above it was taken for a title.`,
     )
   }
-  yield* readCsv(text, file, layout, options.columns)
+  yield* readCsv(text, file, layout, options.columns, limits)
 }

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { corpus, dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { collect, DATA, failure, fileWith, has, jsonLines, python, readJson } from '../support/index.ts'
+import { collect, DATA, failure, fileWith, has, jsonLines, lastReport, python, readJson } from '../support/index.ts'
 
 const read = (name, content, options = {}) => collect(dataset(fileWith(name, content), options))
 
@@ -42,6 +42,7 @@ test.each([
   ['a.csv', "Excel's sep line", 'sep=|\nid|text\n007|"café, ""two""\nlines"\nNA|한국어\u2028😀'],
   ['a.tsv', 'tabs', 'id\ttext\n007\t"café, ""two""\nlines"\nNA\t한국어\u2028😀'],
   ['a.csv', 'a title and blank rows', `Export of May,\n\n${CSV},\n\n`],
+  ['a.csv', 'a space after each comma', 'id, text\n007, "café, ""two""\nlines"\nNA,한국어\u2028😀'],
   ['a.csv', 'UTF-16', utf16(`\ufeff${CSV}`)],
 ])('%s: %s', async (name, _, content) => {
   expect(await read(name, content)).toEqual(ROWS)
@@ -99,6 +100,66 @@ test.each([
   expect(await read('a.csv', content, options)).toEqual(rows)
 })
 
+test('rows inside an object are read by field, and pointed out without it', async ({ task }) => {
+  const file = fileWith('a.json', JSON.stringify({ version: 1, data: ROWS }, null, 2))
+  expect(await collect(dataset(file, { field: 'data' }))).toEqual(ROWS)
+  expect(await failure(collect(dataset(file, { field: 'rows' })))).toContain('Its columns: "version", "data"')
+  await expect(dataset(file)).toHaveDatasetSize({ rows: 1 })
+  expect(lastReport(task).notes).toEqual([expect.stringContaining("{ field: 'data' }")])
+})
+
+test('a cell of messages is read, and other cells stay text', async () => {
+  const cells = [
+    '[{"role": "user", "content": "a"}]',
+    "[{'content': 'a', 'role': 'user'}\n {'content': 'a', 'role': 'user'}]",
+    '[{"x": 1}]',
+    "[{'role': 'user', 'content': 'cut",
+  ]
+  const message = { role: 'user', content: 'a' }
+  expect(await read('a.csv', ['m', ...cells.map((cell) => `"${cell.replaceAll('"', '""')}"`)].join('\n'))).toEqual([
+    { m: [message] },
+    { m: [message, message] },
+    { m: cells[2] },
+    { m: cells[3] },
+  ])
+})
+
+describe('limits', () => {
+  const long = 'x'.repeat(200_000)
+  test.each([
+    ['a.txt', `a\n${long}`, {}, 2],
+    ['a.txt', `a\n\n${'x\n'.repeat(100_000)}`, { splitBy: 'paragraph' }, 3],
+    ['a.txt', 'x\n'.repeat(100_000), { splitBy: 'file' }, 1],
+    ['a.jsonl', `{"a": 1}\n{"a": "${long}"}\n`, {}, 2],
+    ['a.json', `[{"a": 1},\n{"a": "${long}"}]`, {}, 2],
+    ['a.csv', `a\n1\n"${long}"\n`, {}, 3],
+  ])('a long row in %s is refused at its line, until the limit is raised', async (name, content, options, line) => {
+    for (const maxRowLength of [1000, 190_000]) {
+      expect(await failure(read(name, content, { ...options, maxRowLength }))).toMatch(
+        new RegExp(`${name}:${line}.*This row is longer than [^]*raise maxRowLength`),
+      )
+    }
+    expect((await read(name, content, { ...options, maxRowLength: 200_100 })).length).toBeGreaterThan(0)
+  })
+
+  test('nesting', async () => {
+    const nested = (depth, leaf = '1') => `{"a": ${'['.repeat(depth - 1)}${leaf}${']'.repeat(depth - 1)}}`
+    expect(await read('a.jsonl', nested(256))).toHaveLength(1)
+    for (const content of [nested(257), nested(257, 'NaN'), nested(1_000_000)]) {
+      expect(await failure(read('a.jsonl', content))).toMatch(/a.jsonl:1.*: This JSON nests more than 256 levels deep/)
+    }
+    expect(await read('a.jsonl', nested(257), { maxDepth: 257 })).toHaveLength(1)
+  })
+
+  test('a book is an ordinary document, and the limit can be moved', async () => {
+    const file = fileWith('book.txt', 'Call the ferry.\n'.repeat(250_000))
+    expect((await collect(corpus(file, { splitBy: 'file' })))[0]).toHaveLength(4_000_000)
+    expect(await failure(collect(corpus(file, { splitBy: 'file', maxDocumentLength: 1e6 })))).toContain(
+      'book.txt:1: This document has 4,000,000 characters, and the limit is 1,000,000.',
+    )
+  })
+})
+
 describe('a fault is an error with its file, place and cause', () => {
   const zipped = gzipSync(jsonLines(Array.from({ length: 5000 }, (_, n) => ({ text: `row ${n}` }))))
   test.each([
@@ -106,6 +167,10 @@ describe('a fault is an error with its file, place and cause', () => {
     ['a.jsonl', '{"a": 1}\n{"a": "cut', 'a.jsonl:2: The JSON ends before it is complete.'],
     ['a.jsonl', '{"a": 1}{"a": 2}\n', 'a.jsonl:1: This is not valid JSON.'],
     ['a.jsonl', "{'a': 1}\n", 'Write them with json.dumps'],
+    ['a.jsonl', '{"a": 1},\n{"a": 2}\n', 'has no comma at its end'],
+    ['a.json', '// rows\n[{"a": 1}]', 'JSON has no comments'],
+    ['a.json', '```json\n[{"a": 1}]\n```', 'Markdown code fence'],
+    ['a.csv', '```csv\na,b\n1,2\n3,4\n```', 'Markdown code fence'],
     ['a.jsonl', '{"a": 1}\nnull\n', 'a.jsonl:2: This row is null, not an object.'],
     ['a.json', '[\n{"a": 1},\n{"a":\n 1 2}\n]', 'a.json:4, row 1: This is not valid JSON.'],
     ['a.json', '[\n{"a": 1},\n{"a": 2}', 'a.json:3: The file ends before its JSON array is closed.'],
@@ -155,6 +220,34 @@ test('rows that straddle the pieces of a file read as they were written', async 
 })
 
 describe.skipIf(!has.shared)('real files', () => {
+  const files = has.shared
+    ? ['chat', 'preference', 'qa', 'mcq'].flatMap((folder) =>
+        readdirSync(`${DATA}/${folder}`, { recursive: true }).map((name) => `${folder}/${String(name)}`),
+      )
+    : []
+
+  test.skipIf(!has.python).each(files.filter((name) => name.includes('.')))(
+    '%s has the rows that Python reads',
+    async (name) => {
+      const columns = name.includes('jmmlu') ? ['question', 'A', 'B', 'C', 'D', 'answer'] : undefined
+      const expected = await python(
+        `import csv, gzip
+path, columns = data
+file = (gzip.open if path.endswith(".gz") else open)(path, "rt", newline="", encoding="utf-8-sig")
+if path.endswith(".csv"):
+    result = list(csv.DictReader(file, columns))
+else:
+    text = file.read()
+    try:
+        result = json.loads(text)
+    except ValueError:
+        result = [json.loads(line) for line in text.split("\\n") if line.strip()]`,
+        [`${DATA}/${name}`, columns],
+      )
+      expect(await collect(dataset(`${DATA}/${name}`, { columns }))).toEqual([expected].flat())
+    },
+  )
+
   test('csv-spectrum', async () => {
     const folder = `${DATA}/formats/csv-spectrum`
     const names = readdirSync(`${folder}/csvs`)
@@ -164,14 +257,4 @@ describe.skipIf(!has.shared)('real files', () => {
         readJson(`${folder}/json/${name.replace('.csv', '.json')}`),
       )
   })
-
-  test.skipIf(!has.python).each(['mcq/kmmlu/Criminal-Law-test.csv', 'chat/oasst-derived.csv'])(
-    "%s reads as in Python's csv",
-    async (name) => {
-      const path = `${DATA}/${name}`
-      expect(await collect(dataset(path))).toEqual(
-        await python('import csv\nresult = list(csv.DictReader(open(data, newline="", encoding="utf-8-sig")))', path),
-      )
-    },
-  )
 })

@@ -26,7 +26,8 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
   const declared = /^"?sep=(.)"?\r?\n/i.exec(head)?.[1]
   const given = options.delimiter ?? declared
   const from = options.headerLine ?? (declared ? 2 : 1)
-  const candidates = (given ? [given] : DELIMITERS).map((delimiter) => {
+  const candidates = (given ? [given] : DELIMITERS).map((bare) => {
+    const delimiter = given ?? withTypedSpace(head, bare)
     const preview = previewRecords(head, delimiter, PREVIEW + from)
     if (!whole && preview.length > 1) preview.pop()
     const records = preview.filter((record) => record.line >= from && !isBlankRecord(record))
@@ -39,8 +40,8 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
   const tied = candidates.filter(({ fit }) => fit === best)
   const widest = Math.max(...tied.map(({ width }) => width))
   const choices = tied.filter(({ width }) => width === widest)
-  const chosen = choices.find(({ delimiter }) => delimiter === usual) ?? choices[0]!
-  if (best > 0 && choices.length > 1 && chosen.delimiter !== usual) {
+  const chosen = choices.find(({ delimiter }) => delimiter.startsWith(usual)) ?? choices[0]!
+  if (best > 0 && choices.length > 1 && !chosen.delimiter.startsWith(usual)) {
     const names = choices.map(({ delimiter }) => JSON.stringify(delimiter))
     throw new InputError(`The separator could be ${names.join(' or ')}.`, {
       location: { file },
@@ -48,6 +49,20 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     })
   }
   return chosen
+}
+
+/** `id, text`, where the first line has a space after every separator and the second too. */
+function withTypedSpace(head: string, delimiter: string): string {
+  const lines = head.split(/[\r\n]+/, 2).map((line) =>
+    line
+      .replace(/"[^"]*"/g, '""')
+      .split(delimiter)
+      .slice(1),
+  )
+  const spaced = lines.every(
+    (cells) => cells.length > 0 && cells.every((cell) => cell === '' || cell.startsWith(' ')) && cells.some(Boolean),
+  )
+  return spaced && delimiter !== '\t' ? `${delimiter} ` : delimiter
 }
 
 /** Rows above the header: ones that fill only their first cell or are comments, with a real header under them. */

@@ -1,7 +1,9 @@
 import { Parser, type Options } from 'csv-parse'
 import { parse } from 'csv-parse/sync'
 import { codeOf, InputError, messageOf } from '../../core/errors.js'
+import type { Location } from '../../core/location.js'
 import { isBlank } from '../../core/text.js'
+import { rowTooLong, type Limits } from '../limits.js'
 
 export interface CsvRecord {
   cells: string[]
@@ -12,8 +14,14 @@ export interface CsvRecord {
 
 type Parsed = { record: string[]; raw: string }
 
+/** A separator that ends in a space, as people type it, also stands for the same without the space. */
 function dialect(delimiter: string): Options {
-  return { delimiter, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true }
+  return {
+    delimiter: /^\S+ $/.test(delimiter) ? [delimiter, delimiter.trimEnd()] : delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
+    relax_column_count: true,
+    relax_quotes: true,
+  }
 }
 
 /** A record of empty cells. `""` alone on a line is not one: that is how writers spell one empty cell. */
@@ -36,12 +44,14 @@ export function previewRecords(head: string, delimiter: string, most: number): C
   return (parsed as unknown as Parsed[]).map(numberLines())
 }
 
+export const UNCLOSED = 'a quote that is not closed'
 const QUOTING = 'Put such a cell in double quotes, and double each quote inside it.'
 
 export async function* readRecords(
   text: AsyncIterable<string>,
   delimiter: string,
   file: string,
+  limits: Limits,
 ): AsyncIterable<CsvRecord[]> {
   const number = numberLines()
   let records: CsvRecord[] = []
@@ -50,23 +60,30 @@ export async function* readRecords(
     return null
   }
   const parser = new Parser({ ...dialect(delimiter), raw: true, on_record: collect as unknown as Options['on_record'] })
+  let openLength = 0
   // Errors arrive through the callbacks below.
   parser.on('error', () => {}).resume()
 
   async function* settle(start: (done: (error?: Error | null) => void) => void): AsyncIterable<CsvRecord[]> {
     const error = await new Promise<Error | null | undefined>(start)
     const ready = records
+    if (ready.length > 0) openLength = 0
     records = []
     yield ready
+    const location = (): Location => ({ file, line: number({ record: [], raw: '' }).line })
+    if (openLength > limits.maxRowLength) throw rowTooLong(location(), limits, UNCLOSED)
     if (!error) return
     const unclosed = codeOf(error) === 'CSV_QUOTE_NOT_CLOSED'
     throw new InputError(unclosed ? 'A quote opens in this row and is never closed.' : 'This row is not valid CSV.', {
-      location: { file, line: number({ record: [], raw: '' }).line },
+      location: location(),
       evidence: unclosed ? undefined : messageOf(error),
       fix: `The file may be cut off, or a cell may start with a quote. ${QUOTING}`,
     })
   }
-  for await (const piece of text) yield* settle((done) => parser.write(piece, done))
+  for await (const piece of text) {
+    openLength += piece.length
+    yield* settle((done) => parser.write(piece, done))
+  }
   yield* settle((done) => parser.end(done))
 }
 

@@ -3,19 +3,23 @@ import { transform, type Chunks } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { isBlank } from '../../core/text.js'
+import { rowTooLong, type Limits } from '../limits.js'
+import { readCell } from './cells.js'
 import type { CsvLayout } from './csv-layout.js'
-import { isBlankRecord, readRecords, refuseStrayQuote, type CsvRecord } from './csv-records.js'
+import { isBlankRecord, readRecords, refuseStrayQuote, UNCLOSED, type CsvRecord } from './csv-records.js'
 
-/** The rows of a table. Every cell stays text: `007` is not 7, and `NA` is not missing. */
+/** The rows of a table. A cell stays text, unless it holds chat messages: `007` is not 7, and `NA` is not missing. */
 export function readCsv(
   text: AsyncIterable<string>,
   file: string,
   { delimiter, firstLine }: CsvLayout,
   given: readonly string[] | undefined,
-): Chunks<Record<string, string>> {
+  limits: Limits,
+): Chunks<Record<string, unknown>> {
   let columns = given
-  return transform(readRecords(text, delimiter, file), (record) => {
+  return transform(readRecords(text, delimiter, file, limits), (record) => {
     if (record.line < firstLine || isBlankRecord(record)) return undefined
+    if (record.raw.length > limits.maxRowLength + 2) throw rowTooLong({ file, line: record.line }, limits, UNCLOSED)
     refuseStrayQuote(record, delimiter, file)
     if (!columns) {
       columns = columnNames(record, file)
@@ -31,7 +35,7 @@ export function readCsv(
         fix: `Quote each cell that holds a line break or the separator, ${JSON.stringify(delimiter)}. If the separator or the header was mistaken, set delimiter or headerLine.`,
       })
     }
-    return { value: Object.fromEntries(columns.map((name, i) => [name, cells[i]!])), location }
+    return { value: Object.fromEntries(columns.map((name, i) => [name, readCell(cells[i]!)])), location }
   })
 }
 

@@ -2,41 +2,60 @@ import { InputError, messageOf } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { countOccurrences } from '../../core/text.js'
+import { DEFAULT_LIMITS } from '../limits.js'
 
 /**
  * JSON as Python writes it: bare `NaN` and `Infinity` are numbers, and an integer past 2^53 is a bigint.
  * Both are rare, so the native parser goes first.
  */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, maxDepth = DEFAULT_LIMITS.maxDepth): unknown {
   let value: unknown
   try {
     value = JSON.parse(text)
   } catch (error) {
     if (!/NaN|Infinity/.test(text)) throw error
     // Blanking the literals out leaves any other fault at its own position.
-    JSON.parse(replaceLiterals(text, (literal) => '0'.padEnd(literal.length)))
+    inspect(JSON.parse(replaceLiterals(text, (literal) => '0'.padEnd(literal.length))), maxDepth)
     return parseExactly(text)
   }
-  return holdsRoundedInteger(value) ? parseExactly(text) : value
+  return inspect(value, maxDepth) ? parseExactly(text) : value
 }
 
+/** What people write that JSON does not allow. */
+const HABITS: [RegExp, string][] = [
+  [/^[\s[{]+'/, 'These are Python literals. Write them with json.dumps, not str or print.'],
+  [/^\s*(\/\/|\/\*|#)/, 'JSON has no comments. Remove this one.'],
+  [/^\s*`{3}/, 'This is a Markdown code fence. Remove it, and the one at the end.'],
+  [/[}\]],\s*$/, 'A line of JSON Lines has no comma at its end. Remove the commas, or put the rows in [ and ].'],
+  [/,\s*[}\]]\s*$/, 'JSON allows no comma before a closing bracket. Remove it.'],
+]
+
 /** `parseJson`, with a fault reported at its own line. `location` is where the text starts. */
-export function parseJsonAt(text: string, location: Location, fix: string): unknown {
+export function parseJsonAt(
+  text: string,
+  location: Location,
+  fix: string,
+  maxDepth = DEFAULT_LIMITS.maxDepth,
+): unknown {
   try {
-    return parseJson(text)
+    return parseJson(text, maxDepth)
   } catch (error) {
+    if (error instanceof RangeError) {
+      throw new InputError(`This JSON nests more than ${maxDepth} levels deep, or deeper than Node can follow.`, {
+        location,
+        fix: 'If it really does, raise maxDepth.',
+      })
+    }
     const reason = messageOf(error)
     const position = /position (\d+)/.exec(reason)?.[1]
     const cutOff = reason.includes('end of JSON') || Number(position) >= text.trimEnd().length
     const around = cutOff ? text.trimEnd().length : Number(position ?? unexpectedTokenAt(text, reason))
     const line = (location.line ?? 1) + countOccurrences(text.slice(0, around), '\n')
     const problem = cutOff ? 'The JSON ends before it is complete.' : 'This is not valid JSON.'
-    throw new InputError(error instanceof RangeError ? 'This JSON is nested too deeply.' : problem, {
+    throw new InputError(problem, {
       location: { ...location, line },
       evidence: `Near ${quote(text, { around })}`,
-      fix: /^\s*[[{]+\s*'/.test(text)
-        ? 'These are Python literals. Write them with json.dumps, not str or print.'
-        : fix,
+      fix: HABITS.find(([pattern]) => pattern.test(text))?.[1] ?? fix,
     })
   }
 }
@@ -47,12 +66,15 @@ function unexpectedTokenAt(text: string, reason: string): number {
   return excerpt === undefined ? 0 : text.indexOf(excerpt) + 10
 }
 
-function holdsRoundedInteger(value: unknown): boolean {
+/** Whether a value holds an integer that may have been rounded. Throws a RangeError if it nests deeper than allowed. */
+function inspect(value: unknown, depthLeft: number): boolean {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
   if (typeof value !== 'object' || value === null) return false
-  if (Array.isArray(value)) return value.some(holdsRoundedInteger)
-  for (const key in value) if (holdsRoundedInteger((value as Record<string, unknown>)[key])) return true
-  return false
+  if (depthLeft === 0) throw new RangeError('Nested too deeply')
+  let rounded = false
+  if (Array.isArray(value)) for (const item of value) rounded = inspect(item, depthLeft - 1) || rounded
+  else for (const key in value) rounded = inspect((value as Record<string, unknown>)[key], depthLeft - 1) || rounded
+  return rounded
 }
 
 const MARK = '\0literal\0'

@@ -1,5 +1,6 @@
 import type { Chunks, Entry } from '../../core/feed.js'
 import { isBlank } from '../../core/text.js'
+import { rowTooLong, type Limits } from '../limits.js'
 
 export const SPLITS = ['line', 'paragraph', 'file'] as const
 export type SplitBy = (typeof SPLITS)[number]
@@ -15,7 +16,7 @@ export async function* unifyLineEnds(text: AsyncIterable<string>): AsyncIterable
 }
 
 /** The lines that are not blank, without their ends. */
-export async function* readLines(text: AsyncIterable<string>, file: string): Chunks<string> {
+export async function* readLines(text: AsyncIterable<string>, file: string, limits: Limits): Chunks<string> {
   let line = 1
   let open = ''
   for await (const piece of unifyLineEnds(text)) {
@@ -24,27 +25,35 @@ export async function* readLines(text: AsyncIterable<string>, file: string): Chu
     open = lines.pop()!
     const chunk: Entry<string>[] = []
     for (const value of lines) {
+      if (value.length > limits.maxRowLength) {
+        open = value
+        break
+      }
       if (!isBlank(value)) chunk.push({ value, location: { file, line } })
       line++
     }
     if (chunk.length > 0) yield chunk
+    if (open.length > limits.maxRowLength) throw rowTooLong({ file, line }, limits, 'missing line breaks')
   }
   if (!isBlank(open)) yield [{ value: open, location: { file, line } }]
 }
 
 /** Plain text as documents. */
-export function readText(text: AsyncIterable<string>, file: string, splitBy: SplitBy): Chunks<string> {
-  if (splitBy === 'file') return readWhole(text, file)
-  return splitBy === 'line' ? readLines(text, file) : joinParagraphs(readLines(text, file))
+export function readText(text: AsyncIterable<string>, file: string, splitBy: SplitBy, limits: Limits): Chunks<string> {
+  if (splitBy === 'file') return readWhole(text, file, limits)
+  return splitBy === 'line' ? readLines(text, file, limits) : joinParagraphs(readLines(text, file, limits), limits)
 }
 
-async function* readWhole(text: AsyncIterable<string>, file: string): Chunks<string> {
+async function* readWhole(text: AsyncIterable<string>, file: string, limits: Limits): Chunks<string> {
   let value = ''
-  for await (const piece of unifyLineEnds(text)) value += piece
+  for await (const piece of unifyLineEnds(text)) {
+    value += piece
+    if (value.length > limits.maxRowLength) throw rowTooLong({ file, line: 1 }, limits, 'a better splitBy')
+  }
   if (!isBlank(value)) yield [{ value, location: { file, line: 1 } }]
 }
 
-async function* joinParagraphs(lines: Chunks<string>): Chunks<string> {
+async function* joinParagraphs(lines: Chunks<string>, limits: Limits): Chunks<string> {
   let open: Entry<string> | undefined
   let nextLine = 0
   for await (const chunk of lines) {
@@ -55,9 +64,11 @@ async function* joinParagraphs(lines: Chunks<string>): Chunks<string> {
         if (open) closed.push(open)
         open = entry
       }
+      if (open.value.length > limits.maxRowLength) break
       nextLine = entry.location.line! + 1
     }
     if (closed.length > 0) yield closed
+    if (open && open.value.length > limits.maxRowLength) throw rowTooLong(open.location, limits, 'missing blank lines')
   }
   if (open) yield [open]
 }
