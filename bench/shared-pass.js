@@ -1,4 +1,4 @@
-import { measure, median } from './support.js'
+import { measureInVitest, median } from './support.js'
 
 export const title = 'Five tokenizer matchers on one corpus, against one pass'
 
@@ -10,9 +10,8 @@ const CASES = {
 const ROUNDS = 5
 
 export function run() {
-  const args = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'bench/cases/vitest.config.js', 'shared-pass']
   const rounds = Array.from({ length: ROUNDS }, () =>
-    Object.keys(CASES).map((CASE) => measure(process.execPath, args, { CASE })),
+    Object.keys(CASES).map((CASE) => measureInVitest('shared-pass', { CASE })),
   )
   const seconds = Object.keys(CASES).map((_, i) => median(rounds.map((round) => round[i])))
   return Object.values(CASES).map((name, i) => ({

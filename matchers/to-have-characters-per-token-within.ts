@@ -1,13 +1,14 @@
 import { checkCharactersPerToken } from '../src/checks/tokenizer/compactness.js'
 import { is } from '../src/core/options.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { defineMatcher } from './adapter/define.js'
 import { onText } from './adapter/subjects.js'
 
-export const toHaveCharactersPerTokenWithin = defineMatcher<[range: [number, number], text: unknown]>({
+export const toHaveCharactersPerTokenWithin = defineMatcher<[range: [number, number], text: unknown], GroupOptions>({
   name: 'toHaveCharactersPerTokenWithin',
   subject: 'tokenizer',
   parameters: { range: is.range, text: is.checkedLater },
-  options: {},
+  options: GROUP_RULES,
   check: ({ name, subject, context }, range, text) =>
     checkCharactersPerToken(onText(name, subject, text), range, context),
 })

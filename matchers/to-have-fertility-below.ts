@@ -1,12 +1,13 @@
 import { checkFertility } from '../src/checks/tokenizer/compactness.js'
 import { is } from '../src/core/options.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { defineMatcher } from './adapter/define.js'
 import { onText } from './adapter/subjects.js'
 
-export const toHaveFertilityBelow = defineMatcher<[limit: number, text: unknown]>({
+export const toHaveFertilityBelow = defineMatcher<[limit: number, text: unknown], GroupOptions>({
   name: 'toHaveFertilityBelow',
   subject: 'tokenizer',
   parameters: { limit: is.positive, text: is.checkedLater },
-  options: {},
+  options: GROUP_RULES,
   check: ({ name, subject, context }, limit, text) => checkFertility(onText(name, subject, text), limit, context),
 })

@@ -1,12 +1,13 @@
 import { checkRoundTrip, type RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
 import { is } from '../src/core/options.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { defineMatcher } from './adapter/define.js'
 import { onText } from './adapter/subjects.js'
 
-export const toRoundTrip = defineMatcher<[text: unknown], RoundTripFloors>({
+export const toRoundTrip = defineMatcher<[text: unknown], RoundTripFloors & GroupOptions>({
   name: 'toRoundTrip',
   subject: 'tokenizer',
   parameters: { text: is.checkedLater },
-  options: { minExactRatio: is.share, minByteFidelity: is.share, minCharacterFidelity: is.share },
+  options: { minExactRatio: is.share, minByteFidelity: is.share, minCharacterFidelity: is.share, ...GROUP_RULES },
   check: ({ name, subject, options, context }, text) => checkRoundTrip(onText(name, subject, text), options, context),
 })

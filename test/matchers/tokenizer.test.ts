@@ -36,6 +36,20 @@ test('a custom tokenizer must name its unknown id for that check to mean anythin
   await expect(named).not.toHaveNoUnknownTokens('a?cd', { maxRatio: 0.24 })
 })
 
+test('groupBy gives the figures of each group, also after a pass without it', async ({ task }) => {
+  const tokenizer = await loadTokenizer(byCharacter())
+  const text = corpus(fileWith('a.csv', 'lang,text\nen,ab cd\nko,abcdef\nen,a\n'))
+  await expect(tokenizer).toHaveFertilityBelow(9, text)
+  await expect(tokenizer).toHaveFertilityBelow(9, text, { groupBy: 'lang' })
+  expect(lastReport(task).groups.groups).toEqual([
+    { name: 'en', figures: { documents: 2, fertility: 2 } },
+    { name: 'ko', figures: { documents: 1, fertility: 6 } },
+  ])
+  await expect(tokenizer).toRoundTrip(text)
+  expect(lastReport(task).groups).toBeUndefined()
+  expect(await failure(expect(tokenizer).toRoundTrip(text, { groupBy: 'language' }))).toContain('no column "language"')
+})
+
 describe('determinism', () => {
   const long = corpus(() =>
     Array.from({ length: 3000 }, (_, i) => ({ text: `The ferry leaves the island at seven in the morning, ${i}` })),

@@ -5,7 +5,7 @@ import { createReport, finding, type Case, type CheckReport, type Finding, type 
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
-import { flattered, FLATTERING_SHARE, readBy, type OnText } from './subject.js'
+import { byGroup, flattered, FLATTERING_SHARE, readBy, type OnText } from './subject.js'
 
 const MOST_FILES = 10
 
@@ -34,7 +34,8 @@ export async function checkFertility(on: OnText, limit: number, context: RunCont
     expected: `fewer than ${limit} tokens per word`,
     measured: `${fertility} (${plural(metrics.tokens, 'token')}, ${plural(metrics.words, 'word')})`,
     metrics,
-    tables: fertilityByFile(statistics),
+    tables: context.groupBy === undefined ? fertilityByFile(statistics) : [],
+    groups: byGroup(statistics, context, ({ tokens, words }) => ({ fertility: words && tokens / words })),
     findings,
   })
 }
@@ -72,6 +73,9 @@ export async function checkCharactersPerToken(
     expected: `${low} to ${high} characters per token`,
     measured: `${shown} (${plural(metrics.characters, 'character')}, ${plural(metrics.tokens, 'token')})`,
     metrics,
+    groups: byGroup(statistics, context, ({ tokens, characters }) => ({
+      charactersPerToken: tokens && characters / tokens,
+    })),
     findings,
   })
 }

@@ -13,7 +13,7 @@ import {
 import type { ChangeCause } from '../../tokenizers/statistics/changes.js'
 import { allMetrics, basicMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
-import { readBy, type OnText } from './subject.js'
+import { byGroup, readBy, type OnText } from './subject.js'
 
 /** With any floor given, only the floors are judged. */
 export interface RoundTripFloors {
@@ -86,6 +86,7 @@ export async function checkRoundTrip(on: OnText, floors: RoundTripFloors, contex
       `${figure(changes.count)} of ${plural(documents, 'document')} changed${changes.count > 0 ? ` (${percent(changes.count / documents)})` : ''}`,
     ].join('; '),
     metrics: { ...metrics, changedByCause: Object.fromEntries(causes.map(([cause, { count }]) => [cause, count])) },
+    groups: byGroup(statistics, context, (totals) => ({ changed: totals.changed })),
     findings: withinFloors
       ? []
       : [

@@ -1,6 +1,8 @@
+import type { RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
-import { finding, type Finding } from '../../core/report.js'
+import { finding, type Finding, type Grouping } from '../../core/report.js'
+import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
 /** A tokenizer, and the text that it is checked on. */
@@ -16,6 +18,24 @@ export function readBy({ tokenizer, text }: OnText, documents: number): { checke
     read: `${plural(documents, 'document')} from ${text.description}, with ${tokenizer.name}`,
   }
 }
+
+/** With `groupBy`, each group's documents and the figures that a check is about, made from the group's totals. */
+export function byGroup(
+  { groups }: Statistics,
+  { groupBy }: RunContext,
+  derive: (totals: GroupTotals) => Record<string, number>,
+): Grouping | undefined {
+  if (!groups || groupBy === undefined) return undefined
+  return {
+    ...groups,
+    groups: groups.groups.map(({ name, figures }) => ({
+      name,
+      figures: { documents: figures.documents!, ...derive(figures as GroupTotals) },
+    })),
+  }
+}
+
+type GroupTotals = Record<'changed' | 'words' | 'characters' | 'tokens' | 'unknown', number>
 
 /** Above this share of unknown tokens, a token count no longer says how compact a tokenizer is. */
 export const FLATTERING_SHARE = 0.01

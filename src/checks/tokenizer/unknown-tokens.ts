@@ -6,7 +6,7 @@ import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import { statisticsWithTokens } from './compactness.js'
-import { readBy, type OnText } from './subject.js'
+import { byGroup, readBy, type OnText } from './subject.js'
 
 export async function checkUnknownTokens(on: OnText, maxRatio: number, context: RunContext): Promise<CheckReport> {
   const statistics = await statisticsWithTokens(on, context)
@@ -33,6 +33,7 @@ export async function checkUnknownTokens(on: OnText, maxRatio: number, context: 
       ? `${figure(statistics.unknownTokens)} of ${plural(statistics.tokens, 'token')} (${percent(unknownTokenRatio)})`
       : `none of ${plural(statistics.tokens, 'token')}: this tokenizer has no unknown token`,
     metrics,
+    groups: byGroup(statistics, context, ({ tokens, unknown }) => ({ tokens, unknown })),
     notes: [
       `A document has ${figure(each.mean)} tokens on average (${figure(each.min)} to ${figure(each.max)}) and ${figure(metrics.characters / metrics.documents)} characters, ${figure(metrics.charactersPerToken)} per token.`,
     ],

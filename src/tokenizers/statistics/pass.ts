@@ -2,6 +2,8 @@ import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
+import type { Grouping } from '../../core/report.js'
+import { Groups } from '../../sources/groups.js'
 import { encodeAll } from '../encode.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes } from './changes.js'
@@ -25,6 +27,7 @@ export interface Statistics extends Sums {
   hasEdits: boolean
   unknowns: UnknownSummary
   units: Units
+  groups: Grouping | undefined
   notes: string[]
 }
 
@@ -47,6 +50,7 @@ export async function runPass(
   const counts = new IdCounts()
   const sizes = new Sizes()
   const units = new Units()
+  const groups = new Groups(context.groupBy, 'documents')
 
   for await (const group of encodeAll(tokenizer, readForCheck(feed, 'document', context), {
     roundTrip: true,
@@ -62,6 +66,11 @@ export async function runPass(
       const { byteEdits, characterEdits } =
         withEdits && decoded !== undefined ? await editsBetween(document.value, decoded, signal) : NO_EDITS
       const exact = decoded === undefined ? 1 : 0
+      const name = groups.add(document)
+      if (name !== undefined) {
+        const figures = { changed: 1 - exact, words, characters, tokens: ids.length, unknown: unknownTokens }
+        for (const [what, amount] of Object.entries(figures)) groups.count(name, what, amount)
+      }
       units.add({
         documents: 1,
         exact,
@@ -92,6 +101,7 @@ export async function runPass(
     fewestTokens,
     mostTokens,
     units,
+    groups: groups.finish(),
     byFile,
     costliest,
     observedVocabulary: used.length,

@@ -43,7 +43,8 @@ async function findOrRun(
     tried = pass, pass = byFeed.get(feed)
   ) {
     const kept = pass.fingerprint === fingerprint ? await pass.result : undefined
-    if (kept && (kept.hasEdits || !withEdits)) return kept
+    if (kept && (kept.hasEdits || !withEdits) && (context.groupBy ?? kept.groups?.column) === kept.groups?.column)
+      return kept
   }
   context.signal?.throwIfAborted()
   const running = runPass(tokenizer, feed, withEdits, context)
