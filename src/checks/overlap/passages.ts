@@ -1,0 +1,87 @@
+import type { Location } from '../../core/location.js'
+import { isRecord } from '../../core/values.js'
+
+/** A row of either side, cut down to the text that is compared. */
+export interface Item {
+  /** Its place in its side, from 0. */
+  index: number
+  location: Location
+  group: string | undefined
+  /** It came from a corpus. */
+  isDocument: boolean
+  passages: Passage[]
+  /** Set on a row of the subject, once it is found on the other side. */
+  code?: 'contamination' | 'short-overlap'
+}
+
+/** `whole` is all that is compared of its row. */
+export type Role = 'whole' | 'prompt' | 'context' | 'answer' | 'other'
+
+export interface Passage {
+  item: Item
+  text: string
+  role: Role
+}
+
+const SETTING = /^(system(_?(prompt|message))?|developer|tools|functions)$/i
+const LABEL =
+  /^(role|from|type|source|url|license|lang(uage)?|category|subject|topic|domain|dataset|split|date|timestamp|meta(data)?|.*_id)$/i
+const PROMPT = /^(question|prompt|query|problem)$/i
+const CONTEXT = /^(context|passage|article|document)s?$/i
+const ANSWER =
+  /^((answer|response|output|completion|solution|target|label|choice|option|ending)s?|chosen|rejected|assistant|gpt|model|bot|[a-e])$/i
+const USER = /^(user|human|prompter)$/i
+
+type Found = Pick<Passage, 'text' | 'role'>
+
+/** The texts of an example, each with the part that it plays, without system prompts and labels. */
+export function textsOf(example: unknown, named: readonly string[] | undefined, chosen: boolean): Found[] {
+  if (typeof example === 'string') return [{ text: example, role: 'whole' }]
+  if (chosen && (typeof example === 'number' || typeof example === 'bigint'))
+    return [{ text: String(example), role: 'whole' }]
+  const found: Found[] = []
+  let asked = false
+
+  function walk(value: unknown, role: Role): void {
+    if (typeof value === 'string') {
+      if (value !== '') found.push({ text: value, role })
+    } else if (Array.isArray(value)) for (const each of value) walk(each, role)
+    else if (isRecord(value)) {
+      const speaker = value.role ?? value.from
+      if (typeof speaker === 'string' && value !== example) {
+        if (SETTING.test(speaker)) return
+        // Later turns are often "Thanks" or "Can you tell me more about that?".
+        role = USER.test(speaker) && !asked ? 'prompt' : 'answer'
+        asked ||= role === 'prompt'
+      }
+      for (const key of Object.keys(value).sort()) {
+        const isNamed = value === example && named?.includes(key)
+        if (isNamed || !(SETTING.test(key) || isLabel(value, key))) walk(value[key], roleOf(key) ?? role)
+      }
+    }
+  }
+
+  walk(example, 'other')
+  if (found.length === 1 && found[0]!.role === 'other') found[0]!.role = 'whole'
+  return found
+}
+
+/** `source` may also be the sentence to translate, and `subject` that of a letter. */
+function isLabel(record: Record<string, unknown>, key: string): boolean {
+  const value = record[key]
+  if (!LABEL.test(key) || (key === 'source' && 'target' in record)) return false
+  return typeof value !== 'string' || value.split(' ', 6).length < 6
+}
+
+function roleOf(column: string): Role | undefined {
+  if (PROMPT.test(column)) return 'prompt'
+  if (CONTEXT.test(column)) return 'context'
+  return ANSWER.test(column) ? 'answer' : undefined
+}
+
+/** All of an item's texts as one, where that says more than each does alone. */
+export function joined(item: Item): Passage | undefined {
+  const { passages } = item
+  if (passages.every(({ role }) => role === 'whole' || role === 'answer')) return undefined
+  return { item, text: passages.map(({ text }) => text).join('\n'), role: 'whole' }
+}
