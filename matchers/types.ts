@@ -9,6 +9,8 @@ import type { CommonOptions } from './adapter/define.js'
 import type { SpecialIdOptions } from './adapter/subjects.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
+import type { DisjointOptions } from './to-be-disjoint-from.js'
+import type { DuplicateOptions } from './to-have-no-duplicates.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
 import type { DeterminismOptions } from './to-encode-deterministically.js'
@@ -96,6 +98,11 @@ declare module 'vitest' {
       languages: Record<string, Text>,
       options?: With<ParityOptions>,
     ): Promise<void>
+
+    /** No whole example repeats; with `similarity`, nor nearly. */
+    toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
+    /** No row shares its normalised text, or a long run, with `other`. */
+    toBeDisjointFrom<A>(this: OnRows<A>, other: Rows, options?: With<DisjointOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>
