@@ -2,6 +2,8 @@ import type { expect } from 'vitest'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import type { Schema } from '../src/core/schema.js'
+import type { GroupOptions } from '../src/sources/groups.js'
 import type { Rows } from '../src/sources/rows.js'
 import type { Text } from '../src/sources/text.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
@@ -10,6 +12,8 @@ import type { SpecialIdOptions } from './adapter/subjects.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
+import type { CleanTextOptions } from './to-have-clean-text.js'
+import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
@@ -43,7 +47,7 @@ export type Loader = Items<object> | (() => Items<object> | Promise<Items<object
 
 type OnTokenizer<A> = Needs<A, 'a tokenizer', EncoderDecoder>
 type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
-export type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
+type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
 type OnLoaderOrTokenizer<A> = Needs<A, 'a loader or a tokenizer', Loader | EncoderDecoder, readonly unknown[]>
 type ThroughputArguments<A> =
   A extends AssertionOn<infer T>
@@ -60,15 +64,13 @@ export type Range = readonly [low: number, high: number]
 declare module 'vitest' {
   interface Matchers {
     /** Every document decodes to itself, or the given floors hold. */
-    toRoundTrip<A>(this: OnTokenizer<A>, text: Text, options?: With<RoundTripFloors>): Promise<void>
+    toRoundTrip<A>(this: OnTokenizer<A>, text: Text, options?: With<RoundTripFloors & GroupOptions>): Promise<void>
     /** Tokens per word is under the limit. */
-    toHaveFertilityBelow<A>(this: OnTokenizer<A>, limit: number, text: Text, options?: CommonOptions): Promise<void>
+    toHaveFertilityBelow<A>(this: OnTokenizer<A>, limit: number, text: Text, options?: With<GroupOptions>): Promise<void>
     /** Characters per token is in the range, ends included. */
     toHaveCharactersPerTokenWithin<A>(
       this: OnTokenizer<A>,
-      range: Range,
-      text: Text,
-      options?: CommonOptions,
+      range: Range, text: Text, options?: With<GroupOptions>,
     ): Promise<void>
     /** No token is the unknown token, or at most `maxRatio` of them. */
     toHaveNoUnknownTokens<A>(this: OnTokenizer<A>, text: Text, options?: With<UnknownTokenOptions>): Promise<void>
@@ -99,6 +101,12 @@ declare module 'vitest' {
       options?: With<ParityOptions>,
     ): Promise<void>
 
+    /** Each row satisfies a Standard Schema: Zod, Valibot, ArkType. */
+    toMatchRowSchema<A>(this: OnRows<A>, schema: Schema, options?: With<GroupOptions>): Promise<void>
+    /** The files, the rows and the shares of a mixture are each the number, or within the range. */
+    toHaveDatasetSize<A>(this: OnRows<A>, options: With<SizeOptions>): Promise<void>
+    /** No text is empty or damaged, or spells a special token. */
+    toHaveCleanText<A>(this: OnRows<A>, options?: With<CleanTextOptions>): Promise<void>
     /** No whole example repeats; with `similarity`, nor nearly. */
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
     /** No row shares its normalised text, or a long run, with `other`. */

@@ -2,3 +2,4 @@ import '../matchers/setup.js'
 
 export { describePretraining, type PretrainingOptions } from './pretraining.js'
 export { describeTokenizerRelease, type TokenizerReleaseOptions } from './tokenizer-release.js'
+export { describeDataset, type DatasetContractOptions } from './dataset.js'

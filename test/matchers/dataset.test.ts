@@ -50,6 +50,12 @@ describe('toMatchRowSchema', () => {
     ])
   })
 
+  test('dataset({ schema }) yields the output, and stops at a row that fails', async () => {
+    const rows = dataset(fileWith('a.csv', 'n,m\n1,a\nx,b\n'), { schema: z.object({ n: z.coerce.number() }) })
+    expect(await collect(rows.take(1))).toEqual([{ n: 1 }])
+    expect(await failure(collect(rows))).toMatch(/^<tmp>\/a.csv:3: This row does not satisfy the schema, in n\./)
+  })
+
   test('CSV gets its own advice', async () => {
     const message = await failure(
       expect(dataset(fileWith('a.csv', 'Text,n\na,1\n'))).toMatchRowSchema(

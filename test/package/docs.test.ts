@@ -12,6 +12,10 @@ test('the manual explains every code, with its severity', () => {
   expect(Object.fromEntries(listed.map(([, code, mark]) => [code, mark]))).toEqual(Object.fromEntries(facts))
 })
 
+test('the dataset contract in the manual is the example', () => {
+  expect(readFileSync('docs/dataset-contracts.md', 'utf8')).toContain(readFileSync('examples/dataset-contract.test.ts', 'utf8'))
+})
+
 test("the README's failure message is real", async () => {
   const tokens = [464, 279, 312, 508, 290, 341, 1]
   const message = await failure(

@@ -13,6 +13,7 @@ import {
 } from 'vitest-llm-data'
 import { describePretraining } from 'vitest-llm-data/presets'
 import 'vitest-llm-data/setup'
+import { z } from 'zod'
 
 const tokenizer = await loadTokenizer('a')
 const text = corpus('a')
@@ -58,6 +59,17 @@ describePretraining({
 await expect(tokenizer).toBeCompatibleWith({ source: 'a', eos: 0 }, { on: text })
 await expect(tokenizer).toHaveLanguageParityBelow(2, { en: text, ko: 'b' }, { reference: 'ko' })
 
+const schema = z.object({ text: z.string(), score: z.coerce.number() })
+expectTypeOf(dataset('a', { schema })).toEqualTypeOf<Handle<{ text: string; score: number }>>()
+await expect(dataset('a')).toMatchRowSchema(schema, { groupBy: 'lang' })
+await expect(text).toBeDisjointFrom(dataset('a'), { by: 'question' })
+
+// @ts-expect-error a path is no rows
+await expect('a.jsonl').toHaveCleanText()
+// @ts-expect-error a plain object is no schema
+await expect(dataset('a')).toMatchRowSchema({ text: 'string' })
+// @ts-expect-error a range has two ends
+await expect(dataset('a')).toHaveDatasetSize({ rows: [1] })
 // @ts-expect-error a corpus is no tokenizer
 await expect(tokenizer).toBeCompatibleWith(text)
 // @ts-expect-error the file is needed

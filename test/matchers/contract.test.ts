@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest'
+import { describeDataset } from 'vitest-llm-data/presets'
+import { fileWith, jsonLines, SAMPLE } from '../support/index.ts'
+import { runVitest } from '../support/run-vitest.ts'
+
+async function codes(DATA) {
+  const { tests } = await runVitest('dataset', { plugin: false, env: { DATA } })
+  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(([title, { state, reports }]) =>
+    [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
+  )
+}
+
+test('sound data passes each check, and each fault fails its own', async () => {
+  expect(await codes(`${SAMPLE}/en.jsonl`)).toEqual(['schema passed', 'size passed', 'text passed', 'duplicates passed', 'contamination passed'])
+  const rows = [{ text: 'the end<|endoftext|>' }, { text: 'the end<|endoftext|>' }, { body: 'what makes the holes in a slice of bread' }]
+  expect(await codes(fileWith('a.jsonl', jsonLines(rows)))).toEqual([
+    'schema failed schema',
+    'size failed dataset-size',
+    'text failed control-token-in-content',
+    'duplicates failed duplicate',
+    'contamination failed contamination',
+  ])
+})
+
+test.each([
+  [{ data: 'train.jsonl' }, 'expected rows, such as dataset(path)'],
+  [{ data: [{}], heldOut: 'test.jsonl' }, 'expected rows, such as dataset(path)'],
+  [{ data: [{}], schema: {} }, 'schema must be a Standard Schema'],
+  [{ data: [{}], checks: { contamination: {} } }, 'needs the option heldOut'],
+])('misuse throws: %j', (options, message) => {
+  expect(() => describeDataset(options as never)).toThrow(message)
+})
