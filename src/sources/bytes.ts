@@ -2,19 +2,27 @@ import type { FileHandle } from 'node:fs/promises'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
+import { locateDamage } from './damage.js'
 import { unreadable, type DataFile } from './paths.js'
 
 const CHUNK = 64 * 1024
 
-/** A file's content, unzipped if its first bytes say so. `onRead` is told how much of the file has been read. */
+/** A file's content, unpacked if its first bytes say so. `onRead` is told how much of the file has been read. */
 export async function* readBytes(
   file: DataFile,
   handle: FileHandle,
   onRead: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
-  const magic = await readAt(file, handle, 0, 2)
+  const compression = await compressionOf(file, handle)
   const stored = readFrom(file, handle, 0, onRead)
-  yield* magic[0] === 0x1f && magic[1] === 0x8b ? gunzip(file, handle, stored) : stored
+  yield* compression === 'gzip' ? gunzip(file, handle, stored) : compression === 'zstd' ? unzstd(file, stored) : stored
+}
+
+export async function compressionOf(file: DataFile, handle: FileHandle): Promise<'gzip' | 'zstd' | undefined> {
+  const magic = (await readAt(file, handle, 0, 4)).toString('hex')
+  if (magic.startsWith('1f8b')) return 'gzip'
+  // The second is a skippable frame, with which pzstd starts its files.
+  return /^(28b52ffd|5.2a4d18)/.test(magic) ? 'zstd' : undefined
 }
 
 async function readAt(file: DataFile, handle: FileHandle, position: number, length: number): Promise<Buffer> {
@@ -39,6 +47,21 @@ async function* readFrom(
     onRead?.(position)
     yield chunk
   }
+}
+
+async function* unzstd(file: DataFile, stored: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  const { ZstdDecoder } = await import('./codecs/zstd.js')
+  const decoder = new ZstdDecoder()
+  function* decode(chunk?: Buffer): Iterable<Buffer> {
+    try {
+      if (chunk) yield* decoder.push(chunk)
+      else decoder.end()
+    } catch (error) {
+      throw locateDamage(error, 'zstd', { file: file.name })
+    }
+  }
+  for await (const chunk of stored) yield* decode(chunk)
+  yield* decode()
 }
 
 async function* gunzip(file: DataFile, handle: FileHandle, stored: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
