@@ -2,7 +2,7 @@ import { InputError } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
 import { parseJson } from './formats/json-value.js'
 
-export const FORMATS = ['text', 'jsonl', 'json', 'csv', 'tsv'] as const
+export const FORMATS = ['text', 'jsonl', 'json', 'csv', 'tsv', 'parquet', 'arrow'] as const
 export type Format = (typeof FORMATS)[number]
 
 const EXTENSIONS = new Map<string, Format>([
@@ -14,16 +14,38 @@ const EXTENSIONS = new Map<string, Format>([
   ['csv', 'csv'],
   ['tsv', 'tsv'],
   ['tab', 'tsv'],
+  ['parquet', 'parquet'],
+  ['pq', 'parquet'],
+  ['arrow', 'arrow'],
+  ['arrows', 'arrow'],
+  ['feather', 'arrow'],
+  ['ipc', 'arrow'],
 ])
 
 export function formatByName(name: string): Format | undefined {
-  return EXTENSIONS.get(/\.(\w+)$/.exec(name.replace(/\.(gz|gzip)$/i, ''))?.[1]?.toLowerCase() ?? '')
+  return EXTENSIONS.get(/\.(\w+)$/.exec(name.replace(/\.(gz|gzip|zst|zstd)$/i, ''))?.[1]?.toLowerCase() ?? '')
+}
+
+export const TABLE_NAMES = { parquet: 'Parquet', arrow: 'Arrow' }
+export type TableFormat = keyof typeof TABLE_NAMES
+
+export function isTableFormat(format: Format | undefined): format is TableFormat {
+  return format === 'parquet' || format === 'arrow'
+}
+
+/** The binary format that the first bytes prove. A line of text may start with PAR1 too. */
+export function tableByContent(head: Buffer): TableFormat | undefined {
+  const start = head.toString('latin1', 0, 8)
+  if (start.startsWith('ARROW1\0') || start.startsWith('\xff\xff\xff\xff')) return 'arrow'
+  return start.startsWith('PAR1') && head[4]! < 0x20 && !/[\t\n\r]/.test(start[4]!) ? 'parquet' : undefined
 }
 
 /** The format of a text file: by its content where that plainly is JSON, and else by its name. */
 export function detectFormat(name: string, head: string): Format {
   const named = formatByName(name)
   if (named === 'json' || named === 'jsonl') return named
+  // Under the name of a binary format, only JSON is let through to be read as text.
+  if (isTableFormat(named)) return 'json'
   if (/^\s*\[\s*\{\s*"[^"\n]*"\s*:/.test(head)) return 'json'
   const lines = head.trimStart().split('\n', 4)
   const complete = lines.slice(0, -1).filter((line) => line.trim() !== '')
@@ -39,15 +61,15 @@ function isJsonObject(line: string): boolean {
   }
 }
 
-const UNPACK = 'Unpack it first. Gzip is read as it is.'
+const UNPACK = 'Unpack it first. Gzip and zstd are read as they are.'
 const EXPORT = 'Export its rows as JSON Lines or CSV.'
 
 /** What a file is, by its first bytes read as Latin-1, and what to do about it. */
 // oxlint-disable no-control-regex
 const NOT_TEXT: [start: RegExp, what: string, fix: string][] = [
-  [/^PAR1[\x00-\x1f]/, 'a Parquet file', EXPORT],
-  [/^(ARROW1\0|\xff\xff\xff\xff)/, 'an Arrow file', EXPORT],
-  [/^\x28\xb5\x2f\xfd/, 'compressed with zstd', UNPACK],
+  [/^PARE[^]{3}\0/, 'an encrypted Parquet file', 'Decrypt it first.'],
+  [/^FEA1\0/, 'a Feather file of version 1', 'Write it again as version 2, which is the default.'],
+  [/^\x28\xb5\x2f\xfd/, 'compressed twice', 'Unpack it once.'],
   [/^PK\x03\x04/, 'a ZIP archive or an Excel workbook', 'Unpack it, or save the sheet as CSV.'],
   [/^\xd0\xcf\x11\xe0/, 'an Excel 97 workbook', 'Save the sheet as CSV.'],
   [/^BZh[1-9]1AY&SY/, 'compressed with bzip2', UNPACK],

@@ -2,8 +2,10 @@ import { open } from 'node:fs/promises'
 import type { RunContext } from '../core/context.js'
 import type { Chunks } from '../core/feed.js'
 import { readBytes } from './bytes.js'
-import type { Format } from './detect.js'
+import { tableByContent, type Format } from './detect.js'
 import { unreadable, type DataFile } from './paths.js'
+import { peek } from './peek.js'
+import { checkFormat, readTableFile } from './table-file.js'
 import { readTextFile, type TextFileOptions } from './text-file.js'
 
 export interface FileOptions extends TextFileOptions {
@@ -25,7 +27,13 @@ export async function* readFile(
     onRead(bytes)
   }
   try {
-    yield* readTextFile(readBytes(file, handle, watch), file.name, options, context)
+    const { head, all: bytes } = await peek(readBytes(file, handle, watch), 1024)
+    const start = Buffer.concat(head)
+    const format = tableByContent(start)
+    checkFormat(file.name, start, format, options.format)
+    yield* format
+      ? readTableFile({ file, handle, format, start, bytes, onRead: watch }, context)
+      : readTextFile(bytes, file.name, options, context)
   } finally {
     await handle.close()
   }

@@ -1,0 +1,89 @@
+import type { FileHandle } from 'node:fs/promises'
+import type { RunContext } from '../core/context.js'
+import { InputError } from '../core/errors.js'
+import type { Chunks } from '../core/feed.js'
+import { compressionOf } from './bytes.js'
+import type { Row } from './columns.js'
+import {
+  formatByName,
+  isTableFormat,
+  refuseBinary,
+  refuseLfsPointer,
+  refuseWebPage,
+  TABLE_NAMES,
+  type Format,
+  type TableFormat,
+} from './detect.js'
+import type { DataFile } from './paths.js'
+import { tableRows, type RowRun } from './tables/rows.js'
+import { storedFile, type StoredFile } from './tables/stored.js'
+
+export interface TableFile {
+  file: DataFile
+  handle: FileHandle
+  format: TableFormat
+  /** The content, unpacked, and its first bytes. */
+  bytes: AsyncIterable<Buffer>
+  start: Buffer
+  onRead: (bytes: number) => void
+}
+
+/** Refuses content that is at odds with the option `format`, or with the name of a binary format. */
+export function checkFormat(
+  file: string,
+  start: Buffer,
+  found: TableFormat | undefined,
+  stated: Format | undefined,
+): void {
+  const location = { file }
+  if (found) {
+    if (stated === undefined || stated === found) return
+    throw new InputError(`This is ${TABLE_NAMES[found]} data, but the option format is '${stated}'.`, {
+      location,
+      fix: 'Leave the option out.',
+    })
+  }
+  const claimed = stated ?? formatByName(file)
+  if (!isTableFormat(claimed)) return
+  const text = start.toString('utf8', 0, 1024)
+  if (stated === undefined && /^\s*(\[\s*)?\{\s*"/.test(text)) return
+  refuseBinary(file, start)
+  refuseLfsPointer(file, text)
+  refuseWebPage(file, text)
+  throw new InputError(
+    `This is not ${TABLE_NAMES[claimed]} data: ${start.length === 0 ? 'the file is empty' : 'it does not start as that does'}.`,
+    { location, fix: `Download or write the file again. If it has another format, name that: { format: 'csv' }.` },
+  )
+}
+
+/** The rows of a Parquet or Arrow file. */
+export async function* readTableFile(table: TableFile, context: RunContext): Chunks<Row> {
+  yield* tableRows(await openRuns(table, context), TABLE_NAMES[table.format], table.file.name, context)
+}
+
+async function openRuns(table: TableFile, context: RunContext): Promise<Iterable<RowRun> | AsyncIterable<RowRun>> {
+  const { file, format, start, bytes, onRead } = table
+  if (format === 'parquet') {
+    const { parquetRuns } = await import('./parquet/read.js')
+    return parquetRuns(await openStored(table), context, onRead)
+  }
+  const { arrowRuns, fileMessages, streamMessages } = await import('./arrow/read.js')
+  if (start[0] !== 0xff) return arrowRuns(fileMessages(await openStored(table), onRead), context)
+  const onOpenEnd = (): void =>
+    void context.notes.add(
+      `${file.name} lacks the end marker of an Arrow stream, so it may be cut off. State expect.rows.`,
+    )
+  return arrowRuns(streamMessages(bytes, onOpenEnd), context)
+}
+
+async function openStored({ file, handle, format }: TableFile): Promise<StoredFile> {
+  const compression = await compressionOf(file, handle)
+  if (!compression) return storedFile(file.name, handle)
+  throw new InputError(
+    `This ${TABLE_NAMES[format]} file is wrapped in ${compression}, so its footer cannot be reached.`,
+    {
+      location: { file: file.name },
+      fix: 'Unpack it first. The format has compression of its own.',
+    },
+  )
+}
