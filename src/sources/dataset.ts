@@ -6,6 +6,7 @@ import { isRecord, kindOf } from '../core/values.js'
 import type { Row } from './columns.js'
 import { FORMATS } from './detect.js'
 import { openSource, type Paths, type Source, type SourceOptions } from './source.js'
+import { SPLIT_RULES } from './splits.js'
 import { TEXT_FILE_RULES } from './text-file.js'
 
 export type DatasetOptions = SourceOptions
@@ -13,6 +14,7 @@ export type DatasetOptions = SourceOptions
 export const DATASET_RULES: Rules<DatasetOptions> = {
   format: oneOf(...FORMATS),
   ...TEXT_FILE_RULES,
+  ...SPLIT_RULES,
   expect: is.object,
 }
 

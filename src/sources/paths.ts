@@ -1,12 +1,13 @@
 import { readdir, realpath, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
-import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import picomatch from 'picomatch'
 import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
-import { formatByName } from './detect.js'
+import { dataFilesOf, givenFiles } from './folder.js'
+import type { SplitOptions } from './splits.js'
 
 export interface DataFile {
   /** As messages show it. */
@@ -21,7 +22,7 @@ export interface DataFile {
 /** One path, glob or Hub address of a source. */
 export interface Place {
   description: string
-  /** Its files, sorted. There is at least one. */
+  /** Its files, in order. There is at least one. */
   list(context: RunContext): Promise<DataFile[]>
 }
 
@@ -53,16 +54,32 @@ export function unreadable(file: string, error: unknown): InputError {
   }
 }
 
-/** The files that a path, a folder or a glob names, sorted. There is at least one. */
-export async function findFiles(pattern: string, cwd: string): Promise<DataFile[]> {
+/** The files that a path, a folder or a glob names, in order. There is at least one. */
+export async function findFiles(
+  pattern: string,
+  cwd: string,
+  options: SplitOptions,
+  context: RunContext,
+): Promise<DataFile[]> {
   const path = resolve(cwd, pattern)
   const found = await stat(path).catch((error: unknown) => {
     if (!picomatch.scan(pattern).isGlob) throw unreadable(displayPath(path), error)
   })
-  const paths = !found ? await filesOfGlob(pattern, cwd) : found.isDirectory() ? await filesOfFolder(path) : [path]
+  const name = displayPath(path)
   const files: DataFile[] = []
-  for (const each of paths.sort()) files.push(await describeFile(each))
+  if (found?.isDirectory()) {
+    const paths = namesIn(path, await walk(path, Infinity, (entry) => entry.startsWith('.')))
+    const folder = { name, paths, fetch: (inside: string) => Promise.resolve(join(path, inside)) }
+    for (const each of await dataFilesOf(folder, options, context)) files.push(await describeFile(join(path, each)))
+  } else {
+    const { root, names } = found ? { root: dirname(path), names: [basename(path)] } : await filesOfGlob(pattern, cwd)
+    for (const each of givenFiles(names, name, options, context)) files.push(await describeFile(join(root, each)))
+  }
   return files
+}
+
+function namesIn(root: string, paths: string[]): string[] {
+  return paths.map((path) => relative(root, path).replaceAll(sep, '/')).sort()
 }
 
 async function describeFile(path: string): Promise<DataFile> {
@@ -72,14 +89,14 @@ async function describeFile(path: string): Promise<DataFile> {
   return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path) }
 }
 
-async function filesOfGlob(pattern: string, cwd: string): Promise<string[]> {
+async function filesOfGlob(pattern: string, cwd: string): Promise<{ root: string; names: string[] }> {
   const { base, glob } = picomatch.scan(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, { unescape: true })
   const root = resolve(cwd, base)
   const matches = picomatch(glob, { posix: true })
   const all = await walk(root, glob.includes('**') ? Infinity : glob.split('/').length)
-  const names = all.map((path) => relative(root, path).replaceAll(sep, '/'))
-  const kept = all.filter((_, i) => matches(names[i]!))
-  if (kept.length > 0) return kept
+  const names = namesIn(root, all)
+  const kept = names.filter((name) => matches(name))
+  if (kept.length > 0) return { root, names: kept }
   throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), names)
 }
 
@@ -88,28 +105,6 @@ export function noMatch(pattern: string, folder: string, names: string[]): Input
     location: { file: pattern },
     fix: `Check the pattern. ${folder} holds ${names.length > 0 ? listSome(names.toSorted(), 6) : 'no file'}.`,
   })
-}
-
-async function filesOfFolder(folder: string): Promise<string[]> {
-  const all = await walk(folder, Infinity, (name) => name.startsWith('.'))
-  return dataFilesAmong(all, displayPath(folder))
-}
-
-const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
-
-/** The files of a folder that hold rows. A file is never left out on a guess: where we cannot tell, we ask. */
-export function dataFilesAmong(paths: string[], folder: string): string[] {
-  const files = paths.filter((path) => !NEVER_DATA.test(basename(path)))
-  const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
-  const location = { file: folder }
-  if (files.length === 0) throw new InputError('This folder holds no data file.', { location })
-  if (strangers.length > 0 && strangers.length < files.length) {
-    throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {
-      location,
-      fix: `Say which files to read with a pattern, such as ${folder}/*.jsonl.`,
-    })
-  }
-  return files
 }
 
 /**

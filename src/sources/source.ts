@@ -12,6 +12,7 @@ import { isHubAddress } from './hub/address.js'
 import { hubFiles } from './hub/files.js'
 import { memoryFeed } from './memory.js'
 import { displayPath, findFiles, toPath, type DataFile, type Place } from './paths.js'
+import type { SplitOptions } from './splits.js'
 
 type Path = string | URL
 export type Paths = Path | readonly Path[]
@@ -20,7 +21,7 @@ type Items<T> = Iterable<T> | AsyncIterable<T>
 /** A path, folder or glob, or a list of them; items in memory; a function that returns an iterable; or a handle. */
 export type Source<T> = Paths | Items<T> | (() => Items<T> | Promise<Items<T>>)
 
-export interface SourceOptions extends FileOptions {
+export interface SourceOptions extends FileOptions, SplitOptions {
   /** How many files and rows there must be. Any other number throws. */
   expect?: { files?: number; rows?: number }
 }
@@ -39,6 +40,8 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
   else if (paths.some(isPath))
     throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
   else if (files !== undefined) throw new UsageError(`${caller}: expect.files needs a source that names files.`)
+  else if (options.split !== undefined || options.subset !== undefined)
+    throw new UsageError(`${caller}: split and subset choose among files, so they need a source that names files.`)
   else if (isIterable(source) || typeof source === 'function')
     feed = feedOf(source) ?? memoryFeed(source as () => unknown)
   else {
@@ -50,7 +53,9 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
 }
 
 function fileFeed(caller: string, patterns: string[], options: SourceOptions): Feed<unknown> {
-  const places = patterns.map((pattern) => (isHubAddress(pattern) ? hubFiles(pattern) : localFiles(caller, pattern)))
+  const places = patterns.map((pattern) =>
+    isHubAddress(pattern) ? hubFiles(pattern, options) : localFiles(caller, pattern, options),
+  )
   const description = listSome(
     places.map((place) => place.description),
     3,
@@ -95,7 +100,7 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
   }
 }
 
-function localFiles(caller: string, pattern: string): Place {
+function localFiles(caller: string, pattern: string, options: SplitOptions): Place {
   if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
   if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
     throw new UsageError(
@@ -103,7 +108,10 @@ function localFiles(caller: string, pattern: string): Place {
     )
   }
   const cwd = process.cwd()
-  return { description: displayPath(resolve(cwd, pattern)), list: () => findFiles(pattern, cwd) }
+  return {
+    description: displayPath(resolve(cwd, pattern)),
+    list: (context) => findFiles(pattern, cwd, options, context),
+  }
 }
 
 async function* expectRows(feed: Feed<unknown>, expected: number, context: RunContext): Chunks<unknown> {

@@ -1,7 +1,9 @@
 import picomatch from 'picomatch'
 import { plural } from '../../core/numbers.js'
 import { formatByName } from '../detect.js'
-import { dataFilesAmong, noMatch, type DataFile, type Place } from '../paths.js'
+import { dataFilesOf, givenFiles } from '../folder.js'
+import { noMatch, type DataFile, type Place } from '../paths.js'
+import type { SplitOptions } from '../splits.js'
 import { formatHubAddress, parseHubAddress, type HubAddress } from './address.js'
 import { hubError } from './errors.js'
 import type { ListedFile } from './listing.js'
@@ -10,7 +12,7 @@ import { stat } from 'node:fs/promises'
 import type { RunContext } from '../../core/context.js'
 
 /** The files of `hf://datasets/owner/name@revision/glob`. Every read of one source sees the same commit. */
-export function hubFiles(source: string): Place {
+export function hubFiles(source: string, options: SplitOptions): Place {
   const address = parseHubAddress(source)
   const description = formatHubAddress(address)
   let opened: Snapshot | undefined
@@ -18,56 +20,62 @@ export function hubFiles(source: string): Place {
     description,
     async list(context) {
       const snapshot = (opened ??= new Snapshot(address))
-      const files = await findOnHub(address, snapshot, context)
+      const files = await findOnHub(address, snapshot, options, context)
       const { revision } = snapshot
       context.hubSources.set(description, revision)
       if (!revision.pinned)
         context.notes.add(`${description} can change. To keep what was read, write @${revision.commit} after its name.`)
-      return files
-        .sort((a, b) => (a.path < b.path ? -1 : 1))
-        .map(({ path, size }): DataFile => ({
-          name: formatHubAddress({ ...address, path }),
-          size,
-          version: revision.commit!,
-          fetch: async (signal) =>
-            (await snapshot.file(path, signal)) ?? Promise.reject(notFound({ ...address, path })),
-        }))
+      return files.map(({ path, size }): DataFile => ({
+        name: formatHubAddress({ ...address, path }),
+        size,
+        version: revision.commit!,
+        fetch: (signal) => fetchFile(address, snapshot, path, signal),
+      }))
     },
   }
+}
+
+async function fetchFile(address: HubAddress, snapshot: Snapshot, path: string, signal?: AbortSignal): Promise<string> {
+  return (await snapshot.file(path, signal)) ?? Promise.reject(notFound({ ...address, path }))
 }
 
 async function findOnHub(
   address: HubAddress,
   snapshot: Snapshot,
-  { signal, notes }: RunContext,
+  options: SplitOptions,
+  context: RunContext,
 ): Promise<ListedFile[]> {
+  const { signal, notes } = context
+  const source = formatHubAddress(address)
   const { base, glob, isGlob } = picomatch.scan(address.path, { unescape: true })
   const listing = !isGlob && formatByName(base) ? undefined : await snapshot.list(base, signal)
   if (!listing?.files.length) {
     const file = !isGlob && base !== '' && (await snapshot.file(base, signal))
-    if (file) return [{ path: base, size: (await stat(file)).size }]
+    if (file) {
+      const { size } = await stat(file)
+      return givenFiles([base], source, options, context).map((path) => ({ path, size }))
+    }
     throw listing?.complete === false
       ? hubError(address, 'It is not in the cache, and the Hub cannot be asked.', 'Run once online.')
       : notFound({ ...address, path: base })
   }
 
   const folder = formatHubAddress({ ...address, path: base })
-  const inside = listing.files.map(({ path }) => (base === '' ? path : path.slice(base.length + 1)))
-  const matches = isGlob && picomatch(glob, { posix: true })
-  const kept = new Set(
-    matches
-      ? inside.filter((path) => matches(path))
-      : dataFilesAmong(
-          inside.filter((path) => !/(^|\/)\./.test(path)),
-          folder,
-        ),
-  )
-  if (kept.size === 0) throw noMatch(formatHubAddress(address), folder, inside)
+  const prefix = base === '' ? '' : `${base}/`
+  const listed = new Map(listing.files.map((file) => [file.path.slice(prefix.length), file]))
+  const inside = [...listed.keys()].sort()
+  const matches = isGlob ? picomatch(glob, { posix: true }) : (path: string) => !/(^|\/)\./.test(path)
+  const paths = inside.filter((path) => matches(path))
+  if (isGlob && paths.length === 0) throw noMatch(source, folder, inside)
+  const fetch = (path: string): Promise<string> => fetchFile(address, snapshot, prefix + path, signal)
+  const kept = isGlob
+    ? givenFiles(paths, source, options, context)
+    : await dataFilesOf({ name: folder, paths, fetch }, options, context)
   if (!listing.complete)
     notes.add(
-      `Offline, so only the ${plural(kept.size, 'cached file')} of ${folder} could be found. There may be more: state expect.files.`,
+      `Offline, so only the ${plural(kept.length, 'cached file')} of ${folder} could be found. There may be more: state expect.files.`,
     )
-  return listing.files.filter((_, i) => kept.has(inside[i]!))
+  return kept.map((path) => listed.get(path)!)
 }
 
 function notFound(address: HubAddress): Error {

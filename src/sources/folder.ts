@@ -1,0 +1,31 @@
+import { basename } from 'node:path/posix'
+import type { RunContext } from '../core/context.js'
+import { InputError } from '../core/errors.js'
+import { listSome } from '../core/quote.js'
+import { formatByName } from './detect.js'
+import { findSaved, type Folder } from './saved.js'
+import { choose, placeByName, type SplitOptions } from './splits.js'
+
+const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
+
+/** The files of a folder to read, in order. A file is never left out on a guess: where we cannot tell, we ask. */
+export async function dataFilesOf(folder: Folder, options: SplitOptions, context: RunContext): Promise<string[]> {
+  const { saved, others } = await findSaved(folder)
+  const members = [...saved, ...placeByName(others.filter((path) => !NEVER_DATA.test(basename(path))))]
+  const location = { file: folder.name }
+  if (members.length === 0) throw new InputError('This folder holds no data file.', { location })
+  const files = choose(members, options, 'folder', folder.name, context)
+  const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
+  if (strangers.length > 0 && strangers.length < files.length) {
+    throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {
+      location,
+      fix: `Say which files to read with a pattern, such as ${folder.name}/*.jsonl.`,
+    })
+  }
+  return files
+}
+
+/** Files that the user named, one by one or with a glob: all of them, unless the options ask for a part. */
+export function givenFiles(paths: string[], source: string, options: SplitOptions, context: RunContext): string[] {
+  return choose(placeByName(paths), options, 'given', source, context)
+}
