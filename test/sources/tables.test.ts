@@ -301,3 +301,8 @@ test('zstd with a checksum: any change gives the same text or an error', async (
     expect(['one,two', 'InputError']).toContain(outcome)
   }
 })
+
+test('zstd whose Huffman weights would take no bits is refused', async () => {
+  const frame = Buffer.from('28b52ffd0000' + '4d0000' + '428001' + '04f003ffff' + '00', 'hex')
+  expect(await failure(collect(corpus(fileWith('a.zst', frame))))).toContain('an impossible Huffman table')
+})

@@ -95,6 +95,7 @@ function* readFrame(magic: Buffer): Steps {
     ensure(bits >> 3 <= LARGEST_BLOCK, 'A block is larger than a block may be.')
     const isOneByteRepeated = (bits & 6) === 2
     const block = yield isOneByteRepeated ? 1 : bits >> 3
+    ensure((bits & 6) !== 4 || !hasEndlessWeights(block), 'A block has an impossible Huffman table.')
     const checksum = yield isLast && hash ? 4 : 0
     decoder.push(Buffer.concat([...before, start, block, checksum]), isLast)
     if (isLast) {
@@ -103,6 +104,30 @@ function* readFrame(magic: Buffer): Steps {
     }
     for (const piece of decoded.splice(0)) yield piece
   }
+}
+
+/**
+ * Whether a compressed block gives one Huffman weight the whole probability. Decoding that weight takes no bits, so
+ * fzstd, which decodes weights until the bits run out, would never stop.
+ */
+function hasEndlessWeights(block: Buffer): boolean {
+  const tree = [3, 3, 4, 5][(block[0]! >> 2) & 3]!
+  const hasCodedWeights = (block[0]! & 3) === 2 && block[tree]! < 128
+  if (!hasCodedWeights) return false
+  let position = (tree + 1) * 8
+  const ahead = (width: number): number => (block.readUIntLE(position >> 3, 3) >> (position & 7)) & (2 ** width - 1)
+  const take = (width: number): number => {
+    const value = ahead(width)
+    position += width
+    return value
+  }
+  const accuracy = take(4) + 5
+  // 1 stands for a probability of zero. A count of further zeros follows it, in pairs of bits.
+  while (ahead(accuracy) === 1) {
+    take(accuracy)
+    while (take(2) === 3);
+  }
+  return ahead(accuracy + 1) === 2 ** (accuracy + 1) - 1
 }
 
 /** Decodes data of a known size into a buffer of its own. */
