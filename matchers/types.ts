@@ -66,11 +66,18 @@ declare module 'vitest' {
     /** Every document decodes to itself, or the given floors hold. */
     toRoundTrip<A>(this: OnTokenizer<A>, text: Text, options?: With<RoundTripFloors & GroupOptions>): Promise<void>
     /** Tokens per word is under the limit. */
-    toHaveFertilityBelow<A>(this: OnTokenizer<A>, limit: number, text: Text, options?: With<GroupOptions>): Promise<void>
+    toHaveFertilityBelow<A>(
+      this: OnTokenizer<A>,
+      limit: number,
+      text: Text,
+      options?: With<GroupOptions>,
+    ): Promise<void>
     /** Characters per token is in the range, ends included. */
     toHaveCharactersPerTokenWithin<A>(
       this: OnTokenizer<A>,
-      range: Range, text: Text, options?: With<GroupOptions>,
+      range: Range,
+      text: Text,
+      options?: With<GroupOptions>,
     ): Promise<void>
     /** No token is the unknown token, or at most `maxRatio` of them. */
     toHaveNoUnknownTokens<A>(this: OnTokenizer<A>, text: Text, options?: With<UnknownTokenOptions>): Promise<void>

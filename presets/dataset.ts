@@ -34,13 +34,22 @@ const PRESET = 'describeDataset'
 /** A dataset's contract. */
 export function describeDataset(options: DatasetContractOptions): void {
   const later = is.checkedLater
-  checkOptions(PRESET, options, { data: required(later), schema: SCHEMA_RULE, heldOut: later, tokenizer: later, ...GROUP_RULES, ...SUITE_RULES })
+  checkOptions(PRESET, options, {
+    data: required(later),
+    schema: SCHEMA_RULE,
+    heldOut: later,
+    tokenizer: later,
+    ...GROUP_RULES,
+    ...SUITE_RULES,
+  })
   const { schema, heldOut, groupBy, checks = {} } = options
   const handle = (rows: unknown): Handle<unknown> => createHandle(rowsOf(PRESET, rows))
   const data = handle(options.data)
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   const isNamed = is.object.accepts(heldOut) && !isIterable(heldOut)
-  const others = isNamed ? namedEntries(PRESET, 'heldOut', heldOut, "{ test: dataset('test.csv') }").map(([, rows]) => rows) : [heldOut]
+  const others = isNamed
+    ? namedEntries(PRESET, 'heldOut', heldOut, "{ test: dataset('test.csv') }").map(([, rows]) => rows)
+    : [heldOut]
   const sets = heldOut === undefined ? [] : others.map(handle)
 
   declareSuite<Checks>(PRESET, 'dataset contract', options, {
@@ -56,7 +65,8 @@ export function describeDataset(options: DatasetContractOptions): void {
     },
     text: {
       title: 'no text is empty or damaged',
-      run: async (expect, tuning) => expect(data).toHaveCleanText({ groupBy, tokenizer: await tokenizer?.(), ...tuning }),
+      run: async (expect, tuning) =>
+        expect(data).toHaveCleanText({ groupBy, tokenizer: await tokenizer?.(), ...tuning }),
     },
     duplicates: {
       title: 'no example repeats',

@@ -14,6 +14,12 @@ export async function* readBytes(
   onRead: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
   const compression = await compressionOf(file, handle)
+  if (!compression && file.size < 4 && /\.(gz|zst)$/i.test(file.name)) {
+    throw new InputError('This file is too short to be compressed data, so it is cut off.', {
+      location: { file: file.name },
+      fix: 'Download or write the file again.',
+    })
+  }
   const stored = readFrom(file, handle, 0, onRead)
   yield* compression === 'gzip' ? gunzip(file, handle, stored) : compression === 'zstd' ? unzstd(file, stored) : stored
 }
@@ -40,10 +46,12 @@ async function* readFrom(
   position: number,
   onRead?: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
-  for (;;) {
-    const chunk = await readAt(file, handle, position, CHUNK)
-    if (chunk.length === 0) return
+  // The next piece is read while this one is parsed.
+  let next = readAt(file, handle, position, CHUNK)
+  for (let chunk = await next; chunk.length > 0; chunk = await next) {
     position += chunk.length
+    next = readAt(file, handle, position, CHUNK)
+    next.catch(() => {})
     onRead?.(position)
     yield chunk
   }

@@ -92,9 +92,14 @@ export function choose(
     if (kept.length === 0) throw missing('subset', subset, namesOf(members, 'subset'))
   }
   const placed = kept.filter((member) => member.split !== undefined)
-  askFor('subset', subset === undefined ? namesOf(placed, 'subset') : [])
+  // A collection in which a few names happen to hold such a word is not laid out in splits.
+  const inSplits = split !== undefined || placed.length * 2 >= kept.length
+  if (inSplits && subset === undefined) askFor('subset', namesOf(placed, 'subset'))
   if (split === undefined) {
-    askFor('split', namesOf(placed, 'split'))
+    const splits = namesOf(placed, 'split')
+    if (inSplits) askFor('split', splits)
+    else if (kind === 'folder' && splits.length > 1)
+      notes.add(`${source} was read whole, also its files named ${listSome(splits)}.`)
     return kept.map(({ path }) => path)
   }
   const chosen = placed.filter((member) => member.split === split)

@@ -5,14 +5,25 @@ import { runVitest } from '../support/run-vitest.ts'
 
 async function codes(DATA) {
   const { tests } = await runVitest('dataset', { plugin: false, env: { DATA } })
-  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(([title, { state, reports }]) =>
-    [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
+  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(
+    ([title, { state, reports }]) =>
+      [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
   )
 }
 
 test('sound data passes each check, and each fault fails its own', async () => {
-  expect(await codes(`${SAMPLE}/en.jsonl`)).toEqual(['schema passed', 'size passed', 'text passed', 'duplicates passed', 'contamination passed'])
-  const rows = [{ text: 'the end<|endoftext|>' }, { text: 'the end<|endoftext|>' }, { body: 'what makes the holes in a slice of bread' }]
+  expect(await codes(`${SAMPLE}/en.jsonl`)).toEqual([
+    'schema passed',
+    'size passed',
+    'text passed',
+    'duplicates passed',
+    'contamination passed',
+  ])
+  const rows = [
+    { text: 'the end<|endoftext|>' },
+    { text: 'the end<|endoftext|>' },
+    { body: 'what makes the holes in a slice of bread' },
+  ]
   expect(await codes(fileWith('a.jsonl', jsonLines(rows)))).toEqual([
     'schema failed schema',
     'size failed dataset-size',

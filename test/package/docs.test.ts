@@ -13,7 +13,9 @@ test('the manual explains every code, with its severity', () => {
 })
 
 test('the dataset contract in the manual is the example', () => {
-  expect(readFileSync('docs/dataset-contracts.md', 'utf8')).toContain(readFileSync('examples/dataset-contract.test.ts', 'utf8'))
+  expect(readFileSync('docs/dataset-contracts.md', 'utf8')).toContain(
+    readFileSync('examples/dataset-contract.test.ts', 'utf8'),
+  )
 })
 
 test("the README's failure message is real", async () => {

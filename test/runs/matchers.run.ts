@@ -131,20 +131,34 @@ test('toMatchTokenSnapshot: ids and text', () =>
 const questions = dataset(`${SAMPLE}/questions.csv`)
 test('toMatchRowSchema passes', () => expect(questions).toMatchRowSchema(z.object({ question: z.string() })))
 test('toMatchRowSchema: two fields, and mixed types', () =>
-  expect([{ lang: 'en', n: 9, tags: ['a'] }, { lang: 'en', n: 'nine', tags: [] }, { lang: 'ko', n: 1, tags: ['a', null] }]).toMatchRowSchema(z.object({ n: z.number(), tags: z.array(z.string()) }), { groupBy: 'lang' }))
+  expect([
+    { lang: 'en', n: 9, tags: ['a'] },
+    { lang: 'en', n: 'nine', tags: [] },
+    { lang: 'ko', n: 1, tags: ['a', null] },
+  ]).toMatchRowSchema(z.object({ n: z.number(), tags: z.array(z.string()) }), { groupBy: 'lang' }))
 
 test('toHaveDatasetSize passes', () => expect(text).toHaveDatasetSize({ files: 2, rows: 42 }))
-test('toHaveDatasetSize: rows and a share', () => expect(questions).toHaveDatasetSize({ rows: [10, 20], groupBy: 'topic', shares: { food: 0.5 } }))
+test('toHaveDatasetSize: rows and a share', () =>
+  expect(questions).toHaveDatasetSize({ rows: [10, 20], groupBy: 'topic', shares: { food: 0.5 } }))
 
 test('toHaveCleanText passes', () => expect(text).toHaveCleanText({ tokenizer }))
 test('toHaveCleanText: every fault', () =>
-  expect([{ text: ' ' }, { text: 'cut \ud83d' }, { text: 'a\0b' }, { turns: [{ say: 'done<|endoftext|>' }] }, { text: 'caf\ufffd' }, { text: 'cafÃ©' }]).toHaveCleanText({ tokenizer }))
+  expect([
+    { text: ' ' },
+    { text: 'cut \ud83d' },
+    { text: 'a\0b' },
+    { turns: [{ say: 'done<|endoftext|>' }] },
+    { text: 'caf\ufffd' },
+    { text: 'cafÃ©' },
+  ]).toHaveCleanText({ tokenizer }))
 
 test('toHaveNoDuplicates passes', () => expect(text).toHaveNoDuplicates({ similarity: 0.8 }))
-test('toHaveNoDuplicates: a file that is listed twice', () => expect(dataset([`${SAMPLE}/questions.csv`, `${SAMPLE}/questions.csv`])).toHaveNoDuplicates())
+test('toHaveNoDuplicates: a file that is listed twice', () =>
+  expect(dataset([`${SAMPLE}/questions.csv`, `${SAMPLE}/questions.csv`])).toHaveNoDuplicates())
 
 test('toBeDisjointFrom passes', () => expect(text).toBeDisjointFrom(questions))
-test('toBeDisjointFrom: a question inside a document', () => expect(['Quiz: how long should GREEN TEA be left to brew? Nobody knew.']).toBeDisjointFrom(questions))
+test('toBeDisjointFrom: a question inside a document', () =>
+  expect(['Quiz: how long should GREEN TEA be left to brew? Nobody knew.']).toBeDisjointFrom(questions))
 
 test('toHaveShiftConsistency passes', () => expect(packed).toHaveShiftConsistency())
 test('toHaveShiftConsistency: shifted twice', () =>

@@ -95,3 +95,10 @@ test('a split needs files that have one', async () => {
     'No name in it marks a split',
   )
 })
+
+test('a collection with a few files named like splits is read whole', async () => {
+  const names = ['a', 'b', 'c', 'wiki-test', 'wiki-valid']
+  expect(await collect(corpus(folderWith(Object.fromEntries(names.map((name) => [`${name}.txt`, name])))))).toEqual(
+    names,
+  )
+})
