@@ -72,7 +72,14 @@ async function run<Args extends unknown[], Options extends object>(
       { name, subject, options: { ...options, redact }, context: { ...context, groupBy }, state },
       ...args,
     )
-    return applyPolicy({ ...found, notes: [...found.notes, ...context.notes] }, { ...options, redact })
+    return applyPolicy(
+      {
+        ...found,
+        findings: [...found.findings, ...context.faults.findings()],
+        notes: [...found.notes, ...context.notes],
+      },
+      { ...options, redact },
+    )
   })
 
   const negated = Boolean(state.isNot)

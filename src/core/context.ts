@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
+import { RowFaults } from './row-faults.js'
 
 /** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */
 export interface Progress {
@@ -24,6 +25,8 @@ export interface RunContext {
   readonly progress: Progress
   /** What the reader of the result should know about the reading, such as data that was left out. */
   readonly notes: Set<string>
+  /** Rows that a reader or a format skipped or could not follow. They become findings of whichever check is reading. */
+  readonly faults: RowFaults
   /** The Hub sources that were read. */
   readonly hubSources: Map<string, HubRevision>
   /**
@@ -38,7 +41,13 @@ export interface RunContext {
 }
 
 export function createContext(signal?: AbortSignal): RunContext {
-  return { signal, progress: { done: 0, unit: 'row' }, notes: new Set(), hubSources: new Map() }
+  return {
+    signal,
+    progress: { done: 0, unit: 'row' },
+    notes: new Set(),
+    faults: new RowFaults(),
+    hubSources: new Map(),
+  }
 }
 
 const TURN_MS = 20

@@ -1,8 +1,10 @@
 import { createContext } from './context.js'
 import { locateThrow } from './errors.js'
 import { takeFirst, takeSample, transform, withStep, type Entry, type Feed } from './feed.js'
+import { formatLocation } from './location.js'
 import { figure } from './numbers.js'
 import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
+import { escapeInvisible } from './quote.js'
 import { isPromise } from './values.js'
 
 /** Data that is read only when it is iterated, and can be read again. Every item keeps its location. */
@@ -29,7 +31,12 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
 
   const handle: Handle<T> = {
     async *[Symbol.asyncIterator]() {
-      for await (const chunk of feed.read(createContext())) for (const { value } of chunk) yield value
+      const context = createContext()
+      for await (const chunk of feed.read(context)) for (const { value } of chunk) yield value
+      // Outside a check there is no report to put these in.
+      for (const { code, summary, cases } of context.faults.findings()) {
+        console.warn(escapeInvisible(`${code}: ${summary}, first at ${formatLocation(cases[0]!.location)}`))
+      }
     },
     take(count) {
       checkArgument('take', 'the count', count, is.countOrAll)

@@ -1,0 +1,79 @@
+import { InputError, UsageError } from '../core/errors.js'
+import { transform, withStep, type Entry } from '../core/feed.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { checkOptions, is, oneOf, wholeFrom } from '../core/options.js'
+import { isRecord, kindOf } from '../core/values.js'
+import { isPairExample, padRows, type AnyExample, type Example, type Padding } from '../prompts/example.js'
+import { formatOf, inGroups } from '../prompts/tokenize.js'
+import { rowsOf, type Rows } from '../sources/rows.js'
+
+export interface CollateOptions {
+  /** Default: 8. The last batch may be smaller. */
+  batchSize?: number
+  /** By default the format's own, or else the tokenizer's pad id, or else its EOS. */
+  padId?: number
+  /** By default the format's own, or else `right`. */
+  side?: 'left' | 'right'
+}
+
+/** Padded batches, with the format's own field names. Skipped examples are left out; checks report them. */
+export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}): Handle<Record<string, unknown>> {
+  const feed = rowsOf('collate', examples)
+  checkOptions('collate', options, { batchSize: wholeFrom(1), padId: is.integer, side: oneOf('left', 'right') })
+  const { batchSize = 8, padId, side } = options
+  return createHandle({
+    description: withStep(feed, 'collated'),
+    traits: { ...feed.traits, padId },
+    fingerprint: () => Promise.resolve(undefined),
+    async *read(context) {
+      const format = await formatOf(feed)
+      const { pad, eos } = format?.tokenizer.special ?? {}
+      const kept = transform(feed.read({ ...context, timed: context.timed && 'input' }), (entry) =>
+        asExample(entry).value.skipped === undefined ? asExample(entry) : undefined,
+      )
+      let batch = 0
+      for await (const entries of inGroups(kept, batchSize)) {
+        const group = entries.map(({ value }) => value)
+        const value =
+          format?.collate?.(group, { padId, side }) ??
+          collateLikeTransformers(group, { padId: padId ?? pad ?? eos, side })
+        yield [{ value, location: { batch: batch++ } }]
+      }
+    },
+  })
+}
+
+function isExample(value: unknown): value is Example {
+  return isRecord(value) && Array.isArray(value.ids) && Array.isArray(value.lossMask) && Array.isArray(value.parts)
+}
+
+export function isAnyExample(value: unknown): value is AnyExample {
+  return isExample(value) || (isRecord(value) && isExample(value.chosen) && isExample(value.rejected))
+}
+
+export function asExample(entry: Entry<unknown>): Entry<AnyExample> {
+  if (isAnyExample(entry.value)) return entry as Entry<AnyExample>
+  throw new InputError(`This item is ${kindOf(entry.value)}, but not an example.`, {
+    location: entry.location,
+    fix: 'Make examples with tokenize(data, { tokenizer, format }).',
+  })
+}
+
+/** As TRL has them: labels for single examples, and for pairs all chosen rows, then all rejected, with a completion mask. */
+function collateLikeTransformers(examples: AnyExample[], { padId, side }: Padding): Record<string, number[][]> {
+  if (padId === undefined) throw new UsageError('collate: no pad or EOS id is known. Give { padId }.')
+  const pairs = examples.filter(isPairExample)
+  const rows =
+    pairs.length > 0
+      ? [...pairs.map(({ chosen }) => chosen), ...pairs.map(({ rejected }) => rejected)]
+      : (examples as Example[])
+  const field = (values: (example: Example) => number[], fill: number): number[][] =>
+    padRows(rows.map(values), fill, side ?? 'right')
+  return {
+    input_ids: field(({ ids }) => ids, padId),
+    attention_mask: field(({ ids }) => ids.map(() => 1), 0),
+    ...(pairs.length > 0
+      ? { completion_mask: field(({ lossMask }) => lossMask, 0) }
+      : { labels: field(({ ids, lossMask }) => ids.map((id, i) => (lossMask[i] ? id : -100)), -100) }),
+  }
+}

@@ -1,0 +1,98 @@
+import type { RunContext } from '../core/context.js'
+import { withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { checkOptions, is, required, rule } from '../core/options.js'
+import { rowsOf, type Rows } from '../sources/rows.js'
+import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
+import { asTokenizer } from '../tokenizers/tokenizer.js'
+import {
+  bindFormat,
+  isFormat,
+  type AnyExample,
+  type BoundFormat,
+  type Made,
+  type PromptFormat,
+  type Remark,
+} from './example.js'
+
+export interface TokenizeOptions<Out extends AnyExample> {
+  tokenizer: EncoderDecoder
+  format: PromptFormat<Out>
+}
+
+/** What a feed of examples, or of batches made from them, knows. */
+export interface ExampleTraits {
+  format?: () => Promise<BoundFormat>
+}
+
+export const FORMAT_RULE = rule('a format, such as chatTemplate()', isFormat)
+
+const GROUP = 64
+const remarks = new WeakMap<object, Remark[]>()
+
+/** What the format noticed about an example. They are kept beside it, so that an example stays plain data. */
+export function remarksOn(example: AnyExample): Remark[] {
+  return remarks.get(example) ?? []
+}
+
+export function formatOf(feed: Feed<unknown>): Promise<BoundFormat> | undefined {
+  return (feed.traits as ExampleTraits | undefined)?.format?.()
+}
+
+/** One example for each row. A row that the format skips gives an example that says so, and has no ids. */
+export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOptions<Out>): Handle<Out> {
+  const feed = rowsOf('tokenize', data)
+  checkOptions('tokenize', options, { tokenizer: required(is.checkedLater), format: required(FORMAT_RULE) })
+  const tokenizer = asTokenizer('tokenize', options.tokenizer)
+  let binding: Promise<BoundFormat<Out>> | undefined
+  const format = (): Promise<BoundFormat<Out>> => (binding ??= bindFormat(options.format, tokenizer))
+  return createHandle({
+    description: withStep(feed, options.format.name),
+    traits: { format },
+    fingerprint: () => Promise.resolve(undefined),
+    read: async function* (context) {
+      yield* makeExamples(feed, await format(), context)
+    },
+  })
+}
+
+/** Keeps a group or two in flight, so that the engine encodes one while the next is rendered. */
+async function* makeExamples<Out extends AnyExample>(
+  feed: Feed<unknown>,
+  format: BoundFormat<Out>,
+  context: RunContext,
+): Chunks<Out> {
+  const [size, lanes] = context.timed ? [1, 1] : [GROUP, 3]
+  const flying: { entries: Entry<unknown>[]; made: Promise<Made<Out>[]> }[] = []
+  async function* land(): Chunks<Out> {
+    const { entries, made } = flying.shift()!
+    for (const [i, { example, remarks: noticed, skip }] of (await made).entries()) {
+      const { location, row, value } = entries[i]!
+      if (noticed?.length) remarks.set(example, noticed)
+      if (skip) context.faults.add(skip.fault, () => ({ location, note: skip.note, evidence: skip.evidence }))
+      // One at a time, so that a skipped row past a `take` is not reported.
+      yield [{ value: example, location, row: row ?? (value as Record<string, unknown>) }]
+    }
+  }
+  for await (const entries of inGroups(
+    feed.read({ ...context, columns: undefined, timed: context.timed && 'input' }),
+    size,
+  )) {
+    const made = format.make(entries, context)
+    made.catch(() => {})
+    if (flying.push({ entries, made }) >= lanes) yield* land()
+  }
+  while (flying.length > 0) yield* land()
+}
+
+export async function* inGroups<T>(chunks: Chunks<T>, size: number): Chunks<T> {
+  let group: Entry<T>[] = []
+  for await (const chunk of chunks) {
+    for (const entry of chunk) {
+      if (group.push(entry) < size) continue
+      yield group
+      group = []
+    }
+  }
+  if (group.length > 0) yield group
+}
