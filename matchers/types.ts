@@ -2,6 +2,7 @@ import type { expect } from 'vitest'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import type { AnyExample } from '../src/prompts/example.js'
 import type { Schema } from '../src/core/schema.js'
 import type { GroupOptions } from '../src/sources/groups.js'
 import type { Rows } from '../src/sources/rows.js'
@@ -15,6 +16,7 @@ import type { DisjointOptions } from './to-be-disjoint-from.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
+import type { LossMaskOptions } from './to-have-sound-loss-mask.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
 import type { DeterminismOptions } from './to-encode-deterministically.js'
@@ -48,6 +50,7 @@ export type Loader = Items<object> | (() => Items<object> | Promise<Items<object
 type OnTokenizer<A> = Needs<A, 'a tokenizer', EncoderDecoder>
 type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
 type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
+type OnExamples<A> = Needs<A, 'examples from tokenize()', Rows<AnyExample>>
 type OnLoaderOrTokenizer<A> = Needs<A, 'a loader or a tokenizer', Loader | EncoderDecoder, readonly unknown[]>
 type ThroughputArguments<A> =
   A extends AssertionOn<infer T>
@@ -118,6 +121,15 @@ declare module 'vitest' {
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
     /** No row shares its normalised text, or a long run, with `other`. */
     toBeDisjointFrom<A>(this: OnRows<A>, other: Rows, options?: With<DisjointOptions>): Promise<void>
+
+    /** The length limit costs no question, answer or ending. */
+    toSurviveTruncation<A>(this: OnExamples<A>, options?: With<GroupOptions>): Promise<void>
+    /** The text and trained spans equal those stored in a file, whose path starts from the test's folder. `-u` updates it. */
+    toMatchPromptSnapshot<A>(this: OnExamples<A>, file: string | URL, options?: CommonOptions): Promise<void>
+    /** Loss falls on the answers and their stop token, and not on what others said. */
+    toHaveSoundLossMask<A>(this: OnBatches<A>, options?: With<LossMaskOptions>): Promise<void>
+    /** The ids and masks, less padding, equal those of the reference. */
+    toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<SpecialIdOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>

@@ -16,6 +16,13 @@ export interface CollateOptions {
   side?: 'left' | 'right'
 }
 
+const sources = new WeakMap<object, AnyExample[]>()
+
+/** The examples that `collate` made a batch of, which know more than its tensors do. */
+export function examplesBehind(batch: object): AnyExample[] | undefined {
+  return sources.get(batch)
+}
+
 /** Padded batches, with the format's own field names. Skipped examples are left out; checks report them. */
 export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}): Handle<Record<string, unknown>> {
   const feed = rowsOf('collate', examples)
@@ -37,6 +44,7 @@ export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}
         const value =
           format?.collate?.(group, { padId, side }) ??
           collateLikeTransformers(group, { padId: padId ?? pad ?? eos, side })
+        sources.set(value, group)
         yield [{ value, location: { batch: batch++ } }]
       }
     },

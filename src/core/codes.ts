@@ -98,6 +98,7 @@ export const CODES = {
   'prompt-truncated': rowError,
   'negative-context-budget': rowError,
   'example-mismatch': rowError,
+  'turns-not-found': warning,
   'boundary-token-merge': rowWarning,
   'answer-cut-from-context': rowWarning,
   'empty-context': rowWarning,

@@ -3,6 +3,7 @@ import type { Entry } from '../core/feed.js'
 import type { Evidence } from '../core/report.js'
 import type { RowFault } from '../core/row-faults.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
+import type { ChatTemplate } from './template/index.js'
 
 /** Which turns the loss is meant to fall on. `completion` is what follows a row's prompt. */
 export type TrainOn = 'assistant' | 'last' | 'completion' | 'all'
@@ -74,6 +75,7 @@ export interface BoundFormat<Out extends AnyExample = AnyExample> {
   tokenizer: LoadedTokenizer
   maxLength: number
   trainOn: TrainOn
+  template?: ChatTemplate
   /** One result for each entry, in order. A value of the wrong shape throws an InputError at its location. */
   make(entries: Entry<unknown>[], context: RunContext): Promise<Made<Out>[]>
   /** A batch with the trainer's own field names, padded as it pads unless the user said otherwise. Default: transformers'. */

@@ -14,8 +14,7 @@ const BYTES = new Map(BYTE_CHARACTERS.map((character, byte) => [character, byte]
 export interface Spelling {
   /** Undefined for a token that is part of a character. */
   text: string | undefined
-  /** It stands for one byte. */
-  singleByte: boolean
+  bytes: Buffer
 }
 
 export function isByteLevel({ normalizer, pre_tokenizer }: Definition): boolean {
@@ -31,11 +30,11 @@ export function speller(definition: Definition): (token: string) => Spelling {
   const space = typeof metaspace === 'string' ? metaspace : '▁'
   const fromBytes = (bytes: Buffer): Spelling => ({
     text: isUtf8(bytes) ? bytes.toString() : undefined,
-    singleByte: bytes.length === 1,
+    bytes,
   })
 
   return (token) => {
-    if (added.has(token)) return { text: token, singleByte: false }
+    if (added.has(token)) return fromBytes(Buffer.from(token))
     if (fallback && /^<0x[\dA-F]{2}>$/.test(token)) return fromBytes(Buffer.from(token.slice(3, 5), 'hex'))
     let bare = prefix && token.startsWith(prefix) && token !== prefix ? token.slice(prefix.length) : token
     if (suffix && bare.endsWith(suffix) && bare !== suffix) bare = bare.slice(0, -suffix.length)

@@ -1,7 +1,9 @@
+import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
+import { finding, type CheckReport, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { writeAtomically } from '../../core/write.js'
 import { parseJsonAt } from '../../sources/formats/json-value.js'
@@ -23,11 +25,24 @@ export class SnapshotFile {
     this.name = displayPath(path)
   }
 
-  exists(): boolean {
-    return existsSync(this.path)
+  /** Writes the file where Vitest's rules say so, and else compares with it. Returns the parts of a report. */
+  async settle(
+    mode: UpdateMode,
+    items: () => object[],
+    isValid: (item: Record<string, unknown>) => boolean,
+    compare: (stored: Entry<Record<string, unknown>>[]) => Finding[],
+  ): Promise<Pick<CheckReport, 'measured' | 'metrics' | 'findings'>> {
+    const exists = existsSync(this.path)
+    if (mode === 'all' || (mode === 'new' && !exists)) {
+      await this.write(items())
+      return { measured: `wrote ${this.name}; review and commit it`, metrics: { written: true }, findings: [] }
+    }
+    const advice = { cause: 'In CI, Vitest writes no snapshots.', fix: 'Run the test on your own machine, and commit the file.' }
+    const findings = exists ? compare(await this.read(isValid)) : [finding('snapshot-mismatch', { summary: `${this.name} is missing`, ...advice })]
+    return { measured: findings[0]?.summary ?? 'all match', metrics: { written: false }, findings }
   }
 
-  async read(isValid: (item: Record<string, unknown>) => boolean): Promise<Entry<Record<string, unknown>>[]> {
+  private async read(isValid: (item: Record<string, unknown>) => boolean): Promise<Entry<Record<string, unknown>>[]> {
     return (await this.linesAfterHeader()).flatMap((line, i) => {
       if (line.trim() === '') return []
       const location = { file: this.name, line: i + 2 }
@@ -37,9 +52,9 @@ export class SnapshotFile {
     })
   }
 
-  async write(items: object[]): Promise<void> {
+  private async write(items: object[]): Promise<void> {
     // Not even -u may overwrite a file that is something else, or a snapshot from a later release.
-    if (this.exists()) await this.linesAfterHeader()
+    if (existsSync(this.path)) await this.linesAfterHeader()
     const lines = [this.header, ...items].map(
       (item) => `${JSON.stringify(item).replace(/(?! )[\p{C}\p{Z}]/gu, spellOut)}\n`,
     )
@@ -75,4 +90,9 @@ function spellOut(character: string): string {
     .split('')
     .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
     .join('')
+}
+
+/** What a snapshot stores in place of a value under `redact`. */
+export function sha256(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex')
 }

@@ -1,14 +1,13 @@
-import { createHash } from 'node:crypto'
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Entry } from '../../core/feed.js'
-import { figure, plural } from '../../core/numbers.js'
+import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { createReport, finding, Tally, type CheckReport, type Evidence, type Finding } from '../../core/report.js'
 import { encodeAll } from '../../tokenizers/encode.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { readBy, type OnText } from '../tokenizer/subject.js'
-import { SnapshotFile, type UpdateMode } from './file.js'
+import { sha256, SnapshotFile, type UpdateMode } from './file.js'
 
 type Plain = { text: string; ids: number[] }
 /** What is stored under `redact`. */
@@ -18,7 +17,6 @@ type Item = Plain | Hashed
 const HEADER = { snapshot: 'vitest-llm-data/tokens', version: 1 }
 
 function hashed(item: Item): Hashed {
-  const sha256 = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex')
   return 'text' in item ? { textSha256: sha256(item.text), idsSha256: sha256(item.ids) } : item
 }
 
@@ -46,31 +44,8 @@ export async function checkTokenSnapshot(
   if (items.every(({ value }) => value.text === ''))
     throw new InputError(`There is nothing to check: the documents of ${on.text.description} are empty.`)
 
-  const report = (measured: string, findings: Finding[], written = false): CheckReport =>
-    createReport({
-      check: 'toMatchTokenSnapshot',
-      ...readBy(on, items.length),
-      expected: `the ids in ${file.name}`,
-      measured,
-      metrics: { written },
-      findings,
-    })
-
-  if (mode === 'all' || (mode === 'new' && !file.exists())) {
-    await file.write(items.map(({ value }) => (redact ? hashed(value) : value)))
-    return report(`wrote ${file.name}; review and commit it`, [], true)
-  }
-  if (!file.exists()) {
-    const advice = {
-      cause: 'In CI, Vitest writes no snapshots.',
-      fix: 'Run the test on your own machine, and commit the file.',
-    }
-    return report('there is no such file', [
-      finding('snapshot-mismatch', { summary: `${file.name} is missing`, ...advice }),
-    ])
-  }
-  const findings = compare(on, items, (await file.read(isItem)) as Entry<Item>[])
-  return report(findings[0]?.summary ?? `all ${figure(items.length)} match`, findings)
+  const outcome = await file.settle(mode, () => items.map(({ value }) => (redact ? hashed(value) : value)), isItem, (stored) => compare(on, items, stored as Entry<Item>[]))
+  return createReport({ check: 'toMatchTokenSnapshot', ...readBy(on, items.length), expected: `the ids in ${file.name}`, ...outcome })
 }
 
 /** By text and not by position, so that one inserted document is one difference. */

@@ -27,9 +27,9 @@ export async function checkVocabulary(
   const tokens = [...vocabulary.tokens].map(([id, token]) => ({
     id,
     token,
-    ...(vocabulary.specialIds.has(id) ? { text: token, singleByte: false } : spell(token)),
+    ...(vocabulary.specialIds.has(id) ? { text: token, bytes: Buffer.from(token) } : spell(token)),
   }))
-  const partial = tokens.filter(({ text, singleByte }) => text === undefined && !singleByte).length
+  const partial = tokens.filter(({ text, bytes }) => text === undefined && bytes.length > 1).length
   const unreachable = await findUnreachable(tokenizer, tokens, context.signal)
   const rows = embeddingSize ?? (await configuredEmbedding(files))
 

@@ -23,7 +23,7 @@ export async function findUnreachable(
   tokens: SpelledToken[],
   signal: AbortSignal | undefined,
 ): Promise<Tally> {
-  const whole = tokens.filter(({ text, singleByte }) => text !== undefined && !singleByte && !LOOKS_SPECIAL.test(text))
+  const whole = tokens.filter(({ text, bytes }) => text !== undefined && bytes.length > 1 && !LOOKS_SPECIAL.test(text))
   const alone = await encodeTexts(
     tokenizer,
     whole.map(({ text }) => text!),

@@ -1,0 +1,45 @@
+import { batchesOf } from '../src/batches/batches.js'
+import { checkLossMask } from '../src/checks/examples/loss-mask.js'
+import { UsageError } from '../src/core/errors.js'
+import { either, is, listOf, oneOf, wholeFrom } from '../src/core/options.js'
+import type { TrainOn } from '../src/prompts/example.js'
+import { templateOf, type ChatTemplate } from '../src/prompts/template/index.js'
+import { formatOf } from '../src/prompts/tokenize.js'
+import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { defineMatcher } from './adapter/define.js'
+import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+
+/** For examples, and batches made of them, each defaults to what the format has. */
+export interface LossMaskOptions extends SpecialIdOptions {
+  /** Jinja source, a `.jinja` file or the name of one of the tokenizer's templates. Default: the tokenizer's. */
+  template?: string
+  /** What the trainer means to train on. Default: `assistant`. */
+  trainOn?: TrainOn
+  /** Tokens that end an answer, besides EOS and the template's own. */
+  stopTokens?: readonly (string | number)[]
+  bosId?: number
+}
+
+export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
+  name: 'toHaveSoundLossMask',
+  subject: 'examples',
+  parameters: {},
+  options: {
+    template: is.string,
+    trainOn: oneOf('assistant', 'last', 'completion', 'all'),
+    stopTokens: listOf('an array of tokens, by text or id', either(is.string, wholeFrom(0))),
+    bosId: wholeFrom(0),
+    ...SPECIAL_ID_RULES,
+  },
+  async check({ name, subject, options, context }) {
+    const feed = batchesOf(name, subject)
+    const format = await formatOf(feed)
+    const tokenizer = format?.tokenizer ?? (options.tokenizer && asTokenizer(name, options.tokenizer))
+    if (options.template !== undefined && !tokenizer) throw new UsageError(`${name}: template needs a tokenizer.`)
+    // A format that has no chat template wrote none into its rows, whatever the tokenizer has.
+    const template = async (): Promise<ChatTemplate | undefined> =>
+      format && options.template === undefined ? format.template : tokenizer && templateOf(tokenizer, options.template)
+    const { trainOn = format?.trainOn, bosId = tokenizer?.special.bos, stopTokens = [] } = options
+    return checkLossMask(feed, { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer, template, trainOn, bosId, stopTokens }, context)
+  },
+})

@@ -1,0 +1,20 @@
+import { batchesOf } from '../src/batches/batches.js'
+import { checkExamplesMatch } from '../src/checks/examples/match.js'
+import { is } from '../src/core/options.js'
+import { formatOf } from '../src/prompts/tokenize.js'
+import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { defineMatcher } from './adapter/define.js'
+import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+
+export const toMatchExamples = defineMatcher<[reference: unknown], SpecialIdOptions>({
+  name: 'toMatchExamples',
+  subject: 'batches',
+  parameters: { reference: is.checkedLater },
+  options: SPECIAL_ID_RULES,
+  async check({ name, subject, options, context }, given) {
+    const [feed, reference] = [batchesOf(name, subject), batchesOf(name, given)]
+    const format = (await formatOf(reference)) ?? (await formatOf(feed))
+    const tokenizer = options.tokenizer ? asTokenizer(name, options.tokenizer) : format?.tokenizer
+    return checkExamplesMatch(feed, reference, { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer }, context)
+  },
+})

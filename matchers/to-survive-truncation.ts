@@ -1,0 +1,12 @@
+import { checkTruncation } from '../src/checks/examples/truncation.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
+import { rowsOf } from '../src/sources/rows.js'
+import { defineMatcher } from './adapter/define.js'
+
+export const toSurviveTruncation = defineMatcher<[], GroupOptions>({
+  name: 'toSurviveTruncation',
+  subject: 'examples',
+  parameters: {},
+  options: GROUP_RULES,
+  check: ({ name, subject, context }) => checkTruncation(rowsOf(name, subject), context),
+})

@@ -1,0 +1,110 @@
+import type { RowFault } from '../../core/row-faults.js'
+import type { Part, TrainOn } from '../../prompts/example.js'
+import type { Sequence } from './sequences.js'
+
+export const MASK_FAULTS = {
+  stop: {
+    code: 'stop-token-not-trained',
+    what: 'with a stop token that is not trained',
+    cause: 'Padding was masked by its id, which the stop token shares, or the span ends before it. The model never learns to stop.',
+    fix: 'Mask padding by position or give it a token of its own, and include the stop token in the span.',
+  },
+  padding: {
+    code: 'padding-in-loss',
+    what: 'with padding in the loss',
+    cause: 'The labels were copied from the ids after padding.',
+    fix: 'Set labels to -100 where the attention mask is 0.',
+  },
+  none: {
+    code: 'no-trained-tokens',
+    what: 'with no trained token',
+    cause: "The answer was cut off, or the mask's marker was not found, as when a template has no {% generation %}.",
+    fix: 'Raise the length limit or drop such rows, and check that the mask is made for this template.',
+  },
+  prompt: {
+    code: 'prompt-in-loss',
+    what: 'with loss on what others said',
+    cause: 'The mask is missing, starts too early, or runs on past an answer.',
+    fix: "Mask system, user and tool turns. If you train on everything on purpose, set trainOn: 'all'.",
+  },
+  answer: {
+    code: 'answer-not-trained',
+    what: 'with answer tokens that are not trained',
+    cause: 'The mask starts too late, ends too early, or covers only some turns.',
+    fix: "Train on every assistant turn. If you train only on the last on purpose, set trainOn: 'last'.",
+  },
+  offByOne: {
+    code: 'loss-mask-off-by-one',
+    what: 'with a mask that is moved by one token',
+    cause: 'The mask was shifted and the labels were not, or the reverse; or it was measured with or without BOS.',
+    fix: 'Shift mask and labels together, and measure the prompt as it is encoded in the row.',
+  },
+  bos: {
+    code: 'double-bos',
+    what: 'with BOS twice',
+    cause: 'The template wrote BOS, and the encoder added another.',
+    fix: 'Encode rendered text with add_special_tokens=False.',
+  },
+} satisfies Record<string, RowFault>
+
+export interface MaskRules {
+  trainOn: TrainOn
+  bosId: number | undefined
+  padId: number | undefined
+  stopIds: ReadonlySet<number>
+}
+
+/** For each fault that a row has, its first position. */
+export type Found = Map<RowFault, { position: number; note?: string }>
+
+const OTHERS = new Set(['system', 'prompt', 'tool', 'context'])
+
+/** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
+export function judgeMask(sequence: Sequence & { trained: boolean[] }, parts: Part[] | undefined, rules: MaskRules): Found {
+  const { ids, trained, start, end, documents } = sequence
+  const found: Found = new Map()
+  const flag = (fault: RowFault, position: number | undefined, note?: string): void => {
+    if (position !== undefined && !found.has(fault)) found.set(fault, { position, note })
+  }
+  const first = (from: number, to: number, test: (i: number) => boolean): number | undefined => {
+    for (let i = from; i < to; i++) if (test(i)) return i
+    return undefined
+  }
+  // Nothing predicts the first token of a document, so its label makes no difference.
+  const opens = (i: number): boolean => i === start || documents.includes(i)
+
+  flag(MASK_FAULTS.padding, first(1, start, (i) => trained[i]!) ?? first(end, ids.length, (i) => trained[i]!))
+  const bosTwice = (i: number): boolean => ids[i] === rules.bosId && ids[i - 1] === rules.bosId && (i === start + 1 || !rules.stopIds.has(ids[i]!))
+  if (rules.bosId !== undefined) flag(MASK_FAULTS.bos, first(start + 1, end, bosTwice))
+  if (end > start && first(start + 1, end, (i) => trained[i]!) === undefined) return found.set(MASK_FAULTS.none, { position: end - 1 })
+
+  if (!parts) {
+    const isStop = (i: number): boolean => rules.stopIds.has(ids[i]!) || (i === end - 1 && ids[i] === ids[end])
+    flag(MASK_FAULTS.stop, first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)))
+    return found
+  }
+
+  /** Tokens beside an answer that are trained only because its span is moved. */
+  const explained = new Set<number>()
+  parts.forEach((part, index) => {
+    if (part.untrained || (part.name !== 'answer' && (part.name !== 'stop' || parts[index - 1]?.name === 'answer'))) return
+    const next = parts[index + 1]
+    const stop = part.name === 'stop' ? part : next?.name === 'stop' && next.end > next.start && !next.untrained ? next : undefined
+    const missed = (i: number): boolean => !trained[i] && !opens(i)
+    const inAnswer = part.name === 'answer' ? first(part.start, part.end, missed) : undefined
+    const inStop = stop && first(stop.start, stop.end, missed)
+    const last = (stop ?? part).end - 1
+    const isLate = inAnswer === part.start && last > part.start && first(part.start + 1, last + 1, missed) === undefined && (last + 1 >= end || trained[last + 1] === true)
+    const isEarly = (inAnswer ?? inStop) === last && trained[part.start - 1] === true && !trained[part.start - 2] && ids[last] !== rules.padId
+    if (isLate || isEarly) {
+      explained.add(isLate ? last + 1 : part.start - 1)
+      return flag(MASK_FAULTS.offByOne, isLate ? part.start : last, isLate ? 'one too late' : 'one too early')
+    }
+    flag(MASK_FAULTS.answer, inAnswer)
+    if (inAnswer === undefined || trained[part.end - 1]) flag(MASK_FAULTS.stop, inStop)
+  })
+  for (const { name, start: from, end: to } of rules.trainOn === 'all' ? [] : parts) {
+    if (OTHERS.has(name)) flag(MASK_FAULTS.prompt, first(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)))
+  }
+  return found
+}

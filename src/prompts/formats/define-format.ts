@@ -1,0 +1,116 @@
+import { InputError, locateThrow } from '../../core/errors.js'
+import type { Entry } from '../../core/feed.js'
+import { checkArgument, checkOptions, is, oneOf } from '../../core/options.js'
+import type { RowFault } from '../../core/row-faults.js'
+import { isRecord, kindOf } from '../../core/values.js'
+import { encodeGroup } from '../../tokenizers/encode.js'
+import { Pieces } from '../../tokenizers/pieces.js'
+import type { Tokenizer } from '../../tokenizers/tokenizer.js'
+import { createFormat, cutExample, skippedExample, type Example, type Made, type Part, type PromptFormat } from '../example.js'
+
+/** A plain string is text that is not trained on. */
+export type FormatPart =
+  | string
+  | (({ text: string } | { ids: readonly number[] }) & {
+      /** `system`, `prompt`, `tool`, `context`, `answer` or `stop`; any other is markup. Default: `answer` if it is trained, else `prompt`. */
+      name?: string
+      /** Default: true for `answer` and `stop`. */
+      train?: boolean
+    })
+
+export interface DefineFormatOptions {
+  name?: string
+  maxLength?: number
+  /** Which end a row that is too long loses. Default: `right`. */
+  truncate?: 'left' | 'right'
+}
+
+type Parts = readonly FormatPart[] | null
+
+const SKIPPED: RowFault = {
+  code: 'row-skipped',
+  what: 'skipped by the format',
+  cause: 'Its function returned null.',
+  fix: "If that is intended, allow: ['row-skipped'].",
+}
+const NO_STOP: RowFault = {
+  code: 'stop-token-not-trained',
+  what: 'with no stop token after the last answer',
+  cause: 'The format appends none, so the model never learns to stop.',
+  fix: "End the parts with { ids: [tokenizer.special.eos], name: 'stop' }.",
+}
+
+/** A format of your own. Each part is encoded by itself, with no special tokens added. `null` skips a row. */
+export function defineFormat<Row = Record<string, unknown>>(toParts: (row: Row, tokenizer: Tokenizer) => Parts | Promise<Parts>, options: DefineFormatOptions = {}): PromptFormat {
+  checkArgument('defineFormat', 'its first argument', toParts, is.function)
+  checkOptions('defineFormat', options, { name: is.string, maxLength: is.countOrAll, truncate: oneOf('left', 'right') })
+  const { name = 'defineFormat', maxLength = Infinity, truncate = 'right' } = options
+
+  return createFormat(name, (tokenizer) => {
+    const pieces = new Pieces(tokenizer)
+    async function partsOfRow({ value, location }: Entry<unknown>): Promise<Spelled[] | null> {
+      let parts: unknown
+      try {
+        parts = await toParts(value as Row, tokenizer)
+      } catch (error) {
+        throw locateThrow(error, "The format's function", location)
+      }
+      const spelled = Array.isArray(parts) ? parts.map(spell) : undefined
+      if (parts === null || spelled?.every((part) => part !== undefined)) return spelled ?? null
+      const what = spelled ? `a part (number ${spelled.indexOf(undefined)}) that is neither a string, { text } nor { ids }` : kindOf(parts)
+      throw new InputError(`The format's function returned ${what}.`, { location, fix: 'Return an array of parts, or null to skip the row. Is a column missing?' })
+    }
+    return {
+      tokenizer,
+      maxLength,
+      trainOn: 'assistant',
+      async make(entries, { signal }) {
+        const rows: (Spelled[] | null)[] = []
+        for (const entry of entries) rows.push(await partsOfRow(entry))
+        const texts = rows.flatMap((parts, i) => (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })))
+        const encoded = (await encodeGroup(tokenizer, texts, { signal })).ids.values()
+        await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
+        return rows.map((parts): Made<Example> => {
+          if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
+          const whole = assemble(parts.map((part) => ({ ...part, encoded: Array.from(encoded.next().value!) })), pieces)
+          const from = truncate === 'left' ? Math.max(0, whole.ids.length - maxLength) : 0
+          const stops = whole.parts.findLast((part) => part.name === 'answer' || part.name === 'stop')?.name !== 'answer'
+          return { example: cutExample(whole, from, from + maxLength), remarks: stops ? [] : [{ fault: NO_STOP }] }
+        })
+      },
+    }
+  })
+}
+
+interface Spelled {
+  text?: string
+  ids?: readonly number[]
+  name?: string
+  train?: boolean
+}
+
+function spell(part: unknown): Spelled | undefined {
+  if (typeof part === 'string') return { text: part }
+  if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key))) return undefined
+  const hasIds = Array.isArray(part.ids) && part.ids.every((id) => Number.isSafeInteger(id) && id >= 0)
+  return hasIds !== (typeof part.text === 'string') ? part : undefined
+}
+
+function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces): Example {
+  const example: Example = { ids: [], lossMask: [], text: '', parts: [] }
+  for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of spelled) {
+    const ids = given ?? encoded
+    const [start, end] = [example.ids.length, example.ids.length + ids.length]
+    const endsInSpecial = ids.length > 0 && pieces.isSpecial(ids.at(-1)!)
+    const closesAnswer = endsInSpecial && ids.length === 1 && example.parts.at(-1)?.name === 'answer'
+    const name = stated ?? (closesAnswer ? 'stop' : train ? 'answer' : 'prompt')
+    const parts: Part[] = name === 'answer' && endsInSpecial ? [{ name, start, end: end - 1 }, { name: 'stop', start: end - 1, end }] : [{ name, start, end }]
+    example.parts.push(...parts)
+    example.text += text ?? pieces.text(ids)
+    for (const id of ids) {
+      example.ids.push(id)
+      example.lossMask.push(train ? 1 : 0)
+    }
+  }
+  return example
+}
