@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.js'
 import { checkOptions, either, is, listOf, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { templateOf } from '../prompts/template/index.js'
 import { toPath } from '../sources/paths.js'
 import { createVocabulary, type Engine } from './engines/engine.js'
 import { isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
@@ -28,6 +29,8 @@ export type TokenizerSource = string | URL | EncoderDecoder
 export interface TokenizerOptions extends SpecialTokens, FileOptions {
   /** Special tokens to add after the vocabulary, in this order. One that exists keeps its id. */
   addTokens?: readonly string[]
+  /** In place of its own: Jinja source, the path of a `.jinja` file, or the name of one of its templates. */
+  chatTemplate?: string
   /** `reference` insists on Hugging Face's Rust engine for a tokenizer file. */
   engine?: 'auto' | 'reference'
   /** For messages and leaderboards. */
@@ -44,6 +47,7 @@ export const TOKENIZER_RULES: Rules<TokenizerOptions> = {
   pad: token,
   unk: token,
   addTokens: listOf('an array of strings that are not empty', is.string),
+  chatTemplate: is.string,
   engine: oneOf('auto', 'reference'),
   name: is.string,
   vocabularySize: wholeFrom(1),
@@ -75,7 +79,7 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
     )
   }
   const parts = isEncoderDecoder(source) ? fromObject(source, options) : await fromFiles(toPath(source), options)
-  const { name = parts.name, vocabularySize = parts.vocabularySize } = options
+  const { name = parts.name, vocabularySize = parts.vocabularySize, chatTemplate = parts.chatTemplate } = options
   if (parts.engine.vocabulary && vocabularySize !== parts.vocabularySize) {
     throw new UsageError(
       `loadTokenizer: vocabularySize is ${vocabularySize}, but ${name} has ${parts.vocabularySize} ids. The option is for objects that cannot tell.`,
@@ -84,7 +88,11 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
   const chosen = await chosenIds(parts.engine, options).catch((error: unknown) =>
     Promise.reject(explainFailure(name, error)),
   )
-  return createTokenizer({ ...parts, name, vocabularySize, special: { ...parts.special, ...chosen } })
+  const special = { ...parts.special, ...chosen }
+  const tokenizer = createTokenizer({ ...parts, name, vocabularySize, chatTemplate, special })
+  // A wrong template should fail here, where it was named.
+  if (options.chatTemplate !== undefined) await templateOf(tokenizer)
+  return tokenizer
 }
 
 function fromObject(source: EncoderDecoder, options: TokenizerOptions): TokenizerParts {

@@ -26,6 +26,10 @@ export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize
   engine: Engine
   /** Undefined for a tokenizer that was given as an object. */
   files?: TokenizerFiles
+  /** The chat templates, by name, of a tokenizer that was given as an object. */
+  templates?: ReadonlyMap<string, string>
+  /** The `chatTemplate` option, as it was given. */
+  chatTemplate?: string
 }
 
 export interface TokenizerFiles {
@@ -113,9 +117,18 @@ export function foreignParts(source: EncoderDecoder): TokenizerParts {
     vocabularySize:
       engine.vocabulary?.size ?? (typeof own.vocabularySize === 'number' ? own.vocabularySize : undefined),
     special: declaredIds(engine, [isRecord(own.special) ? own.special : {}, byId]),
+    templates: namedTemplates(own.chat_template),
     idToToken: (id) =>
       hasMethod(source, 'idToToken') ? (own.idToToken!(id) ?? undefined) : engine.vocabulary?.tokens.get(id),
   }
+}
+
+/** transformers.js has a string, a list of `{ name, template }`, or an object with a template for each name. */
+function namedTemplates(entry: unknown): Map<string, string> {
+  const pairs: [unknown, unknown][] = Array.isArray(entry)
+    ? entry.filter(isRecord).map(({ name, template }) => [name, template])
+    : Object.entries(isRecord(entry) ? entry : { default: entry })
+  return new Map(pairs.filter((pair): pair is [string, string] => pair.every((each) => typeof each === 'string')))
 }
 
 /** Checks a matcher's subject or a function's argument. */
