@@ -40,6 +40,10 @@ export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
     const template = async (): Promise<ChatTemplate | undefined> =>
       format && options.template === undefined ? format.template : tokenizer && templateOf(tokenizer, options.template)
     const { trainOn = format?.trainOn, bosId = tokenizer?.special.bos, stopTokens = [] } = options
-    return checkLossMask(feed, { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer, template, trainOn, bosId, stopTokens }, context)
+    return checkLossMask(
+      feed,
+      { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer, template, trainOn, bosId, stopTokens },
+      context,
+    )
   },
 })

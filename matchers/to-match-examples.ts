@@ -15,6 +15,11 @@ export const toMatchExamples = defineMatcher<[reference: unknown], SpecialIdOpti
     const [feed, reference] = [batchesOf(name, subject), batchesOf(name, given)]
     const format = (await formatOf(reference)) ?? (await formatOf(feed))
     const tokenizer = options.tokenizer ? asTokenizer(name, options.tokenizer) : format?.tokenizer
-    return checkExamplesMatch(feed, reference, { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer }, context)
+    return checkExamplesMatch(
+      feed,
+      reference,
+      { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer },
+      context,
+    )
   },
 })

@@ -16,7 +16,13 @@ export const toMatchPromptSnapshot = defineMatcher<[file: string | URL]>({
     const { path, mode } = snapshotTarget(name, state, file)
     const feed = rowsOf(name, subject)
     const format = await formatOf(feed)
-    if (!format) throw new UsageError(`${name}: expected the examples that tokenize(...) returns, which know their tokenizer.`)
-    return checkPromptSnapshot(feed, path, { tokenizer: format.tokenizer, mode, redact: options.redact === true }, context)
+    if (!format)
+      throw new UsageError(`${name}: expected the examples that tokenize(...) returns, which know their tokenizer.`)
+    return checkPromptSnapshot(
+      feed,
+      path,
+      { tokenizer: format.tokenizer, mode, redact: options.redact === true },
+      context,
+    )
   },
 })

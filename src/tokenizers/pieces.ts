@@ -17,7 +17,8 @@ export class Pieces {
       if (this.known.has(id)) continue
       const token = this.tokenizer.idToToken(id)
       if (!hasId(partsOf(this.tokenizer), id)) this.known.set(id, Buffer.from(`<id ${id}>`))
-      else if (this.spell && token !== undefined) this.known.set(id, this.isSpecial(id) ? Buffer.from(token) : this.spell(token).bytes)
+      else if (this.spell && token !== undefined)
+        this.known.set(id, this.isSpecial(id) ? Buffer.from(token) : this.spell(token).bytes)
       else this.known.set(id, Buffer.from(await this.tokenizer.decode([id])))
     }
   }
@@ -31,6 +32,9 @@ export class Pieces {
   }
 
   isSpecial(id: number): boolean {
-    return partsOf(this.tokenizer).engine.vocabulary?.specialIds.has(id) === true || Object.values(this.tokenizer.special).includes(id)
+    return (
+      partsOf(this.tokenizer).engine.vocabulary?.specialIds.has(id) === true ||
+      Object.values(this.tokenizer.special).includes(id)
+    )
   }
 }

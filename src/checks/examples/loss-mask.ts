@@ -26,7 +26,11 @@ export interface LossMaskSettings extends PaddingIds {
 
 const OWN_REMARKS = new Set(['boundary-token-merge', 'stop-token-not-trained'])
 
-export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSettings, context: RunContext): Promise<CheckReport> {
+export async function checkLossMask(
+  feed: Feed<unknown>,
+  settings: LossMaskSettings,
+  context: RunContext,
+): Promise<CheckReport> {
   const { tokenizer, bosId, padId, eosId } = settings
   const pieces = tokenizer && new Pieces(tokenizer)
   const stopIds = new Set(eosId === undefined ? [] : [eosId])
@@ -35,25 +39,43 @@ export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSetti
   const turnFinder = async (): Promise<TurnFinder | undefined> => {
     const template = await settings.template()
     await pieces?.learn([...stopIds])
-    return template && pieces && new TurnFinder(template, pieces, [...stopIds].map((id) => pieces.text([id])))
+    return (
+      template &&
+      pieces &&
+      new TurnFinder(
+        template,
+        pieces,
+        [...stopIds].map((id) => pieces.text([id])),
+      )
+    )
   }
 
   const faults = new RowFaults()
   const totals = { rows: 0, faultyRows: 0, rowsWithoutTurns: 0, tokens: 0, trainedTokens: 0 }
   for await (const { rows, batch } of readItems(feed, settings, context)) {
     // A completion mask leaves earlier answers, which are part of the prompt, out on purpose.
-    const trainOn = settings.trainOn ?? (batch?.lossMasks.some(({ name }) => /^completion/i.test(name)) ? 'completion' : 'assistant')
+    const trainOn =
+      settings.trainOn ?? (batch?.lossMasks.some(({ name }) => /^completion/i.test(name)) ? 'completion' : 'assistant')
     for (const { sequences, remarks } of rows) {
       const seen = new Set<RowFault>()
       let hasTurns = true
       for (const sequence of sequences) {
         const { ids, trained, start, end } = sequence
-        if (!trained) throw new InputError('This batch has neither labels nor a loss mask.', { location: batch?.location, fix: 'If they have an unusual name, give it in batches(source, { fields }).' })
+        if (!trained)
+          throw new InputError('This batch has neither labels nor a loss mask.', {
+            location: batch?.location,
+            fix: 'If they have an unusual name, give it in batches(source, { fields }).',
+          })
         const finder = sequence.parts ? undefined : await (lookingForTurns ??= turnFinder())
         if (finder) await pieces!.learn(ids)
         const parts = sequence.parts ?? finder?.find(sequence, trainOn)
         hasTurns &&= parts !== undefined
-        for (const [fault, { position, note }] of judgeMask({ ...sequence, trained }, parts, { trainOn, bosId, padId: padId ?? eosId, stopIds })) {
+        for (const [fault, { position, note }] of judgeMask({ ...sequence, trained }, parts, {
+          trainOn,
+          bosId,
+          padId: padId ?? eosId,
+          stopIds,
+        })) {
           if (seen.has(fault)) continue
           seen.add(fault)
           await pieces?.learn(ids)
@@ -62,8 +84,11 @@ export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSetti
         totals.tokens += end - start
         for (let i = start + 1; i < end; i++) if (trained[i]) totals.trainedTokens++
       }
-      for (const { fault, note, position, evidence } of remarks.filter((remark) => OWN_REMARKS.has(remark.fault.code))) {
-        if (!seen.has(fault)) faults.add(fault, () => ({ location: { ...sequences[0]!.location, position }, note, evidence }))
+      for (const { fault, note, position, evidence } of remarks.filter((remark) =>
+        OWN_REMARKS.has(remark.fault.code),
+      )) {
+        if (!seen.has(fault))
+          faults.add(fault, () => ({ location: { ...sequences[0]!.location, position }, note, evidence }))
         seen.add(fault)
       }
       totals.rows++
@@ -80,7 +105,9 @@ export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSetti
     cause: 'The rows were made with another template, or with none.',
     fix: "Give the one that the trainer uses, as template. For plain text, allow: ['turns-not-found'].",
   })
-  const lacking = hasTemplate ? `No assistant turn was found in ${plural(rowsWithoutTurns, 'row')}` : 'There is no chat template'
+  const lacking = hasTemplate
+    ? `No assistant turn was found in ${plural(rowsWithoutTurns, 'row')}`
+    : 'There is no chat template'
   return createReport({
     check: 'toHaveSoundLossMask',
     checked: rows,
@@ -88,7 +115,10 @@ export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSetti
     expected: `loss on ${settings.trainOn === 'last' ? 'the last answer and its' : 'the answers and their'} stop token${settings.trainOn === 'all' ? '' : ', and not on what others said'}`,
     measured: `${figure(faultyRows)} of ${plural(rows, 'row')} with a fault; ${percent(tokens && trainedTokens / tokens)} of ${plural(tokens, 'token')} are trained`,
     metrics: totals,
-    notes: rowsWithoutTurns > 0 ? [`${lacking}, so only padding, BOS, stop tokens and empty masks were checked${hasTemplate ? ' there' : ''}.`] : [],
+    notes:
+      rowsWithoutTurns > 0
+        ? [`${lacking}, so only padding, BOS, stop tokens and empty masks were checked${hasTemplate ? ' there' : ''}.`]
+        : [],
     findings: [...faults.findings(), ...(hasTemplate && rowsWithoutTurns === rows ? [unrecognised] : [])],
   })
 }
@@ -97,12 +127,16 @@ export async function checkLossMask(feed: Feed<unknown>, settings: LossMaskSetti
 export function refuseNothing(tokens: number, feed: Feed<unknown>, { faults }: RunContext): void {
   const reasons = faults.findings()
   if (tokens > 0 || reasons.some(({ severity }) => severity === 'error')) return
-  throw new InputError(`There is nothing to check: no token came from ${feed.description}.${reasons.map(({ summary }) => ` ${summary}.`).join('')}`)
+  throw new InputError(
+    `There is nothing to check: no token came from ${feed.description}.${reasons.map(({ summary }) => ` ${summary}.`).join('')}`,
+  )
 }
 
 async function idOf(token: string | number, tokenizer: LoadedTokenizer | undefined): Promise<number> {
   if (typeof token === 'number') return token
   const ids = (await tokenizer?.encode(token)) ?? []
   if (ids.length === 1) return ids[0]!
-  throw new UsageError(`toHaveSoundLossMask: the stop token ${quote(token)} ${tokenizer ? 'is not one token of this vocabulary' : 'needs a tokenizer'}.`)
+  throw new UsageError(
+    `toHaveSoundLossMask: the stop token ${quote(token)} ${tokenizer ? 'is not one token of this vocabulary' : 'needs a tokenizer'}.`,
+  )
 }

@@ -6,7 +6,8 @@ export const MASK_FAULTS = {
   stop: {
     code: 'stop-token-not-trained',
     what: 'with a stop token that is not trained',
-    cause: 'Padding was masked by its id, which the stop token shares, or the span ends before it. The model never learns to stop.',
+    cause:
+      'Padding was masked by its id, which the stop token shares, or the span ends before it. The model never learns to stop.',
     fix: 'Mask padding by position or give it a token of its own, and include the stop token in the span.',
   },
   padding: {
@@ -60,7 +61,11 @@ export type Found = Map<RowFault, { position: number; note?: string }>
 const OTHERS = new Set(['system', 'prompt', 'tool', 'context'])
 
 /** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
-export function judgeMask(sequence: Sequence & { trained: boolean[] }, parts: Part[] | undefined, rules: MaskRules): Found {
+export function judgeMask(
+  sequence: Sequence & { trained: boolean[] },
+  parts: Part[] | undefined,
+  rules: MaskRules,
+): Found {
   const { ids, trained, start, end, documents } = sequence
   const found: Found = new Map()
   const flag = (fault: RowFault, position: number | undefined, note?: string): void => {
@@ -74,28 +79,43 @@ export function judgeMask(sequence: Sequence & { trained: boolean[] }, parts: Pa
   const opens = (i: number): boolean => i === start || documents.includes(i)
 
   flag(MASK_FAULTS.padding, first(1, start, (i) => trained[i]!) ?? first(end, ids.length, (i) => trained[i]!))
-  const bosTwice = (i: number): boolean => ids[i] === rules.bosId && ids[i - 1] === rules.bosId && (i === start + 1 || !rules.stopIds.has(ids[i]!))
+  const bosTwice = (i: number): boolean =>
+    ids[i] === rules.bosId && ids[i - 1] === rules.bosId && (i === start + 1 || !rules.stopIds.has(ids[i]!))
   if (rules.bosId !== undefined) flag(MASK_FAULTS.bos, first(start + 1, end, bosTwice))
-  if (end > start && first(start + 1, end, (i) => trained[i]!) === undefined) return found.set(MASK_FAULTS.none, { position: end - 1 })
+  if (end > start && first(start + 1, end, (i) => trained[i]!) === undefined)
+    return found.set(MASK_FAULTS.none, { position: end - 1 })
 
   if (!parts) {
     const isStop = (i: number): boolean => rules.stopIds.has(ids[i]!) || (i === end - 1 && ids[i] === ids[end])
-    flag(MASK_FAULTS.stop, first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)))
+    flag(
+      MASK_FAULTS.stop,
+      first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)),
+    )
     return found
   }
 
   /** Tokens beside an answer that are trained only because its span is moved. */
   const explained = new Set<number>()
   parts.forEach((part, index) => {
-    if (part.untrained || (part.name !== 'answer' && (part.name !== 'stop' || parts[index - 1]?.name === 'answer'))) return
+    if (part.untrained || (part.name !== 'answer' && (part.name !== 'stop' || parts[index - 1]?.name === 'answer')))
+      return
     const next = parts[index + 1]
-    const stop = part.name === 'stop' ? part : next?.name === 'stop' && next.end > next.start && !next.untrained ? next : undefined
+    const stop =
+      part.name === 'stop' ? part : next?.name === 'stop' && next.end > next.start && !next.untrained ? next : undefined
     const missed = (i: number): boolean => !trained[i] && !opens(i)
     const inAnswer = part.name === 'answer' ? first(part.start, part.end, missed) : undefined
     const inStop = stop && first(stop.start, stop.end, missed)
     const last = (stop ?? part).end - 1
-    const isLate = inAnswer === part.start && last > part.start && first(part.start + 1, last + 1, missed) === undefined && (last + 1 >= end || trained[last + 1] === true)
-    const isEarly = (inAnswer ?? inStop) === last && trained[part.start - 1] === true && !trained[part.start - 2] && ids[last] !== rules.padId
+    const isLate =
+      inAnswer === part.start &&
+      last > part.start &&
+      first(part.start + 1, last + 1, missed) === undefined &&
+      (last + 1 >= end || trained[last + 1] === true)
+    const isEarly =
+      (inAnswer ?? inStop) === last &&
+      trained[part.start - 1] === true &&
+      !trained[part.start - 2] &&
+      ids[last] !== rules.padId
     if (isLate || isEarly) {
       explained.add(isLate ? last + 1 : part.start - 1)
       return flag(MASK_FAULTS.offByOne, isLate ? part.start : last, isLate ? 'one too late' : 'one too early')
@@ -104,7 +124,11 @@ export function judgeMask(sequence: Sequence & { trained: boolean[] }, parts: Pa
     if (inAnswer === undefined || trained[part.end - 1]) flag(MASK_FAULTS.stop, inStop)
   })
   for (const { name, start: from, end: to } of rules.trainOn === 'all' ? [] : parts) {
-    if (OTHERS.has(name)) flag(MASK_FAULTS.prompt, first(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)))
+    if (OTHERS.has(name))
+      flag(
+        MASK_FAULTS.prompt,
+        first(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)),
+      )
   }
   return found
 }

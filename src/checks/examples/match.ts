@@ -14,27 +14,43 @@ import { showMask } from './show.js'
 /** One document, without padding. `offset` is where it starts in its row. */
 type Bare = Pick<Sequence, 'location' | 'ids' | 'trained'> & { offset: number }
 
-export async function checkExamplesMatch(subject: Feed<unknown>, reference: Feed<unknown>, known: PaddingIds & { tokenizer: LoadedTokenizer | undefined }, context: RunContext): Promise<CheckReport> {
+export async function checkExamplesMatch(
+  subject: Feed<unknown>,
+  reference: Feed<unknown>,
+  known: PaddingIds & { tokenizer: LoadedTokenizer | undefined },
+  context: RunContext,
+): Promise<CheckReport> {
   const pieces = known.tokenizer && new Pieces(known.tokenizer)
-  const sides = [readItems(subject, known, context), readItems(reference, known, { ...context, progress: createContext().progress })].map((items) => items[Symbol.asyncIterator]())
+  const sides = [
+    readItems(subject, known, context),
+    readItems(reference, known, { ...context, progress: createContext().progress }),
+  ].map((items) => items[Symbol.asyncIterator]())
   const different = new Tally()
   let [compared, tokens, extra] = [0, 0, 0]
   try {
     const firsts = [await sides[0]!.next(), await sides[1]!.next()].map(({ value }) => value as Item)
     const paired = firsts.some(({ rows }) => rows[0]?.sequences.length === 2)
-    const [ours, theirs] = sides.map((rest, i) => documentsOf(firsts[i]!, rest, paired)) as [AsyncGenerator<Bare>, AsyncGenerator<Bare>]
+    const [ours, theirs] = sides.map((rest, i) => documentsOf(firsts[i]!, rest, paired)) as [
+      AsyncGenerator<Bare>,
+      AsyncGenerator<Bare>,
+    ]
     for (;;) {
-      const [got, wanted] = [(await ours.next()).value as Bare | undefined, (await theirs.next()).value as Bare | undefined]
+      const [got, wanted] = [
+        (await ours.next()).value as Bare | undefined,
+        (await theirs.next()).value as Bare | undefined,
+      ]
       if (!got && !wanted) break
       compared++
       if (!got || !wanted) {
         const { location } = (got ?? wanted)!
-        if (extra++ === 0) different.add(() => ({ location, note: `the ${got ? 'reference' : 'subject'} ends before this one` }))
+        if (extra++ === 0)
+          different.add(() => ({ location, note: `the ${got ? 'reference' : 'subject'} ends before this one` }))
         else different.count++
         continue
       }
       tokens += wanted.ids.length
-      if (!got.trained || !wanted.trained) context.notes.add('One side has neither labels nor a loss mask, so only ids were compared.')
+      if (!got.trained || !wanted.trained)
+        context.notes.add('One side has neither labels nor a loss mask, so only ids were compared.')
       const inIds = firstMismatch(got.ids, wanted.ids)
       // Nothing predicts the first token, so its mask makes no difference.
       const inMask = got.trained && wanted.trained?.findIndex((counts, i) => i > 0 && counts !== got.trained![i])
@@ -72,11 +88,15 @@ async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: bool
     const sequences = item.rows.flatMap((row) => row.sequences)
     // A batch of pairs has all chosen rows first.
     const half = sequences.length / 2
-    const ordered = paired && item.batch && Number.isInteger(half) ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!) : sequences
+    const ordered =
+      paired && item.batch && Number.isInteger(half)
+        ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
+        : sequences
     for (const { location, ids, trained, start, end, documents } of ordered) {
       const bounds = [start, ...documents, end]
       for (const [i, to] of bounds.slice(1).entries()) {
-        if (to > bounds[i]!) yield { location, offset: bounds[i]!, ids: ids.slice(bounds[i], to), trained: trained?.slice(bounds[i], to) }
+        if (to > bounds[i]!)
+          yield { location, offset: bounds[i]!, ids: ids.slice(bounds[i], to), trained: trained?.slice(bounds[i], to) }
       }
     }
   }

@@ -39,7 +39,10 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
       if (isAnyExample(value)) {
         // An array's items are numbered as batches until they turn out to be examples.
         const where = location.batch === undefined ? location : { row: location.batch }
-        yield { rows: value.skipped === undefined ? [{ sequences: fromExample(value, where), remarks: remarksOn(value) }] : [] }
+        yield {
+          rows:
+            value.skipped === undefined ? [{ sequences: fromExample(value, where), remarks: remarksOn(value) }] : [],
+        }
       } else {
         const batch = readBatch(value, location, traitsOf(feed))
         yield { batch, rows: fromBatch(batch, known) }
@@ -49,11 +52,25 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
 }
 
 export function sidesOf(example: AnyExample): [side: string | undefined, example: Example][] {
-  return isPairExample(example) ? [['chosen', example.chosen], ['rejected', example.rejected]] : [[undefined, example]]
+  return isPairExample(example)
+    ? [
+        ['chosen', example.chosen],
+        ['rejected', example.rejected],
+      ]
+    : [[undefined, example]]
 }
 
 function fromExample(example: AnyExample, location: Location): Sequence[] {
-  return sidesOf(example).map(([side, { ids, lossMask, parts }]) => ({ location, side, ids, trained: lossMask.map(Boolean), start: 0, end: ids.length, documents: [], parts }))
+  return sidesOf(example).map(([side, { ids, lossMask, parts }]) => ({
+    location,
+    side,
+    ids,
+    trained: lossMask.map(Boolean),
+    start: 0,
+    end: ids.length,
+    documents: [],
+    parts,
+  }))
 }
 
 function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
@@ -67,7 +84,9 @@ function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
 
   return batch.ids.rows.map((values, row) => {
     const ids = Array.from(values)
-    let [start, end] = mask ? attended(mask.rows[row]!) : unpadded(ids, batch.padId ?? known.padId ?? known.eosId, known.eosId)
+    let [start, end] = mask
+      ? attended(mask.rows[row]!)
+      : unpadded(ids, batch.padId ?? known.padId ?? known.eosId, known.eosId)
     const trained = hasLoss ? ids.map((_, i) => isTrained(batch, row, i) === true) : undefined
     if (shifted) {
       // The label at i is the token at i + 1, also where the inputs have ended or a new document has begun.
@@ -79,8 +98,13 @@ function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
     }
 
     const example = examples[row]
-    const offset = example && [start, 0, ids.length - example.ids.length].find((at) => example.ids.every((id, i) => ids[at + i] === id))
-    const parts = offset === undefined ? undefined : example!.parts.map((part) => ({ ...part, start: part.start + offset, end: part.end + offset }))
+    const offset =
+      example &&
+      [start, 0, ids.length - example.ids.length].find((at) => example.ids.every((id, i) => ids[at + i] === id))
+    const parts =
+      offset === undefined
+        ? undefined
+        : example!.parts.map((part) => ({ ...part, start: part.start + offset, end: part.end + offset }))
     if (offset !== undefined && !mask) [start, end] = [offset, offset + example!.ids.length]
     const documents = [...starts[row]!].filter((at) => at > start && at < end).sort((a, b) => a - b)
     const sequence = { location: locate(batch, row), ids, trained, start, end, documents, parts }

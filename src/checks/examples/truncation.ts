@@ -13,7 +13,12 @@ import { sidesOf } from './sequences.js'
 import { maskCase } from './show.js'
 
 const RAISE = 'Raise maxLength, or drop or shorten such rows.'
-const NOTHING_LEFT: RowFault = { code: 'no-trained-tokens', what: 'cut before any trained token', cause: 'The prompt alone fills the limit, so the row teaches nothing.', fix: RAISE }
+const NOTHING_LEFT: RowFault = {
+  code: 'no-trained-tokens',
+  what: 'cut before any trained token',
+  cause: 'The prompt alone fills the limit, so the row teaches nothing.',
+  fix: RAISE,
+}
 const ENDING: RowFault = {
   code: 'truncated-ending',
   what: 'with the last answer or its stop token cut',
@@ -27,7 +32,13 @@ const PROMPT: RowFault = {
   fix: RAISE,
 }
 
-const OWN_REMARKS = new Set(['negative-context-budget', 'answer-cut-from-context', 'empty-context', 'unknown-task', 'replacement-character'])
+const OWN_REMARKS = new Set([
+  'negative-context-budget',
+  'answer-cut-from-context',
+  'empty-context',
+  'unknown-task',
+  'replacement-character',
+])
 const PERCENTILES = { p50: 0.5, p90: 0.9, p99: 0.99, max: 1 }
 
 export async function checkTruncation(feed: Feed<unknown>, context: RunContext): Promise<CheckReport> {
@@ -46,28 +57,44 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
       rows++
       if (example.skipped !== undefined) continue
       const sides = sidesOf(example)
-      const needed = Math.max(...sides.map(([, { cut, ids }]) => cut?.neededLength ?? Math.min(ids.length, format?.maxLength ?? Infinity)))
+      const needed = Math.max(
+        ...sides.map(([, { cut, ids }]) => cut?.neededLength ?? Math.min(ids.length, format?.maxLength ?? Infinity)),
+      )
       needs.set(needed, (needs.get(needed) ?? 0) + 1)
       if (sides.some(([, { cut }]) => cut)) cutRows++
 
       const seen = new Set<RowFault>()
-      const isNew = (fault: RowFault): boolean => !seen.has(fault) && (groups.count(group, fault.code), seen.add(fault), true)
+      const isNew = (fault: RowFault): boolean =>
+        !seen.has(fault) && (groups.count(group, fault.code), seen.add(fault), true)
       for (const [side, each] of sides) {
         tokens += each.ids.length
         for (const [fault, position] of losses(each).filter(([found]) => isNew(found))) {
           await pieces?.learn(each.ids)
-          const sequence = { location, side, ids: each.ids, trained: each.lossMask.map(Boolean), start: 0, end: each.ids.length, documents: [] }
-          faults.add(fault, () => maskCase(sequence, position, pieces, `needs ${plural(each.cut?.neededLength ?? needed, 'token')}`))
+          const sequence = {
+            location,
+            side,
+            ids: each.ids,
+            trained: each.lossMask.map(Boolean),
+            start: 0,
+            end: each.ids.length,
+            documents: [],
+          }
+          faults.add(fault, () =>
+            maskCase(sequence, position, pieces, `needs ${plural(each.cut?.neededLength ?? needed, 'token')}`),
+          )
         }
       }
       for (const { fault, note, position, evidence } of remarksOn(example)) {
-        if (OWN_REMARKS.has(fault.code) && isNew(fault)) faults.add(fault, () => ({ location: { ...location, position }, note, evidence }))
+        if (OWN_REMARKS.has(fault.code) && isNew(fault))
+          faults.add(fault, () => ({ location: { ...location, position }, note, evidence }))
       }
     }
   }
   refuseNothing(tokens, feed, context)
 
-  const lengths = Object.fromEntries(Object.entries(PERCENTILES).map(([name, share]) => [name, percentile(needs, share)])) as Record<keyof typeof PERCENTILES, number>
+  const lengths = Object.fromEntries(
+    Object.entries(PERCENTILES).map(([name, share]) => [name, percentile(needs, share)]),
+  ) as Record<keyof typeof PERCENTILES, number>
   const limit = format && format.maxLength < Infinity ? `maxLength ${figure(format.maxLength)}` : 'the length limit'
   return createReport({
     check: 'toSurviveTruncation',
@@ -78,7 +105,9 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
     metrics: { rows, cutRows, lengths },
     notes: [
       `Half of the rows need up to ${plural(lengths.p50, 'token')}, and 90% up to ${figure(lengths.p90)}. A maxLength of ${figure(lengths.p99)} keeps 99% whole, and ${figure(lengths.max)} all.`,
-      ...(format?.maxLength === Infinity ? ["The format has no maxLength, so nothing can be cut. Give it your trainer's."] : []),
+      ...(format?.maxLength === Infinity
+        ? ["The format has no maxLength, so nothing can be cut. Give it your trainer's."]
+        : []),
     ],
     groups: groups.finish(),
     findings: faults.findings(),
@@ -92,12 +121,17 @@ function losses({ ids, lossMask, parts, cut }: Example): [RowFault, number][] {
   const lastTrained = lossMask.lastIndexOf(1)
   const lastAnswer = parts.findLastIndex(({ name, untrained }) => name === 'answer' && !untrained)
   if (lastTrained < 1 && lastAnswer !== -1) return [[NOTHING_LEFT, inside(ids.length)]]
-  const ending = parts.find(({ name, lost, untrained }, i) => lost && !untrained && i >= lastAnswer && (name === 'answer' || name === 'stop'))
+  const ending = parts.find(
+    ({ name, lost, untrained }, i) => lost && !untrained && i >= lastAnswer && (name === 'answer' || name === 'stop'),
+  )
   const earlier = parts.find(({ name, lost, start }, i) => {
     const isSeen = lastAnswer === -1 || (i < lastAnswer && start <= lastTrained)
     return lost && isSeen && (['prompt', 'system', 'tool'].includes(name) || (name === 'answer' && !ending))
   })
-  return [...(earlier ? [[PROMPT, inside(earlier.start === 0 ? 0 : earlier.end)]] : []), ...(ending ? [[ENDING, inside(ending.end)]] : [])] as [RowFault, number][]
+  return [
+    ...(earlier ? [[PROMPT, inside(earlier.start === 0 ? 0 : earlier.end)]] : []),
+    ...(ending ? [[ENDING, inside(ending.end)]] : []),
+  ] as [RowFault, number][]
 }
 
 /** The least length that this share of the rows does not exceed. */

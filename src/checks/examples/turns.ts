@@ -8,7 +8,9 @@ import type { Sequence } from './sequences.js'
 
 /** Text as its bytes, one to a character, without whitespace: tokenizers add and drop that around markers. */
 function compact(text: string | Buffer): string {
-  return Buffer.from(text).toString('latin1').replace(/[\t-\r ]+/g, '')
+  return Buffer.from(text)
+    .toString('latin1')
+    .replace(/[\t-\r ]+/g, '')
 }
 
 const sharedStart = (a: string, b: string): string => a.slice(0, firstDifference(a, b)[0])
@@ -44,12 +46,20 @@ export class TurnFinder {
       }
     }
     const [user, assistant] = [say('user'), say('assistant')]
-    const [head = '', firstOpen = '', between = '', lastOpen = '', tail, ...more] = gaps([user, assistant, user, assistant])
+    const [head = '', firstOpen = '', between = '', lastOpen = '', tail, ...more] = gaps([
+      user,
+      assistant,
+      user,
+      assistant,
+    ])
     const common = sharedStart(firstOpen, lastOpen)
     if (tail === undefined || more.length > 0 || common === '') {
-      throw new InputError('The chat template does not render a plain conversation with a marker before each answer, so its turns cannot be found.', {
-        fix: 'Check it with toHaveSoundChatTemplate.',
-      })
+      throw new InputError(
+        'The chat template does not render a plain conversation with a marker before each answer, so its turns cannot be found.',
+        {
+          fix: 'Check it with toHaveSoundChatTemplate.',
+        },
+      )
     }
     const userClose = sharedStart(gaps([user])[1] ?? '', common).replace(/<[^>]*$/, '')
     this.userClose = userClose === common ? '' : userClose
@@ -58,17 +68,29 @@ export class TurnFinder {
     this.open ||= common.slice(this.userClose.length)
     this.leads = leads.map((lead) => lead.slice(this.open.length))
 
-    const call = { role: 'assistant', content: '', tool_calls: [{ id: 'call00001', type: 'function', function: { name: 'f', arguments: {} } }] }
-    const tool = { type: 'function', function: { name: 'f', description: 'f', parameters: { type: 'object', properties: {} } } }
+    const call = {
+      role: 'assistant',
+      content: '',
+      tool_calls: [{ id: 'call00001', type: 'function', function: { name: 'f', arguments: {} } }],
+    }
+    const tool = {
+      type: 'function',
+      function: { name: 'f', description: 'f', parameters: { type: 'object', properties: {} } },
+    }
     const firstMarker = (gap: string): string => (gap.search(MARKER) === 0 ? gap.match(MARKER)![0] : gap)
     const afterCall = gaps([user, call], false, [tool])[1]?.match(MARKER)?.at(-1)
-    const result = gaps([user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }], false, [tool])[1]
+    const result = gaps([user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }], false, [
+      tool,
+    ])[1]
     this.closes = tail !== ''
     // Without a closing marker, a call ends where its result's turn begins.
     const endsCall = this.closes ? afterCall : result?.slice(gaps([user, call], false, [tool])[1]?.length)
     this.closers = [...[between, tail, endsCall ?? ''].map(firstMarker), ...stopTexts.map(compact)].filter(Boolean)
     this.heads = [head, gaps([say('system'), user, assistant])[0] ?? head]
-    this.before = [...this.heads, ...[between, tail].map((gap) => (this.closes ? gap.slice(firstMarker(gap).length) : gap))]
+    this.before = [
+      ...this.heads,
+      ...[between, tail].map((gap) => (this.closes ? gap.slice(firstMarker(gap).length) : gap)),
+    ]
   }
 
   /** Undefined if the row has no assistant turn. Its ids must be known to `pieces`. */
@@ -77,7 +99,9 @@ export class TurnFinder {
     const parts = bounds.slice(1).flatMap((to, i) => {
       const found = this.inDocument(ids, bounds[i]!, to)
       const last = found.findLastIndex(({ name }) => name === 'answer')
-      return trainOn === 'last' || trainOn === 'completion' ? found.map((part, at) => ({ ...part, untrained: at < last })) : found
+      return trainOn === 'last' || trainOn === 'completion'
+        ? found.map((part, at) => ({ ...part, untrained: at < last }))
+        : found
     })
     return parts.some(({ name }) => name === 'answer') ? parts : undefined
   }
@@ -99,11 +123,12 @@ export class TurnFinder {
       const start = owner[first]! + (owner[first - 1] === owner[first] ? 1 : 0)
       parts.push({ name, start, end: Math.max(start, owner[next - 1]! + (owner[next] === owner[next - 1] ? 0 : 1)) })
     }
-    const past = (at: number, markup: string[]): number => at + Math.max(...markup.map((each) => sharedStart(text.slice(at, at + each.length), each).length))
+    const past = (at: number, markup: string[]): number =>
+      at + Math.max(...markup.map((each) => sharedStart(text.slice(at, at + each.length), each).length))
 
     // A row that was cut from the middle of a conversation starts in a turn of unknown role.
     const startsWhole = this.heads.some((head) => text.slice(0, head.length + 40).includes(head.slice(0, 40)))
-    for (let at = 0; at < text.length; ) {
+    for (let at = 0; at < text.length;) {
       const opened = text.indexOf(this.open, at)
       const until = opened === -1 ? text.length : opened
       const content = text.endsWith(this.userClose, until) ? until - this.userClose.length : until

@@ -37,8 +37,13 @@ export class SnapshotFile {
       await this.write(items())
       return { measured: `wrote ${this.name}; review and commit it`, metrics: { written: true }, findings: [] }
     }
-    const advice = { cause: 'In CI, Vitest writes no snapshots.', fix: 'Run the test on your own machine, and commit the file.' }
-    const findings = exists ? compare(await this.read(isValid)) : [finding('snapshot-mismatch', { summary: `${this.name} is missing`, ...advice })]
+    const advice = {
+      cause: 'In CI, Vitest writes no snapshots.',
+      fix: 'Run the test on your own machine, and commit the file.',
+    }
+    const findings = exists
+      ? compare(await this.read(isValid))
+      : [finding('snapshot-mismatch', { summary: `${this.name} is missing`, ...advice })]
     return { measured: findings[0]?.summary ?? 'all match', metrics: { written: false }, findings }
   }
 

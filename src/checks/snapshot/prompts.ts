@@ -41,7 +41,8 @@ export async function checkPromptSnapshot(
   refuseNothing(tokens, feed, context)
 
   const file = new SnapshotFile(path, HEADER)
-  const isItem = (item: Record<string, unknown>): boolean => Object.values(item).every((each) => typeof each === 'string' || Array.isArray(each))
+  const isItem = (item: Record<string, unknown>): boolean =>
+    Object.values(item).every((each) => typeof each === 'string' || Array.isArray(each))
   const stored = (): object[] => items.map(({ value }) => (redact ? { sha256: sha256(value) } : value))
   return createReport({
     check: 'toMatchPromptSnapshot',
@@ -63,7 +64,9 @@ function runsOf({ ids, lossMask }: Example, pieces: Pieces): Run[] {
 
 function marked(item: Item): string {
   const show = (run: Run): string => ('trained' in run ? `⟦${run.trained}⟧` : run.masked)
-  return Object.entries(item).map(([key, runs]) => (typeof runs === 'string' ? `(${key})` : runs.map(show).join(''))).join(' | ')
+  return Object.entries(item)
+    .map(([key, runs]) => (typeof runs === 'string' ? `(${key})` : runs.map(show).join('')))
+    .join(' | ')
 }
 
 function compare(items: Entry<Item>[], stored: Entry<Item>[]): Finding[] {
@@ -74,9 +77,13 @@ function compare(items: Entry<Item>[], stored: Entry<Item>[]): Finding[] {
     if ((before.sha256 ?? sha256(before)) === sha256(value)) return
     const [was, is] = [marked(before), marked(value)]
     const [around] = firstDifference(was, is)
-    different.add(() => ({ location, ...(!before.sha256 && { evidence: { 'stored, ⟦trained⟧': quote(was, { around }), now: quote(is, { around }) } }) }))
+    different.add(() => ({
+      location,
+      ...(!before.sha256 && { evidence: { 'stored, ⟦trained⟧': quote(was, { around }), now: quote(is, { around }) } }),
+    }))
   })
-  for (const { location } of stored.slice(items.length)) different.add(() => ({ location, note: 'no longer among the examples' }))
+  for (const { location } of stored.slice(items.length))
+    different.add(() => ({ location, note: 'no longer among the examples' }))
   return different.findings('snapshot-mismatch', {
     summary: `${plural(different.count, 'example')} unlike the snapshot`,
     cause: 'The template, the format or the rows changed since the snapshot was written.',

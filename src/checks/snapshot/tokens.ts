@@ -44,8 +44,18 @@ export async function checkTokenSnapshot(
   if (items.every(({ value }) => value.text === ''))
     throw new InputError(`There is nothing to check: the documents of ${on.text.description} are empty.`)
 
-  const outcome = await file.settle(mode, () => items.map(({ value }) => (redact ? hashed(value) : value)), isItem, (stored) => compare(on, items, stored as Entry<Item>[]))
-  return createReport({ check: 'toMatchTokenSnapshot', ...readBy(on, items.length), expected: `the ids in ${file.name}`, ...outcome })
+  const outcome = await file.settle(
+    mode,
+    () => items.map(({ value }) => (redact ? hashed(value) : value)),
+    isItem,
+    (stored) => compare(on, items, stored as Entry<Item>[]),
+  )
+  return createReport({
+    check: 'toMatchTokenSnapshot',
+    ...readBy(on, items.length),
+    expected: `the ids in ${file.name}`,
+    ...outcome,
+  })
 }
 
 /** By text and not by position, so that one inserted document is one difference. */

@@ -6,7 +6,15 @@ import { isRecord, kindOf } from '../../core/values.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { Tokenizer } from '../../tokenizers/tokenizer.js'
-import { createFormat, cutExample, skippedExample, type Example, type Made, type Part, type PromptFormat } from '../example.js'
+import {
+  createFormat,
+  cutExample,
+  skippedExample,
+  type Example,
+  type Made,
+  type Part,
+  type PromptFormat,
+} from '../example.js'
 
 /** A plain string is text that is not trained on. */
 export type FormatPart =
@@ -41,7 +49,10 @@ const NO_STOP: RowFault = {
 }
 
 /** A format of your own. Each part is encoded by itself, with no special tokens added. `null` skips a row. */
-export function defineFormat<Row = Record<string, unknown>>(toParts: (row: Row, tokenizer: Tokenizer) => Parts | Promise<Parts>, options: DefineFormatOptions = {}): PromptFormat {
+export function defineFormat<Row = Record<string, unknown>>(
+  toParts: (row: Row, tokenizer: Tokenizer) => Parts | Promise<Parts>,
+  options: DefineFormatOptions = {},
+): PromptFormat {
   checkArgument('defineFormat', 'its first argument', toParts, is.function)
   checkOptions('defineFormat', options, { name: is.string, maxLength: is.countOrAll, truncate: oneOf('left', 'right') })
   const { name = 'defineFormat', maxLength = Infinity, truncate = 'right' } = options
@@ -56,9 +67,15 @@ export function defineFormat<Row = Record<string, unknown>>(toParts: (row: Row, 
         throw locateThrow(error, "The format's function", location)
       }
       const spelled = Array.isArray(parts) ? parts.map(spell) : undefined
-      if (parts === null || spelled?.every((part) => part !== undefined)) return spelled ?? null
-      const what = spelled ? `a part (number ${spelled.indexOf(undefined)}) that is neither a string, { text } nor { ids }` : kindOf(parts)
-      throw new InputError(`The format's function returned ${what}.`, { location, fix: 'Return an array of parts, or null to skip the row. Is a column missing?' })
+      if (parts === null || spelled?.every((part) => part !== undefined))
+        return (spelled as Spelled[] | undefined) ?? null
+      const what = spelled
+        ? `a part (number ${spelled.indexOf(undefined)}) that is neither a string, { text } nor { ids }`
+        : kindOf(parts)
+      throw new InputError(`The format's function returned ${what}.`, {
+        location,
+        fix: 'Return an array of parts, or null to skip the row. Is a column missing?',
+      })
     }
     return {
       tokenizer,
@@ -67,14 +84,20 @@ export function defineFormat<Row = Record<string, unknown>>(toParts: (row: Row, 
       async make(entries, { signal }) {
         const rows: (Spelled[] | null)[] = []
         for (const entry of entries) rows.push(await partsOfRow(entry))
-        const texts = rows.flatMap((parts, i) => (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })))
+        const texts = rows.flatMap((parts, i) =>
+          (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })),
+        )
         const encoded = (await encodeGroup(tokenizer, texts, { signal })).ids.values()
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
         return rows.map((parts): Made<Example> => {
           if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
-          const whole = assemble(parts.map((part) => ({ ...part, encoded: Array.from(encoded.next().value!) })), pieces)
+          const whole = assemble(
+            parts.map((part) => ({ ...part, encoded: Array.from(encoded.next().value!) })),
+            pieces,
+          )
           const from = truncate === 'left' ? Math.max(0, whole.ids.length - maxLength) : 0
-          const stops = whole.parts.findLast((part) => part.name === 'answer' || part.name === 'stop')?.name !== 'answer'
+          const stops =
+            whole.parts.findLast((part) => part.name === 'answer' || part.name === 'stop')?.name !== 'answer'
           return { example: cutExample(whole, from, from + maxLength), remarks: stops ? [] : [{ fault: NO_STOP }] }
         })
       },
@@ -91,7 +114,8 @@ interface Spelled {
 
 function spell(part: unknown): Spelled | undefined {
   if (typeof part === 'string') return { text: part }
-  if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key))) return undefined
+  if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key)))
+    return undefined
   const hasIds = Array.isArray(part.ids) && part.ids.every((id) => Number.isSafeInteger(id) && id >= 0)
   return hasIds !== (typeof part.text === 'string') ? part : undefined
 }
@@ -104,7 +128,13 @@ function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces):
     const endsInSpecial = ids.length > 0 && pieces.isSpecial(ids.at(-1)!)
     const closesAnswer = endsInSpecial && ids.length === 1 && example.parts.at(-1)?.name === 'answer'
     const name = stated ?? (closesAnswer ? 'stop' : train ? 'answer' : 'prompt')
-    const parts: Part[] = name === 'answer' && endsInSpecial ? [{ name, start, end: end - 1 }, { name: 'stop', start: end - 1, end }] : [{ name, start, end }]
+    const parts: Part[] =
+      name === 'answer' && endsInSpecial
+        ? [
+            { name, start, end: end - 1 },
+            { name: 'stop', start: end - 1, end },
+          ]
+        : [{ name, start, end }]
     example.parts.push(...parts)
     example.text += text ?? pieces.text(ids)
     for (const id of ids) {

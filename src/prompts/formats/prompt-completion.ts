@@ -8,23 +8,37 @@ import { isRecord } from '../../core/values.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { createFormat, cutExample, type AnyExample, type Example, type Made, type PromptFormat, type Remark } from '../example.js'
+import {
+  createFormat,
+  cutExample,
+  type AnyExample,
+  type Example,
+  type Made,
+  type PromptFormat,
+  type Remark,
+} from '../example.js'
 import { textOf, type Message } from '../rows.js'
 
 const MERGED: RowFault = {
   code: 'boundary-token-merge',
   what: 'in which one token spans the end of the prompt and the start of the answer',
-  cause: 'The prompt ends in a space or in the middle of a word. The mask is set by its length alone, and at inference it ends in a token that training never saw there.',
+  cause:
+    'The prompt ends in a space or in the middle of a word. The mask is set by its length alone, and at inference it ends in a token that training never saw there.',
   fix: 'End the prompt with a word or a line break, and start the answer with the space.',
 }
 
 /** Plain strings, as TRL's trainers take them: EOS is appended, and the prompt is masked by its own token count. */
-export function promptCompletion<Out extends AnyExample = Example>(options: { maxLength?: number } = {}): PromptFormat<Out> {
+export function promptCompletion<Out extends AnyExample = Example>(
+  options: { maxLength?: number } = {},
+): PromptFormat<Out> {
   checkOptions('promptCompletion', options, { maxLength: is.countOrAll })
   const { maxLength = Infinity } = options
   return createFormat<Out>('promptCompletion', async (tokenizer) => {
     const { eos } = tokenizer.special
-    if (eos === undefined) throw new UsageError(`promptCompletion: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`)
+    if (eos === undefined)
+      throw new UsageError(
+        `promptCompletion: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`,
+      )
     const eosText = tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos]))
     return {
       tokenizer,
@@ -40,7 +54,10 @@ export function promptCompletion<Out extends AnyExample = Example>(options: { ma
         return rows.map((row) => {
           const [promptIds, ...wholes] = row.map(() => Array.from(encoded.next().value!)) as [number[], ...number[][]]
           const sides = wholes.map((ids, i) => join(tokenizer, promptIds, ids, row[i + 1]!, row[0]!.length))
-          const [chosen, rejected] = sides.map(({ example }) => cutExample(example, 0, maxLength)) as [Example, Example?]
+          const [chosen, rejected] = sides.map(({ example }) => cutExample(example, 0, maxLength)) as [
+            Example,
+            Example?,
+          ]
           const example = rejected ? { chosen, rejected, promptLength: promptIds.length } : chosen
           return { example, remarks: sides.flatMap(({ remark }) => remark ?? []).slice(0, 1) } as Made<Out>
         })
@@ -49,7 +66,13 @@ export function promptCompletion<Out extends AnyExample = Example>(options: { ma
   })
 }
 
-function join(tokenizer: LoadedTokenizer, prompt: number[], ids: number[], text: string, around: number): { example: Example; remark?: Remark } {
+function join(
+  tokenizer: LoadedTokenizer,
+  prompt: number[],
+  ids: number[],
+  text: string,
+  around: number,
+): { example: Example; remark?: Remark } {
   const shared = firstMismatch(prompt, ids) ?? ids.length
   const stop = ids.lastIndexOf(tokenizer.special.eos!)
   const end = stop === -1 ? ids.length : stop
@@ -60,7 +83,11 @@ function join(tokenizer: LoadedTokenizer, prompt: number[], ids: number[], text:
   ]
   const example = { ids, lossMask: ids.map((_, i) => (i < prompt.length ? 0 : 1)), text, parts }
   if (shared === prompt.length) return { example }
-  const evidence = { text: quote(text, { around }), alone: showTokens(tokenizer, prompt, shared), joined: showTokens(tokenizer, ids, shared, 3) }
+  const evidence = {
+    text: quote(text, { around }),
+    alone: showTokens(tokenizer, prompt, shared),
+    joined: showTokens(tokenizer, ids, shared, 3),
+  }
   return { example, remark: { fault: MERGED, position: shared, evidence } }
 }
 
@@ -76,8 +103,11 @@ function stringsOf({ value, location }: Entry<unknown>): [string, ...string[]] {
   }
   const turns = Array.isArray(messages) ? (messages as Message[]) : []
   if (turns.map(({ role }) => role).join() === 'user,assistant') return [textOf(turns[0]!), textOf(turns[1]!)]
-  throw new InputError('This row has neither the strings prompt and completion, nor chosen and rejected, nor just one question and its answer.', {
-    location,
-    fix: 'For rows of messages, use chatTemplate().',
-  })
+  throw new InputError(
+    'This row has neither the strings prompt and completion, nor chosen and rejected, nor just one question and its answer.',
+    {
+      location,
+      fix: 'For rows of messages, use chatTemplate().',
+    },
+  )
 }
