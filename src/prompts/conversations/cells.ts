@@ -1,0 +1,62 @@
+import { InputError } from '../../core/errors.js'
+import type { Location } from '../../core/location.js'
+import { quote, showValue } from '../../core/quote.js'
+import { isRecord, kindOf } from '../../core/values.js'
+import type { Row } from '../../sources/columns.js'
+import { parseJson } from '../../sources/formats/json-value.js'
+import { parsePythonLiteral } from '../../sources/formats/python-literal.js'
+
+/** What an empty cell is in JSON, in CSV and after pandas. */
+export function isEmptyCell(cell: unknown): boolean {
+  return cell == null || cell === '' || Number.isNaN(cell)
+}
+
+/** A list or an object that is written as JSON or as a Python literal. Anything else stays as it is. */
+export function unpack(cell: unknown): unknown {
+  if (typeof cell !== 'string' || !/^\s*[[{]/.test(cell)) return cell
+  for (const parse of [parseJson, parsePythonLiteral]) {
+    try {
+      return parse(cell)
+    } catch {
+      // Try the other spelling.
+    }
+  }
+  return cell
+}
+
+export function wrongCell(column: string, cell: unknown, wanted: string, location: Location, fix: string): InputError {
+  return new InputError(`The column ${quote(column)} holds ${kindOf(cell)}, not ${wanted}.`, {
+    location,
+    evidence: `It holds ${showValue(cell)}.`,
+    fix,
+  })
+}
+
+export function textCell(row: Row, column: string | undefined, location: Location): string {
+  const cell = column === undefined ? undefined : row[column]
+  if (isEmptyCell(cell)) return ''
+  if (typeof cell !== 'object') return String(cell as string)
+  throw wrongCell(column!, cell, 'text', location, 'Mend the row, or name another column.')
+}
+
+export function listCell(row: Row, column: string, wanted: string, location: Location): unknown[] {
+  const list = unpack(row[column])
+  if (Array.isArray(list)) return list
+  throw wrongCell(column, list, wanted, location, 'Store a list, or the whole of one as JSON or as a Python literal.')
+}
+
+/** A columnar file gives each object every key that any of them has, and fills the absent ones with null. */
+export function fillsWithNulls({ file }: Location): boolean {
+  return file !== undefined && /\.(parquet|pq|arrow|feather)$/i.test(file)
+}
+
+export function withoutNulls<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withoutNulls) as T
+  if (!isRecord(value) || value instanceof Date) return value
+  const kept = Object.entries(value).filter(([, each]) => each !== null)
+  return Object.fromEntries(kept.map(([key, each]) => [key, withoutNulls(each)])) as T
+}
+
+export function without(row: Row, columns: readonly (string | undefined)[]): Row {
+  return Object.fromEntries(Object.entries(row).filter(([key]) => !columns.includes(key)))
+}
