@@ -127,7 +127,10 @@ export class TurnFinder {
       at + Math.max(...markup.map((each) => sharedStart(text.slice(at, at + each.length), each).length))
 
     // A row that was cut from the middle of a conversation starts in a turn of unknown role.
-    const startsWhole = this.heads.some((head) => text.slice(0, head.length + 40).includes(head.slice(0, 40)))
+    const startsWhole = this.heads.some((head) => {
+      const at = text.indexOf(head.slice(0, 40))
+      return at !== -1 && owner.slice(0, at).every((token) => this.pieces.isSpecial(ids[token]!))
+    })
     for (let at = 0; at < text.length;) {
       const opened = text.indexOf(this.open, at)
       const until = opened === -1 ? text.length : opened
