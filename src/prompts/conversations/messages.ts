@@ -5,6 +5,7 @@ import { isRecord, kindOf } from '../../core/values.js'
 import type { Row } from '../../sources/columns.js'
 import type { Conversation, Message } from '../rows.js'
 import { fillsWithNulls, isEmptyCell, listCell, unpack, without, withoutNulls, wrongCell } from './cells.js'
+import { originOf } from './origin.js'
 
 const SHAREGPT_ROLES = new Map([
   ['human', 'user'],
@@ -15,7 +16,9 @@ const SHAREGPT_ROLES = new Map([
 /** A column's messages, in OpenAI's form. */
 export function readMessages(row: Row, column: string, location: Location): Message[] {
   const list = listCell(row, column, 'a list of messages', location)
-  return (fillsWithNulls(location) ? withoutNulls(list) : list).map((item, i) => {
+  const filled = fillsWithNulls(location) && typeof row[column] !== 'string'
+  return list.map((stored, i) => {
+    const item = filled && isRecord(stored) && !originOf(stored) ? withoutNulls(stored) : stored
     if (isRecord(item) && ('role' in item || 'from' in item || 'content' in item || 'value' in item))
       return item.role == null && ('from' in item || 'value' in item) ? fromShareGpt(item) : fromOpenAi(item)
     const what = isRecord(item) ? 'has neither a role nor content' : `is ${kindOf(item)}, not a message`
