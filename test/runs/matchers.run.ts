@@ -2,7 +2,7 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
+import { conversations, corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -232,3 +232,27 @@ test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
 test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
 test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
 test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))
+
+const asks = { role: 'user', content: 'Is it raining in Oslo?' }
+const answers = { role: 'assistant', content: 'No.' }
+test('toBeWellFormedConversations passes', () =>
+  expect([{ messages: [asks, answers] }]).toBeWellFormedConversations({ tokenizer }))
+test('toBeWellFormedConversations: roles and content', () =>
+  expect([
+    { messages: [asks, { role: 'gpt', content: 'No.' }] },
+    { messages: [asks, asks, answers] },
+    { messages: [asks, { role: 'assistant', content: ' ' }, asks] },
+    { messages: [asks] },
+  ]).toBeWellFormedConversations())
+test('toBeWellFormedConversations: tools', () => {
+  const tools = [{ type: 'function', function: { name: 'weather', parameters: { properties: { city: {} } } } }]
+  const calls = { role: 'assistant', tool_calls: [{ function: { name: 'weather', arguments: '{"town": "Oslo"}' } }] }
+  return expect([
+    { tools, messages: [asks, calls] },
+    { tools, messages: [asks, { role: 'tool', content: 'dry' }, answers] },
+  ]).toBeWellFormedConversations()
+})
+test('toBeWellFormedConversations: broken chains', () => {
+  const table = 'id,parent_id,prompt,answer\n1,2,Hi,Hello\n2,1,Bye,Bye\n3,9,And?,No\n3,,Why?,So\n4,,Who?,\n'
+  return expect(conversations(fileWith('rounds.csv', table))).toBeWellFormedConversations()
+})
