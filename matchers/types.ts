@@ -13,6 +13,7 @@ import type { SpecialIdOptions } from './adapter/subjects.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
+import type { WellFormedOptions } from './to-be-well-formed-conversations.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
@@ -130,6 +131,8 @@ declare module 'vitest' {
     toHaveSoundLossMask<A>(this: OnBatches<A>, options?: With<LossMaskOptions>): Promise<void>
     /** The ids and masks, less padding, equal those of the reference. */
     toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<SpecialIdOptions>): Promise<void>
+    /** Roles are known and in order, no message is empty, and tool calls fit their tools and results. */
+    toBeWellFormedConversations<A>(this: OnRows<A>, options?: With<WellFormedOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>
