@@ -1,0 +1,97 @@
+import type { RecallOptions } from '../matchers/to-have-answer-recall-above.js'
+import type { LossMaskOptions } from '../matchers/to-have-sound-loss-mask.js'
+import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
+import type { FindingCode } from '../src/core/codes.js'
+import { createHandle, type Handle } from '../src/core/handle.js'
+import { checkArgument, checkOptions, is, required } from '../src/core/options.js'
+import type { Policy } from '../src/core/policy.js'
+import type { Example, PromptFormat } from '../src/prompts/example.js'
+import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
+import { rowsOf, type Rows } from '../src/sources/rows.js'
+import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+
+interface Checks {
+  budget: GroupOptions
+  survival: GroupOptions
+  mask: LossMaskOptions
+  neighbors: Pick<RecallOptions, 'k'>
+  /** Runs only when it is given a share. */
+  recall: { above: number } & RecallOptions
+}
+
+export interface RetrievalQaSuiteOptions extends SuiteOptions<Checks>, GroupOptions {
+  /** From `questions`. */
+  data: Rows
+  tokenizer: OtherTokenizer
+  format: PromptFormat & { readonly neighborCount?: number }
+}
+
+const PRESET = 'describeRetrievalQa'
+
+// `toSurviveTruncation` finds both kinds, and each test leaves the other's to it.
+const OF_BUDGET: FindingCode[] = [
+  'negative-context-budget',
+  'answer-cut-from-context',
+  'empty-context',
+  'replacement-character',
+]
+const OF_SURVIVAL: FindingCode[] = ['prompt-truncated', 'truncated-ending', 'no-trained-tokens', 'unknown-task']
+
+function allowing<T extends Policy>(codes: FindingCode[], options: T): T {
+  return { ...options, allow: [...codes, ...(options.allow ?? [])] }
+}
+
+/** Question answering with retrieved passages, as the trainer will see it. */
+export function describeRetrievalQa(options: RetrievalQaSuiteOptions): void {
+  checkOptions(PRESET, options, {
+    data: required(is.checkedLater),
+    tokenizer: required(is.checkedLater),
+    format: required(FORMAT_RULE),
+    ...GROUP_RULES,
+    ...SUITE_RULES,
+  })
+  const { format, groupBy, checks = {} } = options
+  if (checks.recall) checkArgument(PRESET, 'checks.recall.above', checks.recall.above, is.share)
+  const data = createHandle(rowsOf(PRESET, options.data))
+  const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
+  const examples = async (): Promise<Handle<Example>> => tokenize(data, { tokenizer: await tokenizer(), format })
+  const k = format.neighborCount || 1
+  const withoutContext = format.neighborCount === 0 && 'a format with a neighborCount above 0'
+
+  declareSuite<Checks>(PRESET, 'retrieval QA', options, {
+    budget: {
+      title: 'there is room for the context',
+      lacks: withoutContext,
+      run: async (expect, tuning) =>
+        expect(await examples()).toSurviveTruncation({ groupBy, ...allowing(OF_SURVIVAL, tuning) }),
+    },
+    survival: {
+      title: 'every question and answer is whole',
+      run: async (expect, tuning) =>
+        expect(await examples()).toSurviveTruncation({
+          groupBy,
+          ...allowing(OF_BUDGET, tuning),
+        }),
+    },
+    mask: {
+      title: 'the loss falls on the answer and its EOS',
+      run: async (expect, tuning) => expect(await examples()).toHaveSoundLossMask(tuning),
+    },
+    neighbors: {
+      title: 'their lengths are measured',
+      lacks: withoutContext,
+      run: async (expect, tuning) =>
+        expect(data).toHaveAnswerRecallAbove(0, {
+          k,
+          tokenizer: await tokenizer(),
+          ...allowing(['answer-recall'], tuning),
+        }),
+    },
+    recall: {
+      title: 'the neighbors hold the answer often enough',
+      lacks: !checks.recall && 'a share',
+      run: (expect, { above, ...tuning }) => expect(data).toHaveAnswerRecallAbove(above, { k, groupBy, ...tuning }),
+    },
+  })
+}
