@@ -13,6 +13,7 @@ import type { SpecialIdOptions } from './adapter/subjects.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
+import type { RecallOptions } from './to-have-answer-recall-above.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
@@ -130,6 +131,9 @@ declare module 'vitest' {
     toHaveSoundLossMask<A>(this: OnBatches<A>, options?: With<LossMaskOptions>): Promise<void>
     /** The ids and masks, less padding, equal those of the reference. */
     toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<SpecialIdOptions>): Promise<void>
+
+    /** The first `k` neighbors hold an answer for more than this share of the questions. */
+    toHaveAnswerRecallAbove<A>(this: OnRows<A>, ratio: number, options?: With<RecallOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>

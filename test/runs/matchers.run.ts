@@ -2,7 +2,7 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
+import { corpus, dataset, loadTokenizer, pack, questions } from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -232,3 +232,10 @@ test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
 test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
 test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
 test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))
+
+const retrieved = questions(`${SAMPLE}/qa/questions.jsonl`, { neighborSource: 'retrieved' })
+test('toHaveAnswerRecallAbove passes', () => expect(retrieved).toHaveAnswerRecallAbove(0.9, { k: 2 }))
+test('toHaveAnswerRecallAbove: ranked too low', () =>
+  expect(retrieved).toHaveAnswerRecallAbove(0.9, { tokenizer, groupBy: 'topic' }))
+test('toHaveAnswerRecallAbove: no passages', () =>
+  expect(questions(`${SAMPLE}/qa/questions.jsonl`)).toHaveAnswerRecallAbove(0.9))
