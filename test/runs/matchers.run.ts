@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { conversations, corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
+import { corpus, dataset, loadTokenizer, pack, questions } from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -256,3 +257,9 @@ test('toBeWellFormedConversations: broken chains', () => {
   const table = 'id,parent_id,prompt,answer\n1,2,Hi,Hello\n2,1,Bye,Bye\n3,9,And?,No\n3,,Why?,So\n4,,Who?,\n'
   return expect(conversations(fileWith('rounds.csv', table))).toBeWellFormedConversations()
 })
+const retrieved = questions(`${SAMPLE}/qa/questions.jsonl`, { neighborSource: 'retrieved' })
+test('toHaveAnswerRecallAbove passes', () => expect(retrieved).toHaveAnswerRecallAbove(0.9, { k: 2 }))
+test('toHaveAnswerRecallAbove: ranked too low', () =>
+  expect(retrieved).toHaveAnswerRecallAbove(0.9, { tokenizer, groupBy: 'topic' }))
+test('toHaveAnswerRecallAbove: no passages', () =>
+  expect(questions(`${SAMPLE}/qa/questions.jsonl`)).toHaveAnswerRecallAbove(0.9))
