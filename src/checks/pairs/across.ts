@@ -1,0 +1,44 @@
+import { formatLocation, type Location } from '../../core/location.js'
+import { figure, percent, plural } from '../../core/numbers.js'
+import { finding, type Finding } from '../../core/report.js'
+import type { Remark } from '../../prompts/example.js'
+import { scramble, ValueHash } from '../overlap/hash.js'
+import { HashTable, Locations, type Hash } from '../overlap/tables.js'
+import { CONTRADICTORY, type Judged } from './faults.js'
+
+const FEWEST_PAIRS = 50
+const MOST_LONGER = 0.85
+
+/** Remembers each pair in a few bytes, to find the one that comes again with its sides swapped. */
+export class Contradictions {
+  private readonly hash = new ValueHash()
+  private readonly seen = new HashTable()
+  private readonly locations = new Locations()
+
+  add({ sides }: Judged, location: Location): Remark[] {
+    const [chosen, rejected] = sides.map((side): Hash => {
+      const { a, b, c } = this.hash.of(side)
+      return { a, b, c }
+    }) as [Hash, Hash]
+    if (chosen.a === rejected.a && chosen.b === rejected.b) return []
+    const swapped = this.seen.get(inOrder(rejected, chosen))
+    this.seen.add(inOrder(chosen, rejected), this.locations.add(location))
+    if (swapped === 0) return []
+    return [{ fault: CONTRADICTORY, note: `the reverse of ${formatLocation(this.locations.get(swapped))}` }]
+  }
+}
+
+function inOrder(first: Hash, second: Hash): Hash {
+  return { a: first.a ^ scramble(second.b), b: first.b ^ scramble(second.c), c: first.c ^ scramble(second.a) }
+}
+
+export function lengthBias(longer: number, pairs: number): Finding[] {
+  if (pairs < FEWEST_PAIRS || longer / pairs <= MOST_LONGER) return []
+  return [
+    finding('length-bias', {
+      summary: `The longer side is chosen in ${figure(longer)} of ${plural(pairs, 'pair')} (${percent(longer / pairs)})`,
+      cause: 'Length alone nearly predicts the verdict, so the model can learn to be long in place of being good.',
+      fix: 'Add pairs in which the shorter answer wins, or use a loss that corrects for length.',
+    }),
+  ]
+}

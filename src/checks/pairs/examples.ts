@@ -1,0 +1,139 @@
+import { figure } from '../../core/numbers.js'
+import { countText } from '../../core/text.js'
+import type { Example, PairExample, Part, Remark } from '../../prompts/example.js'
+import { remarksOn } from '../../prompts/tokenize.js'
+import { firstMismatch } from '../../tokenizers/show.js'
+import {
+  EMPTY_SIDE,
+  IDENTICAL,
+  IDENTICAL_WHEN_CUT,
+  LENGTH_WRONG,
+  LENGTH_ZERO,
+  PROMPT_TWICE,
+  PROMPTS_DIFFER,
+  type Judged,
+} from './faults.js'
+import { asBytes, findRepeat, show, showBoth, type Known } from './tokens.js'
+
+const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
+const SAID_BY_OTHERS = new Set(['system', 'prompt', 'tool', 'context'])
+
+interface Side {
+  name: string
+  example: Example
+  /** The first answer that is meant to be trained. */
+  answer: Part | undefined
+  /** What others said before it. */
+  before: Part[]
+  promptEnd: number
+}
+
+/** A pair as a format made it, whose parts say where everything is. */
+export function judgeExample(pair: PairExample, known: Known): Judged {
+  const { chosen, rejected, promptLength } = pair
+  const noticed = remarksOn(pair)
+  const sides = [sideOf('chosen', chosen, promptLength), sideOf('rejected', rejected, promptLength)] as const
+  const slack = noticed.some(({ fault }) => fault.code === 'boundary-token-merge') ? 1 : 0
+  const remarks = [
+    ...noticed.filter(({ fault }) => OWN_CODES.has(fault.code)),
+    findEmpty(sides, promptLength) ?? findIdentical(pair, known),
+    findMismatch(sides, known) ?? findWrongLength(sides, promptLength, slack, known),
+    findDuplicate(sides, promptLength, known),
+  ]
+  return {
+    remarks: remarks.filter((remark) => remark !== undefined),
+    sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
+    lead: countText(chosen.text).characters - countText(rejected.text).characters,
+  }
+}
+
+function sideOf(name: string, example: Example, promptLength: number): Side {
+  const { parts } = example
+  const answers = parts.filter((part) => part.name === 'answer' && !part.untrained)
+  const answer = answers.find(({ end }) => end >= promptLength) ?? answers.at(-1)
+  const before = parts.slice(0, answer && parts.indexOf(answer)).filter((part) => SAID_BY_OTHERS.has(part.name))
+  return { name, example, answer, before, promptEnd: before.at(-1)?.end ?? 0 }
+}
+
+function sizeOf({ start, end, lost = 0 }: Part): number {
+  return end - start + lost
+}
+
+function findEmpty(sides: readonly Side[], promptLength: number): Remark | undefined {
+  const hasParts = sides.some(({ example }) => example.parts.length > 0)
+  const empty = sides.filter(({ example: { parts, ids, cut } }) => {
+    if (!hasParts) return !cut && ids.length <= promptLength
+    const last = parts.findLast(({ name }) => name === 'answer')
+    return !last || sizeOf(last) === 0
+  })
+  return empty.length > 0 ? { fault: EMPTY_SIDE, note: `in ${empty.map(({ name }) => name).join(' and ')}` } : undefined
+}
+
+function findIdentical({ chosen, rejected, promptLength }: PairExample, known: Known): Remark | undefined {
+  const at = firstMismatch(chosen.ids, rejected.ids)
+  if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
+  if (at === undefined && (chosen.text === rejected.text || !(chosen.cut ?? rejected.cut)))
+    return { fault: IDENTICAL, evidence: { both: show(known, chosen.ids, promptLength) } }
+  const kept = Math.min(chosen.ids.length, known.maxLength ?? Infinity)
+  return {
+    fault: IDENTICAL_WHEN_CUT,
+    note: `both keep the same ${figure(kept)} tokens`,
+    evidence: { 'both end': show(known, chosen.ids.slice(0, kept), kept - 6) },
+  }
+}
+
+function lostOnLeft({ cut, parts, ids }: Example): boolean {
+  const [first, last] = [parts[0], parts.at(-1)]
+  return cut !== undefined && (!last?.lost || (Boolean(first?.lost) && first!.end < ids.length))
+}
+
+function findMismatch([a, b]: readonly [Side, Side], known: Known): Remark | undefined {
+  // Each side is cut by its own amount, and toSurviveTruncation reports that.
+  if (lostOnLeft(a.example) || lostOnLeft(b.example)) return undefined
+  // With no markup between them, the prompt's last token may have merged with the answer's first.
+  const abuts = [a, b].some(({ answer, promptEnd }) => answer?.start === promptEnd)
+  const length = Math.max(0, Math.max(a.promptEnd, b.promptEnd) - (abuts ? 1 : 0))
+  const position = firstMismatch(a.example.ids.slice(0, length), b.example.ids.slice(0, length))
+  if (position === undefined) return undefined
+  return { fault: PROMPTS_DIFFER, position, evidence: showBoth(known, a.example.ids, b.example.ids, position) }
+}
+
+function findWrongLength(sides: readonly Side[], length: number, slack: number, known: Known): Remark | undefined {
+  for (const { name, example, answer, promptEnd } of sides) {
+    const isKept = answer !== undefined && answer.end > answer.start
+    if (length + slack >= promptEnd && !(isKept && length - slack > answer.start)) continue
+    const truth = isKept
+      ? `the answer starts at ${figure(answer.start)}`
+      : `the first ${figure(promptEnd)} tokens are prompt`
+    return {
+      fault: length === 0 ? LENGTH_ZERO : LENGTH_WRONG,
+      position: length,
+      note: `it is ${figure(length)}, but in ${name} ${truth}`,
+      evidence: { trained: show(known, example.ids, length) },
+    }
+  }
+  return undefined
+}
+
+function findDuplicate(sides: readonly [Side, Side], promptLength: number, known: Known): Remark | undefined {
+  const [a, b] = sides
+  for (const { name, example } of sides) {
+    const again = findRepeatedTurn(example)
+    if (again === undefined) continue
+    const evidence = { again: show(known, example.ids, again) }
+    return { fault: PROMPT_TWICE, position: again, note: `in ${name}`, evidence }
+  }
+  const position = findRepeat(a.example.ids, b.example.ids, promptLength, known)
+  if (position === undefined) return undefined
+  return { fault: PROMPT_TWICE, position, evidence: { again: show(known, a.example.ids, position) } }
+}
+
+/** The first prompt again, straight after a prompt. A user who asks again after an answer is no fault. */
+function findRepeatedTurn({ parts, ids }: Example): number | undefined {
+  const turns = parts.filter(({ name }) => name === 'prompt' || name === 'answer')
+  const [first] = turns
+  if (first?.name !== 'prompt' || first.end === first.start) return undefined
+  const isCopy = ({ start, end }: Part): boolean =>
+    firstMismatch(ids.slice(first.start, first.end), ids.slice(start, end)) === undefined
+  return turns.find((turn, i) => turn.name === 'prompt' && turns[i - 1]?.name === 'prompt' && isCopy(turn))?.start
+}

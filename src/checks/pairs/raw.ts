@@ -1,0 +1,74 @@
+import { quote } from '../../core/quote.js'
+import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
+import { toJson } from '../../core/values.js'
+import type { Remark } from '../../prompts/example.js'
+import { asMessages } from '../../prompts/pairs.js'
+import { textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
+import { EMPTY_SIDE, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
+
+/** A pair as its row has it, before any format. */
+export function judgeRaw(pair: PreferencePair): Judged {
+  const prompt = asMessages(pair.prompt, 'user')
+  const chosen = withoutPrompt(asMessages(pair.chosen, 'assistant'), prompt)
+  const rejected = withoutPrompt(asMessages(pair.rejected, 'assistant'), prompt)
+  const remarks: Remark[] = []
+  const empty = Object.entries({ chosen, rejected }).filter(([, side]) => !hasAnswer(side))
+  if (empty.length > 0) remarks.push({ fault: EMPTY_SIDE, note: `in ${empty.map(([name]) => name).join(' and ')}` })
+  else if (chosen.length === rejected.length && chosen.every((message, i) => isSame(message, rejected[i]!)))
+    remarks.push({ fault: IDENTICAL, evidence: { both: quote(textOf(chosen.at(-1)!)) } })
+  else remarks.push(...compareStarts(pair), ...comparePrompts(chosen, rejected))
+  const side = (messages: Message[]): unknown => [pair.system, pair.tools, prompt, messages]
+  return { remarks, sides: [side(chosen), side(rejected)], lead: charactersOf(chosen) - charactersOf(rejected) }
+}
+
+function withoutPrompt(side: Message[], prompt: Message[]): Message[] {
+  return prompt.every((message, i) => side[i] && isAlike(message, side[i])) ? side.slice(prompt.length) : side
+}
+
+function isAlike(a: Message, b: Message): boolean {
+  return a.role === b.role && strip(textOf(a)) === strip(textOf(b))
+}
+
+function isSame(a: Message, b: Message): boolean {
+  const said = ({ content, tool_calls, function_call, reasoning_content, thinking }: Message): string =>
+    toJson([content, tool_calls, function_call, reasoning_content, thinking])
+  return a.role === b.role && textOf(a) === textOf(b) && said(a) === said(b)
+}
+
+function hasAnswer(side: Message[]): boolean {
+  const last = side.findLast(({ role }) => role === 'assistant')
+  if (!last) return false
+  const hasMedia = Array.isArray(last.content) && last.content.some((part: Message | null) => part?.text == null)
+  return !isBlank(textOf(last)) || hasMedia || Boolean(last.tool_calls?.length || last.function_call)
+}
+
+/** Two texts with an implicit prompt. */
+function compareStarts({ prompt, chosen, rejected }: PreferencePair): Remark[] {
+  if (prompt !== undefined || typeof chosen !== 'string' || typeof rejected !== 'string') return []
+  const [at] = firstDifference(chosen, rejected)
+  const shared = strip(chosen.slice(0, at))
+  if (shared === '') return [{ fault: NO_SHARED_START, evidence: { chosen: quote(chosen), rejected: quote(rejected) } }]
+  // Only after a label such as "Assistant:" do we know that the answer starts here.
+  const empty = Object.entries({ chosen, rejected }).find(([, text]) => isBlank(text.slice(at)))
+  return empty && /\n\w+:$/.test(shared.slice(-40)) ? [{ fault: EMPTY_SIDE, note: `in ${empty[0]}` }] : []
+}
+
+/** Sides may go their own ways from an assistant turn on, but not before one. */
+function comparePrompts(chosen: Message[], rejected: Message[]): Remark[] {
+  for (const [i, a] of chosen.entries()) {
+    const b = rejected[i]
+    if (!b) break
+    if (a.role === 'assistant' && b.role === 'assistant') {
+      if (!isSame(a, b)) break
+    } else if (!isAlike(a, b)) {
+      const [around] = firstDifference(textOf(a), textOf(b))
+      const show = (message: Message): string => `${quote(message.role)}: ${quote(textOf(message), { around })}`
+      return [{ fault: PROMPTS_DIFFER, evidence: { chosen: show(a), rejected: show(b) } }]
+    }
+  }
+  return []
+}
+
+function charactersOf(side: Message[]): number {
+  return side.reduce((sum, message) => sum + countText(textOf(message)).characters, 0)
+}

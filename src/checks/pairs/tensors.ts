@@ -1,0 +1,103 @@
+import { figure } from '../../core/numbers.js'
+import { isBlank } from '../../core/text.js'
+import type { Remark } from '../../prompts/example.js'
+import { firstMismatch } from '../../tokenizers/show.js'
+import { hasId, partsOf } from '../../tokenizers/tokenizer.js'
+import {
+  EMPTY_SIDE,
+  IDENTICAL,
+  IDENTICAL_WHEN_CUT,
+  LENGTH_WRONG,
+  LENGTH_ZERO,
+  PROMPT_TWICE,
+  PROMPTS_DIFFER,
+  STARTS_DIFFER,
+  type Judged,
+} from './faults.js'
+import type { TokenPair, TokenSide } from './layouts.js'
+import { asBytes, findRepeat, show, showBoth, type Known } from './tokens.js'
+
+/** The most tokens that close a turn. */
+const CLOSING = 4
+
+/** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
+export async function judgeTokens(pair: TokenPair, known: Known): Promise<Judged> {
+  const { chosen, rejected } = pair
+  const again = findRepeat(chosen.ids, rejected.ids, chosen.promptLength, known)
+  const remarks = [
+    findIdentical(pair, known) ?? (await findEmpty(pair, known)),
+    pair.stored && known.assistantId !== undefined ? compareByMarker(pair, known) : compareByLength(pair, known),
+    again === undefined
+      ? undefined
+      : { fault: PROMPT_TWICE, position: again, evidence: { again: show(known, chosen.ids, again) } },
+  ]
+  return {
+    remarks: remarks.filter((remark) => remark !== undefined),
+    sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
+    lead: chosen.ids.length - rejected.ids.length,
+  }
+}
+
+function findIdentical({ chosen, rejected }: TokenPair, known: Known): Remark | undefined {
+  const { maxLength = Infinity, limit = Infinity } = known
+  const at = firstMismatch(chosen.ids, rejected.ids)
+  if (at !== undefined && at < maxLength) return undefined
+  const { length } = chosen.ids
+  if (at === undefined && (length < limit || length > limit + 1))
+    return { fault: IDENTICAL, evidence: { both: show(known, chosen.ids, chosen.promptLength) } }
+  const kept = Math.min(length, maxLength)
+  return {
+    fault: IDENTICAL_WHEN_CUT,
+    note: `both keep the same ${figure(kept)} tokens`,
+    evidence: { 'both end': show(known, chosen.ids.slice(0, kept), kept - 6) },
+  }
+}
+
+/** Trainers close even an empty answer, so it may consist of EOS or an end marker. */
+async function findEmpty({ chosen, rejected }: TokenPair, { tokenizer, limit }: Known): Promise<Remark | undefined> {
+  const isEmpty = async ({ ids, promptLength }: TokenSide, other: TokenSide): Promise<boolean> => {
+    if (ids.length - promptLength > CLOSING || ids.length >= (limit ?? Infinity)) return false
+    const answer = ids.slice(promptLength)
+    if (answer.length === 0) return true
+    if (!tokenizer || !answer.every((id) => hasId(partsOf(tokenizer), id)))
+      return answer.length === 1 && answer[0] === other.ids.at(-1)
+    return isBlank(await tokenizer.decode(answer, { skipSpecialTokens: true }))
+  }
+  if (await isEmpty(chosen, rejected)) return { fault: EMPTY_SIDE, note: 'in chosen' }
+  return (await isEmpty(rejected, chosen)) ? { fault: EMPTY_SIDE, note: 'in rejected' } : undefined
+}
+
+function compareByLength({ chosen, rejected }: TokenPair, known: Known): Remark | undefined {
+  const [a, b] = [chosen.promptLength, rejected.promptLength]
+  const length = Math.min(a, b)
+  if (length === 0) return { fault: LENGTH_ZERO, position: 0, evidence: showBoth(known, chosen.ids, rejected.ids, 0) }
+  const position = firstMismatch(chosen.ids.slice(0, length), rejected.ids.slice(0, length))
+  if (position !== undefined)
+    return { fault: STARTS_DIFFER, position, evidence: showBoth(known, chosen.ids, rejected.ids, position) }
+  if (a === b) return undefined
+  return {
+    fault: LENGTH_WRONG,
+    position: length,
+    note: `it is ${figure(a)} in chosen, but ${figure(b)} in rejected`,
+    evidence: showBoth(known, chosen.ids, rejected.ids, length),
+  }
+}
+
+/** The answer starts two tokens after an assistant marker. */
+function compareByMarker(pair: TokenPair, known: Known): Remark | undefined {
+  const [{ ids, promptLength }, other] = [pair.chosen, pair.rejected.ids]
+  const first = ids.indexOf(known.assistantId!)
+  if (promptLength === 0) return compareByLength(pair, known)
+  const marker = ids[promptLength - 2] === known.assistantId ? promptLength - 2 : first
+  const position = firstMismatch(ids.slice(0, marker + 1), other.slice(0, marker + 1))
+  if (position !== undefined)
+    return { fault: PROMPTS_DIFFER, position, evidence: showBoth(known, ids, other, position) }
+  if (marker !== -1 && promptLength === marker + 2) return undefined
+  const truth = marker === -1 ? 'chosen has no assistant marker' : `the answer starts at ${figure(marker + 2)}`
+  return {
+    fault: LENGTH_WRONG,
+    position: promptLength,
+    note: `it is ${figure(promptLength)}, but ${truth}`,
+    evidence: { trained: show(known, ids, promptLength) },
+  }
+}

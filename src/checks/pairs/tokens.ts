@@ -1,0 +1,62 @@
+import type { Evidence } from '../../core/report.js'
+import { firstMismatch, showTokens } from '../../tokenizers/show.js'
+import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+
+/** What is known beside the ids. */
+export interface Known {
+  tokenizer: LoadedTokenizer | undefined
+  /** The user's: sides are judged by so many of their first tokens. */
+  maxLength: number | undefined
+  /** The length from which on a side of a batch may have been cut. */
+  limit: number | undefined
+  padId: number | undefined
+  assistantId: number | undefined
+}
+
+const NO_NAMES = { idToToken: (): undefined => undefined }
+/** A shorter run may repeat by chance. */
+const SHORTEST_REPEAT = 5
+/** The most tokens that a turn's header is taken to have. */
+const HEADER = 8
+
+export function show({ tokenizer }: Known, ids: number[], from: number): string {
+  return showTokens(tokenizer ?? NO_NAMES, ids, Math.max(0, Math.min(from, ids.length - 1)), 6)
+}
+
+export function showBoth(known: Known, chosen: number[], rejected: number[], from: number): Evidence {
+  return { chosen: show(known, chosen, from), rejected: show(known, rejected, from) }
+}
+
+/** Bytes hash many times faster than a list of numbers. */
+export function asBytes(ids: number[]): Uint8Array {
+  return new Uint8Array(Int32Array.from(ids).buffer)
+}
+
+/** Where the prompt starts for the second time, if it does: inside the prompt's own tokens, or in both answers. */
+export function findRepeat(
+  chosen: number[],
+  rejected: number[],
+  promptLength: number,
+  { tokenizer }: Known,
+): number | undefined {
+  const turn = chosen.indexOf(chosen[0]!, 1)
+  const rest = promptLength - 2 * turn
+  if (turn >= SHORTEST_REPEAT && rest >= 0 && rest < SHORTEST_REPEAT) {
+    if (firstMismatch(chosen.slice(0, turn), chosen.slice(turn, 2 * turn)) === undefined) return turn
+  }
+  const shared = firstMismatch(chosen, rejected) ?? chosen.length
+  const special = tokenizer && partsOf(tokenizer).engine.vocabulary?.specialIds
+  // Without a vocabulary, the one piece of markup that we know is the token that ends both sides.
+  const isMarkup = (id: number): boolean => special?.has(id) ?? (id === chosen.at(-1) && id === rejected.at(-1))
+  for (let end = promptLength + SHORTEST_REPEAT; end <= Math.min(shared, 2 * promptLength + HEADER); end++) {
+    const most = Math.min(promptLength, end - promptLength)
+    let run = 0
+    while (run < most && chosen[end - 1 - run] === chosen[promptLength - 1 - run]) run++
+    const gap = end - run - promptLength
+    if (run < SHORTEST_REPEAT || gap > HEADER) continue
+    // Answers may well quote the question, but not with the markup that closes it, and not both whole from their start.
+    const hasMarkup = chosen.slice(end - Math.min(run, HEADER), end).some(isMarkup)
+    if (hasMarkup || (gap <= 1 && run >= promptLength - 2)) return end - run
+  }
+  return undefined
+}
