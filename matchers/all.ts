@@ -1,5 +1,6 @@
 export { toBeCompatibleWith } from './to-be-compatible-with.js'
 export { toBeDisjointFrom } from './to-be-disjoint-from.js'
+export { toBeValidPreferencePairs } from './to-be-valid-preference-pairs.js'
 export { toEncodeDeterministically } from './to-encode-deterministically.js'
 export { toHaveBatchShape } from './to-have-batch-shape.js'
 export { toHaveCharactersPerTokenWithin } from './to-have-characters-per-token-within.js'

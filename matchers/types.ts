@@ -12,6 +12,7 @@ import type { SpecialIdOptions } from './adapter/subjects.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
+import type { PreferencePairOptions } from './to-be-valid-preference-pairs.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
@@ -118,6 +119,9 @@ declare module 'vitest' {
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
     /** No row shares its normalised text, or a long run, with `other`. */
     toBeDisjointFrom<A>(this: OnRows<A>, other: Rows, options?: With<DisjointOptions>): Promise<void>
+
+    /** Every pair has two different answers to one prompt: as rows, as examples, or in a trainer's batches. */
+    toBeValidPreferencePairs<A>(this: OnBatches<A>, options?: With<PreferencePairOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>

@@ -4,6 +4,8 @@ export { loadTokenizer, type TokenizerOptions, type TokenizerSource } from './to
 export { measureTokenizer, type TokenizerMetrics } from './tokenizers/statistics/metrics.js'
 export { compareTokenizers } from './checks/gate/check.js'
 export { tokenize } from './prompts/tokenize.js'
+export { preferencePairs, type PreferencePairsOptions } from './prompts/pairs.js'
+export { markerChat, type MarkerChatOptions } from './prompts/formats/marker-chat.js'
 export { collate, type CollateOptions } from './batches/collate.js'
 export { batches, type BatchesOptions } from './batches/batches.js'
 export { pack, type PackOptions } from './batches/pack.js'

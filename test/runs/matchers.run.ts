@@ -2,7 +2,7 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
+import { corpus, dataset, loadTokenizer, markerChat, pack, preferencePairs, tokenize } from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -232,3 +232,26 @@ test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
 test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
 test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
 test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))
+
+const pairs = preferencePairs(`${SAMPLE}/preference/pairs.jsonl`)
+test('toBeValidPreferencePairs passes', () => expect(pairs).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: raw rows', () =>
+  expect([
+    { prompt: 'Name a fruit.', chosen: 'A pear.', rejected: 'A brick.' },
+    { prompt: 'Name a tree.', chosen: 'An oak.', rejected: 'An oak.' },
+    { prompt: 'Name a bird.', chosen: 'A wren.', rejected: ' ' },
+    { prompt: 'Name a fruit.', chosen: 'A brick.', rejected: 'A pear.' },
+  ]).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: the prompt twice, and a cut', () =>
+  expect(tokenize(pairs.take(2), { tokenizer, format: markerChat({ maxLength: 24 }) })).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: a batch with its rows out of step', () =>
+  expect({
+    input_ids: [
+      [5, 6, 40, 1],
+      [5, 7, 41, 1],
+    ],
+    completion_mask: [
+      [0, 0, 1, 1],
+      [0, 0, 1, 1],
+    ],
+  }).toBeValidPreferencePairs())
