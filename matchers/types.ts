@@ -15,6 +15,7 @@ import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
 import type { WellFormedOptions } from './to-be-well-formed-conversations.js'
 import type { RecallOptions } from './to-have-answer-recall-above.js'
+import type { PreferencePairOptions } from './to-be-valid-preference-pairs.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
@@ -137,6 +138,8 @@ declare module 'vitest' {
 
     /** The first `k` neighbors hold an answer for more than this share of the questions. */
     toHaveAnswerRecallAbove<A>(this: OnRows<A>, ratio: number, options?: With<RecallOptions>): Promise<void>
+    /** Every pair has two different answers to one prompt: as rows, as examples, or in a trainer's batches. */
+    toBeValidPreferencePairs<A>(this: OnBatches<A>, options?: With<PreferencePairOptions>): Promise<void>
 
     /** Each label is the token that the loss expects there. */
     toHaveShiftConsistency<A>(this: OnBatches<A>, options?: With<ShiftOptions>): Promise<void>

@@ -8,6 +8,8 @@ export { defineFormat, type FormatPart } from './prompts/formats/define-format.j
 export { promptCompletion } from './prompts/formats/prompt-completion.js'
 export { tokenize } from './prompts/tokenize.js'
 export { llmStudio, type LlmStudioExample, type LlmStudioOptions } from './prompts/formats/llm-studio.js'
+export { preferencePairs, type PreferencePairsOptions } from './prompts/pairs.js'
+export { markerChat, type MarkerChatOptions } from './prompts/formats/marker-chat.js'
 export { collate, type CollateOptions } from './batches/collate.js'
 export { batches, type BatchesOptions } from './batches/batches.js'
 export { pack, type PackOptions } from './batches/pack.js'

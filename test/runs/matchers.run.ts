@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { conversations, corpus, dataset, loadTokenizer, pack } from 'vitest-llm-data'
 import { corpus, dataset, loadTokenizer, pack, questions } from 'vitest-llm-data'
+import { corpus, dataset, loadTokenizer, markerChat, pack, preferencePairs, tokenize } from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -263,3 +264,25 @@ test('toHaveAnswerRecallAbove: ranked too low', () =>
   expect(retrieved).toHaveAnswerRecallAbove(0.9, { tokenizer, groupBy: 'topic' }))
 test('toHaveAnswerRecallAbove: no passages', () =>
   expect(questions(`${SAMPLE}/qa/questions.jsonl`)).toHaveAnswerRecallAbove(0.9))
+const pairs = preferencePairs(`${SAMPLE}/preference/pairs.jsonl`)
+test('toBeValidPreferencePairs passes', () => expect(pairs).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: raw rows', () =>
+  expect([
+    { prompt: 'Name a fruit.', chosen: 'A pear.', rejected: 'A brick.' },
+    { prompt: 'Name a tree.', chosen: 'An oak.', rejected: 'An oak.' },
+    { prompt: 'Name a bird.', chosen: 'A wren.', rejected: ' ' },
+    { prompt: 'Name a fruit.', chosen: 'A brick.', rejected: 'A pear.' },
+  ]).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: the prompt twice, and a cut', () =>
+  expect(tokenize(pairs.take(2), { tokenizer, format: markerChat({ maxLength: 24 }) })).toBeValidPreferencePairs())
+test('toBeValidPreferencePairs: a batch with its rows out of step', () =>
+  expect({
+    input_ids: [
+      [5, 6, 40, 1],
+      [5, 7, 41, 1],
+    ],
+    completion_mask: [
+      [0, 0, 1, 1],
+      [0, 0, 1, 1],
+    ],
+  }).toBeValidPreferencePairs())
