@@ -1,0 +1,107 @@
+import { escapeInvisible, quote } from '../../core/quote.js'
+import type { Evidence } from '../../core/report.js'
+import type { Conversation } from '../../prompts/rows.js'
+import { findEndings, type Habits } from './endings.js'
+import { FAULTS, type Symptom } from './faults.js'
+import { findLosses } from './losses.js'
+import { endOf, findMarks, markConversation, type Marked } from './marks.js'
+import { diagnose } from './remedies.js'
+import { firstMessages, type Render } from './renderer.js'
+import type { StopTokens } from './stop-tokens.js'
+
+export interface Bench {
+  render: Render
+  habits: Habits
+  stops: StopTokens
+}
+
+export interface Examined {
+  symptoms: Symptom[]
+  /** Whether it had an answer whose end could be judged. */
+  ended: boolean
+}
+
+/** Every fault of the template in one conversation. One that is sound takes five renders at most. */
+export async function examine(conversation: Conversation, bench: Bench): Promise<Examined> {
+  const { render } = bench
+  const plain = render(conversation)
+  if (typeof plain !== 'string') {
+    const fault = diagnose(
+      plain.raised ? FAULTS.refused : FAULTS.crashed,
+      conversation.messages,
+      (messages) => typeof render({ ...conversation, messages }) === 'string',
+    )
+    return { symptoms: [{ fault, raised: plain.raised, describe: () => wordsOf(plain) }], ended: false }
+  }
+  const marked = markConversation(conversation)
+  const text = render(marked)
+  if (typeof text !== 'string')
+    return { symptoms: [{ fault: FAULTS.untraceable, describe: () => wordsOf(text) }], ended: false }
+
+  const symptoms = findLosses(conversation, marked, text, render)
+  const last = conversation.messages.findLastIndex(({ role }) => role === 'assistant')
+  if (last === -1) return { symptoms, ended: false }
+  const answered = last === marked.messages.length - 1 ? text : render(firstMessages(marked, last + 1))
+  if (typeof answered !== 'string') return { symptoms, ended: false }
+
+  const tail = tailOf(marked, last, answered)
+  if (tail !== undefined) symptoms.push(...(await findEndings(firstMessages(conversation, last + 1), tail, bench)))
+  symptoms.push(
+    ...changedTurns(conversation, marked, text, render),
+    ...otherPrompt(conversation, marked, last, answered, render),
+  )
+  return { symptoms, ended: tail !== undefined }
+}
+
+function wordsOf({ message }: Error): { evidence: Evidence } {
+  return { evidence: { 'it says': escapeInvisible(message.slice(0, 500)) } }
+}
+
+/** What follows the last piece of a message. Undefined if it is empty, or none of it came out. */
+function tailOf({ marks }: Marked, index: number, text: string): string | undefined {
+  const own = marks.filter(({ message }) => message === index)
+  const end = endOf(own, findMarks(text))
+  return end === undefined ? undefined : text.slice(end)
+}
+
+/** Up to the end of the first answer. Its closing marker may differ: some templates end a whole text with another. */
+function changedTurns(conversation: Conversation, marked: Marked, text: string, render: Render): Symptom[] {
+  const count = marked.messages.findIndex(({ role }) => role === 'assistant') + 1
+  const early = count < marked.messages.length ? render(firstMessages(marked, count)) : undefined
+  if (typeof early !== 'string' || text.startsWith(early.slice(0, endOf(marked.marks, findMarks(early)) ?? 0)))
+    return []
+  const describe: Symptom['describe'] = () => ({
+    note: `up to message ${count - 1}`,
+    evidence: contrast({ alone: render(firstMessages(conversation, count)), continued: render(conversation) }),
+  })
+  return [{ fault: FAULTS.notPrefix, describe }]
+}
+
+function otherPrompt(
+  conversation: Conversation,
+  marked: Marked,
+  last: number,
+  answered: string,
+  render: Render,
+): Symptom[] {
+  // Nothing is generated from an empty history, or right after another answer.
+  if (last === 0 || marked.messages[last - 1]!.role === 'assistant') return []
+  const prompt = render(firstMessages(marked, last), true)
+  if (typeof prompt !== 'string' || answered.startsWith(prompt)) return []
+  const describe: Symptom['describe'] = () => ({
+    note: `before message ${last}`,
+    evidence: contrast({
+      inference: render(firstMessages(conversation, last), true),
+      training: render(firstMessages(conversation, last + 1)),
+    }),
+  })
+  return [{ fault: FAULTS.promptMismatch, describe }]
+}
+
+/** Two texts, where they part. */
+function contrast(texts: Record<string, string | Error>): Evidence {
+  const [a = '', b = ''] = Object.values(texts).map(String)
+  let around = 0
+  while (around < a.length && a[around] === b[around]) around++
+  return Object.fromEntries(Object.entries(texts).map(([label, text]) => [label, quote(String(text), { around })]))
+}

@@ -1,0 +1,117 @@
+import type { Case } from '../../core/report.js'
+import type { RowFault } from '../../core/row-faults.js'
+
+export interface TemplateFault extends RowFault {
+  /** A warning, though its code is an error. */
+  mild?: boolean
+}
+
+/** A fault in one conversation. */
+export interface Symptom {
+  fault: TemplateFault
+  /** The template called `raise_exception`. */
+  raised?: boolean
+  /** Called only for a case that is shown, so it may render again. */
+  describe(): Omit<Case, 'location'>
+}
+
+export const FAULTS = {
+  refused: {
+    code: 'template-error',
+    what: 'that the template refuses',
+    cause: 'The template has a rule about roles, their order or their fields, and this breaks it.',
+    fix: 'Change the conversation as the template says, or use a template that takes it.',
+  },
+  crashed: {
+    code: 'template-error',
+    what: 'on which the template fails',
+    cause: 'The template reads a field or a variable that is missing or of another type, or has a mistake of its own.',
+    fix: 'Add the field, give what it needs in variables, or mend the template.',
+  },
+  untraceable: {
+    code: 'row-skipped',
+    what: 'rendered, but not checked further',
+    cause: 'The check adds a word to each text, tool name and set of arguments, and the template does not take that.',
+    fix: 'Read the rendered text yourself, with toMatchPromptSnapshot.',
+  },
+  content: {
+    code: 'content-dropped',
+    what: 'with a message whose text does not reach the model',
+    cause: 'The template has no branch for this role, cuts the text, or prints only the calls of a turn that has both.',
+    fix: 'Use a role that the template knows, move the text to a turn of its own, or mend the template.',
+  },
+  result: {
+    code: 'content-dropped',
+    what: `with a tool's result that does not reach the model`,
+    cause: 'The template does not print this turn, so the model learns to make up what the tool said.',
+    fix: 'Use a template with tools, or put the result in a user turn.',
+  },
+  printedParts: {
+    code: 'content-dropped',
+    what: 'with content printed as a list, brackets and keys included',
+    cause: 'The content is a list of parts, and the template takes it for a string.',
+    fix: 'Join the parts into one string.',
+  },
+  system: {
+    code: 'system-message-dropped',
+    what: 'with a system message that does not reach the model',
+    cause: 'The template ignores the role, keeps only one such message, or prints it only when a user speaks last.',
+    fix: 'Put its text at the start of the first user turn, or mend the template.',
+  },
+  calls: {
+    code: 'tool-calls-dropped',
+    what: 'with a tool call, or its arguments, missing from the text',
+    cause: 'The template does not read tool_calls, or prints only the first call of a turn.',
+    fix: `Use a template that prints every call, or write the calls into content in the model's own form.`,
+  },
+  tools: {
+    code: 'tool-calls-dropped',
+    mild: true,
+    what: 'with tools that the text does not declare',
+    cause: 'The template does not read tools, so the model is not shown what it may call.',
+    fix: 'Describe the tools in the system message, or use a template that prints them.',
+  },
+  doubleEncoded: {
+    code: 'tool-arguments-double-encoded',
+    what: 'with tool arguments that come out quoted and escaped',
+    cause: 'The arguments are a string of JSON already, and the template applies tojson to it.',
+    fix: `Parse them before training, and give toolArguments: 'object' here and to chatTemplate.`,
+  },
+  reasoning: {
+    code: 'reasoning-dropped',
+    what: 'with reasoning that does not reach the model',
+    cause: 'The template strips reasoning, as many do before the last user turn, or reads it from another field.',
+    fix: 'To train on it, make a row for each answer, or use a template that keeps it.',
+  },
+  openTurn: {
+    code: 'generation-prompt-in-training-text',
+    what: 'ending with an open assistant turn',
+    cause: 'The template writes the generation prompt whether or not it is asked to.',
+    fix: 'Put that part inside {% if add_generation_prompt %}, and do not set that variable for training.',
+  },
+  wrongStop: {
+    code: 'wrong-stop-token',
+    what: 'whose last answer ends with no stop token',
+    cause: 'The model learns to end its turn in a way that generation does not stop at, so it will run on.',
+    fix: 'Make the closing marker one token, and list its id under eos_token_id in generation_config.json.\nIf the template leaves the marker out here, mend the template.',
+  },
+  unclosed: {
+    code: 'wrong-stop-token',
+    mild: true,
+    what: 'whose last answer is not closed',
+    cause: 'The template writes no marker after the last answer, so nothing there teaches the model to stop.',
+    fix: 'Append a stop token to the training text, unless your trainer does.',
+  },
+  notPrefix: {
+    code: 'template-not-prefix-preserving',
+    what: 'whose earlier turns change when later ones are added',
+    cause: 'The template treats the last turn specially, so a mask found by rendering turn after turn is misplaced.',
+    fix: 'Train with a template that has {% generation %} blocks, or only on the last answer.',
+  },
+  promptMismatch: {
+    code: 'generation-prompt-mismatch',
+    what: 'whose prompt at inference is not how the training text starts',
+    cause: 'With add_generation_prompt the template writes something else than it does before a given answer.',
+    fix: 'Make the two agree: often by a variable such as enable_thinking, or by reasoning in the answers.',
+  },
+} satisfies Record<string, TemplateFault>

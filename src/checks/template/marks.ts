@@ -1,0 +1,111 @@
+import { isRecord, toJson } from '../../core/values.js'
+import type { Conversation, Message } from '../../prompts/rows.js'
+import { hasCalls, parsed, withFunction } from './calls.js'
+
+/**
+ * A word that is put into one piece of a conversation. If it does not come out of the template, then changing that
+ * piece does not change the text. So one render tests every piece, however the template trims, escapes or moves it.
+ */
+export interface Mark {
+  word: string
+  piece: 'text' | 'part' | 'reasoning' | 'call' | 'arguments' | 'string-arguments' | 'no-arguments' | 'tools'
+  /** The index of its message; -1 for the tools. */
+  message: number
+}
+
+export interface Marked extends Conversation {
+  marks: Mark[]
+}
+
+type NewMark = (piece: Mark['piece']) => string
+
+/** Letters and digits pass every filter, and as a key this sorts last. */
+const WORDS = /zzq\d+qzz/gi
+const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'thinking']
+const THOUGHT_END = '</think>'
+const RESULT_END = '</tool_response>'
+
+export function markConversation({ messages, tools, variables }: Conversation): Marked {
+  const marks: Mark[] = []
+  const marker =
+    (message: number): NewMark =>
+    (piece) => {
+      const word = `zzq${marks.length}qzz`
+      marks.push({ word, piece, message })
+      return word
+    }
+  return {
+    messages: messages.map((message, i) => markMessage(message, marker(i))),
+    tools: tools?.map((tool, i) =>
+      i > 0 ? tool : withFunction(tool, (fields) => markName(fields, 'tools', marker(-1))),
+    ),
+    variables,
+    marks,
+  }
+}
+
+/** For each mark in a text, where it last ends. */
+export function findMarks(text: string): Map<string, number> {
+  return new Map(Array.from(text.matchAll(WORDS), ({ 0: word, index }) => [word.toLowerCase(), index + word.length]))
+}
+
+/** Where the last of these marks ends, if any came out. */
+export function endOf(marks: Mark[], found: Map<string, number>): number | undefined {
+  const end = marks.reduce((last, { word }) => Math.max(last, found.get(word) ?? 0), 0)
+  return end === 0 ? undefined : end
+}
+
+function isFilled(value: unknown): value is string {
+  return typeof value === 'string' && /\S/.test(value)
+}
+
+function markMessage(message: Message, mark: NewMark): Message {
+  const { role, content } = message
+  const marked = { ...message }
+  // One mark for all, because a row may repeat its reasoning under each name that templates read.
+  const fields = role === 'assistant' ? REASONING_FIELDS.filter((field) => isFilled(message[field])) : []
+  const word = fields.length > 0 ? mark('reasoning') : ''
+  for (const field of fields) marked[field] = `${message[field] as string}${word}`
+
+  if (isFilled(content)) marked.content = markText(content, role, 'text', mark)
+  else if (Array.isArray(content)) {
+    marked.content = (content as Record<string, unknown>[]).map((part) =>
+      isRecord(part) && isFilled(part.text) ? { ...part, text: markText(part.text, role, 'part', mark) } : part,
+    )
+  }
+  if (hasCalls(message))
+    marked.tool_calls = message.tool_calls!.map((call) => withFunction(call, (each) => markCall(each, mark)))
+  return marked
+}
+
+function markText(text: string, role: string, piece: Mark['piece'], mark: NewMark): string {
+  if (role !== 'assistant') {
+    // Templates know a tool's result in a user turn by how it ends.
+    const end = text.endsWith(RESULT_END) ? -RESULT_END.length : text.length
+    return text.slice(0, end) + mark(piece) + text.slice(end)
+  }
+  const end = text.indexOf(THOUGHT_END)
+  if (end === -1) return text + mark(piece)
+  const [thought, rest] = [text.slice(0, end), text.slice(end)]
+  return (
+    thought +
+    (isFilled(thought.replace('<think>', '')) ? mark('reasoning') : '') +
+    rest +
+    (isFilled(rest.slice(THOUGHT_END.length)) ? mark(piece) : '')
+  )
+}
+
+function markName(fields: Record<string, unknown>, piece: Mark['piece'], mark: NewMark): Record<string, unknown> {
+  return typeof fields.name === 'string' ? { ...fields, name: fields.name + mark(piece) } : fields
+}
+
+function markCall(fields: Record<string, unknown>, mark: NewMark): Record<string, unknown> {
+  const named = markName(fields, 'call', mark)
+  const values = parsed(fields.arguments)
+  if (isFilled(values)) return { ...named, arguments: values + mark('arguments') }
+  if (!isRecord(values)) return named
+  const empty = Object.keys(values).length === 0
+  if (typeof fields.arguments === 'string')
+    return { ...named, arguments: toJson({ ...values, [mark(empty ? 'no-arguments' : 'string-arguments')]: 1 }) }
+  return empty ? named : { ...named, arguments: { ...values, [mark('arguments')]: 1 } }
+}

@@ -1,0 +1,91 @@
+import { isRecord, toJson } from '../../core/values.js'
+import { textOf, type Message } from '../../prompts/rows.js'
+import { hasCalls, parsed, withArguments } from './calls.js'
+import type { TemplateFault } from './faults.js'
+
+/** Another way to write the same conversation. */
+interface Remedy {
+  /** Completes "…, because of". */
+  reason: string
+  cause: string
+  fix: string
+  /** Undefined where there is nothing to change. */
+  apply(messages: Message[]): Message[] | undefined
+}
+
+function withContent(
+  applies: (message: Message) => boolean,
+  content: (message: Message) => string | null,
+): Remedy['apply'] {
+  return (messages) =>
+    messages.some(applies)
+      ? messages.map((each) => (applies(each) ? { ...each, content: content(each) } : each))
+      : undefined
+}
+
+const ARGUMENTS: Remedy[] = [
+  {
+    reason: 'string arguments',
+    cause: 'The tool arguments are a string of JSON, as OpenAI has them, and the template needs an object.',
+    fix: `Parse them before training, and give toolArguments: 'object' here and to chatTemplate.`,
+    apply: (messages) => withArguments(messages, parsed),
+  },
+  {
+    reason: 'object arguments',
+    cause: 'The tool arguments are an object, and the template needs a string of JSON.',
+    fix: `Write them as JSON strings, and leave toolArguments at 'as-is'.`,
+    apply: (messages) => withArguments(messages, (given) => (isRecord(given) ? toJson(given) : given)),
+  },
+]
+
+const CONTENT: Remedy[] = [
+  {
+    reason: 'a missing content',
+    cause: 'A message has no content, as is usual beside a tool call, and the template needs a string.',
+    fix: `Give such messages content: ''.`,
+    apply: withContent(
+      ({ content }) => content == null,
+      () => '',
+    ),
+  },
+  {
+    reason: 'a content that is not null',
+    cause: 'The template prints the calls of a turn only if its content is null.',
+    fix: 'Give such messages content: null.',
+    apply: withContent(
+      (message) => hasCalls(message) && message.content !== null && textOf(message) === '',
+      () => null,
+    ),
+  },
+  {
+    reason: 'content as parts',
+    cause: 'The content is a list of parts, and the template needs a string.',
+    fix: 'Join the parts into one string.',
+    apply: withContent(({ content }) => Array.isArray(content), textOf),
+  },
+]
+
+/** Each alone, and then in pairs. */
+const PLANS = [
+  ...[...ARGUMENTS, ...CONTENT].map((remedy) => [remedy]),
+  ...ARGUMENTS.flatMap((first) => CONTENT.map((second) => [first, second])),
+]
+
+/** The fault with its real cause and fix, if writing the conversation another way is seen to cure it. */
+export function diagnose(
+  fault: TemplateFault,
+  messages: Message[],
+  isCured: (changed: Message[]) => boolean,
+): TemplateFault {
+  const plan = PLANS.find((remedies) => {
+    const changed = remedies.reduce<Message[] | undefined>((sofar, remedy) => sofar && remedy.apply(sofar), messages)
+    return changed !== undefined && isCured(changed)
+  })
+  if (!plan) return fault
+  return {
+    ...fault,
+    what: `${fault.what}, because of ${plan.map(({ reason }) => reason).join(' and ')}`,
+    cause: plan.map(({ cause }) => cause).join('\n'),
+    fix: plan.map(({ fix }) => fix).join('\n'),
+  }
+}
