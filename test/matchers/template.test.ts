@@ -180,7 +180,7 @@ describe.runIf(has.shared)('real templates', () => {
       2,
       'up to message 2',
       TURN,
-      `('!' if loop.last and message.role == 'assistant' else '') + ${TURN}`,
+      TURN.replace('message.content', `('!' if loop.last and message.role == 'assistant' else '') + message.content`),
     ],
     [
       'e template-error 1',

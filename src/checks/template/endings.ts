@@ -13,6 +13,8 @@ export interface Habits {
 }
 
 const TURNS: Message[] = ['user', 'assistant', 'user', 'assistant'].map((role, i) => ({ role, content: `zzq${i}qzz` }))
+/** For a template that insists on one. */
+const SYSTEM: Message = { role: 'system', content: 'Be brief.' }
 const WORD = /[\p{L}/_▁]+/gu
 
 function wordsOf(text: string | undefined): string[] {
@@ -25,7 +27,9 @@ function wordsOf(text: string | undefined): string[] {
  */
 export function habitsOf(render: Render): Habits {
   const between = (turns: number, addGenerationPrompt: boolean): string[] => {
-    const text = render({ messages: TURNS.slice(0, turns) }, addGenerationPrompt)
+    const messages = TURNS.slice(0, turns)
+    let text = render({ messages }, addGenerationPrompt)
+    if (typeof text !== 'string') text = render({ messages: [SYSTEM, ...messages] }, addGenerationPrompt)
     return typeof text === 'string' ? text.split(/zzq\dqzz/) : []
   }
   const [, beforeAnswer, beforeQuestion, , ending] = between(4, false)

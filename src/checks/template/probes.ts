@@ -1,6 +1,6 @@
 import type { Conversation, Message } from '../../prompts/rows.js'
 import { examine, type Bench, type Examined } from './examine.js'
-import { FAULTS, type Symptom } from './faults.js'
+import type { Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'
 
 export interface Probed extends Examined {
@@ -84,9 +84,11 @@ export async function runProbes(bench: Bench, prepare: (probe: Conversation) => 
     return marked.marks.some(({ piece, word }) => pieces.includes(piece) && found.has(word))
   }
 
+  // Losing a call is an error only in the first form, and only if no form works.
   const forms = await Promise.all(TOOL_FORMS.map(([name, probe]) => run(name, probe)))
   const oneWorks = forms.some(({ symptoms }) => !symptoms.some(isLoss))
-  const hasTools = TOOL_FORMS.some(([, probe]) => prints(probe, 'tools', 'call'))
+  const hasTools =
+    prints({ messages: PLAIN, tools: [TOOL] }, 'tools') || TOOL_FORMS.some(([, probe]) => prints(probe, 'call'))
   const readsReasoning = prints({ messages: FIELD_REASONING }, 'reasoning')
   return [
     await run('plain', { messages: PLAIN }),
@@ -95,10 +97,7 @@ export async function runProbes(bench: Bench, prepare: (probe: Conversation) => 
     excuse(await run('reasoning in the content', { messages: INLINE_REASONING }), isRefusal),
     ...(readsReasoning ? [excuse(await run('reasoning in a field', { messages: FIELD_REASONING }), isRefusal)] : []),
     ...forms.map((form, i) =>
-      excuse(form, (symptom) => {
-        if (!isLoss(symptom)) return false
-        return i > 0 || oneWorks || isRefusal(symptom) || (!hasTools && symptom.fault !== FAULTS.crashed)
-      }),
+      excuse(form, (symptom) => isLoss(symptom) && (i > 0 || oneWorks || !hasTools || isRefusal(symptom))),
     ),
     excuse(await run('content as parts', { messages: PARTS }), isLoss),
   ]
