@@ -1,7 +1,6 @@
 import { UsageError } from '../core/errors.js'
 import { checkOptions, either, is, listOf, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { templateOf } from '../prompts/template/index.js'
 import { toPath } from '../sources/paths.js'
 import { createVocabulary, type Engine } from './engines/engine.js'
 import { isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
@@ -12,6 +11,7 @@ import { openFolder } from './files/folder.js'
 import { readTokenizerFiles } from './files/formats.js'
 import { addedTokensOf } from './files/tokenizer-json.js'
 import { chosenIds, declaredIds, type SpecialTokens } from './special.js'
+import { findTemplate } from './templates.js'
 import {
   createTokenizer,
   explainFailure,
@@ -79,7 +79,7 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
     )
   }
   const parts = isEncoderDecoder(source) ? fromObject(source, options) : await fromFiles(toPath(source), options)
-  const { name = parts.name, vocabularySize = parts.vocabularySize, chatTemplate = parts.chatTemplate } = options
+  const { name = parts.name, vocabularySize = parts.vocabularySize } = options
   if (parts.engine.vocabulary && vocabularySize !== parts.vocabularySize) {
     throw new UsageError(
       `loadTokenizer: vocabularySize is ${vocabularySize}, but ${name} has ${parts.vocabularySize} ids. The option is for objects that cannot tell.`,
@@ -88,11 +88,9 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
   const chosen = await chosenIds(parts.engine, options).catch((error: unknown) =>
     Promise.reject(explainFailure(name, error)),
   )
-  const special = { ...parts.special, ...chosen }
-  const tokenizer = createTokenizer({ ...parts, name, vocabularySize, chatTemplate, special })
-  // A wrong template should fail here, where it was named.
-  if (options.chatTemplate !== undefined) await templateOf(tokenizer)
-  return tokenizer
+  const chatTemplate =
+    options.chatTemplate === undefined ? parts.chatTemplate : await findTemplate(parts, options.chatTemplate)
+  return createTokenizer({ ...parts, name, vocabularySize, chatTemplate, special: { ...parts.special, ...chosen } })
 }
 
 function fromObject(source: EncoderDecoder, options: TokenizerOptions): TokenizerParts {

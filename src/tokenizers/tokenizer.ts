@@ -9,6 +9,7 @@ import type { ModelConfig } from './files/config.js'
 import type { ModelFile, ModelFolder } from './files/folder.js'
 import type { TokenizerFile } from './files/tokenizer-json.js'
 import { declaredIds, ROLES, type SpecialIds, type SpecialTokens } from './special.js'
+import type { TemplateSource } from './templates.js'
 
 export interface Tokenizer {
   readonly name: string
@@ -28,8 +29,8 @@ export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize
   files?: TokenizerFiles
   /** The chat templates, by name, of a tokenizer that was given as an object. */
   templates?: ReadonlyMap<string, string>
-  /** The `chatTemplate` option, as it was given. */
-  chatTemplate?: string
+  /** The `chatTemplate` option, which replaces its own. */
+  chatTemplate?: TemplateSource
 }
 
 export interface TokenizerFiles {

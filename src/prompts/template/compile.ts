@@ -1,6 +1,7 @@
-import { Template } from '@huggingface/jinja'
-import { messageOf } from '../../core/errors.js'
-import { TemplateError } from './error.js'
+import { runaway, startCounting } from './limits.js'
+import { Scope, type Run } from './scope.js'
+import { block } from './statements.js'
+import { parse } from './syntax.js'
 
 export interface Rendered {
   text: string
@@ -10,32 +11,28 @@ export interface Rendered {
 
 export interface Compiled {
   hasGeneration: boolean
-  run(variables: Record<string, unknown>): Rendered
+  run(variables: Record<string, unknown>, turns?: Run['turns']): Rendered
 }
 
-const TAG = /\{%(-?)\s*(end)?generation\s*(-?)%\}/g
-
+/**
+ * Turns a template into closures. Only the parser is @huggingface/jinja's: its interpreter prints values unlike Python,
+ * copies all data on every render, and cannot say what printed where.
+ */
 export function compile(source: string): Compiled {
-  const marked = source
-    .replace(/\r\n?/g, '\n')
-    .replace(TAG, (_, left, end, right) => `{%${left} if true %}${end ? '\uFDD1' : '\uFDD0'}{% endif ${right}%}`)
-  const template = new Template(marked)
+  const { body, hasGeneration } = parse(source)
+  const execute = block(body)
   return {
-    hasGeneration: marked.includes('\uFDD0'),
-    run(variables) {
-      let raw: string
+    hasGeneration,
+    run(variables, turns) {
+      const run: Run = { variables, text: '', depth: 0, printed: 0, generation: [], turns }
+      startCounting()
       try {
-        raw = template.render(variables)
+        execute(new Scope(run))
       } catch (error) {
-        throw new TemplateError(messageOf(error), source.includes('raise_exception'))
+        if (error instanceof RangeError) runaway('a value was too deep or too long')
+        throw error
       }
-      const generation: [number, number][] = []
-      let text = ''
-      for (const [i, piece] of raw.split(/[\uFDD0\uFDD1]/).entries()) {
-        if (i % 2 === 1) generation.push([text.length, text.length + piece.length])
-        text += piece
-      }
-      return { text, generation }
+      return { text: run.text, generation: run.generation }
     },
   }
 }

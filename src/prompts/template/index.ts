@@ -1,9 +1,7 @@
-import { readFile } from 'node:fs/promises'
-import { codeOf, InputError, messageOf, UsageError } from '../../core/errors.js'
-import { quote } from '../../core/quote.js'
+import { InputError, messageOf } from '../../core/errors.js'
 import { isRecord } from '../../core/values.js'
-import { readChatTemplates } from '../../tokenizers/files/chat-templates.js'
 import { ROLES } from '../../tokenizers/special.js'
+import { findTemplate } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Message } from '../rows.js'
 import { compile, type Compiled, type Rendered } from './compile.js'
@@ -16,6 +14,8 @@ export interface RenderRequest {
   tools?: readonly unknown[]
   addGenerationPrompt?: boolean
   variables?: Record<string, unknown>
+  /** Filled with what the template's loop printed for each message, `[start, end)`, where it has such a loop. */
+  turns?: Map<unknown, [number, number]>
 }
 
 export interface ChatTemplate {
@@ -29,40 +29,29 @@ export interface ChatTemplate {
  * tokens are variables, and `tool_use` is chosen when there are tools. Undefined if there is none.
  */
 export async function templateOf(tokenizer: LoadedTokenizer, given?: string): Promise<ChatTemplate | undefined> {
-  const { files, templates, chatTemplate } = partsOf(tokenizer)
-  const wanted = given ?? chatTemplate
-  const own = async (): Promise<ReadonlyMap<string, string>> =>
-    files ? readChatTemplates(files.folder) : (templates ?? new Map())
+  const found = await findTemplate(partsOf(tokenizer), given)
+  if (!found) return undefined
+  const { source, forTools, file } = found
+  const what = file || given ? 'This chat template' : `The chat template of ${tokenizer.name}`
   const tokens = await tokenVariables(tokenizer)
-  const label = `The chat template of ${tokenizer.name}`
-
-  if (wanted !== undefined && /\{[{%]/.test(wanted)) return createTemplate(parse(wanted, 'The chat template'), tokens)
-  if (wanted?.endsWith('.jinja')) return createTemplate(parse(await read(wanted), 'This chat template', wanted), tokens)
-  const named = await own()
-  if (wanted === undefined && named.size === 0) return undefined
-  const source = named.get(wanted ?? 'default')
-  if (source === undefined) {
-    const names = named.size > 0 ? `Its templates are ${[...named.keys()].join(', ')}.` : 'It has none.'
-    throw new UsageError(
-      `${tokenizer.name} has no chat template named ${quote(wanted ?? 'default')}. ${names} Give a name, Jinja source, or a path that ends in .jinja.`,
-    )
-  }
-  const forTools = wanted === undefined ? named.get('tool_use') : undefined
-  return createTemplate(parse(source, label), tokens, forTools === undefined ? undefined : parse(forTools, label))
+  return createTemplate(parse(source, what, file), tokens, forTools === undefined ? undefined : parse(forTools, what))
 }
 
 function createTemplate(plain: Compiled, tokens: Record<string, string>, forTools = plain): ChatTemplate {
   return {
     hasGeneration: plain.hasGeneration && forTools.hasGeneration,
-    render: ({ messages, tools, addGenerationPrompt = false, variables }) =>
-      (tools ? forTools : plain).run({
-        messages,
-        tools: tools ?? null,
-        documents: null,
-        add_generation_prompt: addGenerationPrompt,
-        ...tokens,
-        ...variables,
-      }),
+    render: ({ messages, tools, addGenerationPrompt = false, variables, turns }) =>
+      (tools ? forTools : plain).run(
+        {
+          messages,
+          tools: tools ?? null,
+          documents: null,
+          add_generation_prompt: addGenerationPrompt,
+          ...tokens,
+          ...variables,
+        },
+        turns,
+      ),
   }
 }
 
@@ -76,15 +65,6 @@ function parse(source: string, what: string, file?: string): Compiled {
       evidence: error instanceof TypeError ? 'It ends inside a block or an expression.' : messageOf(error),
       fix: 'Check that every {% if %}, {% for %}, {{ and quote is closed.',
     })
-  }
-}
-
-async function read(file: string): Promise<string> {
-  try {
-    return await readFile(file, 'utf8')
-  } catch (cause) {
-    const problem = codeOf(cause) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(cause)})`
-    throw new InputError(`This chat template ${problem}.`, { location: { file }, cause })
   }
 }
 

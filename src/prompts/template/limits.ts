@@ -1,0 +1,46 @@
+import { figure } from '../../core/numbers.js'
+import { TemplateError } from './error.js'
+
+const MAX_STEPS = 5_000_000
+const MAX_CHARACTERS = 50_000_000
+const MAX_ITEMS = 1_000_000
+/** As in Jinja's sandbox. */
+export const MAX_RANGE = 100_000
+export const MAX_DEPTH = 200
+
+// Rendering is synchronous, so one counter serves all templates.
+let steps = 0
+
+export function startCounting(): void {
+  steps = 0
+}
+
+export function runaway(what: string): never {
+  throw new TemplateError(`The template was stopped, because ${what}.`)
+}
+
+/** A step is one turn of a loop, one call, or work of about that size. */
+export function spend(count = 1): void {
+  steps += count
+  if (steps > MAX_STEPS) runaway(`it took more than ${figure(MAX_STEPS)} steps`)
+}
+
+/** Pays for one pass over a text or a list. */
+export function visit<T>(value: T): T {
+  if (typeof value === 'string') spend(value.length / 256)
+  else if (Array.isArray(value)) spend(value.length / 8)
+  return value
+}
+
+export function checkCharacters(length: number): void {
+  if (length > MAX_CHARACTERS) runaway(`it made a text of more than ${figure(MAX_CHARACTERS)} characters`)
+}
+
+export function checkItems(length: number): void {
+  if (length > MAX_ITEMS) runaway(`it made a list of more than ${figure(MAX_ITEMS)} items`)
+}
+
+export function joined(pieces: readonly string[], between = ''): string {
+  checkCharacters(pieces.reduce((sum, { length }) => sum + length + between.length, 0))
+  return visit(pieces.join(between))
+}
