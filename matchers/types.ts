@@ -16,6 +16,7 @@ import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
+import type { SoundTemplateOptions } from './to-have-sound-chat-template.js'
 import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
 import type { DeterminismOptions } from './to-encode-deterministically.js'
 import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
@@ -100,6 +101,8 @@ declare module 'vitest' {
     ): Promise<void>
     /** Ids are distinct and fit the embedding, special tokens are whole, and every byte is covered. */
     toHaveSoundVocabulary<A>(this: OnTokenizer<A>, options?: With<VocabularyOptions>): Promise<void>
+    /** The template renders every message and ends an answer with a stop token: on probes, or on the given rows. */
+    toHaveSoundChatTemplate<A>(this: OnTokenizer<A>, options?: With<SoundTemplateOptions>): Promise<void>
     /** On parallel text, no language costs `limit` times the tokens of the reference. */
     toHaveLanguageParityBelow<A>(
       this: OnTokenizer<A>,

@@ -232,3 +232,22 @@ test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
 test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
 test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
 test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))
+
+const chatMl = `{% for m in messages %}{{ m.role }}: {{ m.content }}<|endoftext|>\n{% endfor %}{% if add_generation_prompt %}assistant:{% endif %}`
+const ferry = [
+  {
+    messages: [
+      { role: 'system', content: 'You work at the harbour office.' },
+      { role: 'user', content: 'When does the ferry leave?' },
+      { role: 'assistant', content: 'At six.' },
+    ],
+  },
+]
+test('toHaveSoundChatTemplate passes', () => expect(tokenizer).toHaveSoundChatTemplate({ template: chatMl, on: ferry }))
+test('toHaveSoundChatTemplate: the wrong stop token, and no system message', () =>
+  expect(tokenizer).toHaveSoundChatTemplate({
+    template: chatMl.replace('<|endoftext|>', '<|pad|>').replace('in messages', `in messages if m.role != 'system'`),
+    on: ferry,
+  }))
+test('toHaveSoundChatTemplate: an open turn, on the probes', () =>
+  expect(tokenizer).toHaveSoundChatTemplate({ template: chatMl.replace('add_generation_prompt', 'true') }))
