@@ -15,6 +15,9 @@ const FIELD = { kind: 2, type: 3, dictionary: 4, children: 5, metadata: 6 }
 const DICTIONARY = { id: 0, data: 1, isDelta: 2 }
 const BATCH = { length: 0, nodes: 1, buffers: 2, compression: 3, variadic: 4 }
 const UNION_IDS = 1
+/** More than the metadata of a batch holds beside its lists. */
+const BATCH_OVERHEAD = 256
+const ALIGNMENT = 64
 
 export interface Message {
   kind: number
@@ -38,13 +41,15 @@ export function inspectMessage(bytes: Buffer): Message {
   const message = new FlatTable(bytes.subarray(PREFIX, end))
   const body = bytes.subarray(end)
   ensure(message.long(MESSAGE.bodyLength) === body.length, 'A message is not as long as it says.')
-  message.tables(MESSAGE.metadata)
+  const hasOwnMetadata = message.tables(MESSAGE.metadata).length > 0
   const kind = message.byte(MESSAGE.kind)
   const header = message.table(MESSAGE.header)
   ensure(header && Object.values(KIND).includes(kind), 'A message is of an unknown kind.')
   if (kind === KIND.schema) return { kind, bytes, arrays: inspectSchema(header, end) }
-  if (kind === KIND.batch) return { kind, bytes, ...inspectBatch(header, body) }
-  const { longest, size } = inspectBatch(header.table(DICTIONARY.data)!, body)
+  const batch = kind === KIND.batch ? header : header.table(DICTIONARY.data)!
+  const { rows, arrays, longest, size, listed } = inspectBatch(batch, body)
+  if (!hasOwnMetadata) checkPadding(bytes.subarray(PREFIX, end), listed + BATCH_OVERHEAD)
+  if (kind === KIND.batch) return { kind, bytes, rows, arrays }
   ensure(longest <= size * 8 + 1, 'A dictionary is longer than its data.')
   return { kind, bytes, dictionary: { id: header.long(DICTIONARY.id), isDelta: header.byte(DICTIONARY.isDelta) > 0 } }
 }
@@ -65,18 +70,41 @@ function inspectSchema(schema: FlatTable, size: number): number {
   return count(schema.tables(SCHEMA.fields))
 }
 
-function inspectBatch(batch: FlatTable, body: Buffer): { rows: number; arrays: number; longest: number; size: number } {
+/** A length that has grown by damage could swallow the next batch, and nothing else would show it. */
+function checkPadding(part: Buffer, used: number): void {
+  ensure(
+    part.subarray(used).every((byte) => byte === 0),
+    'A message is longer than its content.',
+  )
+}
+
+interface BatchFacts {
+  rows: number
+  arrays: number
+  /** The length of the longest array. */
+  longest: number
+  /** The bytes of its buffers, unpacked. */
+  size: number
+  /** The bytes of the lists in its metadata. */
+  listed: number
+}
+
+function inspectBatch(batch: FlatTable, body: Buffer): BatchFacts {
   const isCompressed = batch.table(BATCH.compression) !== undefined
   const buffers = batch.structs(BATCH.buffers, 16)
   let size = 0
+  let used = 0
   for (const buffer of buffers) {
     const [offset, length] = [Number(buffer.readBigUInt64LE(0)), Number(buffer.readBigUInt64LE(8))]
     ensure(offset + length <= body.length, 'A buffer lies outside its message.')
+    used = Math.max(used, offset + length)
     size += Math.max(length, isCompressed && length > 0 ? Number(body.readBigInt64LE(offset)) : 0)
   }
-  for (const count of batch.structs(BATCH.variadic, 8))
-    ensure(count.readBigUInt64LE() <= buffers.length, 'A column lacks buffers.')
+  checkPadding(body, used + ALIGNMENT)
+  const variadic = batch.structs(BATCH.variadic, 8)
+  for (const count of variadic) ensure(count.readBigUInt64LE() <= buffers.length, 'A column lacks buffers.')
   const lengths = batch.structs(BATCH.nodes, 16).map((node) => Number(node.readBigUInt64LE(0)))
   const longest = lengths.reduce((a, b) => Math.max(a, b), 0)
-  return { rows: batch.long(BATCH.length), arrays: lengths.length, longest, size }
+  const listed = (lengths.length + buffers.length) * 16 + variadic.length * 8
+  return { rows: batch.long(BATCH.length), arrays: lengths.length, longest, size, listed }
 }
