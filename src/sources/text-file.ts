@@ -50,7 +50,7 @@ export async function* readTextFile(
   const { head: pieces, whole, all: text } = await peek(decodeText(bytes.all, encoding, file), HEAD)
   const head = pieces.join('')
   refuseLfsPointer(file, head)
-  if (options.format !== 'text' && !/\.x?html?(\.gz)?$/i.test(file)) refuseWebPage(file, head)
+  if (options.format !== 'text' && !/\.x?html?(\.gz|\.zstd?)?$/i.test(file)) refuseWebPage(file, head)
 
   const format = options.format ?? detectFormat(file, head)
   const { maxRowLength = DEFAULT_LIMITS.maxRowLength, maxDepth = DEFAULT_LIMITS.maxDepth, field } = options

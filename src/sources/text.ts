@@ -11,7 +11,7 @@ import { memoryFeed } from './memory.js'
 /** What a matcher takes as text. Here strings are the text itself, not paths. */
 export type Text = Corpus | string | readonly string[]
 
-const DATA_NAME = /\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow|gz|zst)$|\/\*[\w*./-]*$/i
+const DATA_NAME = /\.(txt|jsonl?|ndjson|csv|tsv|parquet|arrow|feather|gz|zstd?)$|\/\*[\w*./-]*$/i
 
 /** By its form, or because it has a slash and exists. A sentence that mentions a file is none. */
 function looksLikePath(text: unknown): text is string {

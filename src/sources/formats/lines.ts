@@ -20,18 +20,18 @@ export async function* readLines(text: AsyncIterable<string>, file: string, limi
   let line = 1
   let open = ''
   for await (const piece of unifyLineEnds(text)) {
-    const lines = piece.split('\n')
-    lines[0] = open + lines[0]!
-    open = lines.pop()!
     const chunk: Entry<string>[] = []
-    for (const value of lines) {
-      if (value.length > limits.maxRowLength) {
-        open = value
-        break
-      }
+    let from = 0
+    // Not split(), which is slower on long lines.
+    for (let end = piece.indexOf('\n'); end !== -1; end = piece.indexOf('\n', from)) {
+      const value = open + piece.slice(from, end)
+      if (value.length > limits.maxRowLength) break
       if (!isBlank(value)) chunk.push({ value, location: { file, line } })
       line++
+      open = ''
+      from = end + 1
     }
+    open += piece.slice(from)
     if (chunk.length > 0) yield chunk
     if (open.length > limits.maxRowLength) throw rowTooLong({ file, line }, limits, 'missing line breaks')
   }
