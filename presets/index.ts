@@ -5,3 +5,4 @@ export { describeTokenizerRelease, type TokenizerReleaseOptions } from './tokeni
 export { describeDataset, type DatasetContractOptions } from './dataset.js'
 export { describeRetrievalQa, type RetrievalQaSuiteOptions } from './retrieval-qa.js'
 export { describePreferenceData, type PreferenceDataOptions } from './preference.js'
+export { describeChatData, type ChatDataOptions } from './chat.js'

@@ -4,6 +4,7 @@ import { UsageError } from '../src/core/errors.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import type { AnyExample, PromptFormat } from '../src/prompts/example.js'
+import { chatTemplate } from '../src/prompts/formats/chat-template.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
@@ -12,6 +13,7 @@ import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './s
 interface Checks {
   pairs: GroupOptions
   tokenized: PreferencePairOptions
+  truncation: GroupOptions
 }
 
 export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOptions {
@@ -19,7 +21,7 @@ export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOption
   data: Rows
   /** Without it, only the raw pairs are checked. */
   tokenizer?: OtherTokenizer
-  /** How the trainer makes examples of them. */
+  /** How the trainer makes examples of them. Default: `chatTemplate()`, which cuts nothing. */
   format?: PromptFormat<AnyExample>
 }
 
@@ -38,9 +40,8 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
   const data = createHandle(rowsOf(PRESET, options.data))
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
-  if (tokenizer && !format) throw new UsageError(`${PRESET}: a tokenizer needs the option format.`)
   const examples = async (): Promise<Handle<AnyExample>> =>
-    tokenize(data, { tokenizer: await tokenizer!(), format: format! })
+    tokenize(data, { tokenizer: await tokenizer!(), format: format ?? chatTemplate() })
 
   declareSuite<Checks>(PRESET, 'preference data', options, {
     pairs: {
@@ -51,6 +52,11 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
       title: 'so has every pair as the trainer will see it',
       lacks: !tokenizer && 'the option tokenizer',
       run: async (expect, tuning) => expect(await examples()).toBeValidPreferencePairs({ groupBy, ...tuning }),
+    },
+    truncation: {
+      title: 'the length limit costs no prompt, answer or ending',
+      lacks: !tokenizer && 'the option tokenizer',
+      run: async (expect, tuning) => expect(await examples()).toSurviveTruncation({ groupBy, ...tuning }),
     },
   })
 }

@@ -79,13 +79,15 @@ export function describeRetrievalQa(options: RetrievalQaSuiteOptions): void {
       run: async (expect, tuning) => expect(await examples()).toHaveSoundLossMask(tuning),
     },
     neighbors: {
-      title: 'their lengths are measured',
+      title: 'they hold some answer; their lengths are printed',
       lacks: withoutContext,
-      run: async (expect, tuning) =>
+      run: async (expect, { warn = [], ...tuning }) =>
         expect(data).toHaveAnswerRecallAbove(0, {
           k,
           tokenizer: await tokenizer(),
-          ...allowing(['answer-recall'], tuning),
+          ...tuning,
+          // Answers that are not extracted may be in no passage.
+          warn: [...warn, 'answer-recall'],
         }),
     },
     recall: {

@@ -1,15 +1,9 @@
 import { expect, test } from 'vitest'
 import { describeDataset } from 'vitest-llm-data/presets'
 import { fileWith, jsonLines, SAMPLE } from '../support/index.ts'
-import { runVitest } from '../support/run-vitest.ts'
+import { checksOf } from '../support/run-vitest.ts'
 
-async function codes(DATA) {
-  const { tests } = await runVitest('dataset', { plugin: false, env: { DATA } })
-  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(
-    ([title, { state, reports }]) =>
-      [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
-  )
-}
+const codes = (DATA) => checksOf('dataset', { DATA })
 
 test('sound data passes each check, and each fault fails its own', async () => {
   expect(await codes(`${SAMPLE}/en.jsonl`)).toEqual([

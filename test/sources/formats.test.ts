@@ -84,6 +84,7 @@ test.each([
     {},
     [{ text: 'a;b' }, { text: 'c;d' }, { text: '' }],
   ],
+  ['spaces, but none before a quote', 'a, b, c\n1,"x, y", 2\n', {}, [{ a: '1', b: 'x, y', c: '2' }]],
   ["pandas' index", ',text\n0,a\n', {}, [{ 'Unnamed: 0': '0', text: 'a' }]],
   ['quotes inside a cell', 'a,b\n5" disk,"x" y\n', {}, [{ a: '5" disk', b: '"x" y' }]],
   [
@@ -180,6 +181,7 @@ describe('a fault is an error with its file, place and cause', () => {
     ['a.csv', 'a,b\n1,2\n3\n', 'a.csv:3: This row has 1 cell'],
     ['a.csv', 'a,b\n1,2\n3,"cut', 'a.csv:3: A quote opens in this row and is never closed.'],
     ['a.tsv', 'a\tb\n1\t"so\n2\the said" twice\n', 'a.tsv:2: A cell starts with a quote'],
+    ['a.csv', 'Who,,What\nid,name,text\n1,a,b\n', 'Say which holds the names: { headerLine: 2 }'],
     ['a.csv', 'a,a\n1,2\n', 'a.csv:1: The header names a column twice.'],
     ['a.csv', 'a;b|c\n1;2|3\n', 'a.csv: The separator could be ";" or "|".'],
     [

@@ -34,7 +34,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     const table = records.slice(options.columns || options.headerLine ? 0 : countTitleRows(records))
     const width = options.columns?.length ?? table[0]?.cells.length ?? 0
     const fitting = table.filter(({ cells }) => cells.length === width).length
-    return { delimiter, firstLine: table[0]?.line ?? from, width, fit: width > 1 ? fitting / table.length || 0 : 0 }
+    return { delimiter, table, firstLine: table[0]?.line ?? from, width, fit: width > 1 ? fitting / table.length || 0 : 0 }
   })
   const best = Math.max(...candidates.map(({ fit }) => fit))
   const tied = candidates.filter(({ fit }) => fit === best)
@@ -46,6 +46,13 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     throw new InputError(`The separator could be ${names.join(' or ')}.`, {
       location: { file },
       fix: `Say which: { delimiter: ${names[0]} }.`,
+    })
+  }
+  const [header, next] = chosen.table
+  if (header && next && !options.columns && !options.headerLine && header.cells.slice(1, header.cells.findLastIndex(Boolean)).some(isBlank) && looksLikeHeader(next) && !next.cells.some(isBlank)) {
+    throw new InputError('The header seems to take two rows: this one has gaps, and the next looks like column names.', {
+      location: { file, line: header.line },
+      fix: `Say which holds the names: { headerLine: ${next.line} }, or ${header.line}.`,
     })
   }
   return chosen
@@ -60,7 +67,7 @@ function withTypedSpace(head: string, delimiter: string): string {
       .slice(1),
   )
   const spaced = lines.every(
-    (cells) => cells.length > 0 && cells.every((cell) => cell === '' || cell.startsWith(' ')) && cells.some(Boolean),
+    (cells) => cells.length > 0 && cells.every((cell) => /^($|[ "])/.test(cell)) && cells.some((cell) => cell.startsWith(' ')),
   )
   return spaced && delimiter !== '\t' ? `${delimiter} ` : delimiter
 }
@@ -78,10 +85,13 @@ function countTitleRows(records: CsvRecord[]): number {
   // `text` directly above the rest is the header of a table with one column.
   const namesColumn =
     first.cells.length === 1 && /^[\w.-]+$/.test(first.cells[0]!) && records[1]!.line === first.line + 1
-  const names = header.cells.filter((cell) => !isBlank(cell))
-  const looksLikeHeader =
-    new Set(names).size === names.length && names.every((name) => name.length <= 80 && Number.isNaN(Number(name)))
+  
   const below = records.slice(count + 1)
   const regular = below.filter(({ cells }) => cells.length === header.cells.length).length >= below.length * 0.9
-  return !namesColumn && looksLikeHeader && below.length > 0 && regular ? count : 0
+  return !namesColumn && looksLikeHeader(header) && below.length > 0 && regular ? count : 0
+}
+
+function looksLikeHeader({ cells }: CsvRecord): boolean {
+  const names = cells.filter((cell) => !isBlank(cell))
+  return new Set(names).size === names.length && names.every((name) => name.length <= 80 && Number.isNaN(Number(name)))
 }
