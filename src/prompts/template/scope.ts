@@ -54,7 +54,7 @@ export class Scope {
     return new Scope(this.run, this)
   }
 
-  set(name: string, value: unknown): void {
+  set(name: string, value: unknown): undefined {
     ;(this.names ??= new Map()).set(name, value)
   }
 

@@ -91,7 +91,7 @@ function generation(body: Execute): Execute {
 }
 
 function assignment(target: Expression): Assign {
-  if (target.type === 'Identifier') return (scope, value): undefined => void scope.set(target.value, value)
+  if (target.type === 'Identifier') return (scope, value) => scope.set(target.value, value)
   if (target.type === 'TupleLiteral') {
     const targets = target.value.map(assignment)
     return (scope, value): undefined => {

@@ -14,6 +14,20 @@ export interface Encoded {
   milliseconds: number
 }
 
+export interface Located {
+  ids: ArrayLike<number>[]
+  /**
+   * For each text, three numbers for each position: how many tokens end by it, how many start before it, and how many
+   * characters before it belong to a token that spans it.
+   */
+  places: ArrayLike<number>[]
+}
+
+export interface LocateRequest extends Omit<EncodeRequest, 'roundTrip'> {
+  /** For each text, UTF-16 indexes. */
+  positions: readonly (readonly number[])[]
+}
+
 export interface Vocabulary {
   /** The greatest id plus one, which is the number of embedding rows that the tokenizer needs. */
   size: number
@@ -32,6 +46,8 @@ export interface Engine {
   readonly deterministic: boolean
   readonly vocabulary: Vocabulary | undefined
   encode(texts: readonly string[], request: EncodeRequest): Promise<Encoded>
+  /** Encodes, and finds the tokens at places in the texts. Absent where the engine has no offsets. */
+  locate?(texts: readonly string[], request: LocateRequest): Promise<Located>
   decode(ids: number[], skipSpecialTokens: boolean): Promise<string>
 }
 

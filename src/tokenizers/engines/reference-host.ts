@@ -1,5 +1,6 @@
 // The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
 import { AddedToken, Tokenizer } from 'tokenizers'
+import { placesIn } from './reference-places.js'
 import type { Answer, Calls, Question, Reply, Request } from './reference-protocol.js'
 
 let tokenizer: Tokenizer
@@ -12,6 +13,14 @@ async function decodeAll(lists: number[][]): Promise<string[]> {
   )
   let next = 0
   return lists.map((ids) => (ids.length > 0 ? texts[next++]! : ''))
+}
+
+function pack(lists: number[][]): { ids: Uint32Array; ends: Uint32Array } {
+  let total = 0
+  const ends = Uint32Array.from(lists, ({ length }) => (total += length))
+  const ids = new Uint32Array(total)
+  lists.forEach((list, i) => ids.set(list, ends[i]! - list.length))
+  return { ids, ends }
 }
 
 const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {
@@ -38,15 +47,16 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
     const lists = encodings.map((encoding) => encoding.getIds())
     const milliseconds = performance.now() - start
 
-    let total = 0
-    const ends = Uint32Array.from(lists, ({ length }) => (total += length))
-    const ids = new Uint32Array(total)
-    lists.forEach((list, i) => ids.set(list, ends[i]! - list.length))
-
     const changed = new Map<number, string>()
     if (roundTrip)
       for (const [i, text] of (await decodeAll(lists)).entries()) if (text !== texts[i]) changed.set(i, text)
-    return { ids, ends, changed, milliseconds }
+    return { ...pack(lists), changed, milliseconds }
+  },
+
+  async locate({ texts, addSpecialTokens, positions }) {
+    const encodings = await tokenizer.encodeBatch(texts as string[], { addSpecialTokens })
+    const places = encodings.map((encoding, i) => placesIn(encoding, texts[i]!, positions[i]!, addSpecialTokens))
+    return { ...pack(encodings.map((encoding) => encoding.getIds())), places }
   },
 
   async decode({ ids }) {

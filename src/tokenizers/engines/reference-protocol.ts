@@ -19,6 +19,11 @@ export interface Calls {
     changed: Map<number, string>
     milliseconds: number
   }
+  locate(request: { texts: readonly string[]; addSpecialTokens: boolean; positions: readonly (readonly number[])[] }): {
+    ids: Uint32Array
+    ends: Uint32Array
+    places: number[][]
+  }
   decode(request: { ids: number[] }): string
 }
 

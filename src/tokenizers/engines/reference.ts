@@ -4,6 +4,10 @@ import { createVocabulary, EngineError, type Engine } from './engine.js'
 import { ReferenceProcess } from './reference-process.js'
 import type { AddedToken, Answer, Calls, Request } from './reference-protocol.js'
 
+function unpack(ids: Uint32Array, ends: Uint32Array): Uint32Array[] {
+  return Array.from(ends, (end, i) => ids.subarray(ends[i - 1] ?? 0, end))
+}
+
 /** Hugging Face's Rust tokenizer: the code that Python training runs. */
 export async function referenceEngine({ name, json, definition }: TokenizerFile, add: AddedToken[]): Promise<Engine> {
   const added = [...addedTokensOf(definition), ...add]
@@ -45,7 +49,11 @@ export async function referenceEngine({ name, json, definition }: TokenizerFile,
     vocabulary,
     async encode(texts, { addSpecialTokens = false, roundTrip = false, signal }) {
       const { ids, ends, changed, milliseconds } = await ask('encode', { texts, addSpecialTokens, roundTrip }, signal)
-      return { ids: Array.from(ends, (end, i) => ids.subarray(ends[i - 1] ?? 0, end)), changed, milliseconds }
+      return { ids: unpack(ids, ends), changed, milliseconds }
+    },
+    async locate(texts, { addSpecialTokens = false, positions, signal }) {
+      const { ids, ends, places } = await ask('locate', { texts, addSpecialTokens, positions }, signal)
+      return { ids: unpack(ids, ends), places }
     },
     decode: (ids, skipSpecialTokens) =>
       ask('decode', { ids: skipSpecialTokens ? ids.filter((id) => !vocabulary.specialIds.has(id)) : ids }),
