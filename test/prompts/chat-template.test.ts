@@ -137,7 +137,8 @@ test.runIf(has.shared)("answers found in TRL's plain templates are those that th
   expect(twins).toHaveLength(12)
   const rows = realRows().slice(0, 4)
   // Twins differ on purpose in earlier reasoning, in the end of the text, and in the whitespace or header they mark.
-  const core = (text) => text.replaceAll(/(<think>)?\s*(hm)?\s*<\/think>|<think>|<\|start\|>assistant|<\/s>|<\|user\|>$|\s/g, '')
+  const core = (text) =>
+    text.replaceAll(/(<think>)?\s*(hm)?\s*<\/think>|<think>|<\|start\|>assistant|<\/s>|<\|user\|>$|\s/g, '')
   const variables = { eos_token: '</s>', bos_token: '' }
   for (const name of twins) {
     const source = readFileSync(`${TRL}/${name}`, 'utf8')
