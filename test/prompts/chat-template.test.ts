@@ -19,13 +19,14 @@ const trained = ({ ids, lossMask }) => spell(ids.filter((_, i) => lossMask[i]))
 const partsOf = ({ ids, parts }) =>
   parts.map(({ name, start, end, untrained }) => `${name}${untrained ? '-' : ''} ${spell(ids.slice(start, end))}`)
 
-async function made(rows, options = {}, tokenizer: any = letters): Promise<any[]> {
-  const format = await bindFormat(chatTemplate({ template, ...options }), tokenizer)
+async function made(rows, options = {}, tokenizer = letters) {
+  const format = await bindFormat(chatTemplate({ template, ...options }) as never, tokenizer as never)
   const entries = rows.map((value) => ({ value, location: {} }))
-  return format.make(entries, {} as any)
+  // As plain data, which is all that a format may make.
+  return JSON.parse(JSON.stringify(await format.make(entries, {} as never)))
 }
 
-async function example(row, options = {}, tokenizer: any = letters) {
+async function example(row, options = {}, tokenizer = letters) {
   return (await made([row], options, tokenizer))[0].example
 }
 
@@ -48,7 +49,7 @@ test.each([
 
 test('trainOn, a weight of 0 and a prompt choose the answers', async () => {
   const messages = say('a', 'b', 'c', 'd')
-  const weighted = messages.with(3, { ...messages[3]!, weight: 0 } as any)
+  const weighted = messages.with(3, { ...messages[3]!, weight: 0 } as never)
   const tags = `{% for m in messages %}<{{ m.role }}>\n{% if m.role == 'user' %}{{ m.content }}{% else %}{% generation %}{{ m.content }}<end>{% endgeneration %}{% endif %}{% endfor %}`
   for (const source of [template, tags]) {
     expect(trained(await example({ messages }, { template: source, trainOn: 'last' }))).toBe('d<end>')
@@ -109,7 +110,7 @@ test('misuse throws', async () => {
   const run = (rows, format) => failure(collect(tokenize(rows, { tokenizer: letters, format })))
   expect(await run([{ messages: say('a') }], chatTemplate())).toContain('has no chat template')
   expect(await run([{ text: 'a' }], chatTemplate({ template }))).toContain('needs a row with messages')
-  expect(await failure(() => chatTemplate({ trainOn: 'user' as any }))).toContain('trainOn must be one of')
+  expect(await failure(() => chatTemplate({ trainOn: 'user' as never }))).toContain('trainOn must be one of')
 })
 
 test('a token across the start of the answer is remarked on, unless it takes only whitespace', async () => {

@@ -7,8 +7,8 @@ const letters = { encode: () => [], decode: () => '' }
 const plain = await loadTokenizer(letters)
 const messages = [{ role: 'user', content: 'Hi' }]
 
-async function render(source, variables = {}, tokenizer: any = plain, request = {}) {
-  return (await templateOf(tokenizer, source))!.render({ messages, variables, ...request }).text
+async function render(source, variables = {}, tokenizer = plain, request = {}) {
+  return (await templateOf(tokenizer as never, source))!.render({ messages, variables, ...request }).text
 }
 
 afterEach(() => void vi.useRealTimers())
@@ -18,7 +18,7 @@ test.runIf(has.shared)('every reference render matches, with its generation span
   const cases = vectors('chat-renders')
   expect(cases).toHaveLength(205)
   for (const { template, expected, tools, ...request } of cases) {
-    const compiled = (await templateOf(plain as any, `${DATA}/${template}`))!
+    const compiled = (await templateOf(plain as never, `${DATA}/${template}`))!
     const variables = { bos_token: '<s>', eos_token: '</s>' }
     const { text, generation } = compiled.render({ ...request, tools: tools ?? undefined, variables })
     // Where Python raises, sound text will do.
@@ -117,6 +117,6 @@ test('templates are chosen by name, by tools, and by the option of loadTokenizer
   expect(await render(undefined, {}, await loadTokenizer(tokenizer, { chatTemplate: 'rag' }))).toBe('rag<image>')
   expect(await failure(loadTokenizer(tokenizer, { chatTemplate: 'chat' }))).toContain('are default, tool_use, rag.')
   expect(await failure(loadTokenizer(`${SAMPLE}/uncased`, { chatTemplate: 'no.jinja' }))).toContain('does not exist')
-  expect(await render(undefined, {}, await loadTokenizer({ ...letters, chat_template: '{{ 1 }}' } as any))).toBe('1')
-  expect(await templateOf(plain as any)).toBeUndefined()
+  expect(await render(undefined, {}, await loadTokenizer({ ...letters, chat_template: '{{ 1 }}' } as never))).toBe('1')
+  expect(await templateOf(plain as never)).toBeUndefined()
 })
