@@ -33,7 +33,12 @@ const PRESET = 'describeChatData'
 /** Chat data, from its rows to the tokens that are trained on. */
 export function describeChatData(options: ChatDataOptions): void {
   const later = is.checkedLater
-  checkOptions(PRESET, options, { data: required(later), tokenizer: options.format ? required(later) : later, format: FORMAT_RULE, ...SUITE_RULES })
+  checkOptions(PRESET, options, {
+    data: required(later),
+    tokenizer: options.format ? required(later) : later,
+    format: FORMAT_RULE,
+    ...SUITE_RULES,
+  })
   const { format = chatTemplate() } = options
   const data = createHandle(conversationsOf(rowsOf(PRESET, options.data)))
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
@@ -43,12 +48,14 @@ export function describeChatData(options: ChatDataOptions): void {
   declareSuite<Checks>(PRESET, 'chat data', options, {
     conversations: {
       title: 'turns are well formed',
-      run: async (expect, tuning) => expect(data).toBeWellFormedConversations({ tokenizer: await tokenizer?.(), ...tuning }),
+      run: async (expect, tuning) =>
+        expect(data).toBeWellFormedConversations({ tokenizer: await tokenizer?.(), ...tuning }),
     },
     template: {
       title: 'the chat template keeps every message, and ends answers with a stop token',
-      lacks: noTokenizer || (!format.chat && 'the format chatTemplate()'),
-      run: async (expect, tuning) => expect(await tokenizer!()).toHaveSoundChatTemplate({ on: data, ...format.chat, ...tuning }),
+      lacks: noTokenizer || (!format.rendering && 'the format chatTemplate()'),
+      run: async (expect, tuning) =>
+        expect(await tokenizer!()).toHaveSoundChatTemplate({ on: data, ...format.rendering, ...tuning }),
     },
     lossMask: {
       title: 'loss falls on the answers and their stop token',

@@ -8,5 +8,7 @@ test('chat', async ({ task }) => {
   const start = performance.now()
   await expect(tokenize(conversations(FILE), { tokenizer, format: chatTemplate() })).toHaveSoundLossMask()
   const { rows, tokens } = task.meta.llmData[0].metrics
-  process.stdout.write(`\nRESULT ${JSON.stringify({ rows, tokens, seconds: (performance.now() - start) / 1000, peak: peakMemory() })}\n`)
+  process.stdout.write(
+    `\nRESULT ${JSON.stringify({ rows, tokens, seconds: (performance.now() - start) / 1000, peak: peakMemory() })}\n`,
+  )
 })

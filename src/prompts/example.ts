@@ -88,6 +88,8 @@ const BIND = Symbol.for('vitest-llm-data.format')
 /** How rows become examples. A format reproduces its trainer exactly, faults included; the matchers then report them. */
 export interface PromptFormat<Out extends AnyExample = Example> {
   readonly name: string
+  /** Of a format that renders a chat template: how, so that the template can be checked in the same way. */
+  readonly rendering?: { template?: string; toolArguments?: 'as-is' | 'object'; variables?: Record<string, unknown> }
   readonly [BIND]: (tokenizer: LoadedTokenizer) => BoundFormat<Out> | Promise<BoundFormat<Out>>
 }
 

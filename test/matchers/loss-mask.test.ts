@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { loadTokenizer } from 'vitest-llm-data'
-import { codesOf, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
+import { chatTemplate, collate, conversations, loadTokenizer, tokenize } from 'vitest-llm-data'
+import { codesOf, collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
 
 const X = -100
 const IDS = { padId: 0, bosId: 1, eosId: 2 }
@@ -168,4 +168,25 @@ result = {name: [made(name, row) for row in rows] for name in names}`,
       ])
     }
   })
+})
+
+test.skipIf(!has.shared)('the turns of every other real template are found in bare batches', async ({ task }) => {
+  const templates = readdirSync(`${DATA}/templates/llama.cpp`).map((name) => `${DATA}/templates/llama.cpp/${name}`)
+  const markers = templates.flatMap(
+    (path) => readFileSync(path, 'utf8').match(/<\|\w+\|>|<｜[^｜]+｜>|<seed:\w+>|\[\/?[A-Z_]+\]/g) ?? [],
+  )
+  const tokenizer = await loadTokenizer(`${DATA}/tokenizers/smollm2`, {
+    addTokens: [...new Set(markers), '<s>', '</s>'],
+    bos: '<s>',
+    eos: '</s>',
+  })
+  const rows = conversations(`${DATA}/chat/tulu3-sft-sample.jsonl`).take(40)
+  for (const template of templates) {
+    // Copies, which no longer know the examples behind them.
+    const bare = await collect(
+      collate(tokenize(rows, { tokenizer, format: chatTemplate({ template }) })).map((batch) => ({ ...batch })),
+    )
+    await expect(bare, template).toHaveSoundLossMask({ tokenizer, template, strict: true })
+    expect(lastReport(task).metrics.rowsWithoutTurns, template).toBe(0)
+  }
 })

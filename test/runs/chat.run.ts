@@ -8,6 +8,10 @@ const rows = conversations(`${SAMPLE}/chat/conversations.jsonl`)
 
 describeChatData({
   data: faulty ? rows.map(({ messages }) => ({ messages: [messages[0], ...messages] })) : rows,
-  tokenizer: { source: `${SAMPLE}/tokenizer`, addTokens: ['<|turn|>', '<|end|>'], eos: faulty ? '<|endoftext|>' : '<|end|>' },
+  tokenizer: {
+    source: `${SAMPLE}/tokenizer`,
+    addTokens: ['<|turn|>', '<|end|>'],
+    eos: faulty ? '<|endoftext|>' : '<|end|>',
+  },
   format: chatTemplate({ template: `${SAMPLE}/chat/template.jinja`, maxLength: faulty ? 8 : 128 }),
 })

@@ -2,7 +2,19 @@
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
-import { collate, conversations, corpus, dataset, loadTokenizer, markerChat, pack, preferencePairs, promptCompletion, questions, tokenize } from 'vitest-llm-data'
+import {
+  collate,
+  conversations,
+  corpus,
+  dataset,
+  loadTokenizer,
+  markerChat,
+  pack,
+  preferencePairs,
+  promptCompletion,
+  questions,
+  tokenize,
+} from 'vitest-llm-data'
 import { z } from 'zod'
 import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
 
@@ -161,23 +173,39 @@ test('toBeDisjointFrom: a question inside a document', () =>
   expect(['Quiz: how long should GREEN TEA be left to brew? Nobody knew.']).toBeDisjointFrom(questions))
 
 const asked = (options = {}, end = ' the ferry') =>
-  tokenize([{ prompt: 'What leaves the island at seven?', completion: end }], { tokenizer, format: promptCompletion(options) })
+  tokenize([{ prompt: 'What leaves the island at seven?', completion: end }], {
+    tokenizer,
+    format: promptCompletion(options),
+  })
 test('toHaveSoundLossMask passes', () => expect(collate(asked())).toHaveSoundLossMask())
 test('toHaveSoundLossMask: EOS masked as padding, and padding in the loss', async () => {
   const ids = await tokenizer.encode('The ferry leaves at seven.<|endoftext|><|endoftext|>')
   const attention = ids.map((_, i) => (i < ids.length - 1 ? 1 : 0))
-  const batch = { input_ids: [ids, ids], attention_mask: [attention, attention], labels: [ids.map((id) => (id === 1 ? -100 : id)), ids] }
+  const batch = {
+    input_ids: [ids, ids],
+    attention_mask: [attention, attention],
+    labels: [ids.map((id) => (id === 1 ? -100 : id)), ids],
+  }
   await expect(batch).toHaveSoundLossMask({ tokenizer })
 })
 
 test('toSurviveTruncation passes', () => expect(asked({ maxLength: 32 })).toSurviveTruncation())
-test('toSurviveTruncation: the ending', () => expect(asked({ maxLength: 12 }, ' the ferry, in the morning')).toSurviveTruncation())
+test('toSurviveTruncation: the ending', () =>
+  expect(asked({ maxLength: 12 }, ' the ferry, in the morning')).toSurviveTruncation())
 
 test('toMatchExamples passes', () => expect(collate(asked())).toMatchExamples(asked()))
 test('toMatchExamples: other ids', () => expect(collate(asked({}, ' the train'))).toMatchExamples(asked()))
 
 const prompts = (trained) =>
-  resolve(fileWith('prompts.jsonl', jsonLines([{ snapshot: 'vitest-llm-data/prompts', version: 1 }, { example: [{ masked: 'What leaves the island at seven?' }, { trained }] }])))
+  resolve(
+    fileWith(
+      'prompts.jsonl',
+      jsonLines([
+        { snapshot: 'vitest-llm-data/prompts', version: 1 },
+        { example: [{ masked: 'What leaves the island at seven?' }, { trained }] },
+      ]),
+    ),
+  )
 test('toMatchPromptSnapshot passes', () => expect(asked()).toMatchPromptSnapshot(prompts(' the ferry<|endoftext|>')))
 test('toMatchPromptSnapshot: another ending', () => expect(asked()).toMatchPromptSnapshot(prompts(' the ferry')))
 

@@ -62,7 +62,8 @@ export function withoutTimings(message) {
 /** For a run of a preset: each check's name, its state and its codes. */
 export async function checksOf(name, env) {
   const { tests } = await runVitest(name, { plugin: false, env })
-  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(([title, { state, reports }]) =>
-    [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
+  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(
+    ([title, { state, reports }]) =>
+      [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
   )
 }

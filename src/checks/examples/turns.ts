@@ -15,6 +15,8 @@ function compact(text: string | Buffer): string {
 
 const sharedStart = (a: string, b: string): string => a.slice(0, firstDifference(a, b)[0])
 const MARKER = /<[^<>]+>|\[[^[\]]+\]/g
+/** Anything shorter, such as the bracket before a tool's result, also occurs in answers. */
+const SHORTEST_MARKER = 3
 const SLOT = 'QZSLOTZQ'
 
 /** Finds a chat template's turns in token ids, by what the template writes between messages. */
@@ -85,7 +87,9 @@ export class TurnFinder {
     this.closes = tail !== ''
     // Without a closing marker, a call ends where its result's turn begins.
     const endsCall = this.closes ? afterCall : result?.slice(gaps([user, call], false, [tool])[1]?.length)
-    this.closers = [...[between, tail, endsCall ?? ''].map(firstMarker), ...stopTexts.map(compact)].filter(Boolean)
+    this.closers = [...[between, tail, endsCall ?? ''].map(firstMarker), ...stopTexts.map(compact)].filter(
+      (closer) => closer.length >= SHORTEST_MARKER,
+    )
     this.heads = [head, gaps([say('system'), user, assistant])[0] ?? head]
     this.before = [
       ...this.heads,

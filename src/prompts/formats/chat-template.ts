@@ -53,7 +53,9 @@ type Draft = { plans: Plan[]; prompt: string | undefined } | { skip: Remark; isP
 /** Conversations as transformers renders them, and pairs of them as TRL's DPO trainer does. */
 export function chatTemplate<Out extends AnyExample = Example>(options: ChatTemplateOptions = {}): PromptFormat<Out> {
   checkOptions('chatTemplate', options, RULES)
-  return createFormat('chatTemplate', (tokenizer) => bind(tokenizer, options) as Promise<BoundFormat<Out>>)
+  const { template, toolArguments, variables } = options
+  const format = createFormat('chatTemplate', (tokenizer) => bind(tokenizer, options) as Promise<BoundFormat<Out>>)
+  return { ...format, rendering: { template, toolArguments, variables } }
 }
 
 async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): Promise<BoundFormat> {
@@ -125,8 +127,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
       return { example: { chosen: cut(chosen), rejected: cut(rejected), promptLength }, remarks }
     })
   }
-  const bound = { tokenizer, maxLength, trainOn, template, make }
-  return bound
+  return { tokenizer, maxLength, trainOn, template, make }
 }
 
 /** Several times faster than `Array.from` on a typed array. */

@@ -34,7 +34,13 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     const table = records.slice(options.columns || options.headerLine ? 0 : countTitleRows(records))
     const width = options.columns?.length ?? table[0]?.cells.length ?? 0
     const fitting = table.filter(({ cells }) => cells.length === width).length
-    return { delimiter, table, firstLine: table[0]?.line ?? from, width, fit: width > 1 ? fitting / table.length || 0 : 0 }
+    return {
+      delimiter,
+      table,
+      firstLine: table[0]?.line ?? from,
+      width,
+      fit: width > 1 ? fitting / table.length || 0 : 0,
+    }
   })
   const best = Math.max(...candidates.map(({ fit }) => fit))
   const tied = candidates.filter(({ fit }) => fit === best)
@@ -49,11 +55,22 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     })
   }
   const [header, next] = chosen.table
-  if (header && next && !options.columns && !options.headerLine && header.cells.slice(1, header.cells.findLastIndex(Boolean)).some(isBlank) && looksLikeHeader(next) && !next.cells.some(isBlank)) {
-    throw new InputError('The header seems to take two rows: this one has gaps, and the next looks like column names.', {
-      location: { file, line: header.line },
-      fix: `Say which holds the names: { headerLine: ${next.line} }, or ${header.line}.`,
-    })
+  if (
+    header &&
+    next &&
+    !options.columns &&
+    !options.headerLine &&
+    header.cells.slice(1, header.cells.findLastIndex(Boolean)).some(isBlank) &&
+    looksLikeHeader(next) &&
+    !next.cells.some(isBlank)
+  ) {
+    throw new InputError(
+      'The header seems to take two rows: this one has gaps, and the next looks like column names.',
+      {
+        location: { file, line: header.line },
+        fix: `Say which holds the names: { headerLine: ${next.line} }, or ${header.line}.`,
+      },
+    )
   }
   return chosen
 }
@@ -67,7 +84,8 @@ function withTypedSpace(head: string, delimiter: string): string {
       .slice(1),
   )
   const spaced = lines.every(
-    (cells) => cells.length > 0 && cells.every((cell) => /^($|[ "])/.test(cell)) && cells.some((cell) => cell.startsWith(' ')),
+    (cells) =>
+      cells.length > 0 && cells.every((cell) => /^($|[ "])/.test(cell)) && cells.some((cell) => cell.startsWith(' ')),
   )
   return spaced && delimiter !== '\t' ? `${delimiter} ` : delimiter
 }
@@ -85,7 +103,7 @@ function countTitleRows(records: CsvRecord[]): number {
   // `text` directly above the rest is the header of a table with one column.
   const namesColumn =
     first.cells.length === 1 && /^[\w.-]+$/.test(first.cells[0]!) && records[1]!.line === first.line + 1
-  
+
   const below = records.slice(count + 1)
   const regular = below.filter(({ cells }) => cells.length === header.cells.length).length >= below.length * 0.9
   return !namesColumn && looksLikeHeader(header) && below.length > 0 && regular ? count : 0
