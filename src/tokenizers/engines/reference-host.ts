@@ -20,7 +20,19 @@ function pack(lists: number[][]): { ids: Uint32Array; ends: Uint32Array } {
   const ends = Uint32Array.from(lists, ({ length }) => (total += length))
   const ids = new Uint32Array(total)
   lists.forEach((list, i) => ids.set(list, ends[i]! - list.length))
+  collectNowAndThen(total)
   return { ids, ends }
+}
+
+const TOKENS_BETWEEN_COLLECTIONS = 250_000
+let uncollected = 0
+
+/** V8 cannot see the native memory behind an encoding, so by itself it lets too many of them wait. */
+function collectNowAndThen(tokens: number): void {
+  uncollected += tokens
+  if (uncollected < TOKENS_BETWEEN_COLLECTIONS) return
+  uncollected = 0
+  setImmediate(() => globalThis.gc?.())
 }
 
 const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {

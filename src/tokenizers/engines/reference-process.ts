@@ -28,8 +28,8 @@ export class ReferenceProcess {
 
   constructor() {
     this.child = fork(HOST, [], {
-      // V8 cannot see the native memory behind each encoding. A small young generation collects them sooner.
-      execArgv: ['--max-semi-space-size=2'],
+      // Both keep its memory low: see `collectNowAndThen` there.
+      execArgv: ['--max-semi-space-size=2', '--expose-gc'],
       env: { ...process.env, RUST_BACKTRACE: '0' },
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
