@@ -69,7 +69,7 @@ async function run<Args extends unknown[], Options extends object>(
   const report = await supervise(name, state.task, inject(SETTINGS_KEY), async (context) => {
     const { groupBy } = options as { groupBy?: string }
     const found = await definition.check(
-      { name, subject, options: { ...options, redact }, context: { ...context, groupBy }, state },
+      { name, subject, options: { ...options, redact }, context: { ...context, groupBy, redact }, state },
       ...args,
     )
     return applyPolicy(

@@ -48,6 +48,7 @@ export const CODES = {
   'baked-in-padding': warning,
   'pad-is-eos': warning,
   'language-parity': error,
+  'not-parallel': warning,
 
   schema: rowError,
   'mixed-column-types': warning,
@@ -63,6 +64,7 @@ export const CODES = {
   'short-duplicate': rowWarning,
   contamination: rowError,
   'short-overlap': rowWarning,
+  'template-overlap': warning,
 
   'unknown-role': rowError,
   'role-order': rowError,

@@ -38,6 +38,8 @@ export interface RunContext {
   readonly columns?: readonly string[]
   /** The column that the check groups by. It is needed of the rows behind documents too. */
   readonly groupBy?: string
+  /** Names of fields are to be left out too, because they may be data: keys of a map, or a first row taken for a header. */
+  readonly redact?: boolean
 }
 
 export function createContext(signal?: AbortSignal): RunContext {

@@ -26,10 +26,10 @@ export function keysOf({ path = [] }: SchemaIssue): PropertyKey[] {
   return Array.from(path, (step) => (typeof step === 'object' ? step.key : step))
 }
 
-/** `messages[2].role`, or with `anyIndex` `messages[].role`. */
-export function formatPath(keys: readonly PropertyKey[], anyIndex = false): string {
+/** `messages[2].role`; with `anyIndex`, `messages[].role`; with `redact`, `*[2].*`. */
+export function formatPath(keys: readonly PropertyKey[], { anyIndex = false, redact = false } = {}): string {
   const steps = keys.map((key) =>
-    typeof key === 'number' ? `[${anyIndex ? '' : key}]` : `.${String(key).slice(0, 60)}`,
+    typeof key === 'number' ? `[${anyIndex ? '' : key}]` : `.${redact ? '*' : String(key).slice(0, 60)}`,
   )
   return steps.join('').replace(/^\./, '') || 'the whole row'
 }

@@ -42,9 +42,9 @@ export function dataset(source: unknown, options: DatasetOptions & { schema?: Sc
 function asOutput({ location }: Entry<Row>, result: SchemaResult<unknown>): Entry<unknown> {
   if (!result.issues) return { value: result.value, location }
   const [issue = { message: '' }] = result.issues
-  throw new InputError(`This row does not satisfy the schema, in ${formatPath(keysOf(issue))}.`, {
+  throw new InputError('This row does not satisfy the schema.', {
     location,
-    evidence: issue.message.slice(0, 200),
+    evidence: `${formatPath(keysOf(issue))}: ${issue.message.slice(0, 200)}`,
     fix: 'To see every such row, check the rows without a schema: expect(dataset(source)).toMatchRowSchema(schema).',
   })
 }

@@ -25,9 +25,12 @@ const SPLIT_WORD = new RegExp(`(?<![a-z])(${WORDS})(?![a-z])`, 'gi')
 const SHARD = /^(\w+)-\d{5}-of-\d{5}[.-]/
 const NO_SPLIT_SHARD = /^(data|part|shard|chunk)$/i
 
-/** The last one, as in `unit_test-train.jsonl`. */
+function wordsIn(name: string): string[] {
+  return name.toLowerCase().match(SPLIT_WORD) ?? []
+}
+
 function splitWordIn(name: string): string | undefined {
-  return name.match(SPLIT_WORD)?.at(-1)?.toLowerCase()
+  return wordsIn(name).at(-1)
 }
 
 export function subsetOf(folders: string[]): string {
@@ -87,6 +90,17 @@ export function choose(
   }
 
   let kept = members
+  const torn = members.find(
+    ({ path, split: placed }) =>
+      placed !== undefined && wordsIn(path).some((word) => !placed.toLowerCase().includes(word)),
+  )
+  const refuseTorn = (): void => {
+    if (torn)
+      throw refuse(
+        `The path ${torn.path} names two splits.`,
+        'Name the files with a pattern or a list, and leave split out.',
+      )
+  }
   if (subset !== undefined) {
     kept = members.filter((member) => `${member.subset}/`.startsWith(`${subset}/`))
     if (kept.length === 0) throw missing('subset', subset, namesOf(members, 'subset'))
@@ -94,6 +108,7 @@ export function choose(
   const placed = kept.filter((member) => member.split !== undefined)
   // A collection in which a few names happen to hold such a word is not laid out in splits.
   const inSplits = split !== undefined || placed.length * 2 >= kept.length
+  if (split !== undefined || (inSplits && kind === 'folder')) refuseTorn()
   if (inSplits && subset === undefined) askFor('subset', namesOf(placed, 'subset'))
   if (split === undefined) {
     const splits = namesOf(placed, 'split')

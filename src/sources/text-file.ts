@@ -28,6 +28,7 @@ export const TEXT_FILE_RULES: Rules<TextFileOptions> = {
     return is.strings.accepts(value) && new Set(value as string[]).size === ((value as string[]).length || -1)
   }),
   headerLine: wholeFrom(1),
+  quotes: is.boolean,
   splitBy: oneOf(...SPLITS),
   field: is.string,
   maxRowLength: is.countOrAll,

@@ -131,6 +131,24 @@ test("a difference that only the user's text shows is located and cut down", asy
   ])
 })
 
+test.for([
+  ['encoding-changed', (_, config) => (config.add_prefix_space = true)],
+  ['encoding-changed', (file) => (file.decoder = null)],
+  [
+    'special-token-changed',
+    (_, config) => Object.assign(config, { eos_token: undefined, pad_token: undefined, model_max_length: 8 }),
+  ],
+] as const)('a change that no ids show is %s', async ([code, edit], { task }) => {
+  await expect(await loadTokenizer(editedTokenizer(edit))).not.toBeCompatibleWith(sample)
+  expect(Object.keys(codesOf(task))).toEqual([code])
+})
+
+test('a setting that only repeats the file is no change', async () => {
+  await expect(
+    await loadTokenizer(editedTokenizer((_, config) => (config.add_prefix_space = false))),
+  ).toBeCompatibleWith(sample, { strict: true })
+})
+
 test('a chat template is compared wherever it is stored', async ({ task }) => {
   const withFiles = (files) => folderWith({ 'tokenizer.json': json, ...files })
   const previous = withFiles({

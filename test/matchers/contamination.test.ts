@@ -273,3 +273,16 @@ test.skipIf(!has.shared).for([
   expect(planted.contamination).toBeGreaterThanOrEqual(196)
   expect(real.contamination).toBeUndefined()
 })
+
+test('a passage that passes for a template, but is rare on the larger side, is pointed out', async ({ task }) => {
+  const passage = 'The third bridge was built of stone after the second one burned down in the dry summer of that year.'
+  const asked = ['Of what?', 'When was it?', 'Which one burned?', 'And why?'].map(
+    (question) => `${passage} ${question}`,
+  )
+  const train = [
+    ...Array.from({ length: 50 }, (_, n) => `Document number ${n} is about something else`),
+    `They say: ${passage} So it goes.`,
+  ]
+  await expect(train).toBeDisjointFrom(asked)
+  expect(lastReport(task).findings).toMatchObject([{ code: 'template-overlap', cases: [{ location: { row: 50 } }] }])
+})

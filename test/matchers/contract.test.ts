@@ -21,7 +21,7 @@ test('sound data passes each check, and each fault fails its own', async () => {
   expect(await codes(fileWith('a.jsonl', jsonLines(rows)))).toEqual([
     'schema failed schema',
     'size failed dataset-size',
-    'text failed control-token-in-content',
+    'text failed empty-text control-token-in-content',
     'duplicates failed duplicate',
     'contamination failed contamination',
   ])

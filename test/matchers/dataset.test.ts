@@ -30,10 +30,11 @@ describe('toMatchRowSchema', () => {
     ],
   ] as const)('with %s, names the row and the path', async ([, schema], { task }) => {
     await expect(rows.slice(0, 1)).toMatchRowSchema(schema as never, { strict: true })
-    await expect(rows).not.toMatchRowSchema(schema as never, { redact: true })
+    await expect(rows).not.toMatchRowSchema(schema as never)
     expect(lastReport(task).findings).toMatchObject([
       { code: 'schema', count: 1, cases: [{ location: { row: 1 }, note: 'turns[1].role' }] },
     ])
+    await expect(rows).not.toMatchRowSchema(schema as never, { redact: true })
     expect(JSON.stringify(lastReport(task))).not.toContain('SECRET')
   })
 
@@ -53,7 +54,14 @@ describe('toMatchRowSchema', () => {
   test('dataset({ schema }) yields the output, and stops at a row that fails', async () => {
     const rows = dataset(fileWith('a.csv', 'n,m\n1,a\nx,b\n'), { schema: z.object({ n: z.coerce.number() }) })
     expect(await collect(rows.take(1))).toEqual([{ n: 1 }])
-    expect(await failure(collect(rows))).toMatch(/^<tmp>\/a.csv:3: This row does not satisfy the schema, in n\./)
+    expect(await failure(collect(rows))).toMatch(/^<tmp>\/a.csv:3: This row does not satisfy the schema\.\n {2}n: /)
+  })
+
+  test('redact hides keys, which may be data', async ({ task }) => {
+    const keyed = [{ m: { SECRET: 1 } }, { m: { SECRET: '\0' } }]
+    await expect(keyed).not.toMatchRowSchema(z.object({ m: z.record(z.string(), z.string()) }), { redact: true })
+    await expect(keyed).not.toHaveCleanText({ redact: true })
+    expect(JSON.stringify(task.meta)).not.toContain('SECRET')
   })
 
   test('CSV gets its own advice', async () => {
@@ -114,8 +122,10 @@ describe('toHaveCleanText', async () => {
     ['empty-text', { text: ' \u0085' }, undefined],
     ['empty-text', { id: 'a', Question: null }, undefined],
     ['empty-text', { body: '' }, undefined],
+    ['empty-text', { id: 'no text' }, undefined],
+    ['empty-text', { text: 'a', messages: [{ role: 'user', content: ' ' }] }, undefined],
     ['lone-surrogate', { text: '😀 \ud83d' }, 2],
-    ['nul-character', { turns: [{ say: 'a\0' }] }, 1],
+    ['nul-character', { text: 'a', turns: [{ say: 'a\0' }] }, 1],
     ['replacement-character', { text: 'caf\ufffd' }, 3],
     ['mojibake', { text: 'itâ€™s' }, 2],
     ['control-token-in-content', { text: 'a <|endoftext|>' }, 2],
@@ -160,7 +170,7 @@ describe('toHaveCleanText', async () => {
       ]),
     ).toHaveCleanText({ tokenizer: mistral, strict: true })
     await expect(
-      dataset([`${DATA}/chat/{drone_training,tulu3-sft-sample,self-instruct-seed}.jsonl`, `${DATA}/mcq/kmmlu`]),
+      dataset([`${DATA}/chat/{drone_training,tulu3-sft-sample,self-instruct-seed}.jsonl`, `${DATA}/mcq/kmmlu/*.csv`]),
     ).toHaveCleanText({ tokenizer: mistral })
   })
 

@@ -61,6 +61,14 @@ test.for([
   )
 })
 
+test('corpora that cannot be parallel are pointed out', async ({ task }) => {
+  await expect(await loadTokenizer(`${SAMPLE}/tokenizer`)).toHaveLanguageParityBelow(2, {
+    en: corpus(`${SAMPLE}/en.jsonl`),
+    ko: corpus(`${SAMPLE}/ko.jsonl`),
+  })
+  expect(codesOf(task)).toEqual({ 'not-parallel': 1 })
+})
+
 describe.skipIf(!has.shared)('real tokenizers', () => {
   const load = (name) => loadTokenizer(`${DATA}/tokenizers/${name}`)
 

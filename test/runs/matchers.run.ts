@@ -140,8 +140,8 @@ test('toMatchTokenSnapshot: ids and text', () =>
     snapshot({ text: '<|pad|><|pad|>', ids: [0, 7] }, { text: 'old', ids: [1] }),
   ))
 
-const questions = dataset(`${SAMPLE}/questions.csv`)
-test('toMatchRowSchema passes', () => expect(questions).toMatchRowSchema(z.object({ question: z.string() })))
+const quiz = dataset(`${SAMPLE}/questions.csv`)
+test('toMatchRowSchema passes', () => expect(quiz).toMatchRowSchema(z.object({ question: z.string() })))
 test('toMatchRowSchema: two fields, and mixed types', () =>
   expect([
     { lang: 'en', n: 9, tags: ['a'] },
@@ -151,7 +151,7 @@ test('toMatchRowSchema: two fields, and mixed types', () =>
 
 test('toHaveDatasetSize passes', () => expect(text).toHaveDatasetSize({ files: 2, rows: 42 }))
 test('toHaveDatasetSize: rows and a share', () =>
-  expect(questions).toHaveDatasetSize({ rows: [10, 20], groupBy: 'topic', shares: { food: 0.5 } }))
+  expect(quiz).toHaveDatasetSize({ rows: [10, 20], groupBy: 'topic', shares: { food: 0.5 } }))
 
 test('toHaveCleanText passes', () => expect(text).toHaveCleanText({ tokenizer }))
 test('toHaveCleanText: every fault', () =>
@@ -159,7 +159,7 @@ test('toHaveCleanText: every fault', () =>
     { text: ' ' },
     { text: 'cut \ud83d' },
     { text: 'a\0b' },
-    { turns: [{ say: 'done<|endoftext|>' }] },
+    { text: 'a', turns: [{ say: 'done<|endoftext|>' }] },
     { text: 'caf\ufffd' },
     { text: 'cafÃ©' },
   ]).toHaveCleanText({ tokenizer }))
@@ -168,9 +168,9 @@ test('toHaveNoDuplicates passes', () => expect(text).toHaveNoDuplicates({ simila
 test('toHaveNoDuplicates: a file that is listed twice', () =>
   expect(dataset([`${SAMPLE}/questions.csv`, `${SAMPLE}/questions.csv`])).toHaveNoDuplicates())
 
-test('toBeDisjointFrom passes', () => expect(text).toBeDisjointFrom(questions))
+test('toBeDisjointFrom passes', () => expect(text).toBeDisjointFrom(quiz))
 test('toBeDisjointFrom: a question inside a document', () =>
-  expect(['Quiz: how long should GREEN TEA be left to brew? Nobody knew.']).toBeDisjointFrom(questions))
+  expect(['Quiz: how long should GREEN TEA be left to brew? Nobody knew.']).toBeDisjointFrom(quiz))
 
 const asked = (options = {}, end = ' the ferry') =>
   tokenize([{ prompt: 'What leaves the island at seven?', completion: end }], {

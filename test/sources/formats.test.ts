@@ -85,6 +85,21 @@ test.each([
     [{ text: 'a;b' }, { text: 'c;d' }, { text: '' }],
   ],
   ['spaces, but none before a quote', 'a, b, c\n1,"x, y", 2\n', {}, [{ a: '1', b: 'x, y', c: '2' }]],
+  [
+    'one column with a Korean name',
+    '문장\n안녕; 친구\n네; 좋아요\n아니; 싫어',
+    {},
+    [{ 문장: '안녕; 친구' }, { 문장: '네; 좋아요' }, { 문장: '아니; 싫어' }],
+  ],
+  [
+    'no quoting',
+    'a,b\n1,"so\n2,it is"\n',
+    { quotes: false },
+    [
+      { a: '1', b: '"so' },
+      { a: '2', b: 'it is"' },
+    ],
+  ],
   ["pandas' index", ',text\n0,a\n', {}, [{ 'Unnamed: 0': '0', text: 'a' }]],
   ['quotes inside a cell', 'a,b\n5" disk,"x" y\n', {}, [{ a: '5" disk', b: '"x" y' }]],
   [
@@ -180,8 +195,20 @@ describe('a fault is an error with its file, place and cause', () => {
     ['a.csv', 'a,b\n"x\r\ny",1\n1,2,3\n', 'a.csv:4: This row has 3 cells, but the header has 2.'],
     ['a.csv', 'a,b\n1,2\n3\n', 'a.csv:3: This row has 1 cell'],
     ['a.csv', 'a,b\n1,2\n3,"cut', 'a.csv:3: A quote opens in this row and is never closed.'],
-    ['a.tsv', 'a\tb\n1\t"so\n2\the said" twice\n', 'a.tsv:2: A cell starts with a quote'],
+    ['a.tsv', 'a\tb\n1\t"so\n2\the said" twice\n', 'set quotes: false'],
     ['a.csv', 'Who,,What\nid,name,text\n1,a,b\n', 'Say which holds the names: { headerLine: 2 }'],
+    [
+      'a.tsv',
+      'Source Text\nHello, world\nGood morning, Sam\nYes, please\n',
+      'This is one column, or a title above two',
+    ],
+    ['a.csv', 'text,\nhello,a\nworld,b\nfoo,c\n', 'a.csv:2: This row has 2 cells'],
+    [
+      'a.tsv',
+      'id\ttext\n1\t"Hello\n2\tmiddle\n3\tbye"\n',
+      'a.tsv:2: A quoted cell spans lines that each look like a row.',
+    ],
+    ['a.json', '{"text":{"0":"a","1":"a"},"label":{"0":1,"1":1}}', "orient='records'"],
     ['a.csv', 'a,a\n1,2\n', 'a.csv:1: The header names a column twice.'],
     ['a.csv', 'a;b|c\n1;2|3\n', 'a.csv: The separator could be ";" or "|".'],
     [

@@ -102,3 +102,11 @@ test('a collection with a few files named like splits is read whole', async () =
     names,
   )
 })
+
+test.each([
+  [['train_without_test.jsonl', 'test.jsonl'], { split: 'test' }],
+  [['train_no_test_overlap.jsonl', 'test.jsonl'], {}],
+  [['dev/train.jsonl', 'dev/test.jsonl'], {}],
+])('%j is not sorted into splits by a guess', async (paths, options) => {
+  expect(await failure(collect(corpus(folderWith(named(...paths)), options)))).toContain('names two splits')
+})

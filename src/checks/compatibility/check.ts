@@ -9,6 +9,7 @@ import { firstMismatch } from '../../tokenizers/show.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import { differenceOf, differences, showDifference, shrink, type Difference, type Pair } from './differences.js'
 import { probesFor } from './probes.js'
+import { changedDecoding, changedSettings } from './settings.js'
 import { compareChatTemplates, compareSpecialTokens, compareVocabularies } from './vocabulary.js'
 
 /** How many of the shortest differing probes are cut down further. */
@@ -30,10 +31,12 @@ export async function checkCompatibility(
   context.progress.stage = undefined
   const documents = await compareDocuments(pair, corpora, context)
 
-  const cases = [...(await addedSpecialTokens(pair, notes)), ...(await shortest(pair, split, 'split', signal))].slice(
-    0,
-    documents.first.length > 0 ? 2 : MAX_CASES,
-  )
+  const cases = [
+    ...(await addedSpecialTokens(pair, notes)),
+    ...(await shortest(pair, split, 'split', signal)),
+    ...changedSettings(pair),
+    ...(await changedDecoding(pair)),
+  ].slice(0, documents.first.length > 0 ? 2 : MAX_CASES)
   for (const { value, location } of documents.first.slice(0, MAX_CASES - cases.length)) {
     cases.push(
       await showDifference(
@@ -54,16 +57,16 @@ export async function checkCompatibility(
   ].filter(Boolean)
   const encodingChanged = finding('encoding-changed', {
     count: Math.max(cases.length, split.length + documents.split),
-    summary: where.length > 0 ? `other tokens for ${where.join(' and ')}` : 'other special tokens are added to a text',
+    summary: where.length > 0 ? `other tokens for ${where.join(' and ')}` : 'the two treat the same text differently',
     cases,
     cause:
       parts.length > 0
         ? `The files differ in ${parts.join(' and ')}.`
-        : 'The two normalise, split or merge text differently.',
+        : 'The two are set up, or normalise, split or merge text, differently.',
     fix:
       parts.length > 0
         ? 'Restore that from the previous release, or release this as a new tokenizer.'
-        : 'Use the implementation that training used, or mend the other.',
+        : 'Use the settings and the implementation that training used.',
   })
   const shown = {
     renumbered: await shortest(pair, renumbered.slice(0, 1), 'renumbered', signal),
@@ -159,6 +162,7 @@ const PARTS: Record<string, (definition: Definition) => unknown> = {
   'the merges': mergesOf,
   'the scores': ({ model: { vocab } }) => (Array.isArray(vocab) ? vocab : null),
   'the post-processor': ({ post_processor }) => post_processor ?? null,
+  'the decoder': ({ decoder }) => decoder ?? null,
 }
 
 /** Where to look. Only behaviour decides the verdict: two patterns can differ and act alike. */

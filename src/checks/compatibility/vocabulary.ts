@@ -2,8 +2,8 @@ import { figure, plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { finding, MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
 import { readChatTemplates } from '../../tokenizers/files/chat-templates.js'
-import { NO_CONFIG } from '../../tokenizers/files/config.js'
-import { ROLES } from '../../tokenizers/special.js'
+import { NO_CONFIG, type ModelConfig } from '../../tokenizers/files/config.js'
+import { ROLES, type Role } from '../../tokenizers/special.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { firstDifference } from '../../core/text.js'
 import type { Pair } from './differences.js'
@@ -57,13 +57,19 @@ export function compareVocabularies({ current, previous }: Pair, shown: Shown, n
 export function compareSpecialTokens({ current, previous }: Pair, notes: Set<string>): Finding[] {
   const changed = new Tally()
   // A bare tokenizer.json or an object names none, which is no sign that they are gone.
-  const namesAny = Object.keys(partsOf(current).files?.config.named ?? {}).length > 0
+  const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files?.config ?? NO_CONFIG) as [
+    ModelConfig,
+    ModelConfig,
+  ]
+  const isStated = (role: Role): boolean =>
+    Object.keys(ours.named).length > 0 || (Object.keys(ours.settings).length > 0 && role in theirs.named)
   const show = (tokenizer: LoadedTokenizer, id: number | undefined): string =>
     id === undefined ? 'none' : `${id} ${quote(tokenizer.idToToken(id) ?? '')}`
   for (const role of ROLES) {
     const [now, before] = [current.special[role], previous.special[role]]
     if (before === undefined || now === before) continue
-    if (now === undefined && !namesAny) notes.add(`${current.name} names no ${role} token, so that was not compared.`)
+    if (now === undefined && !isStated(role))
+      notes.add(`${current.name} names no ${role} token, so that was not compared.`)
     else
       changed.add(() => ({
         location: {},

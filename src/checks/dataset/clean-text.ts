@@ -47,7 +47,9 @@ export async function checkCleanText(
   const named = [...(by ?? []), ...(options.required ?? [])]
   const unseen = new Set(named)
   const needed =
-    options.required ?? USUALLY_REQUIRED.filter((name) => by?.some((each) => each.toLowerCase() === name) ?? true)
+    options.required ??
+    (by?.length === 1 ? by : undefined) ??
+    USUALLY_REQUIRED.filter((name) => by?.some((each) => each.toLowerCase() === name) ?? true)
   let first: Entry<unknown> | undefined
   let [row, strings, faultyRows] = [0, 0, 0]
 
@@ -70,13 +72,14 @@ export async function checkCleanText(
         blame(each.fault.code)
         each.tally.add(() => ({
           location: { ...location, character: characterAt(text, found.index) },
-          ...(path.length > 0 && { note: `in ${formatPath(path)}` }),
+          ...(path.length > 0 && { note: `in ${formatPath(path, { redact: context.redact })}` }),
           evidence: { text: quote(text, { around: found.index }), ...found.evidence },
         }))
       }
     })
     const emptyColumn = isRecord(value)
-      ? needed.find((name) => isEmpty(value, name, options.required !== undefined))
+      ? (needed.find((name) => isEmpty(value, name, options.required !== undefined, first!.value)) ??
+        emptyTurn(by ? pick(value, by) : value))
       : undefined
     if (emptyColumn !== undefined || (blank && !filled && options.required === undefined)) {
       faulty = true
@@ -125,14 +128,30 @@ function pick(row: Row, names: string[]): Row {
   return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
 }
 
-/** A column that the row lacks is empty only if the user asked for it by name. */
-function isEmpty(row: Row, name: string, mustExist: boolean): boolean {
-  const key = mustExist
-    ? findColumn(row, name)
-    : [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()].find((each) => each in row)
-  if (key === undefined) return mustExist
+/** A column that the row lacks is empty if the user asked for it by name, or the first row has it. */
+function isEmpty(row: Row, name: string, mustExist: boolean, first: unknown): boolean {
+  const spellings = [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()]
+  const key = mustExist ? findColumn(row, name) : spellings.find((each) => each in row)
+  if (key === undefined) return mustExist || (name === 'text' && isRecord(first) && 'text' in first)
   const value = row[key]
-  return value === null || Number.isNaN(value) || (typeof value === 'string' && isBlank(value))
+  return (
+    value === null ||
+    Number.isNaN(value) ||
+    (typeof value === 'string' ? isBlank(value) : mustExist && Array.isArray(value) && value.length === 0)
+  )
+}
+
+/** Where a user or an assistant says nothing, and calls no tool. */
+function emptyTurn({ messages }: Row): string | undefined {
+  const isSilent = (turn: unknown): boolean =>
+    isRecord(turn) &&
+    (turn.role === 'user' || turn.role === 'assistant') &&
+    typeof turn.content === 'string' &&
+    isBlank(turn.content) &&
+    !turn.tool_calls &&
+    !turn.function_call
+  const index = Array.isArray(messages) ? messages.findIndex(isSilent) : -1
+  return index === -1 ? undefined : `messages[${index}].content`
 }
 
 function eachString(value: unknown, path: PropertyKey[], visit: (text: string, path: PropertyKey[]) => void): void {

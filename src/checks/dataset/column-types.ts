@@ -29,6 +29,8 @@ export class ColumnTypes {
   private readonly fields = new Map<string, Column>()
   private readonly all: [path: string, column: Column][] = []
 
+  constructor(private readonly redact: boolean) {}
+
   add({ value, location }: Entry<unknown>): void {
     if (isRecord(value)) this.addFields(value, this.fields, '', location)
   }
@@ -46,7 +48,7 @@ export class ColumnTypes {
       if (!column) {
         if (this.all.length === MOST_COLUMNS) continue
         fields.set(key, (column = { kinds: new Map(), fields: new Map() }))
-        this.all.push([prefix + key, column])
+        this.all.push([this.redact ? '*' : prefix + key, column])
       }
       const kind = kindOfCell(value)
       const seen = column.kinds.get(kind)

@@ -15,7 +15,8 @@ const MOST_FIELDS = 200
 const LONGEST_MESSAGE = 200
 
 export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: RunContext): Promise<CheckReport> {
-  const types = new ColumnTypes()
+  const { redact = false } = context
+  const types = new ColumnTypes(redact)
   const byField = new Map<string, Tally>()
   const hints = new Set<string>()
   let faulty = 0
@@ -27,12 +28,12 @@ export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: 
     const fields = new Map(
       issues
         .toReversed()
-        .map((issue) => [formatPath(keysOf(issue), true), issue])
+        .map((issue) => [formatPath(keysOf(issue), { anyIndex: true, redact }), issue])
         .toReversed() as [string, SchemaIssue][],
     )
     for (const [field, issue] of fields) {
       if (!byField.has(field) && byField.size < MOST_FIELDS) byField.set(field, new Tally())
-      byField.get(field)?.add(() => describe(entry, issue, hints))
+      byField.get(field)?.add(() => describe(entry, issue, hints, redact))
     }
   }
   const validate = callOn(
@@ -78,7 +79,12 @@ export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: 
   })
 }
 
-function describe({ value: row, location }: Entry<unknown>, issue: SchemaIssue, hints: Set<string>): Case {
+function describe(
+  { value: row, location }: Entry<unknown>,
+  issue: SchemaIssue,
+  hints: Set<string>,
+  redact: boolean,
+): Case {
   const keys = keysOf(issue)
   const value = keys.reduce((holder: unknown, key) => (holder as Record<PropertyKey, unknown> | undefined)?.[key], row)
   const column = value === undefined && keys.length === 1 && isRecord(row) && findColumn(row, String(keys[0]))
@@ -95,7 +101,7 @@ function describe({ value: row, location }: Entry<unknown>, issue: SchemaIssue, 
   const problem = issue.message.length > LONGEST_MESSAGE ? `${issue.message.slice(0, LONGEST_MESSAGE)}…` : issue.message
   return {
     location,
-    note: formatPath(keys),
+    note: formatPath(keys, { redact }),
     evidence: { problem, value: value === undefined ? 'missing' : showValue(value) },
   }
 }

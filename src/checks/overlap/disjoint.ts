@@ -2,7 +2,7 @@ import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import { createReport, finding, MAX_CASES, type Advice, type CheckReport } from '../../core/report.js'
+import { createReport, finding, MAX_CASES, type Advice, type CheckReport, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { Groups, type GroupOptions } from '../../sources/groups.js'
 import type { By } from './examples.js'
@@ -53,6 +53,7 @@ export async function checkDisjoint(
   const other = new Side({ feed: feeds.other, by: each.other, byIsShared }, context)
   const overlaps = new Overlaps(groups)
   const notes: string[] = []
+  let doubts: Finding[] = []
   try {
     const [smaller, larger] = await readInStep(subject, other)
     if (byIsShared && by !== undefined && typeof by !== 'function' && subject.unit !== 'row' && other.unit !== 'row')
@@ -67,6 +68,15 @@ export async function checkDisjoint(
       signal: context.signal,
       found: (own, theirs, match) => overlaps.add({ own, other: theirs, match }),
     })
+    const { inLarger } = templates
+    if (inLarger.count < Math.min(100, larger.rows / 10)) {
+      doubts = inLarger.findings('template-overlap', {
+        summary: `text that was passed over as a template is in only ${figure(inLarger.count)} of the larger side's ${plural(larger.rows, larger.unit)}`,
+        cause:
+          'Many rows of the smaller side share it, as they would an instruction. But it may be a passage that several questions are about.',
+        fix: 'Compare that passage by itself: name its column in by, or call the column context.',
+      })
+    }
     if (templates.rows > 0) {
       notes.push(
         `Text that ${plural(templates.least, smaller.unit)} or more of ${smaller === subject ? 'this' : 'the other'} side have was taken for a template, and passed over in ${figure(templates.rows)}.`,
@@ -99,7 +109,8 @@ export async function checkDisjoint(
           cases,
           ...advice,
         })
-      }),
+      })
+      .concat(doubts),
     groups: groups.finish(),
     notes,
   })

@@ -1,4 +1,6 @@
 import { breathe } from '../../core/context.js'
+import { quote } from '../../core/quote.js'
+import { Tally } from '../../core/report.js'
 import { joined, type Item, type Passage } from './passages.js'
 import type { Side } from './sides.js'
 import { Templates } from './templates.js'
@@ -10,6 +12,8 @@ export interface TemplateCount {
   /** Rows that held one. */
   rows: number
   least: number
+  /** The rows of the larger side that hold one too. */
+  inLarger: Tally
 }
 
 export interface Comparison {
@@ -28,7 +32,8 @@ interface IndexedSide {
   content: Passage[]
   /** The passages that hold a template, uncut. */
   framed: Passage[]
-  templates: TemplateCount
+  templates: Templates
+  rows: number
 }
 
 const LEAST_BATCH = 1_000_000
@@ -37,7 +42,8 @@ const LEAST_BATCH = 1_000_000
 export async function findSharedText(comparison: Comparison): Promise<TemplateCount> {
   const { smaller, larger, subjectIsSmaller, measure, signal, found } = comparison
   const words = new Words(measure.unit)
-  const { index, content, framed, templates } = await indexSide(comparison, words)
+  const { index, content, framed, templates, rows } = await indexSide(comparison, words)
+  const inLarger = new Tally()
   const report = (indexedIsSubject: boolean) => (match: Match) =>
     indexedIsSubject ? found(match.indexed, match.scanned, match) : found(match.scanned, match.indexed, match)
   const [forward, backward] = [report(subjectIsSmaller), report(!subjectIsSmaller)]
@@ -63,6 +69,8 @@ export async function findSharedText(comparison: Comparison): Promise<TemplateCo
   }
 
   function scan(item: Item): void {
+    const framedToo = rows > 0 && item.passages.find((passage) => templates.strip(passage) !== undefined)
+    if (framedToo) inLarger.add(() => ({ location: item.location, evidence: { text: quote(framedToo.text) } }))
     const whole = joined(item)
     if (whole) index.findWhole(whole, words.read(whole.text), forward)
     for (const passage of item.passages) {
@@ -84,7 +92,7 @@ export async function findSharedText(comparison: Comparison): Promise<TemplateCo
     }
   } while (await larger.advance())
   await searchBatch()
-  return templates
+  return { rows, least: templates.least, inLarger }
 }
 
 async function indexSide(
@@ -119,5 +127,5 @@ async function indexSide(
     }
     if (hasTemplate) rows++
   }
-  return { index, content, framed, templates: { rows, least: templates.least } }
+  return { index, content, framed, templates, rows }
 }

@@ -25,7 +25,8 @@ export async function checkParity(
     const { documents, tokens, unknownTokens } = await statisticsWithTokens({ tokenizer, text }, context)
     counted.push({ name, documents, tokens, unknown: unknownTokens / tokens })
   }
-  const unit = counted.find(({ name }) => name === reference)!.tokens
+  const { tokens: unit, documents: usual } = counted.find(({ name }) => name === reference)!
+  const uneven = counted.filter(({ documents }) => documents < usual / 2 || documents > usual * 2)
   const costs = counted.map((each) => ({ ...each, ratio: each.tokens / unit })).sort((a, b) => b.ratio - a.ratio)
   const others = costs.filter(({ name }) => name !== reference)
   const over = others.filter(({ ratio }) => ratio >= limit)
@@ -45,6 +46,20 @@ export async function checkParity(
         cause:
           'The vocabulary has few tokens for these languages, so the same content takes more context, time and money.',
         fix: 'Give them more weight in the text that the tokenizer is trained on. Check too that the texts are parallel.',
+      }),
+    )
+  }
+  if (uneven.length > 0) {
+    findings.push(
+      finding('not-parallel', {
+        count: uneven.length,
+        summary: `${reference} has ${plural(usual, 'document')}, but ${listSome(
+          uneven.map(({ name, documents }) => `${name} ${figure(documents)}`),
+          6,
+        )}`,
+        cause:
+          'A file is missing or cut off, or the corpora are not the same text. Their ratio then says nothing about the tokenizer.',
+        fix: "Give the same text in each language. If it is only split otherwise, allow: ['not-parallel'].",
       }),
     )
   }

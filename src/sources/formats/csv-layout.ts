@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js'
 import { isBlank } from '../../core/text.js'
-import { isBlankRecord, previewRecords, type CsvRecord } from './csv-records.js'
+import { isBlankRecord, previewRecords, type CsvRecord, type Dialect } from './csv-records.js'
 
 export interface CsvOptions {
   /** The separator of a CSV file. By default it is recognised: comma, tab, semicolon or bar. */
@@ -9,10 +9,11 @@ export interface CsvOptions {
   columns?: readonly string[]
   /** The line of a CSV file that holds the header. By default it is the first, after any title. */
   headerLine?: number
+  /** Whether double quotes enclose cells. `false` for a file that was written without quoting, as TSV often is. */
+  quotes?: boolean
 }
 
-export interface CsvLayout {
-  delimiter: string
+export interface CsvLayout extends Dialect {
   /** The line of the header or, in a file without one, of the first row. */
   firstLine: number
 }
@@ -28,7 +29,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
   const from = options.headerLine ?? (declared ? 2 : 1)
   const candidates = (given ? [given] : DELIMITERS).map((bare) => {
     const delimiter = given ?? withTypedSpace(head, bare)
-    const preview = previewRecords(head, delimiter, PREVIEW + from)
+    const preview = previewRecords(head, { delimiter, quotes: options.quotes }, PREVIEW + from)
     if (!whole && preview.length > 1) preview.pop()
     const records = preview.filter((record) => record.line >= from && !isBlankRecord(record))
     const table = records.slice(options.columns || options.headerLine ? 0 : countTitleRows(records))
@@ -37,6 +38,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     return {
       delimiter,
       table,
+      top: records[0],
       firstLine: table[0]?.line ?? from,
       width,
       fit: width > 1 ? fitting / table.length || 0 : 0,
@@ -54,7 +56,25 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
       fix: `Say which: { delimiter: ${names[0]} }.`,
     })
   }
-  const [header, next] = chosen.table
+  const {
+    top,
+    table: [header, next],
+  } = chosen
+  if (
+    !given &&
+    top?.cells.length === 1 &&
+    chosen.width === 2 &&
+    header!.line === top.line + 1 &&
+    !chosen.delimiter.startsWith(usual)
+  ) {
+    throw new InputError(
+      `This is one column, or a title above two that ${JSON.stringify(chosen.delimiter)} separates.`,
+      {
+        location: { file, line: top.line },
+        fix: `Say which: { delimiter: ${JSON.stringify(usual)} }, or { headerLine: ${header!.line} }.`,
+      },
+    )
+  }
   if (
     header &&
     next &&
@@ -72,7 +92,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
       },
     )
   }
-  return chosen
+  return { delimiter: chosen.delimiter, quotes: options.quotes, firstLine: chosen.firstLine }
 }
 
 /** `id, text`, where the first line has a space after every separator and the second too. */
@@ -102,7 +122,7 @@ function countTitleRows(records: CsvRecord[]): number {
   const [first, header] = [records[0]!, records[count]!]
   // `text` directly above the rest is the header of a table with one column.
   const namesColumn =
-    first.cells.length === 1 && /^[\w.-]+$/.test(first.cells[0]!) && records[1]!.line === first.line + 1
+    first.cells.length <= 2 && /^[\p{L}\p{M}\p{N}_.-]+$/u.test(first.cells[0]!) && records[1]!.line === first.line + 1
 
   const below = records.slice(count + 1)
   const regular = below.filter(({ cells }) => cells.length === header.cells.length).length >= below.length * 0.9

@@ -12,15 +12,22 @@ export interface CsvRecord {
   raw: string
 }
 
+export interface Dialect {
+  delimiter: string
+  /** Undefined where the user did not say: quotes count, but a doubtful use of them is refused. */
+  quotes: boolean | undefined
+}
+
 type Parsed = { record: string[]; raw: string }
 
 /** A separator that ends in a space, as people type it, also stands for the same without the space. */
-function dialect(delimiter: string): Options {
+function optionsFor({ delimiter, quotes }: Dialect): Options {
   return {
     delimiter: /^\S+ $/.test(delimiter) ? [delimiter, delimiter.trimEnd()] : delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
     relax_column_count: true,
     relax_quotes: true,
+    ...(quotes === false && { quote: null }),
   }
 }
 
@@ -39,17 +46,18 @@ function numberLines(): (parsed: Parsed) => CsvRecord {
 }
 
 /** The first records of a file's head, as far as they parse with this delimiter. */
-export function previewRecords(head: string, delimiter: string, most: number): CsvRecord[] {
-  const parsed = parse(head, { ...dialect(delimiter), raw: true, to: most, skip_records_with_error: true })
+export function previewRecords(head: string, dialect: Dialect, most: number): CsvRecord[] {
+  const parsed = parse(head, { ...optionsFor(dialect), raw: true, to: most, skip_records_with_error: true })
   return (parsed as unknown as Parsed[]).map(numberLines())
 }
 
 export const UNCLOSED = 'a quote that is not closed'
-const QUOTING = 'Put such a cell in double quotes, and double each quote inside it.'
+const QUOTING =
+  'Put such a cell in double quotes, and double each quote inside it. For a file without quoting, set quotes: false.'
 
 export async function* readRecords(
   text: AsyncIterable<string>,
-  delimiter: string,
+  dialect: Dialect,
   file: string,
   limits: Limits,
 ): AsyncIterable<CsvRecord[]> {
@@ -59,7 +67,11 @@ export async function* readRecords(
     records.push(number(parsed))
     return null
   }
-  const parser = new Parser({ ...dialect(delimiter), raw: true, on_record: collect as unknown as Options['on_record'] })
+  const parser = new Parser({
+    ...optionsFor(dialect),
+    raw: true,
+    on_record: collect as unknown as Options['on_record'],
+  })
   let openLength = 0
   // Errors arrive through the callbacks below.
   parser.on('error', () => {}).resume()
@@ -91,10 +103,23 @@ export async function* readRecords(
  * A quote inside a cell is taken as text, as in Python. But one at the start of a cell, with another some lines on,
  * would join the rows between them in silence.
  */
-export function refuseStrayQuote({ cells, raw, line }: CsvRecord, delimiter: string, file: string): void {
+export function refuseStrayQuote({ cells, raw, line }: CsvRecord, dialect: Dialect, file: string): void {
+  const holdsRows = (cell: string): boolean => cell.includes('\t') && /[\r\n]/.test(cell)
+  const lines = (): string[] => raw.trim().split(/\r\n?|\n/)
+  if (
+    dialect.delimiter === '\t' &&
+    dialect.quotes === undefined &&
+    cells.some(holdsRows) &&
+    lines().every((each) => each.split('\t').length === cells.length)
+  ) {
+    throw new InputError('A quoted cell spans lines that each look like a row.', {
+      location: { file, line },
+      fix: 'If they are rows, and the quotes are part of their text, set quotes: false. Otherwise set quotes: true.',
+    })
+  }
   if (!cells.some((cell) => cell.startsWith('"') && /[\r\n]/.test(cell))) return
   try {
-    parse(raw, { ...dialect(delimiter), relax_quotes: false })
+    parse(raw, { ...optionsFor(dialect), relax_quotes: false })
   } catch {
     throw new InputError('A cell starts with a quote that does not close at its end, and so swallows the next line.', {
       location: { file, line },

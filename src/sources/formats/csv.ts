@@ -12,15 +12,16 @@ import { isBlankRecord, readRecords, refuseStrayQuote, UNCLOSED, type CsvRecord 
 export function readCsv(
   text: AsyncIterable<string>,
   file: string,
-  { delimiter, firstLine }: CsvLayout,
+  layout: CsvLayout,
   given: readonly string[] | undefined,
   limits: Limits,
 ): Chunks<Record<string, unknown>> {
+  const { delimiter, firstLine } = layout
   let columns = given
-  return transform(readRecords(text, delimiter, file, limits), (record) => {
+  return transform(readRecords(text, layout, file, limits), (record) => {
     if (record.line < firstLine || isBlankRecord(record)) return undefined
     if (record.raw.length > limits.maxRowLength + 2) throw rowTooLong({ file, line: record.line }, limits, UNCLOSED)
-    refuseStrayQuote(record, delimiter, file)
+    refuseStrayQuote(record, layout, file)
     if (!columns) {
       columns = columnNames(record, file)
       return undefined

@@ -46,6 +46,12 @@ export async function* noteWrapper(objects: Chunks<unknown>, file: string, notes
   let count = 0
   for await (const chunk of objects) {
     only = (count += chunk.length) === 1 ? chunk[0]!.value : undefined
+    if (isByColumn(only)) {
+      throw new InputError('This is a table stored column by column, as pandas writes JSON by default.', {
+        location: { file },
+        fix: "Write it with df.to_json(path, orient='records', lines=True).",
+      })
+    }
     yield chunk
   }
   if (
@@ -58,4 +64,12 @@ export async function* noteWrapper(objects: Chunks<unknown>, file: string, notes
       `${file} is one object, and was read as one row. If the rows are a list in it, name that: { field: 'data' }.`,
     )
   }
+}
+
+/** `{"text": {"0": "a", "1": "b"}, "label": {"0": 1, "1": 0}}` */
+function isByColumn(value: unknown): boolean {
+  const columns = isRecord(value) ? Object.values(value) : []
+  const isIndexed = (column: unknown): boolean =>
+    isRecord(column) && Object.keys(column).length > 1 && Object.keys(column).every((key) => /^\d+$/.test(key))
+  return columns.length > 0 && columns.every(isIndexed)
 }
