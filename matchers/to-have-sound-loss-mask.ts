@@ -40,9 +40,18 @@ export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
     const template = async (): Promise<ChatTemplate | undefined> =>
       format && options.template === undefined ? format.template : tokenizer && templateOf(tokenizer, options.template)
     const { trainOn = format?.trainOn, bosId = tokenizer?.special.bos, stopTokens = [] } = options
+    const everyAnswer = trainOn === 'assistant' && (format?.trainOn === 'last' || format?.trainOn === 'completion')
     return checkLossMask(
       feed,
-      { ...specialIds(name, feed, { ...options, tokenizer }), tokenizer, template, trainOn, bosId, stopTokens },
+      {
+        ...specialIds(name, feed, { ...options, tokenizer }),
+        tokenizer,
+        template,
+        trainOn,
+        everyAnswer,
+        bosId,
+        stopTokens,
+      },
       context,
     )
   },

@@ -90,10 +90,7 @@ export function choose(
   }
 
   let kept = members
-  const torn = members.find(
-    ({ path, split: placed }) =>
-      placed !== undefined && wordsIn(path).some((word) => !placed.toLowerCase().includes(word)),
-  )
+  const torn = members.find(isTorn)
   const refuseTorn = (): void => {
     if (torn)
       throw refuse(
@@ -122,6 +119,13 @@ export function choose(
   const unplaced = kept.filter((member) => member.split === undefined).map(({ path }) => path)
   if (unplaced.length > 0) notes.add(`${source}: in no split, and so not read: ${listSome(unplaced, 4)}.`)
   return chosen.map(({ path }) => path)
+}
+
+/** `train_without_test.jsonl`, or `dev/train.jsonl`. */
+function isTorn({ path, split }: Member): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase()
+  const words = new Set(wordsIn(name))
+  return words.size > 1 || (words.has(name.split('.')[0]!) && !words.has(split!.toLowerCase()))
 }
 
 function namesOf(members: Member[], key: 'split' | 'subset'): string[] {

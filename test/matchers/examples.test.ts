@@ -94,6 +94,23 @@ describe('defineFormat and collate', () => {
   })
 })
 
+test('a trained part of any name is an answer, and whitespace may follow its stop token', async () => {
+  const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
+  const made = (parts, options = {}) =>
+    tokenize([{}], { tokenizer, format: defineFormat(() => ['Q:', ...parts], options) })
+  await expect(made([{ text: ' yes<|endoftext|>\n', train: true }])).toHaveSoundLossMask()
+  await expect(
+    made([
+      { text: ' yes', train: true },
+      { ids: [1], name: 'stop' },
+      { text: '\n', train: true },
+    ]),
+  ).toHaveSoundLossMask()
+  const response = { text: ' the ferry leaves the island at seven', train: true, name: 'response' }
+  await expect(made([response, { text: '', name: 'stop' }])).not.toHaveSoundLossMask()
+  await expect(made([response], { maxLength: 5 })).not.toSurviveTruncation()
+})
+
 describe('toSurviveTruncation', () => {
   test.for([
     [{ maxLength: 5 }, {}],
@@ -150,6 +167,8 @@ describe('toMatchExamples', () => {
   test.for([
     [{ batch: 1, position: 1 }, [{ input_ids: [6, 8, 9], labels: [X, 8, 9] }]],
     [{ batch: 1, position: 2 }, [{ input_ids: [6, 7, 9], labels: [X, 7, X] }]],
+    [{ batch: 1, position: 1 }, [{ input_ids: [6, 7, 9], labels: [X, 5, 9] }]],
+    [{ batch: 1, position: 3 }, [{ input_ids: [6, 7, 9, 0], labels: [X, 7, 9, 0] }]],
     [{ row: 1 }, []],
   ] as const)('a difference is at %j', async ([location, rest], { task }) => {
     await expect([{ input_ids: [1, 2, 3, 4, 9], labels: [X, X, 3, 4, 9] }, ...rest]).not.toMatchExamples(reference)

@@ -111,6 +111,20 @@ describe("with a template, on a trainer's own batch", async () => {
     ).toHaveSoundLossMask({ tokenizer, template, strict: true })
   })
 
+  test('an answer that ends before its padding, without a stop token, is found', async ({ task }) => {
+    const { input_ids, labels } = await batchOf('<u>\nthe tide<end>\n<a>\n*is in*<|pad|>')
+    await expect({ input_ids, labels }).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ 'stop-token-not-trained': 1 })
+  })
+
+  test("the matcher's trainOn wins over the format's", async ({ task }) => {
+    const messages = ['user', 'assistant', 'user', 'assistant'].map((role) => ({ role, content: 'the tide' }))
+    const examples = tokenize([{ messages }], { tokenizer, format: chatTemplate({ template, trainOn: 'last' }) })
+    await expect(examples).toHaveSoundLossMask()
+    await expect(examples).not.toHaveSoundLossMask({ trainOn: 'assistant' })
+    expect(codesOf(task)).toEqual({ 'answer-not-trained': 1 })
+  })
+
   test('rows of another template are not passed in silence', async ({ task }) => {
     await expect(await batchOf('User: the tide\nBot:* is in<|endoftext|>*')).toHaveSoundLossMask({
       tokenizer,
@@ -170,6 +184,31 @@ result = {name: [made(name, row) for row in rows] for name in names}`,
   })
 })
 
+const TOOL_USE = {
+  tools: [
+    {
+      type: 'function',
+      function: {
+        name: 'weather',
+        description: 'Looks outside.',
+        parameters: { type: 'object', properties: { city: { type: 'string' } } },
+      },
+    },
+  ],
+  messages: [
+    { role: 'user', content: 'Is it raining in Oslo?' },
+    {
+      role: 'assistant',
+      content: '',
+      tool_calls: [{ id: 'call00002', type: 'function', function: { name: 'weather', arguments: { city: 'Oslo' } } }],
+    },
+    { role: 'tool', name: 'weather', tool_call_id: 'call00002', content: 'sunny and dry' },
+    { role: 'assistant', content: 'No, the sun is out.' },
+    { role: 'user', content: 'Thank you.' },
+    { role: 'assistant', content: 'Enjoy it.' },
+  ],
+}
+
 test.skipIf(!has.shared)('the turns of every other real template are found in bare batches', async ({ task }) => {
   const templates = readdirSync(`${DATA}/templates/llama.cpp`).map((name) => `${DATA}/templates/llama.cpp/${name}`)
   const markers = templates.flatMap(
@@ -188,5 +227,10 @@ test.skipIf(!has.shared)('the turns of every other real template are found in ba
     )
     await expect(bare, template).toHaveSoundLossMask({ tokenizer, template, strict: true })
     expect(lastReport(task).metrics.rowsWithoutTurns, template).toBe(0)
+
+    // RWKV's has no tools.
+    if (template.includes('rwkv')) continue
+    const [used] = await collect(collate(tokenize([TOOL_USE], { tokenizer, format: chatTemplate({ template }) })))
+    if (used) await expect({ ...used }, template).toHaveSoundLossMask({ tokenizer, template, strict: true })
   }
 })

@@ -20,6 +20,7 @@ export interface LossMaskSettings extends PaddingIds {
   /** Looked for only when a row does not know its own parts. */
   template: () => Promise<ChatTemplate | undefined>
   trainOn: TrainOn | undefined
+  everyAnswer: boolean
   bosId: number | undefined
   stopTokens: readonly (string | number)[]
 }
@@ -31,7 +32,7 @@ export async function checkLossMask(
   settings: LossMaskSettings,
   context: RunContext,
 ): Promise<CheckReport> {
-  const { tokenizer, bosId, padId, eosId } = settings
+  const { tokenizer, everyAnswer, bosId, padId, eosId } = settings
   const pieces = tokenizer && new Pieces(tokenizer)
   const stopIds = new Set(eosId === undefined ? [] : [eosId])
   for (const token of settings.stopTokens) stopIds.add(await idOf(token, tokenizer))
@@ -72,6 +73,7 @@ export async function checkLossMask(
         hasTurns &&= parts !== undefined
         for (const [fault, { position, note }] of judgeMask({ ...sequence, trained }, parts, {
           trainOn,
+          everyAnswer,
           bosId,
           padId: padId ?? eosId,
           stopIds,

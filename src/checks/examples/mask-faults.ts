@@ -7,7 +7,7 @@ export const MASK_FAULTS = {
     code: 'stop-token-not-trained',
     what: 'with a stop token that is not trained',
     cause:
-      'Padding was masked by its id, which the stop token shares, or the span ends before it. The model never learns to stop.',
+      'Padding was masked by its id, which the stop token shares, or the span ends before it, or there is none. The model never learns to stop.',
     fix: 'Mask padding by position or give it a token of its own, and include the stop token in the span.',
   },
   padding: {
@@ -50,6 +50,8 @@ export const MASK_FAULTS = {
 
 export interface MaskRules {
   trainOn: TrainOn
+  /** Also the answers that a format left out on purpose must be trained. */
+  everyAnswer: boolean
   bosId: number | undefined
   padId: number | undefined
   stopIds: ReadonlySet<number>
@@ -94,14 +96,25 @@ export function judgeMask(
     return found
   }
 
+  // A row that fills its batch may have been cut, which is no fault of the mask. One with padding after it was not.
+  if (parts.at(-1)?.name === 'unclosed' && end < ids.length)
+    flag(MASK_FAULTS.stop, end - 1, 'the answer ends without one')
+
   /** Tokens beside an answer that are trained only because its span is moved. */
   const explained = new Set<number>()
   parts.forEach((part, index) => {
-    if (part.untrained || (part.name !== 'answer' && (part.name !== 'stop' || parts[index - 1]?.name === 'answer')))
+    if (
+      (part.untrained && !rules.everyAnswer) ||
+      (part.name !== 'answer' && (part.name !== 'stop' || parts[index - 1]?.name === 'answer'))
+    )
       return
     const next = parts[index + 1]
     const stop =
-      part.name === 'stop' ? part : next?.name === 'stop' && next.end > next.start && !next.untrained ? next : undefined
+      part.name === 'stop'
+        ? part
+        : next?.name === 'stop' && next.end > next.start && (!next.untrained || rules.everyAnswer)
+          ? next
+          : undefined
     const missed = (i: number): boolean => !trained[i] && !opens(i)
     const inAnswer = part.name === 'answer' ? first(part.start, part.end, missed) : undefined
     const inStop = stop && first(stop.start, stop.end, missed)

@@ -1,9 +1,11 @@
+import { examplesBehind } from '../../batches/collate.js'
 import type { PaddingIds } from '../../batches/padding.js'
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, Tally, type CheckReport } from '../../core/report.js'
+import { isPairExample } from '../../prompts/example.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -12,7 +14,7 @@ import { readItems, type Item, type Sequence } from './sequences.js'
 import { showMask } from './show.js'
 
 /** One document, without padding. `offset` is where it starts in its row. */
-type Bare = Pick<Sequence, 'location' | 'ids' | 'trained'> & { offset: number }
+type Bare = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray'> & { offset: number }
 
 export async function checkExamplesMatch(
   subject: Feed<unknown>,
@@ -29,7 +31,9 @@ export async function checkExamplesMatch(
   let [compared, tokens, extra] = [0, 0, 0]
   try {
     const firsts = [await sides[0]!.next(), await sides[1]!.next()].map(({ value }) => value as Item)
-    const paired = firsts.some(({ rows }) => rows[0]?.sequences.length === 2)
+    const paired = firsts.some(
+      ({ rows, batch }) => rows[0]?.sequences.length === 2 || (batch && examplesBehind(batch.raw)?.some(isPairExample)),
+    )
     const [ours, theirs] = sides.map((rest, i) => documentsOf(firsts[i]!, rest, paired)) as [
       AsyncGenerator<Bare>,
       AsyncGenerator<Bare>,
@@ -55,7 +59,15 @@ export async function checkExamplesMatch(
       // Nothing predicts the first token, so its mask makes no difference.
       const inMask = got.trained && wanted.trained?.findIndex((counts, i) => i > 0 && counts !== got.trained![i])
       const position = inIds ?? (inMask === -1 ? undefined : inMask)
-      if (position === undefined) continue
+      if (position === undefined) {
+        const odd = [got, wanted].find(({ stray }) => stray !== undefined)
+        if (odd)
+          different.add(() => ({
+            location: { ...odd.location, position: odd.stray },
+            note: 'a label on padding, or one that is not its token',
+          }))
+        continue
+      }
       await pieces?.learn([...got.ids, ...wanted.ids])
       different.add(() => ({
         location: { ...got.location, position: got.offset + position },
@@ -92,11 +104,17 @@ async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: bool
       paired && item.batch && Number.isInteger(half)
         ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
         : sequences
-    for (const { location, ids, trained, start, end, documents } of ordered) {
+    for (const { location, ids, trained, start, end, documents, stray } of ordered) {
       const bounds = [start, ...documents, end]
       for (const [i, to] of bounds.slice(1).entries()) {
         if (to > bounds[i]!)
-          yield { location, offset: bounds[i]!, ids: ids.slice(bounds[i], to), trained: trained?.slice(bounds[i], to) }
+          yield {
+            location,
+            stray: i === 0 ? stray : undefined,
+            offset: bounds[i]!,
+            ids: ids.slice(bounds[i], to),
+            trained: trained?.slice(bounds[i], to),
+          }
       }
     }
   }

@@ -22,6 +22,8 @@ export interface Sequence {
   end: number
   /** Where packed documents start, after the first. */
   documents: number[]
+  /** Of a batch: the first position whose loss its ids do not show, because it is padding or its label is another token. */
+  stray?: number
   /** Known for examples, and for the batches that `collate` made of them. */
   parts?: Part[]
 }
@@ -107,7 +109,20 @@ function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
         : example!.parts.map((part) => ({ ...part, start: part.start + offset, end: part.end + offset }))
     if (offset !== undefined && !mask) [start, end] = [offset, offset + example!.ids.length]
     const documents = [...starts[row]!].filter((at) => at > start && at < end).sort((a, b) => a - b)
-    const sequence = { location: locate(batch, row), ids, trained, start, end, documents, parts }
+    const labels = shifted ? undefined : batch.labels?.rows[row]
+    const stray = trained?.findIndex(
+      (counts, i) => counts && i > 0 && (i < start || i >= end || (labels?.[i] ?? ids[i]) !== ids[i]),
+    )
+    const sequence = {
+      location: locate(batch, row),
+      ids,
+      trained,
+      start,
+      end,
+      documents,
+      parts,
+      stray: stray === -1 ? undefined : stray,
+    }
     return { sequences: [sequence], remarks: behind[row] ? remarksOn(behind[row]) : [] }
   })
 }

@@ -24,6 +24,10 @@ export class TurnFinder {
   /** What starts an assistant turn, and what may follow it as markup: a channel, an empty reasoning block. */
   private readonly open: string
   private readonly leads: string[]
+  /** What starts one after a tool's result, where that is something else. */
+  private readonly reopen: string | undefined
+  /** Where a result stands inside the assistant's own turn: the end of the call, past which nothing can be told. */
+  private readonly inlineCall: string | undefined
   /** What ends one. If the last turn ends with nothing, these only start the next turn, and are no stop tokens. */
   private readonly closers: string[]
   private readonly closes: boolean
@@ -81,9 +85,15 @@ export class TurnFinder {
     }
     const firstMarker = (gap: string): string => (gap.search(MARKER) === 0 ? gap.match(MARKER)![0] : gap)
     const afterCall = gaps([user, call], false, [tool])[1]?.match(MARKER)?.at(-1)
-    const result = gaps([user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }], false, [
-      tool,
-    ])[1]
+    const [, result, afterResult = this.open] = gaps(
+      [user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }, assistant],
+      false,
+      [tool],
+    )
+    if (!afterResult.includes(this.open)) {
+      this.reopen = afterResult.match(MARKER)?.at(-1)
+      this.inlineCall = this.reopen ? undefined : afterCall
+    }
     this.closes = tail !== ''
     // Without a closing marker, a call ends where its result's turn begins.
     const endsCall = this.closes ? afterCall : result?.slice(gaps([user, call], false, [tool])[1]?.length)
@@ -108,6 +118,18 @@ export class TurnFinder {
         : found
     })
     return parts.some(({ name }) => name === 'answer') ? parts : undefined
+  }
+
+  private nextOpening(text: string, from: number): [index: number, opener: string] {
+    const opened = text.indexOf(this.open, from)
+    const { reopen } = this
+    // Of several results in a row, the last one is followed by the answer.
+    const closed = Math.min(
+      ...this.closers.map((each) => text.indexOf(each, from)).filter((index) => index > from),
+      text.length,
+    )
+    const reopened = reopen ? text.lastIndexOf(reopen, opened === -1 ? closed : Math.min(opened, closed)) : -1
+    return reopened >= from ? [reopened, reopen!] : [opened, this.open]
   }
 
   private inDocument(ids: number[], from: number, to: number): Part[] {
@@ -136,7 +158,7 @@ export class TurnFinder {
       return at !== -1 && owner.slice(0, at).every((token) => this.pieces.isSpecial(ids[token]!))
     })
     for (let at = 0; at < text.length;) {
-      const opened = text.indexOf(this.open, at)
+      const [opened, opener] = this.nextOpening(text, at)
       const until = opened === -1 ? text.length : opened
       const content = text.endsWith(this.userClose, until) ? until - this.userClose.length : until
       let said = past(at, this.before)
@@ -144,15 +166,17 @@ export class TurnFinder {
       if (at > 0 || startsWhole) add('prompt', said, content)
       if (opened === -1) break
 
-      const begins = opened + this.open.length
+      const begins = opened + opener.length
       const [closed, closer] = this.closers
         .map((each) => [text.indexOf(each, begins), each] as const)
         .reduce((best, each) => (each[0] !== -1 && each[0] < best[0] ? each : best), [text.length, ''] as const)
       const answer = Math.min(past(begins, this.leads), closed)
-      if (answer < closed) add('answer', answer, closed)
+      const called = this.inlineCall ? text.indexOf(this.inlineCall, answer) : -1
+      if (answer < closed) add('answer', answer, called === -1 ? closed : Math.min(called, closed))
       else parts.push({ name: 'answer', start: owner[closed] ?? to, end: owner[closed] ?? to })
       at = this.closes ? closed + closer.length : closed
       add('stop', closed, at)
+      if (this.closes && closer === '') parts.push({ name: 'unclosed', start: to, end: to })
     }
     return parts
   }

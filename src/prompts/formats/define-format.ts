@@ -87,17 +87,20 @@ export function defineFormat<Row = Record<string, unknown>>(
         const texts = rows.flatMap((parts, i) =>
           (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })),
         )
-        const encoded = (await encodeGroup(tokenizer, texts, { signal })).ids.values()
+        const lists = (await encodeGroup(tokenizer, texts, { signal })).ids.map((ids) => Array.from(ids))
+        const encoded = lists.values()
+        for (const ids of lists) await pieces.learn(ids)
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
         return rows.map((parts): Made<Example> => {
           if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
           const whole = assemble(
-            parts.map((part) => ({ ...part, encoded: Array.from(encoded.next().value!) })),
+            parts.map((part) => ({ ...part, encoded: encoded.next().value! })),
             pieces,
           )
           const from = truncate === 'left' ? Math.max(0, whole.ids.length - maxLength) : 0
           const stops =
-            whole.parts.findLast((part) => part.name === 'answer' || part.name === 'stop')?.name !== 'answer'
+            whole.parts.findLast((part) => part.name === 'answer' || (part.name === 'stop' && part.end > part.start))
+              ?.name !== 'answer'
           return { example: cutExample(whole, from, from + maxLength), remarks: stops ? [] : [{ fault: NO_STOP }] }
         })
       },
@@ -120,21 +123,36 @@ function spell(part: unknown): Spelled | undefined {
   return hasIds !== (typeof part.text === 'string') ? part : undefined
 }
 
+const MEANINGFUL = ['system', 'prompt', 'tool', 'context', 'stop']
+
 function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces): Example {
   const example: Example = { ids: [], lossMask: [], text: '', parts: [] }
+  // With no part called the answer, what is trained is the answer, whatever it is called.
+  const namesAnswer = spelled.some(({ name }) => name === 'answer')
   for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of spelled) {
     const ids = given ?? encoded
     const [start, end] = [example.ids.length, example.ids.length + ids.length]
-    const endsInSpecial = ids.length > 0 && pieces.isSpecial(ids.at(-1)!)
-    const closesAnswer = endsInSpecial && ids.length === 1 && example.parts.at(-1)?.name === 'answer'
-    const name = stated ?? (closesAnswer ? 'stop' : train ? 'answer' : 'prompt')
+    // Whitespace may follow a stop token, as in `<|im_end|>\n`.
+    const last = ids.findLastIndex((id) => pieces.text([id]).trim() !== '')
+    const endsInSpecial = last !== -1 && pieces.isSpecial(ids[last]!)
+    const before = example.parts.at(-1)?.name
+    const implied =
+      last === -1 && before === 'stop'
+        ? 'markup'
+        : endsInSpecial && last === 0 && before === 'answer'
+          ? 'stop'
+          : train
+            ? 'answer'
+            : 'prompt'
+    const name = stated === undefined || (train && !namesAnswer && !MEANINGFUL.includes(stated)) ? implied : stated
+    const stop = start + last
     const parts: Part[] =
       name === 'answer' && endsInSpecial
         ? [
-            { name, start, end: end - 1 },
-            { name: 'stop', start: end - 1, end },
+            { name, start, end: stop },
+            { name: 'stop', start: stop, end: stop + 1 },
           ]
-        : [{ name, start, end }]
+        : [{ name, start, end: name === 'stop' && endsInSpecial ? stop + 1 : end }]
     example.parts.push(...parts)
     example.text += text ?? pieces.text(ids)
     for (const id of ids) {
