@@ -126,6 +126,12 @@ export const CODES = {
   'dtype-too-narrow': error,
   'packing-efficiency': error,
   'eos-ratio': error,
+  'packing-leak': rowError,
+  'boundary-mismatch': rowError,
+  'repeated-sequence': rowError,
+  'shard-index-mismatch': error,
+  'document-end-missing': rowError,
+  'empty-document': rowError,
   'too-slow': error,
 } satisfies Record<string, CodeFacts>
 
