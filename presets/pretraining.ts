@@ -1,3 +1,4 @@
+import { afterAll } from 'vitest'
 import type { SpecialIdOptions } from '../matchers/adapter/subjects.js'
 import type { DeterminismOptions } from '../matchers/to-encode-deterministically.js'
 import type { UnknownTokenOptions } from '../matchers/to-have-no-unknown-tokens.js'
@@ -5,12 +6,13 @@ import type { ShiftOptions } from '../matchers/to-have-shift-consistency.js'
 import type { IdRangeOptions } from '../matchers/to-have-token-ids-in-range.js'
 import type { LoaderThroughputOptions } from '../matchers/to-sustain-throughput.js'
 import type { Loader, Range } from '../matchers/types.js'
-import { batchesOf } from '../src/batches/batches.js'
+import { batchesOf, traitsOf } from '../src/batches/batches.js'
+import { replayed } from '../src/batches/replay.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import { BOTTLENECK_RATE } from '../src/checks/throughput.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
-import { createHandle, type Handle } from '../src/core/handle.js'
+import { createHandle, feedOf, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { documentsOf, withoutBlanks, type Text } from '../src/sources/text.js'
 import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
@@ -65,7 +67,9 @@ export function describePretraining(options: PretrainingOptions): void {
   const text = (corpus === undefined ? undefined : createHandle(withoutBlanks(documentsOf(PRESET, corpus))).take(take))!
   const feed = loader === undefined ? undefined : batchesOf(PRESET, loader)
   const all = (feed && createHandle(feed)) as Handle<object>
-  const first = all?.take(count)
+  const kept = feed && traitsOf(feed).inPython ? replayed(feedOf(all.take(count))!) : undefined
+  const first = kept ? (createHandle(kept) as Handle<object>) : all?.take(count)
+  if (kept) afterAll(() => kept.forget())
   const noCorpus = !text && 'a corpus'
   const noLoader = !all && 'a loader'
 

@@ -12,6 +12,7 @@ export { preferencePairs, type PreferencePairsOptions } from './prompts/pairs.js
 export { markerChat, type MarkerChatOptions } from './prompts/formats/marker-chat.js'
 export { collate, type CollateOptions } from './batches/collate.js'
 export { batches, type BatchesOptions } from './batches/batches.js'
+export { pythonLoader, type PythonLoaderOptions } from './batches/python/loader.js'
 export { pack, type PackOptions } from './batches/pack.js'
 export { inspectBatch, type BatchInspection } from './batches/inspect.js'
 

@@ -2,6 +2,7 @@ import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { listSome, quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { fold, KNOWN, type FieldNames } from './field-names.js'
 import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from './tensor.js'
 
 /** A batch as a loader yields it: named tensors, an `[x, y]` pair, or a tensor of ids. */
@@ -9,14 +10,6 @@ export type BatchLike = object
 
 /** `shifted`: the label at i is the input at i + 1. `aligned`: it is the input at i, and the model shifts. */
 export type Convention = 'shifted' | 'aligned'
-
-export interface FieldNames {
-  ids?: string
-  labels?: string
-  attentionMask?: string
-  lossMask?: string
-  positions?: string
-}
 
 export interface BatchSettings {
   /** The names of fields that are not recognised by themselves. */
@@ -48,20 +41,8 @@ export interface Batch {
   raw: Record<string, unknown>
 }
 
-const KNOWN = {
-  ids: ['input_ids', 'tokens', 'token_ids', 'input', 'inputs', 'x', 'ids', 'text'],
-  labels: ['shift_labels', 'labels', 'targets', 'target_ids', 'target', 'y'],
-  attentionMask: ['attention_mask'],
-  lossMask: ['loss_mask', 'completion_mask', 'assistant_masks', 'answer_mask'],
-  positions: ['position_ids', 'positions'],
-} satisfies Record<keyof FieldNames, string[]>
-
 /** Names that a dataset also gives to columns of text or to a row's key. */
 const MAY_BE_TEXT = new Set(['text', 'input', 'inputs', 'target', 'targets', 'ids'])
-
-function fold(name: string): string {
-  return name.replaceAll('_', '').toLowerCase()
-}
 
 export function readBatch(
   value: unknown,

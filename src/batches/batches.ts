@@ -8,6 +8,7 @@ import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { openSource, type Paths, type Source } from '../sources/source.js'
 import { isPair, readBatch, type Batch, type BatchLike, type BatchSettings } from './batch.js'
+import { checkedFields } from './field-names.js'
 import { rankOf } from './tensor.js'
 
 export interface BatchesOptions extends BatchSettings, DatasetOptions {}
@@ -15,6 +16,8 @@ export interface BatchesOptions extends BatchSettings, DatasetOptions {}
 /** What a feed of batches knows about them. */
 export interface BatchTraits extends BatchSettings {
   eosId?: number
+  /** They come from another process, which is slow to start and sends only the fields that are asked for. */
+  inPython?: boolean
 }
 
 export const BATCH_RULES: Rules<BatchSettings> = { fields: is.object, padId: is.integer, ignoreIndex: is.integer }
@@ -57,7 +60,9 @@ export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
     const got = isEncoderDecoder(subject) ? 'a tokenizer' : kindOf(subject)
     throw new UsageError(`${caller}: expected a batch, an array of batches, batches(...) or a loader, but got ${got}.`)
   }
-  return open(caller, subject, {})
+  const feed = open(caller, subject, {})
+  const { inPython, fields } = traitsOf(feed)
+  return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns: checkedFields(fields) }) } : feed
 }
 
 function open(caller: string, source: unknown, options: DatasetOptions): Feed<unknown> {

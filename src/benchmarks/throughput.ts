@@ -1,9 +1,11 @@
 import { performance } from 'node:perf_hooks'
-import { readBatches } from '../batches/batches.js'
-import { PaddingCounter, type PaddingIds } from '../batches/padding.js'
+import { readBatch } from '../batches/batch.js'
+import { traitsOf } from '../batches/batches.js'
+import { fold, namesOf } from '../batches/field-names.js'
+import { addCounts, noCounts, PaddingCounter, type PaddingIds } from '../batches/padding.js'
 import type { RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
-import { readForCheck, type Feed } from '../core/feed.js'
+import { readForCheck, type Entry, type Feed } from '../core/feed.js'
 import { plural } from '../core/numbers.js'
 import { encodeGroup, groupDocuments } from '../tokenizers/encode.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
@@ -20,6 +22,8 @@ export interface LoaderTiming {
   realTokensPerSecond: number | undefined
   /** Tokens per second of every ten batches. */
   rates: number[]
+  /** The wait for each timed batch. */
+  waitsMs: number[]
   firstBatchMs: number
   slowestBatchMs: number
   endedEarly: boolean
@@ -27,43 +31,66 @@ export interface LoaderTiming {
 
 export const WINDOW = 10
 
+type Wait = NonNullable<Entry<unknown>['timing']>
+
+/** The wait for each batch. Counting is timed too: a loader that prefetches would otherwise get that time for free. */
+async function* waits(feed: Feed<unknown>, ids: PaddingIds, context: RunContext): AsyncGenerator<Wait, undefined> {
+  const traits = traitsOf(feed)
+  const counted = {
+    ids: namesOf('ids', traits.fields).map(fold),
+    mask: namesOf('attentionMask', traits.fields).map(fold),
+  }
+  const padding = new PaddingCounter(ids)
+  let before = performance.now()
+  for await (const chunk of readForCheck(feed, 'batch', { ...context, timed: 'loader', counted })) {
+    for (const { value, location, timing } of chunk) {
+      if (timing) {
+        yield timing
+        continue
+      }
+      const batch = readBatch(value, location, traits)
+      const { positions, real } = padding.count(batch).reduce(addCounts, noCounts())
+      const tellsPadding = padding.basis(batch) !== undefined
+      const now = performance.now()
+      yield { ms: now - before, tokens: positions, real: tellsPadding ? real : undefined }
+      before = now
+    }
+  }
+}
+
 /** Total tokens over total time. A mean of each batch's rate would hide stalls. */
 export async function timeLoader(
   feed: Feed<unknown>,
   { batches, warmup, ...ids }: PaddingIds & { batches: number; warmup: number },
   context: RunContext,
 ): Promise<LoaderTiming> {
-  const loader = readBatches(feed, { ...context, timed: 'loader' })[Symbol.asyncIterator]()
-  const padding = new PaddingCounter(ids)
-  const started = performance.now()
+  const loader = waits(feed, ids, context)
   let firstBatchMs: number | undefined
-  let tellsPadding = true
-  let [tokens, real] = [0, 0]
-
-  // Counting is timed too: a loader that prefetches would otherwise get that time for free.
-  async function next(): Promise<boolean> {
-    const { done, value: batch } = await loader.next()
-    if (done) return false
-    firstBatchMs ??= performance.now() - started
+  async function next(): Promise<Wait | undefined> {
+    const { value: wait } = await loader.next()
+    firstBatchMs ??= wait?.ms
     if (batches < Infinity) context.progress.share = context.progress.done / (warmup + batches)
-    tellsPadding &&= padding.basis(batch) !== undefined
-    for (const row of padding.count(batch)) [tokens, real] = [tokens + row.positions, real + row.real]
-    return true
+    return wait
   }
 
   try {
     let warmed = 0
     while (warmed < warmup && (await next())) warmed++
-    tokens = real = 0
-    const marks = [{ at: performance.now(), tokens }]
-    let timed = 0
+    const waitsMs: number[] = []
+    const windows: { ms: number; tokens: number }[] = []
+    let tokens = 0
+    let real: number | undefined = 0
     const timing = await timeSteps(
       async () => {
-        if (!(await next())) return 'ended'
-        // From the end of the last step, for the same reason.
-        const [before, at] = [marks.at(-1)!.at, performance.now()]
-        marks[Math.ceil(++timed / WINDOW)] = { at, tokens }
-        return at - before
+        const wait = await next()
+        if (!wait) return 'ended'
+        const window = (windows[Math.floor(waitsMs.length / WINDOW)] ??= { ms: 0, tokens: 0 })
+        window.ms += wait.ms
+        window.tokens += wait.tokens
+        tokens += wait.tokens
+        real = real === undefined || wait.real === undefined ? undefined : real + wait.real
+        waitsMs.push(wait.ms)
+        return wait.ms
       },
       batches,
       context.signal,
@@ -82,14 +109,15 @@ export async function timeLoader(
       tokens,
       seconds,
       tokensPerSecond: tokens / seconds,
-      realTokensPerSecond: tellsPadding ? real / seconds : undefined,
-      rates: marks.slice(1).map((mark, i) => ((mark.tokens - marks[i]!.tokens) / (mark.at - marks[i]!.at)) * 1000),
+      realTokensPerSecond: real === undefined ? undefined : real / seconds,
+      rates: windows.map((window) => (window.tokens / window.ms) * 1000),
+      waitsMs,
       firstBatchMs: firstBatchMs!,
       slowestBatchMs: timing.slowestMs,
       endedEarly: timing.steps < batches && batches < Infinity,
     }
   } finally {
-    await loader.return?.()
+    await loader.return(undefined)
   }
 }
 

@@ -9,7 +9,7 @@ export class UsageError extends TypeError {
 export interface InputErrorDetails {
   location?: Location
   /** Anything that may hold the user's text. `redact` leaves it out, so keep it out of the other parts. */
-  evidence?: string
+  evidence?: string | string[]
   fix?: string
   cause?: unknown
 }
@@ -22,13 +22,14 @@ export class InputError extends Error {
 
   constructor(problem: string, { location, evidence, fix, cause }: InputErrorDetails = {}) {
     const where = location && formatLocation(location)
-    const write = (shown?: string): string =>
-      [where ? `${where}: ${problem}` : problem, shown && `  ${shown}`, fix && `Fix: ${fix}`]
+    const lines = Array.isArray(evidence) ? evidence : evidence ? [evidence] : []
+    const write = (shown: string[]): string =>
+      [where ? `${where}: ${problem}` : problem, ...shown.map((line) => `  ${line}`), fix && `Fix: ${fix}`]
         .flatMap((line) => (line ? [escapeInvisible(line)] : []))
         .join('\n')
-    super(write(evidence), cause === undefined ? undefined : { cause })
-    this.#redacted = write()
-    this.#evidence = evidence
+    super(write(lines), cause === undefined ? undefined : { cause })
+    this.#redacted = write([])
+    this.#evidence = lines.join(' ') || undefined
   }
 
   /** The message, taken apart into what is safe under `redact` and what is not. */

@@ -12,6 +12,8 @@ export interface Entry<T> {
   row?: Record<string, unknown>
   /** The number of words that the source declares for exactly this value. */
   words?: number
+  /** From a loader that timed itself, in place of a value: the wait for a batch, its ids, and those that are not padding. */
+  timing?: { ms: number; tokens: number; real: number | undefined }
 }
 
 /** Entries travel in small arrays, because an await for each row would cost more than reading it. */

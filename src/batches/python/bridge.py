@@ -1,0 +1,317 @@
+"""Runs a user's loader, and streams what it yields to the Node process that started this one.
+
+The request is one line of JSON on stdin. The reply on stdout is GREETING and then frames: the sizes of a header and
+of a body as two little-endian u64, the header as JSON, and the body, which holds the header's tensors back to back.
+
+Only the standard library is imported. torch and NumPy are recognised by what their objects can do.
+"""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import ctypes
+import dataclasses
+import faulthandler
+import importlib
+import importlib.util
+import json
+import os
+import signal
+import struct
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, BinaryIO
+
+GREETING = b"\0vitest-llm-data bridge\0"
+REPORT_SECONDS = 0.05
+SENT_AS_IS = {"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"}
+
+
+class Refusal(Exception):
+    """The loader is not what was asked for. Node has the words for each kind."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+        self.detail = detail
+
+
+class Hangup(BaseException):
+    """Node has read all that it wants."""
+
+
+def send(out: BinaryIO, header: dict[str, Any], parts: Sequence[bytes] = ()) -> None:
+    text = json.dumps(header).encode()
+    try:
+        out.writelines([struct.pack("<QQ", len(text), sum(map(len, parts))), text, *parts])
+        out.flush()
+    except OSError as error:
+        raise Hangup from error
+
+
+def fold(name: object) -> str:
+    return str(name).replace("_", "").lower()
+
+
+def named(value: Any, part_names: list[str] | None = None) -> Any:
+    """A mapping for anything whose parts have names. Other values stay as they are."""
+    if isinstance(value, (list, tuple)) and part_names is not None:
+        if len(value) != len(part_names):
+            raise Refusal("columns", str(len(value)))
+        return {name: value[i] for i, name in enumerate(part_names)}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return value._asdict()
+    if dataclasses.is_dataclass(value) and not isinstance(value, Mapping):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    # TensorDict and some batch classes act as mappings without saying so.
+    if not isinstance(value, Mapping) and hasattr(value, "keys") and hasattr(value, "items"):
+        return dict(value.items())
+    return value
+
+
+class Frame:
+    """One item, as JSON in which each tensor is null, and the tensors with the paths to their places."""
+
+    def __init__(self, item: Any, wanted: set[str] | None) -> None:
+        self.wanted = wanted
+        self.tensors: list[dict[str, Any]] = []
+        self.parts: list[bytes] = []
+        self.value = self.encode(item, [])
+
+    def encode(self, value: Any, path: list[str | int]) -> Any:
+        if value is None or isinstance(value, (str, int, float)):
+            return value
+        if isinstance(value, (bytes, bytearray)):
+            return self.add(path, "uint8", None, bytes(value))
+        if hasattr(value, "data_ptr") and hasattr(value, "is_sparse") and not hasattr(value, "keys"):
+            return self.from_torch(value, path)
+        value = named(value)
+        if isinstance(value, Mapping):
+            outermost = not any(isinstance(step, str) for step in path)
+            wanted = self.wanted if outermost else None
+            return {
+                str(key): self.encode(value[key], [*path, str(key)]) if wanted is None or fold(key) in wanted else None
+                for key in value
+            }
+        if isinstance(value, (list, tuple, range, array.array)):
+            return self.from_list(value, path)
+        if hasattr(value, "__array__"):
+            return self.from_numpy(value.__array__(), path)
+        if not path:
+            raise Refusal("item", type(value).__name__)
+        return f"<{type(value).__name__}>"
+
+    def from_list(self, values: Sequence[Any], path: list[str | int]) -> Any:
+        if values and type(values[0]) is int:
+            with contextlib.suppress(TypeError, OverflowError):
+                return self.add(path, "list", None, array.array("i", values).tobytes())
+        return [self.encode(each, [*path, i]) for i, each in enumerate(values)]
+
+    def from_torch(self, tensor: Any, path: list[str | int]) -> Any:
+        if getattr(tensor, "is_nested", False):
+            return self.from_list(tensor.unbind(), path)
+        if tensor.dim() == 0:
+            return self.encode(tensor.item(), path)
+        dtype = str(tensor.dtype).rpartition(".")[2]
+        dense = tensor.detach().to_dense().cpu()
+        dense = (dense if dtype in SENT_AS_IS else dense.float()).contiguous()
+        size = dense.numel() * dense.element_size()
+        data = bytes((ctypes.c_char * size).from_address(dense.data_ptr())) if size else b""
+        return self.add(path, dtype, list(dense.shape), data)
+
+    def from_numpy(self, values: Any, path: list[str | int]) -> Any:
+        dtype = values.dtype.name
+        if values.ndim == 0 or (dtype not in SENT_AS_IS and "float" not in dtype):
+            return self.encode(values.tolist(), path)
+        native = values.astype(dtype if dtype in SENT_AS_IS else "float32", copy=False)
+        return self.add(path, dtype, list(values.shape), native.tobytes())
+
+    def add(self, path: list[str | int], dtype: str, shape: list[int] | None, data: bytes) -> Any:
+        self.tensors.append({"path": path, "dtype": dtype, "shape": shape, "bytes": len(data)})
+        self.parts.append(data)
+        return None
+
+
+def send_item(out: BinaryIO, item: Any, request: dict[str, Any]) -> None:
+    wanted = request["fields"] and set(request["fields"])
+    frame = Frame(named(item, request["columns"]), wanted)
+    send(out, {"kind": "item", "value": frame.value, "tensors": frame.tensors}, frame.parts)
+
+
+def shape_of(values: Any) -> tuple[int, ...] | None:
+    return tuple(values.shape) if hasattr(values, "shape") else None
+
+
+def count(values: Any, only_set: bool = False) -> int | None:
+    """The elements of a tensor or of nested lists, or those that are not 0. None for what is no tensor."""
+    shape = shape_of(values)
+    if shape is not None:
+        if only_set:
+            return int(values.count_nonzero() if hasattr(values, "count_nonzero") else (values != 0).sum())
+        total = 1
+        for size in shape:
+            total *= size
+        return total
+    if not isinstance(values, (list, tuple)):
+        return None
+    if not values or isinstance(values[0], (int, float)):
+        return len(values) - (values.count(0) if only_set else 0)
+    counts = [count(each, only_set) for each in values]
+    return None if None in counts else sum(each or 0 for each in counts)
+
+
+def count_tokens(item: Any, names: dict[str, list[str]]) -> tuple[int | None, int | None]:
+    """All ids of a batch, and those that its attention mask keeps."""
+    if isinstance(item, (list, tuple)) and 0 < len(item) <= 2 and not isinstance(item[0], (int, float)):
+        item = named(item[0])
+    if not isinstance(item, Mapping):
+        return count(item), None
+    keys = {fold(key): key for key in item}
+    ids, mask = (
+        next((item[keys[name]] for name in names[role] if name in keys and count(item[keys[name]]) is not None), None)
+        for role in ("ids", "mask")
+    )
+    tokens = count(ids)
+    marks_padding = mask is not None and shape_of(mask) == shape_of(ids) and count(mask) == tokens
+    return tokens, count(mask, only_set=True) if marks_padding else None
+
+
+def send_timings(out: BinaryIO, items: Iterator[Any], request: dict[str, Any]) -> None:
+    """Times each `next`, as a plain loop would wait for it. Only counts are sent, so that Node adds no cost."""
+    timings: list[tuple[float, int, int | None]] = []
+    reported = started = time.perf_counter()
+    try:
+        for item in items:
+            ended = time.perf_counter()
+            tokens, real = count_tokens(named(item, request["columns"]), request["count"])
+            if tokens is not None:
+                timings.append(((ended - started) * 1000, tokens, real))
+            if tokens is None or ended - reported > REPORT_SECONDS:
+                send(out, {"kind": "timings", "timings": timings})
+                timings, reported = [], ended
+            if tokens is None:
+                # Node says what is wrong with it.
+                send_item(out, item, request)
+            started = time.perf_counter()
+    finally:
+        send(out, {"kind": "timings", "timings": timings})
+
+
+def import_file(file: Path) -> ModuleType:
+    """Imports a file under its real name if it can, because a spawned worker imports it again by that name."""
+    root, parts = file.parent, [file.stem]
+    while (root / "__init__.py").exists() and root != root.parent:
+        root, parts = root.parent, [root.name, *parts]
+    sys.path.insert(0, str(root))
+    sys.path.append(str(file.parent))
+    taken = parts[0] in sys.modules or parts[0] in sys.builtin_module_names
+    if not taken and not any("." in part for part in parts):
+        return importlib.import_module(".".join(parts))
+    spec = importlib.util.spec_from_file_location("_loader", file)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{file} cannot be imported")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def open_loader(request: dict[str, Any]) -> Iterable[Any]:
+    # The first entry is this file's folder, unless PYTHONSAFEPATH left it out.
+    sys.path[:] = [str(Path.cwd()), *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
+    sys.argv[:] = [request["file"] or request["module"]]
+    module = import_file(Path(request["file"])) if request["file"] else importlib.import_module(request["module"])
+    if not hasattr(module, request["name"]):
+        own = [name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        raise Refusal("name", ", ".join(own))
+    target = getattr(module, request["name"])
+    loader = target(**request["args"]) if callable(target) or request["args"] else target
+    if isinstance(loader, (Mapping, str, bytes)):
+        raise Refusal("mapping" if isinstance(loader, Mapping) else "loader", type(loader).__name__)
+    if isinstance(loader, Iterable):
+        return loader
+    # A map-style dataset need not raise IndexError at its end, which is all that iter() would stop at.
+    if hasattr(loader, "__getitem__") and hasattr(loader, "__len__"):
+        return (loader[i] for i in range(len(loader)))
+    raise Refusal("loader", type(loader).__name__)
+
+
+def lazily(loader: Iterable[Any]) -> Generator[Any, None, None]:
+    """Makes starting the workers part of the first batch's time, and runs a generator's `finally` on `close`."""
+    yield from loader
+
+
+def stream(out: BinaryIO, request: dict[str, Any]) -> None:
+    with contextlib.closing(lazily(open_loader(request))) as items:
+        if request["count"]:
+            send_timings(out, items, request)
+        else:
+            for item in items:
+                send_item(out, item, request)
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    """The whole traceback, less the frames of this file and of the import system that lead to the user's code."""
+    frames = error.__traceback__
+    while frames and frames.tb_next and is_plumbing(frames.tb_frame.f_code.co_filename):
+        frames = frames.tb_next
+    text = "".join(traceback.format_exception(type(error), error, frames))
+    return {"kind": "error", "type": type(error).__name__, "traceback": text}
+
+
+def is_plumbing(file: str) -> bool:
+    return file in (__file__, importlib.__file__) or file.startswith("<frozen importlib")
+
+
+def take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keeps stdin and stdout for the bridge. The loader reads nothing, and whatever it prints goes to stderr."""
+    requests, out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    return requests, out
+
+
+def end_with_node(requests: BinaryIO, out: BinaryIO) -> None:
+    """Node holds stdin open for as long as it lives. If it is killed, this process and its workers must go too."""
+    if sys.platform == "win32":
+
+        def wait() -> None:
+            os.read(requests.fileno(), 1)
+            os._exit(1)
+
+        threading.Thread(target=wait, daemon=True).start()
+    elif os.fork() == 0:
+        # A process and not a thread, which a loader that is stuck in C code would keep from running.
+        try:
+            for descriptor in (out.fileno(), 1, 2):
+                os.close(descriptor)
+            requests.read()
+        finally:
+            os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    requests, out = take_streams()
+    request = json.loads(requests.readline())
+    end_with_node(requests, out)
+    faulthandler.enable()
+    out.write(GREETING)
+    out.flush()
+    with contextlib.suppress(Hangup):
+        try:
+            stream(out, request)
+            send(out, {"kind": "end"})
+        except Refusal as refusal:
+            send(out, {"kind": "refusal", "of": refusal.kind, "detail": refusal.detail})
+        except (Exception, SystemExit) as error:
+            send(out, describe(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+import { InputError } from '../../core/errors.js'
+import { plural } from '../../core/numbers.js'
+import type { Frame, Refusal } from './frames.js'
+import type { Interpreter } from './interpreter.js'
+
+export interface Scene {
+  target: string
+  interpreter: Interpreter
+  /** How many items had come. */
+  delivered: number
+  /** The end of what Python printed. */
+  output: string
+}
+
+const SHOWN_LINES = 15
+
+function when({ delivered }: Scene): string {
+  return delivered === 0 ? 'before its first batch' : `after ${plural(delivered, 'batch')}`
+}
+
+function lastLines({ output }: Scene, most: number): string[] {
+  // A progress bar redraws its line after a carriage return.
+  const lines = output.split(/\r?\n/).flatMap((line) => line.split('\r').findLast(Boolean) ?? [])
+  return lines.length === 0 ? [] : ['The last that it printed:', ...lines.slice(-most).map((line) => `  ${line}`)]
+}
+
+export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Scene): InputError {
+  const fixes: [applies: boolean, fix: string][] = [
+    [
+      traceback.includes('relative import with no known parent package'),
+      "Name the module and not the file, as in pythonLoader('train.data:make_loader').",
+    ],
+    [
+      type === 'ModuleNotFoundError',
+      `It ran under ${scene.interpreter.description}. Install the module there, or give { python: 'path/to/python' }.`,
+    ],
+    [type === 'SystemExit', "Keep argument parsing and training under if __name__ == '__main__'."],
+    [
+      /missing \d+ required .*argument|unexpected keyword/.test(traceback),
+      'Its keywords are given as { args: { … } }.',
+    ],
+  ]
+  return new InputError(`${scene.target} raised ${type} ${when(scene)}.`, {
+    evidence: [...traceback.trimEnd().split('\n'), ...lastLines(scene, 5)],
+    fix: fixes.find(([applies]) => applies)?.[1],
+  })
+}
+
+export function died(how: string, scene: Scene): InputError {
+  return new InputError(`Python ended (${how}) while it ran ${scene.target}, ${when(scene)}.`, {
+    evidence: lastLines(scene, SHOWN_LINES),
+    fix:
+      how === 'SIGKILL'
+        ? 'It probably ran out of memory. Use fewer workers, or a smaller shuffle buffer.'
+        : `It ran under ${scene.interpreter.description}, which must be Python 3.9 or later. Try the function there by itself.`,
+  })
+}
+
+export function refused({ of, detail }: Frame & { kind: 'refusal' }, scene: Scene): InputError {
+  const { target } = scene
+  const words: Record<Refusal, [problem: string, fix: string]> = {
+    name: [`${target} does not exist.`, `That file defines: ${detail || 'no function or class'}.`],
+    loader: [
+      `${target} gave a value of the type ${detail}, which is no loader.`,
+      'Return a DataLoader or a dataset, or yield batches.',
+    ],
+    mapping: [
+      `${target} gave a mapping (${detail}), which is no loader.`,
+      'Return one split of it. If it is one batch, return [batch].',
+    ],
+    item: [
+      `${target} yielded a value of the type ${detail} ${when(scene)}, which is no batch.`,
+      'Return one loader, whose batches are mappings, tuples or tensors.',
+    ],
+    columns: [
+      `${target} yielded a tuple of ${detail} ${when(scene)}, which does not fit the option columns.`,
+      'Give one name for each part.',
+    ],
+  }
+  const [problem, fix] = words[of]
+  return new InputError(problem, { fix })
+}
