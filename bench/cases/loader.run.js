@@ -7,5 +7,5 @@ test('a DataLoader', async ({ task }) => {
   const loader = pythonLoader('bench/cases/loaders.py:make', { python: '.venv', args: { kind: KIND, data: FOLDER } })
   await expect(loader).toSustainThroughput(1, { batches: Number(BATCHES), print: false })
   const { tokens, tokensPerSecond } = task.meta.llmData[0].metrics
-  console.log('RESULT', JSON.stringify({ tokens, tokensPerSecond }))
+  process.stdout.write(`\nRESULT ${JSON.stringify({ tokens, tokensPerSecond })}\n`)
 })
