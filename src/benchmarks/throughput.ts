@@ -34,11 +34,17 @@ export const WINDOW = 10
 type Wait = NonNullable<Entry<unknown>['timing']>
 
 /** The wait for each batch. Counting is timed too: a loader that prefetches would otherwise get that time for free. */
-async function* waits(feed: Feed<unknown>, ids: PaddingIds, context: RunContext): AsyncGenerator<Wait, undefined> {
+async function* waits(
+  feed: Feed<unknown>,
+  ids: PaddingIds,
+  most: number,
+  context: RunContext,
+): AsyncGenerator<Wait, undefined> {
   const traits = traitsOf(feed)
   const counted = {
     ids: namesOf('ids', traits.fields).map(fold),
     mask: namesOf('attentionMask', traits.fields).map(fold),
+    most,
   }
   const padding = new PaddingCounter(ids)
   let before = performance.now()
@@ -64,7 +70,7 @@ export async function timeLoader(
   { batches, warmup, ...ids }: PaddingIds & { batches: number; warmup: number },
   context: RunContext,
 ): Promise<LoaderTiming> {
-  const loader = waits(feed, ids, context)
+  const loader = waits(feed, ids, warmup + batches, context)
   let firstBatchMs: number | undefined
   async function next(): Promise<Wait | undefined> {
     const { value: wait } = await loader.next()

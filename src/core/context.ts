@@ -34,8 +34,8 @@ export interface RunContext {
    * and not the `input` of one, a source that is already in memory must refuse.
    */
   readonly timed?: 'loader' | 'input'
-  /** For a loader that can time itself: the folded names of the fields that hold the ids and the padding mask. */
-  readonly counted?: { ids: string[]; mask: string[] }
+  /** For a loader that can time itself: the folded names of the ids and the padding mask, and how many batches are wanted. */
+  readonly counted?: { ids: string[]; mask: string[]; most: number }
   /** The columns that are needed of each row, so that a columnar file can leave the others unread. Undefined for all. */
   readonly columns?: readonly string[]
   /** The column that the check groups by. It is needed of the rows behind documents too. */

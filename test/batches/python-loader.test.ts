@@ -262,7 +262,7 @@ def make():
   test('a test that times out leaves no process', async () => {
     const { folder } = loaderOf(`${WITH_WORKER}    time.sleep(600)`)
     const { tests } = await runVitest('python-timeout', { env: { FOLDER: folder } })
-    expect(tests.stuck.errors.join('\n')).toMatch(/timed out[^]*\.take\(n\)/)
+    expect(tests.stuck.errors.join('\n')).toMatch(/timed out[^]*after 0 batches\. Its source is stuck/)
     expect(tests['nothing is left of it'].state).toBe('passed')
   })
 

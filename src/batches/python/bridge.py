@@ -15,6 +15,7 @@ import dataclasses
 import faulthandler
 import importlib
 import importlib.util
+import itertools
 import json
 import os
 import signal
@@ -29,7 +30,8 @@ from types import ModuleType
 from typing import Any, BinaryIO
 
 GREETING = b"\0vitest-llm-data bridge\0"
-REPORT_SECONDS = 0.05
+# Seldom, so that Node stays idle while a loader is timed.
+REPORT_SECONDS = 1
 SENT_AS_IS = {"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"}
 
 
@@ -166,7 +168,7 @@ def count(values: Any, only_set: bool = False) -> int | None:
     return None if None in counts else sum(each or 0 for each in counts)
 
 
-def count_tokens(item: Any, names: dict[str, list[str]]) -> tuple[int | None, int | None]:
+def count_tokens(item: Any, names: dict[str, Any]) -> tuple[int | None, int | None]:
     """All ids of a batch, and those that its attention mask keeps."""
     if isinstance(item, (list, tuple)) and 0 < len(item) <= 2 and not isinstance(item[0], (int, float)):
         item = named(item[0])
@@ -187,7 +189,7 @@ def send_timings(out: BinaryIO, items: Iterator[Any], request: dict[str, Any]) -
     timings: list[tuple[float, int, int | None]] = []
     reported = started = time.perf_counter()
     try:
-        for item in items:
+        for item in itertools.islice(items, request["count"]["most"]):
             ended = time.perf_counter()
             tokens, real = count_tokens(named(item, request["columns"]), request["count"])
             if tokens is not None:
