@@ -1,7 +1,10 @@
 import { batchesOf } from '../src/batches/batches.js'
+import { isModel, modelParts } from '../src/benchmarks/onnx/model.js'
+import { SWEEP_RULES, type SweepOptions } from '../src/benchmarks/sweep.js'
+import { checkModelThroughput } from '../src/checks/model-throughput.js'
 import { checkLoaderThroughput, checkTokenizerThroughput } from '../src/checks/throughput.js'
 import { UsageError } from '../src/core/errors.js'
-import { is, wholeFrom } from '../src/core/options.js'
+import { checkOptions, is, wholeFrom } from '../src/core/options.js'
 import type { Text } from '../src/sources/text.js'
 import { isEncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import { defineMatcher } from './adapter/define.js'
@@ -23,15 +26,23 @@ const LOADER_RULES = { batches: is.countOrAll, warmup: wholeFrom(0), ...SPECIAL_
 
 export const toSustainThroughput = defineMatcher<
   [tokensPerSecond: number],
-  LoaderThroughputOptions & Partial<TokenizerThroughputOptions>
+  LoaderThroughputOptions & Partial<TokenizerThroughputOptions> & SweepOptions
 >({
   name: 'toSustainThroughput',
-  subject: (subject) => (isEncoderDecoder(subject) ? 'tokenizer' : 'loader'),
+  subject: (subject) => (isModel(subject) ? 'model' : isEncoderDecoder(subject) ? 'tokenizer' : 'loader'),
   parameters: { tokensPerSecond: is.positive },
-  options: { ...LOADER_RULES, on: is.checkedLater },
+  options: { ...SWEEP_RULES, ...LOADER_RULES, on: is.checkedLater },
   prints: () => true,
   check({ name, subject, options, context }, least) {
-    const { on, batches = 50, warmup = 1 } = options
+    const { on, batches = 50, warmup = 1, batchSizes, sequenceLengths } = options
+    if (isModel(subject)) {
+      const misplaced = ['on', ...Object.keys(SPECIAL_ID_RULES)].find((option) => option in options)
+      if (misplaced) throw new UsageError(`${name}: ${misplaced} is not for a model, which is timed on made-up ids.`)
+      const sweep = { batchSizes, sequenceLengths, batches: options.batches, warmup: options.warmup }
+      checkOptions(name, sweep, SWEEP_RULES)
+      return checkModelThroughput(modelParts(name, subject), least, sweep, context)
+    }
+    if (batchSizes ?? sequenceLengths) throw new UsageError(`${name}: batchSizes and sequenceLengths are for a model.`)
     if (isEncoderDecoder(subject)) {
       const misplaced = Object.keys(LOADER_RULES).find((option) => option in options)
       if (on === undefined) throw new UsageError(`${name}: to time a tokenizer, give it text: { on: corpus(...) }.`)

@@ -1,4 +1,5 @@
-import { Bench } from 'tinybench'
+import { performance } from 'node:perf_hooks'
+import { Bench, type Statistics } from 'tinybench'
 
 export interface Timing {
   /** How many steps did work. */
@@ -29,4 +30,36 @@ export async function timeSteps(step: Step, most: number, signal: AbortSignal | 
   const { result } = (await bench.run())[0]!
   if (!('latency' in result)) throw new Error(`tinybench ended in the state ${result.state}.`)
   return { steps, totalMs: result.totalTime, slowestMs: result.latency.max }
+}
+
+export interface Repeats {
+  /** How many calls to time. Default: at least 10, for at least a second. */
+  batches?: number
+  /** How many calls to make first, untimed. Default: 2. */
+  warmup?: number
+}
+
+/** Repeats a step that gives its own milliseconds, under tinybench. */
+export async function repeatStep(step: () => Promise<number>, { batches, warmup = 2 }: Repeats): Promise<Statistics> {
+  const bench = new Bench({
+    iterations: batches ?? 10,
+    time: batches === undefined ? 1000 : 0,
+    warmup: warmup > 0,
+    warmupIterations: warmup,
+    warmupTime: 0,
+    throws: true,
+  })
+  bench.add(
+    'step',
+    async () => {
+      const start = performance.now()
+      const overriddenDuration = await step()
+      // The second is one on the clock: a very short step takes less time than asking for it does.
+      return { overriddenDuration, overriddenIterationCost: performance.now() - start }
+    },
+    { async: true },
+  )
+  const { result } = (await bench.run())[0]!
+  if (!('latency' in result)) throw new Error(`tinybench ended in the state ${result.state}.`)
+  return result.latency
 }

@@ -13,6 +13,11 @@ export const BOTTLENECK_RATE = 30_000
 
 const CHECK = 'toSustainThroughput'
 
+export const SLOW_LOADER: Advice = {
+  cause: 'The loader reads, tokenizes or collates too slowly, or other tests ran beside this one.',
+  fix: 'Add workers, tokenize ahead of time, or move the data to a local disk. Time with --no-file-parallelism.',
+}
+
 export async function checkLoaderThroughput(
   feed: Feed<unknown>,
   least: number,
@@ -21,32 +26,41 @@ export async function checkLoaderThroughput(
 ): Promise<CheckReport> {
   const timing = await timeLoader(feed, options, context)
   const { batches, tokensPerSecond, realTokensPerSecond } = timing
-  const warmup = options.warmup > 0 ? `, after ${options.warmup} of warm-up` : ''
   return createReport({
     check: CHECK,
     checked: batches,
-    read: `${plural(batches, 'batch')} from ${feed.description}${warmup}`,
+    read: loaderRead(feed, timing, options),
     expected: `at least ${figure(least)} tokens per second`,
     measured: `${figureBeside(tokensPerSecond, least)}${realTokensPerSecond === undefined ? '' : ` (${figure(realTokensPerSecond)} without padding)`}`,
-    metrics: { ...timing },
-    notes: loaderNotes(timing, options),
-    findings: tooSlow(tokensPerSecond, least, {
-      cause: 'The loader reads, tokenizes or collates too slowly, or other tests ran beside this one.',
-      fix: 'Add workers, tokenize ahead of time, or move the data to a local disk. Time with --no-file-parallelism.',
-    }),
+    metrics: loaderFigures(timing),
+    notes: loaderNotes(timing, options, `This rate ${verdictOn(tokensPerSecond)}.`),
+    findings: tooSlow(tokensPerSecond, least, SLOW_LOADER),
   })
 }
 
-function loaderNotes(
-  { batches, rates, firstBatchMs, slowestBatchMs, endedEarly, seconds, tokensPerSecond }: LoaderTiming,
+/** Without the list of waits, which is too long for a report. */
+export function loaderFigures(timing: LoaderTiming): Record<string, unknown> {
+  const { waitsMs: _, ...figures } = timing
+  return figures
+}
+
+export function loaderRead(feed: Feed<unknown>, { batches }: LoaderTiming, { warmup }: { warmup: number }): string {
+  return `${plural(batches, 'batch')} from ${feed.description}${warmup > 0 ? `, after ${warmup} of warm-up` : ''}`
+}
+
+function verdictOn(tokensPerSecond: number): string {
+  if (tokensPerSecond > AMPLE_RATE) return 'would not hold back one A100'
+  return tokensPerSecond > BOTTLENECK_RATE
+    ? 'is borderline for one A100: add workers'
+    : 'would be the bottleneck for one A100'
+}
+
+/** The verdict is given only if the timing can be trusted. */
+export function loaderNotes(
+  { batches, rates, firstBatchMs, slowestBatchMs, endedEarly, seconds }: LoaderTiming,
   options: { batches: number; warmup: number },
+  ...verdict: string[]
 ): string[] {
-  const verdict =
-    tokensPerSecond > AMPLE_RATE
-      ? 'would not hold back one A100'
-      : tokensPerSecond > BOTTLENECK_RATE
-        ? 'is borderline for one A100: add workers'
-        : 'would be the bottleneck for one A100'
   return [
     ...(endedEarly
       ? [
@@ -62,9 +76,9 @@ function loaderNotes(
           )}.`,
         ]
       : []),
-    options.warmup > 0 && seconds * 1000 < firstBatchMs
-      ? 'All timed batches together took less than the first, so they may have been made ahead. Time more of them.'
-      : `This rate ${verdict}.`,
+    ...(options.warmup > 0 && seconds * 1000 < firstBatchMs
+      ? ['All timed batches together took less than the first, so they may have been made ahead. Time more of them.']
+      : verdict),
   ]
 }
 
@@ -84,7 +98,7 @@ export async function checkTokenizerThroughput(on: OnText, least: number, contex
   })
 }
 
-function tooSlow(rate: number, least: number, advice: Advice): Finding[] {
+export function tooSlow(rate: number, least: number, advice: Advice): Finding[] {
   return rate >= least
     ? []
     : [finding('too-slow', { summary: `it reaches ${percent(rate / least)} of the required rate`, ...advice })]

@@ -1,0 +1,13 @@
+// With a model, which needs the package onnxruntime-node:
+//   MODEL=hf://Xenova/all-MiniLM-L6-v2 npm start -- benchmarks
+import { corpus, loadTokenizer, pack } from 'vitest-llm-data'
+import { describeBatchBenchmarks } from 'vitest-llm-data/presets'
+
+const { MODEL } = process.env
+const tokenizer = await loadTokenizer('examples/data/tokenizer')
+
+describeBatchBenchmarks({
+  loader: pack(corpus('examples/data/*.jsonl'), { tokenizer, sequenceLength: 32, batchSize: 4 }),
+  stepMs: 250,
+  ...(MODEL && { model: MODEL, batchSizes: [1, 8, 32], sequenceLengths: [32, 128] }),
+})

@@ -1,0 +1,50 @@
+import { plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import type { Device, RanNode } from './protocol.js'
+
+const PROVIDERS: Record<Device, string> = {
+  cpu: 'CPUExecutionProvider',
+  cuda: 'CUDAExecutionProvider',
+  webgpu: 'WebGpuExecutionProvider',
+}
+
+export const HOW_TO_GET: Record<Exclude<Device, 'cpu'>, string> = {
+  cuda: 'Install an NVIDIA driver, CUDA and cuDNN, and let the install script of onnxruntime-node download its CUDA provider.',
+  webgpu: 'Install a driver for the GPU. On Linux that is a Vulkan driver, with libvulkan1.',
+}
+
+/** The operators that take nearly all of a language model's time. */
+const HEAVY = /MatMul|Gemm|Attention|Conv|Einsum|MoE|LSTM|GRU/
+
+export interface Placement {
+  /** How many nodes ran on the device, and how many ONNX Runtime left to the CPU. */
+  nodes: { onDevice: number; elsewhere: number }
+  /** Why this does not count as a run on the device, if so. */
+  refusal: string | undefined
+  notes: string[]
+}
+
+/** Where the nodes of a profiled pass ran. ONNX Runtime gives the CPU whatever a device has no kernel for. */
+export function placementOf(device: Device, ran: RanNode[]): Placement {
+  const nodes = ran.filter(({ operator }) => !operator.startsWith('Memcpy'))
+  const on = nodes.filter(({ provider }) => provider === PROVIDERS[device]).map(({ operator }) => operator)
+  const off = nodes.filter(({ provider }) => provider !== PROVIDERS[device]).map(({ operator }) => operator)
+  const [heavyOn, heavyOff] = [on, off].map((operators) => operators.filter((each) => HEAVY.test(each))) as [
+    string[],
+    string[],
+  ]
+  const names = (operators: string[]): string => listSome([...new Set(operators)].sort(), 8)
+
+  let refusal: string | undefined
+  if (heavyOff.length > heavyOn.length)
+    refusal = `${heavyOff.length} of its ${plural(heavyOff.length + heavyOn.length, 'matrix product')} ran on the CPU (${names(heavyOff)})`
+  else if (on.length === 0 && device !== 'cpu') refusal = 'all of its nodes ran on the CPU'
+  return {
+    nodes: { onDevice: on.length, elsewhere: off.length },
+    refusal,
+    notes:
+      off.length > 0
+        ? [`${on.length} of ${plural(nodes.length, 'node')} ran on ${device}, and the rest on the CPU: ${names(off)}.`]
+        : [],
+  }
+}

@@ -1,0 +1,140 @@
+import { readBatch } from '../batches/batch.js'
+import { readBatches, traitsOf } from '../batches/batches.js'
+import { fixedSize } from '../benchmarks/onnx/inputs.js'
+import type { ModelParts } from '../benchmarks/onnx/model.js'
+import type { Size } from '../benchmarks/onnx/protocol.js'
+import { replay } from '../benchmarks/starvation.js'
+import { showSize, type TimedRow } from '../benchmarks/sweep.js'
+import { timeLoader } from '../benchmarks/throughput.js'
+import type { RunContext } from '../core/context.js'
+import type { Feed } from '../core/feed.js'
+import { figure, figureBeside, percent, plural } from '../core/numbers.js'
+import { createReport, finding, type CheckReport, type Finding } from '../core/report.js'
+import { sweepParts, timedSweep } from './model-throughput.js'
+import { loaderFigures, loaderNotes, loaderRead, SLOW_LOADER, tooSlow } from './throughput.js'
+
+interface Options {
+  batches: number
+  warmup: number
+  margin: number
+}
+
+const CHECK = 'toKeepUpWith'
+const NO_IDS = { padId: undefined, eosId: undefined }
+/** What eight workers of a DataLoader hold by default. It also covers the bursts of sixteen. */
+const USUAL_PREFETCH = 16
+
+const ms = (value: number): string => `${value.toFixed(1)} ms`
+
+/** The loader is timed first and the model after it, so that neither takes the other's processors. */
+export async function checkAgainstModel(
+  feed: Feed<unknown>,
+  model: ModelParts,
+  options: Options & Partial<Size>,
+  context: RunContext,
+): Promise<CheckReport> {
+  const { batches, warmup, margin } = options
+  const { watched, firstRows } = watchRows(feed)
+  const timing = await timeLoader(watched, { ...NO_IDS, batches, warmup }, context)
+  const fixed = fixedSize(model)
+  const loaderRows = await firstRows(context)
+  const batchSize = options.batchSize ?? fixed.batchSize ?? loaderRows
+  const sequenceLength =
+    options.sequenceLength ?? fixed.sequenceLength ?? Math.ceil(timing.tokens / timing.batches / loaderRows)
+
+  const rows = await timedSweep(CHECK, model, { batchSizes: [batchSize], sequenceLengths: [sequenceLength] }, context)
+  const pass = rows[0] as TimedRow
+  const least = pass.tokensPerSecond * (1 + margin)
+  const ratio = timing.tokensPerSecond / pass.tokensPerSecond
+  const swept = sweepParts(model, rows)
+  return createReport({
+    check: CHECK,
+    checked: timing.batches,
+    read: `${loaderRead(feed, timing, options)}; ${swept.read}`,
+    expected: `at least ${figure(least)} tokens per second: the forward pass at ${showSize(pass)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
+    measured: `${figureBeside(timing.tokensPerSecond, least)}, which is ${figureBeside(ratio, 1 + margin)} times the model's rate`,
+    metrics: { ...swept.metrics, loader: loaderFigures(timing), ratio, margin },
+    tables: swept.tables,
+    notes: [...swept.notes, ...loaderNotes(timing, options)],
+    findings: tooSlow(timing.tokensPerSecond, least, SLOW_LOADER),
+  })
+}
+
+/** Notes the rows of the first batch as it passes, because an iterator cannot be read again for them. */
+function watchRows(feed: Feed<unknown>): {
+  watched: Feed<unknown>
+  firstRows: (context: RunContext) => Promise<number>
+} {
+  let rows: number | undefined
+  return {
+    watched: {
+      ...feed,
+      async *read(context) {
+        for await (const chunk of feed.read(context)) {
+          if (chunk[0] && !chunk[0].timing)
+            rows ??= readBatch(chunk[0].value, chunk[0].location, traitsOf(feed)).ids.rows.length
+          yield chunk
+        }
+      },
+    },
+    async firstRows(context) {
+      // No batch has passed if the loader was timed in its own process.
+      if (rows === undefined)
+        for await (const { ids } of readBatches(feed, context)) return Math.max(1, ids.rows.length)
+      return Math.max(1, rows!)
+    },
+  }
+}
+
+export async function checkAgainstStep(
+  feed: Feed<unknown>,
+  stepMs: number,
+  options: Options & { prefetch?: number },
+  context: RunContext,
+): Promise<CheckReport> {
+  const { batches, warmup, margin, prefetch = USUAL_PREFETCH } = options
+  const timing = await timeLoader(feed, { ...NO_IDS, batches, warmup }, context)
+  const allowedMs = stepMs / (1 + margin)
+  const meanMs = (timing.seconds * 1000) / timing.batches
+  const { steps, waitedMs, first, neededPrefetch } = replay(timing.waitsMs, allowedMs, prefetch)
+
+  const findings: Finding[] = []
+  const notes = loaderNotes(timing, options)
+  // Batches that are ready at the start would hide for a while that the loader falls behind.
+  if (meanMs > allowedMs) {
+    findings.push(...tooSlow(1 / meanMs, 1 / allowedMs, SLOW_LOADER))
+  } else if (first !== undefined) {
+    findings.push(
+      finding('too-slow', {
+        summary: `it is fast enough on average, but stalls: ${plural(steps, 'step')} would wait, for ${ms(waitedMs)} in all`,
+        count: steps,
+        cases: [{ location: { batch: warmup + first }, note: `it took ${ms(timing.waitsMs[first]!)}` }],
+        cause: `The loader stops, as when it opens a shard or refills a shuffle buffer, for longer than a prefetch of ${plural(prefetch, 'batch')} covers.`,
+        fix: `Do that work in the background, or keep ${neededPrefetch} batches ready (num_workers × prefetch_factor) and pass { prefetch: ${neededPrefetch} }.`,
+      }),
+    )
+  } else if (neededPrefetch > 1 && options.prefetch === undefined) {
+    notes.push(
+      `It keeps up only if it works ${neededPrefetch} batches ahead, and ${prefetch} are assumed. Set prefetch to num_workers × prefetch_factor, or to 1 without workers.`,
+    )
+  }
+  return createReport({
+    check: CHECK,
+    checked: timing.batches,
+    read: loaderRead(feed, timing, options),
+    expected: `a batch for every step of ${figure(stepMs)} ms${margin > 0 ? `, with ${percent(margin)} to spare: one every ${figure(allowedMs)} ms` : ''}`,
+    measured: `one every ${figureBeside(meanMs, allowedMs)} ms on average`,
+    metrics: {
+      loader: loaderFigures(timing),
+      stepMs,
+      margin,
+      prefetch,
+      meanWaitMs: meanMs,
+      starvedSteps: steps,
+      starvedMs: waitedMs,
+      neededPrefetch,
+    },
+    notes,
+    findings,
+  })
+}
