@@ -9,5 +9,5 @@ const tokenizer = await loadTokenizer('examples/data/tokenizer')
 describeBatchBenchmarks({
   loader: pack(corpus('examples/data/*.jsonl'), { tokenizer, sequenceLength: 32, batchSize: 4 }),
   stepMs: 250,
-  ...(MODEL && { model: MODEL, batchSizes: [1, 8, 32], sequenceLengths: [32, 128] }),
+  ...(MODEL && { model: MODEL, batchSizes: [1, 4, 16], sequenceLengths: [32, 128] }),
 })

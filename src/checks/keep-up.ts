@@ -1,5 +1,4 @@
-import { readBatch } from '../batches/batch.js'
-import { readBatches, traitsOf } from '../batches/batches.js'
+import { watchSize } from '../benchmarks/loader-size.js'
 import { fixedSize } from '../benchmarks/onnx/inputs.js'
 import type { ModelParts } from '../benchmarks/onnx/model.js'
 import type { Size } from '../benchmarks/onnx/protocol.js'
@@ -34,13 +33,11 @@ export async function checkAgainstModel(
   context: RunContext,
 ): Promise<CheckReport> {
   const { batches, warmup, margin } = options
-  const { watched, firstRows } = watchRows(feed)
+  const { watched, usualSize } = watchSize(feed)
   const timing = await timeLoader(watched, { ...NO_IDS, batches, warmup }, context)
-  const fixed = fixedSize(model)
-  const loaderRows = await firstRows(context)
-  const batchSize = options.batchSize ?? fixed.batchSize ?? loaderRows
-  const sequenceLength =
-    options.sequenceLength ?? fixed.sequenceLength ?? Math.ceil(timing.tokens / timing.batches / loaderRows)
+  const [fixed, usual] = [fixedSize(model), await usualSize(timing, context)]
+  const batchSize = options.batchSize ?? fixed.batchSize ?? usual.batchSize
+  const sequenceLength = options.sequenceLength ?? fixed.sequenceLength ?? usual.sequenceLength
 
   const rows = await timedSweep(CHECK, model, { batchSizes: [batchSize], sequenceLengths: [sequenceLength] }, context)
   const pass = rows[0] as TimedRow
@@ -52,38 +49,12 @@ export async function checkAgainstModel(
     checked: timing.batches,
     read: `${loaderRead(feed, timing, options)}; ${swept.read}`,
     expected: `at least ${figure(least)} tokens per second: the forward pass at ${showSize(pass)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
-    measured: `${figureBeside(timing.tokensPerSecond, least)}, which is ${figureBeside(ratio, 1 + margin)} times the model's rate`,
+    measured: `${figureBeside(timing.tokensPerSecond, least)} tokens per second, which is ${figureBeside(ratio, 1 + margin)} times the model's rate`,
     metrics: { ...swept.metrics, loader: loaderFigures(timing), ratio, margin },
     tables: swept.tables,
     notes: [...swept.notes, ...loaderNotes(timing, options)],
     findings: tooSlow(timing.tokensPerSecond, least, SLOW_LOADER),
   })
-}
-
-/** Notes the rows of the first batch as it passes, because an iterator cannot be read again for them. */
-function watchRows(feed: Feed<unknown>): {
-  watched: Feed<unknown>
-  firstRows: (context: RunContext) => Promise<number>
-} {
-  let rows: number | undefined
-  return {
-    watched: {
-      ...feed,
-      async *read(context) {
-        for await (const chunk of feed.read(context)) {
-          if (chunk[0] && !chunk[0].timing)
-            rows ??= readBatch(chunk[0].value, chunk[0].location, traitsOf(feed)).ids.rows.length
-          yield chunk
-        }
-      },
-    },
-    async firstRows(context) {
-      // No batch has passed if the loader was timed in its own process.
-      if (rows === undefined)
-        for await (const { ids } of readBatches(feed, context)) return Math.max(1, ids.rows.length)
-      return Math.max(1, rows!)
-    },
-  }
 }
 
 export async function checkAgainstStep(

@@ -73,7 +73,7 @@ export async function checkModelThroughput(
     check,
     ...sweepParts(model, rows),
     expected: `at least ${figure(least)} tokens per second${rows.length > 1 ? `, with the best batch size${lengths.length > 1 ? ' for each sequence length' : ''}` : ''}`,
-    measured: `${figureBeside(slowest.tokensPerSecond, least)} at ${showSize(slowest)}`,
+    measured: `${figureBeside(slowest.tokensPerSecond, least)} tokens per second, at ${showSize(slowest)}`,
     findings: [...(slowest.tokensPerSecond < least ? [slow] : []), ...(unfit ? [nothingFits(model, unfit[0]!)] : [])],
   })
 }

@@ -86,6 +86,13 @@ describe.skipIf(!has.onnx)('with a model', () => {
     const model = await onnxModel(DECODER, { device: 'cpu' })
     await expect(waiting([200])).not.toKeepUpWith(model)
     expect(lastReport(task).metrics).toMatchObject({ device: 'cpu', rows: [{ batchSize: 2, sequenceLength: 5 }] })
+    const sizeFor = async (...shapes) => {
+      const made = shapes.map(([rows, length]) => ({ input_ids: Array(rows).fill(Array(length).fill(1)) }))
+      await expect(made.values()).toKeepUpWith(model, { warmup: 0, allow: ['too-slow'] })
+      return lastReport(task).metrics.rows[0]
+    }
+    expect(await sizeFor([4, 8], [4, 8], [1, 8])).toMatchObject({ batchSize: 4, sequenceLength: 8 })
+    expect(await sizeFor([4, 2], [4, 20], [4, 8])).toMatchObject({ batchSize: 4, sequenceLength: 10 })
     expect(await failure(expect(model as never).toKeepUpWith(model))).toContain('the loader comes first')
     expect(await failure(expect(model).toSustainThroughput(1, { on: 'a' } as never))).toContain('not for a model')
   })

@@ -47,7 +47,8 @@ export class ModelProcess {
     const log = openSync(this.log, 'a')
     this.child = fork(HOST, [this.scratch], {
       execArgv: [],
-      env: { ...process.env },
+      // Its builds report usage to their maker unless told not to.
+      env: { ORT_DISABLE_TELEMETRY: '1', ...process.env },
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', log, 'ipc'],
     })
