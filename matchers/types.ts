@@ -27,6 +27,9 @@ import type { DeterminismOptions } from './to-encode-deterministically.js'
 import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
 import type { ShiftOptions } from './to-have-shift-consistency.js'
 import type { IdRangeOptions } from './to-have-token-ids-in-range.js'
+import type { OnnxModel } from '../src/benchmarks/onnx/model.js'
+import type { SweepOptions } from '../src/benchmarks/sweep.js'
+import type { Consumer, KeepUpOptions } from './to-keep-up-with.js'
 import type { LoaderThroughputOptions, TokenizerThroughputOptions } from './to-sustain-throughput.js'
 
 // Vitest 4 and 5 give `Matchers` different type parameters, so the subject's type is recovered from `this`.
@@ -55,14 +58,15 @@ type OnTokenizer<A> = Needs<A, 'a tokenizer', EncoderDecoder>
 type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
 type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
 type OnExamples<A> = Needs<A, 'examples from tokenize()', Rows<AnyExample>>
-type OnLoaderOrTokenizer<A> = Needs<A, 'a loader or a tokenizer', Loader | EncoderDecoder, readonly unknown[]>
+type OnLoader<A> = Needs<A, 'a loader', Loader, readonly unknown[]>
+type OnTimed<A> = Needs<A, 'a loader, a tokenizer or a model', Loader | EncoderDecoder | OnnxModel, readonly unknown[]>
 type ThroughputArguments<A> =
   A extends AssertionOn<infer T>
     ? IsAny<T> extends true
-      ? [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions>]
+      ? [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions | SweepOptions>]
       : [T] extends [EncoderDecoder]
         ? [options: With<TokenizerThroughputOptions>]
-        : [options?: With<LoaderThroughputOptions>]
+        : [options?: With<[T] extends [OnnxModel] ? SweepOptions : LoaderThroughputOptions>]
     : [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions>]
 
 export type With<Options> = Options & CommonOptions
@@ -158,11 +162,10 @@ declare module 'vitest' {
     /** The share of EOS among the tokens that are not padding is in the range, ends included. */
     toHaveEosRatioWithin<A>(this: OnBatches<A>, range: Range, options?: With<SpecialIdOptions>): Promise<void>
 
+    /** The loader outruns a model's forward pass, or never starves a training step of that length. */
+    toKeepUpWith<A>(this: OnLoader<A>, consumer: Consumer, options?: With<KeepUpOptions>): Promise<void>
+
     /** Total tokens over total time reaches the figure. */
-    toSustainThroughput<A>(
-      this: OnLoaderOrTokenizer<A>,
-      tokensPerSecond: number,
-      ...options: ThroughputArguments<A>
-    ): Promise<void>
+    toSustainThroughput<A>(this: OnTimed<A>, tokensPerSecond: number, ...options: ThroughputArguments<A>): Promise<void>
   }
 }

@@ -1,6 +1,7 @@
 import '../matchers/setup.js'
 
 export { describePretraining, type PretrainingOptions } from './pretraining.js'
+export { describeBatchBenchmarks, type BatchBenchmarksOptions } from './batch-benchmarks.js'
 export { describeTokenizerRelease, type TokenizerReleaseOptions } from './tokenizer-release.js'
 export { describeDataset, type DatasetContractOptions } from './dataset.js'
 export { describeRetrievalQa, type RetrievalQaSuiteOptions } from './retrieval-qa.js'

@@ -15,6 +15,8 @@ export { batches, type BatchesOptions } from './batches/batches.js'
 export { pythonLoader, type PythonLoaderOptions } from './batches/python/loader.js'
 export { pack, type PackOptions } from './batches/pack.js'
 export { inspectBatch, type BatchInspection } from './batches/inspect.js'
+export { onnxModel, type OnnxModel, type OnnxModelOptions } from './benchmarks/onnx/model.js'
+export { benchmarkBatches, type BenchmarkReport } from './checks/model-throughput.js'
 
 export type { GateOptions } from './checks/gate/options.js'
 export type { ComparisonReport } from './checks/gate/report.js'

@@ -31,7 +31,7 @@ test.each(failing)('%s', (name) => {
   expect(state).toBe('failed')
   expect(errors).toHaveLength(1)
   expect(
-    name.startsWith('toSustainThroughput')
+    /^to(SustainThroughput|KeepUpWith)/.test(name)
       ? withoutTimings(errors[0])
       : errors[0].replace(/(#\d.*\d) +[\d.]+$/gm, '$1  <n>'),
   ).toMatchSnapshot()

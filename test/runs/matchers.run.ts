@@ -280,6 +280,12 @@ async function* slowLoader() {
 test('toSustainThroughput passes', () => expect(packed).toSustainThroughput(1))
 test('toSustainThroughput on a tokenizer passes', () => expect(tokenizer).toSustainThroughput(1, { on: text }))
 test('toSustainThroughput: a slow loader', () => expect(slowLoader).toSustainThroughput(80_000))
+test('toKeepUpWith passes', () => expect(packed).toKeepUpWith({ stepMs: 10_000 }))
+test('toKeepUpWith: a slow loader', () => expect(slowLoader).toKeepUpWith({ stepMs: 0.6 }, { margin: 0.2 }))
+test('toKeepUpWith: a stall', () =>
+  expect(async function* () {
+    for (let i = 0; i < 10; i++) yield sleep(i === 6 ? 510 : 0, { input_ids: [[5, 6, 7]] })
+  }).toKeepUpWith({ stepMs: 500 }, { prefetch: 1 }))
 test('toSustainThroughput: a slow tokenizer', () => expect(tokenizer).toSustainThroughput(1e12, { on: text }))
 
 const asks = { role: 'user', content: 'Is it raining in Oslo?' }

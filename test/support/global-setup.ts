@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs'
-import { PYTHON, SHARED } from './paths.ts'
+import { PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
 
 async function reachable(url) {
   if (process.env.HF_HUB_OFFLINE) return false
@@ -15,6 +15,8 @@ const PREREQUISITES = {
     'run npm ci in test/peers',
     () => existsSync('test/peers/node_modules/@huggingface/transformers'),
   ],
+  onnx: ['ONNX models', 'run npm ci in test/peers', () => existsSync('test/peers/node_modules/onnxruntime-node')],
+  webgpu: ['WebGPU in software', "install Debian's libvulkan1 and chromium", () => existsSync(SWIFTSHADER)],
   hub: [
     'the real Hub',
     'it cannot be reached',

@@ -6,6 +6,7 @@ import {
   corpus,
   dataset,
   loadTokenizer,
+  onnxModel,
   measureTokenizer,
   pack,
   type Handle,
@@ -41,6 +42,10 @@ await expect(tokenizer).toRankFirst({
 })
 await expect(tokenizer).toSustainThroughput(1, { on: text })
 await expect(loader).toSustainThroughput(1)
+await expect(await onnxModel('a.onnx')).toSustainThroughput(1, { batchSizes: [1] })
+await expect(loader).toKeepUpWith(await onnxModel('a.onnx'), { margin: 0.2 })
+// @ts-expect-error the loader comes first
+await expect(await onnxModel('a.onnx')).toKeepUpWith({ stepMs: 1 })
 await expect(function* () {
   yield batch
 }).toSustainThroughput(1, { batches: 5 })
