@@ -10,6 +10,8 @@ export default defineConfig({
     hookTimeout: 180_000,
     maxWorkers: '100%',
     silent: 'passed-only',
+    // transformers.js loads ONNX Runtime, which would otherwise report to its maker.
+    env: { ORT_DISABLE_TELEMETRY: '1' },
     // Node loads the built package itself, as it does for users.
     server: { deps: { external: [/\/dist\/(src|matchers|presets)\//] } },
   },
