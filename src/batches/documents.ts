@@ -1,36 +1,91 @@
 import { paddingMask, type Batch, type Field } from './batch.js'
 import { shapedAlike } from './tensor.js'
 
+/** What one field of a batch says about its packed documents. */
+export interface Statement {
+  field: Field
+  kind: 'positions' | 'numbers' | 'lengths' | 'square mask'
+  /** For each row, the positions at which a document starts. Some may be padding, or lie outside the row. */
+  starts: Set<number>[]
+}
+
+/** A field of lengths, as offsets from 0 to the end: one list for each row, or one that runs through all rows. */
+export interface Offsets {
+  field: Field
+  lists: number[][]
+}
+
 /** For each row, the positions at which any field of the batch says that a packed document starts. */
 export function documentStarts(batch: Batch): Set<number>[] {
-  const { rows } = batch.ids
-  const starts = rows.map(() => new Set<number>())
+  const all = statementsOf(batch)
+  return batch.ids.rows.map((_, row) => new Set(all.flatMap(({ starts }) => [...starts[row]!])))
+}
 
-  function markWhere(field: Field | undefined, isStart: (before: number, value: number) => boolean): void {
-    if (!field || !shapedAlike(field, batch.ids)) return
-    field.rows.forEach((values, row) => {
-      const marked: number[] = []
-      for (let i = 1; i < values.length; i++) if (isStart(values[i - 1]!, values[i]!)) marked.push(i)
-      // A field that starts a document at every token says nothing about documents.
-      if (marked.length < values.length - 1) for (const i of marked) starts[row]!.add(i)
-    })
-  }
-  markWhere(batch.positions, (before, value) => value <= before)
+export function statementsOf(batch: Batch): Statement[] {
   // Some packers number the documents in the attention mask: 1 1 2 2 2 0.
-  for (const field of [batch.field('seq_idx', 'segment_ids'), paddingMask(batch)])
-    markWhere(field, (before, value) => value !== before)
+  const numbered = [batch.field('seq_idx', 'segment_ids'), paddingMask(batch)]
+  return [
+    byNeighbours(batch, batch.positions, 'positions'),
+    ...numbered.map((field) => byNeighbours(batch, field, 'numbers')),
+    ...offsetsOf(batch).map((offsets) => byOffsets(batch, offsets)),
+    bySquareMask(batch),
+  ].filter((statement) => statement !== undefined)
+}
 
-  const ends = batch.field('cu_seq_lens_q', 'cu_seqlens')
-  const lengths = batch.field('seq_lengths')
-  let offset = 0
-  rows.forEach(({ length }, row) => {
-    // One list of ends may run through all rows.
-    const [stated, shift] = ends?.rows.length === rows.length ? [ends.rows[row], 0] : [ends?.rows[0], offset]
-    for (const end of Array.from(stated ?? [])) starts[row]!.add(end - shift)
+export function offsetsOf(batch: Batch): Offsets[] {
+  const { length } = batch.ids.rows
+  // Lists are filled up with their last value, or with a negative one.
+  const listsOf = ({ rows }: Field): number[][] => rows.map((row) => Array.from(row).filter((value) => value >= 0))
+  const found = [batch.field('cu_seq_lens_q', 'cu_seqlens'), batch.field('cu_seq_lens_k')].flatMap((field) =>
+    field && [1, length].includes(field.rows.length) ? [{ field, lists: listsOf(field) }] : [],
+  )
+  const field = batch.field('seq_lengths')
+  if (field?.rows.length !== length) return found
+  const lists = listsOf(field).map((lengths) => {
     let total = 0
-    if (lengths?.rows.length === rows.length)
-      for (const each of Array.from(lengths.rows[row]!)) starts[row]!.add((total += each))
-    offset += length
+    return [0, ...lengths.map((each) => (total += each))]
   })
-  return starts
+  return [...found, { field, lists }]
+}
+
+function byNeighbours({ ids }: Batch, field: Field | undefined, kind: 'positions' | 'numbers'): Statement | undefined {
+  const isShared = kind === 'positions' && field?.rows.length === 1 && field.shape.at(-1) === ids.shape.at(-1)
+  if (!field || !(isShared || shapedAlike(field, ids))) return undefined
+  const starts = ids.rows.map((_, row) => {
+    const values = field.rows[isShared ? 0 : row]!
+    const marked = new Set<number>()
+    for (let i = 1; i < values.length; i++)
+      if (kind === 'positions' ? values[i]! <= values[i - 1]! : values[i] !== values[i - 1]) marked.add(i)
+    // A field that starts a document at every token says nothing about documents.
+    return marked.size < values.length - 1 ? marked : new Set<number>()
+  })
+  return { field, kind, starts }
+}
+
+function byOffsets({ ids }: Batch, { field, lists }: Offsets): Statement {
+  let next = 0
+  const starts = ids.rows.map(({ length }, row) => {
+    const [list, shift] = lists.length === ids.rows.length ? [lists[row]!, 0] : [lists[0]!, next]
+    next += length
+    return new Set(list.map((offset) => offset - shift))
+  })
+  return { field, kind: 'lengths', starts }
+}
+
+/** A token always sees itself, so that tells whether true or false means blocked. Megatron and transformers differ. */
+function bySquareMask({ ids, attentionMask: field }: Batch): Statement | undefined {
+  const width = ids.shape.at(-1)!
+  if (!field || field.shape.length <= ids.shape.length || field.shape.slice(-2).some((size) => size !== width))
+    return undefined
+  const stride = field.rows.length === width ? 0 : field.rows.length / ids.rows.length
+  if (stride % width !== 0) return undefined
+  const starts = ids.rows.map((_, row) => {
+    const marked = new Set<number>()
+    for (let i = 1; i < width; i++) {
+      const sees = field.rows[row * stride + i]!
+      if (sees[i - 1] !== sees[i]) marked.add(i)
+    }
+    return marked
+  })
+  return { field, kind: 'square mask', starts }
 }

@@ -91,3 +91,18 @@ export function addCounts(total: RowCounts, row: RowCounts): RowCounts {
 export function noCounts(): RowCounts {
   return { positions: 0, real: 0, text: 0, eos: 0, eosLabels: 0 }
 }
+
+/**
+ * The part `[start, end)` of a row between its padding. Without an attention mask, that is runs of the pad id or of
+ * EOS at its ends, a document's own EOS included, and an untrained tail.
+ */
+export function contentSpan(batch: Batch, row: number, { padId, eosId }: PaddingIds): [start: number, end: number] {
+  const ids = batch.ids.rows[row]!
+  const mask = paddingMask(batch)?.rows[row]
+  const isFiller = (i: number): boolean =>
+    mask ? mask[i] === 0 : ids[i] === (batch.padId ?? padId) || ids[i] === eosId
+  let [start, end] = [0, mask ? ids.length : untrainedTail(batch, row)]
+  while (end > 0 && isFiller(end - 1)) end--
+  while (start < end && isFiller(start)) start++
+  return [start, end]
+}

@@ -1,0 +1,39 @@
+import { batchesOf } from '../src/batches/batches.js'
+import { hasDims, rankOf } from '../src/batches/tensor.js'
+import { checkRepeats, type RepeatUnit } from '../src/checks/batch/repeats.js'
+import { UsageError } from '../src/core/errors.js'
+import { oneOf } from '../src/core/options.js'
+import { hasMethod, isIterable, isRecord } from '../src/core/values.js'
+import { defineMatcher } from './adapter/define.js'
+import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+
+export interface RepeatOptions extends SpecialIdOptions {
+  /** `document` splits packed rows where the batch states its documents. Default: `row`. */
+  by?: RepeatUnit
+}
+
+export const toHaveNoRepeatedSequences = defineMatcher<[], RepeatOptions>({
+  name: 'toHaveNoRepeatedSequences',
+  subject: (subject) => (Array.isArray(subject) && subject.some(isLoader) ? 'loaders' : 'batches'),
+  parameters: {},
+  options: { by: oneOf('row', 'document'), ...SPECIAL_ID_RULES },
+  check({ name, subject, options, context }) {
+    const list: unknown[] = Array.isArray(subject) && subject.some(isLoader) ? subject : [subject]
+    if (list.length > 1 && !list.every((each) => isLoader(each) || Array.isArray(each)))
+      throw new UsageError(`${name}: this list mixes loaders with other values. Give one loader for each rank.`)
+    const loaders = list.map((each) => {
+      const feed = batchesOf(name, each)
+      return { feed, known: specialIds(name, feed, options) }
+    })
+    return checkRepeats(loaders, options.by ?? 'row', context)
+  },
+})
+
+/** As opposed to one batch, which may be an array or a map itself. */
+function isLoader(value: unknown): boolean {
+  const isNamed = (each: unknown): boolean => isRecord(each) && rankOf(each) === 0
+  // An [x, y] pair of matrices has three axes, and a list of them four.
+  if (Array.isArray(value)) return rankOf(value) > 3 || (value.length > 0 && value.every(isNamed))
+  if (typeof value === 'function') return true
+  return isNamed(value) && isIterable(value) && !hasDims(value) && !hasMethod(value, 'get')
+}

@@ -1,0 +1,22 @@
+import { batchesOf } from '../src/batches/batches.js'
+import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
+import { is } from '../src/core/options.js'
+import { defineMatcher } from './adapter/define.js'
+import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+
+export interface DocumentsApartOptions extends SpecialIdOptions {
+  /** By default it does only if no batch states its documents, because a chat's turns may end in EOS too. */
+  eosEndsDocument?: boolean
+}
+
+export const toKeepDocumentsApart = defineMatcher<[], DocumentsApartOptions>({
+  name: 'toKeepDocumentsApart',
+  subject: 'batches',
+  parameters: {},
+  options: { eosEndsDocument: is.boolean, ...SPECIAL_ID_RULES },
+  check({ name, subject, options, context }) {
+    const feed = batchesOf(name, subject)
+    const { eosEndsDocument } = options
+    return checkDocumentsApart(feed, { ...specialIds(name, feed, options), eosEndsDocument }, context)
+  },
+})

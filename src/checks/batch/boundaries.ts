@@ -1,0 +1,92 @@
+import { isTrained, type Batch } from '../../batches/batch.js'
+import { statementsOf, type Statement } from '../../batches/documents.js'
+import type { RunContext } from '../../core/context.js'
+import type { RowFault } from '../../core/row-faults.js'
+import { BOUNDARY_FAULTS } from './boundary-faults.js'
+
+export type Found = [fault: RowFault, position: number | undefined, note?: string]
+
+/** A mask of 0 and 1 states no documents, and nor does a causal one beside lengths, which the kernel takes instead. */
+export function usable(batch: Batch, { notes }: RunContext): Statement[] {
+  const all = statementsOf(batch)
+  for (const field of [
+    batch.positions,
+    batch.field('seq_idx', 'segment_ids'),
+    batch.field('cu_seq_lens_q', 'cu_seqlens'),
+    batch.field('seq_lengths'),
+  ]) {
+    if (field && !all.some((each) => each.field.name === field.name))
+      notes.add(
+        `${field.name} was not checked: its ${field.shape.length} axes do not line up with the rows of the ids.`,
+      )
+  }
+  const hasLengths = all.some(({ kind }) => kind === 'lengths')
+  return all.filter(({ field, kind, starts }) => {
+    if (kind === 'square mask') return !hasLengths || starts.some(({ size }) => size > 0)
+    return field !== batch.attentionMask || field.rows.some((row) => Array.from(row).some((value) => value > 1))
+  })
+}
+
+/** A document that was shifted before packing has its EOS only in the labels. */
+export function startsAfterEos(
+  { ids, labels, convention }: Batch,
+  row: number,
+  from: number,
+  eosId?: number,
+): number[] {
+  const values = ids.rows[row]!
+  const targets = convention === 'shifted' ? labels?.rows[row] : undefined
+  const starts: number[] = []
+  if (eosId === undefined) return starts
+  for (let i = from; i < values.length; i++)
+    if ((values[i] === eosId || targets?.[i] === eosId) && values[i + 1] !== eosId) starts.push(i + 1)
+  return starts
+}
+
+/** Some packers put the delimiter first, so a document may also start on it. */
+export function marks(
+  { starts }: Statement,
+  row: number,
+  at: number,
+  { ids }: Batch,
+  eosId: number | undefined,
+): boolean {
+  return starts[row]!.has(at) || (starts[row]!.has(at - 1) && ids.rows[row]![at - 1] === eosId)
+}
+
+export function disagreement(statements: Statement[], row: number, stated: number[]): Found | undefined {
+  for (const at of stated) {
+    const lacking = statements.find(({ starts }) => !starts[row]!.has(at))
+    if (!lacking) continue
+    const { field } = statements.find(({ starts }) => starts[row]!.has(at))!
+    const runsOn = !stated.some((each) => lacking.starts[row]!.has(each))
+    const leak = { positions: BOUNDARY_FAULTS.positions, 'square mask': BOUNDARY_FAULTS.attention }[
+      lacking.kind as string
+    ]
+    const note = `a document starts here by ${field.name}, but not by ${lacking.field.name}`
+    return [(runsOn && leak) || BOUNDARY_FAULTS.disagree, at, note]
+  }
+  return undefined
+}
+
+export function crossingLabel(
+  batch: Batch,
+  statements: Statement[],
+  row: number,
+  stated: number[],
+  eosId: number | undefined,
+): Found | undefined {
+  // A prepared row with only seq_lengths has yet to pass the collator, which masks these labels.
+  if (batch.ids.shape.length === 1 && statements.every(({ field }) => /^seq_?lengths$/i.test(field.name)))
+    return undefined
+  const [ids, labels] = [batch.ids.rows[row]!, batch.labels?.rows[row]]
+  const back = labels && batch.convention === 'shifted' ? 1 : 0
+  const at = stated.find(
+    (start) =>
+      statements.every(({ starts }) => starts[row]!.has(start)) &&
+      isTrained(batch, row, start - back) &&
+      (back === 0 || labels![start - 1] === ids[start]) &&
+      ids[start] !== eosId,
+  )
+  return at === undefined ? undefined : [BOUNDARY_FAULTS.label, at - back]
+}

@@ -1,0 +1,29 @@
+import type { Batch } from '../../batches/batch.js'
+import { offsetsOf } from '../../batches/documents.js'
+import { figure } from '../../core/numbers.js'
+
+/** What is wrong with the stated lengths in themselves, by row. `ends` is where each row's padding begins. */
+export function lengthFaults(batch: Batch, ends: number[]): Map<number, string> {
+  const { rows } = batch.ids
+  const limit = batch.field('max_length_q', 'max_seqlen')
+  const limits = limit?.rows.flatMap((row) => Array.from(row)) ?? []
+  const faults = new Map<number, string>()
+  for (const { field, lists } of offsetsOf(batch)) {
+    lists.forEach((list, index) => {
+      const row = lists.length === rows.length ? index : rows.length - 1
+      const before = lists.length === rows.length ? 0 : rows.slice(0, -1).reduce((sum, { length }) => sum + length, 0)
+      const [total, last] = [before + rows[row]!.length, list.at(-1) ?? 0]
+      const lengths = list.slice(1).map((offset, i) => offset - list[i]!)
+      const longest = lengths.reduce((a, b) => Math.max(a, b), 0)
+      const allowed = limits[limits.length === lists.length ? index : 0] ?? Infinity
+
+      if (list[0] !== 0) faults.set(row, `${field.name} does not start at 0`)
+      else if (lengths.some((length) => length < 0)) faults.set(row, `${field.name} does not rise`)
+      else if (last > total || last < before + ends[row]!)
+        faults.set(row, `${field.name} covers ${figure(last)} tokens, but there are ${figure(total)}`)
+      else if (longest > allowed)
+        faults.set(row, `${limit!.name} is ${figure(allowed)}, but ${field.name} has a length of ${figure(longest)}`)
+    })
+  }
+  return faults
+}
