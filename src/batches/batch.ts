@@ -3,6 +3,7 @@ import type { Location } from '../core/location.js'
 import { listSome, quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { fold, KNOWN, type FieldNames } from './field-names.js'
+import { stackPairs } from './pairs.js'
 import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from './tensor.js'
 
 /** A batch as a loader yields it: named tensors, an `[x, y]` pair, or a tensor of ids. */
@@ -43,6 +44,7 @@ export interface Batch {
 
 /** Names that a dataset also gives to columns of text or to a row's key. */
 const MAY_BE_TEXT = new Set(['text', 'input', 'inputs', 'target', 'targets', 'ids'])
+const MAY_BE_SCALAR = new Set(['maxlengthq', 'maxseqlen'])
 
 export function readBatch(
   value: unknown,
@@ -62,7 +64,8 @@ export function readBatch(
       .find((key) => key !== undefined && !(typeof raw[key] === 'string' && MAY_BE_TEXT.has(fold(key))))
     if (name === undefined) return undefined
     try {
-      return { name, ...toTensor(raw[name]) }
+      const isScalar = ['number', 'bigint'].includes(typeof raw[name]) && MAY_BE_SCALAR.has(fold(name))
+      return { name, ...toTensor(isScalar ? [raw[name]] : raw[name]) }
     } catch (error) {
       throw error instanceof TensorError ? new InputError(`The field ${name} ${error.message}`, { location }) : error
     }
@@ -74,7 +77,9 @@ export function readBatch(
     throw lacking(`This batch has no tensor named ${quote(chosen)}.`, `Check fields.${role}.`)
   }
 
-  const ids = find('ids')
+  const own = find('ids')
+  const pairs = own ? undefined : stackPairs(field)
+  const ids = own ?? pairs?.ids
   if (!ids)
     throw lacking('No field of this batch holds token ids.', `Name it: batches(source, { fields: { ids: 'my_ids' } }).`)
   const labels = find('labels')
@@ -91,6 +96,7 @@ export function readBatch(
     padId,
     field,
     raw,
+    ...pairs,
   }
 }
 

@@ -1,4 +1,5 @@
 import { isTrained, paddingMask, type Batch } from './batch.js'
+import { documentStarts } from './documents.js'
 
 export interface PaddingIds {
   padId: number | undefined
@@ -48,6 +49,7 @@ export class PaddingCounter {
     const mask = paddingMask(batch)
     const padId = this.padId(batch)
     const { eosId } = this.ids
+    const starts = mask || padId !== eosId ? undefined : documentStarts(batch)
     return batch.ids.rows.map((ids, row) => {
       const attended = mask?.rows[row]
       const labels = batch.convention === 'shifted' ? batch.labels?.rows[row] : undefined
@@ -56,10 +58,14 @@ export class PaddingCounter {
       while (ids[first] === eosId && first <= last) first++
       while (ids[last] === eosId && last >= 0) last--
 
+      // A run that the batch states as a segment of its own is all padding.
+      const padding = starts?.[row]!.has(last + 1) ? last + 1 : ids.length
+
       const counts = { positions: ids.length, real: 0, text: 0, eos: 0, eosLabels: 0 }
       for (let i = 0; i < ids.length; i++) {
         const isEos = ids[i] === eosId
-        const endsDocument = isEos && (i > 0 ? ids[i - 1] !== padId : this.openDocument && ids[1] !== padId)
+        const endsDocument =
+          isEos && i < padding && (i > 0 ? ids[i - 1] !== padId : this.openDocument && ids[1] !== padId)
         const real = attended ? attended[i] !== 0 : i < tail && (ids[i] !== padId || endsDocument)
         if (real) counts.real++
         else if (attended || !isEos || !((i > first && i < last) || isTrained(batch, row, i))) continue

@@ -1,4 +1,4 @@
-import { isTrained, type Batch } from '../../batches/batch.js'
+import { isTrained, paddingMask, type Batch } from '../../batches/batch.js'
 import { statementsOf, type Statement } from '../../batches/documents.js'
 import type { RunContext } from '../../core/context.js'
 import type { RowFault } from '../../core/row-faults.js'
@@ -20,11 +20,17 @@ export function usable(batch: Batch, { notes }: RunContext): Statement[] {
         `${field.name} was not checked: its ${field.shape.length} axes do not line up with the rows of the ids.`,
       )
   }
+  const isPlain = ({ field }: Statement): boolean =>
+    field === paddingMask(batch) && field.rows.every((row) => Array.from(row).every((value) => value <= 1))
   const hasLengths = all.some(({ kind }) => kind === 'lengths')
-  return all.filter(({ field, kind, starts }) => {
-    if (kind === 'square mask') return !hasLengths || starts.some(({ size }) => size > 0)
-    return field !== batch.attentionMask || field.rows.some((row) => Array.from(row).some((value) => value > 1))
-  })
+  const restarts = all.some(({ kind, starts }) => kind === 'positions' && starts.some(({ size }) => size > 0))
+  if (restarts && !hasLengths && all.some(isPlain))
+    notes.add(
+      'Beside an attention_mask of 0 and 1, transformers may let documents see each other, whatever the positions.',
+    )
+  return all.filter((each) =>
+    each.kind === 'square mask' ? !hasLengths || each.starts.some(({ size }) => size > 0) : !isPlain(each),
+  )
 }
 
 /** A document that was shifted before packing has its EOS only in the labels. */

@@ -68,7 +68,7 @@ export async function checkRepeats(
         if (first <= before[index]!) acrossLoaders++
         repeated.add(() => ({
           location,
-          note: `${runs.length > 1 ? 'this pair' : 'this'}${inLoader(index)} repeats ${by === 'document' ? 'a document of ' : ''}${formatLocation(locations.get(first))}${inLoader(before.findLastIndex((count) => count < first))}`,
+          note: `${loaders.length > 1 ? `in loader ${index}, ` : ''}the same ${runs.length > 1 ? 'pair ' : ''}as ${by === 'document' ? 'a document of ' : ''}${formatLocation(locations.get(first))}${inLoader(before.findLastIndex((count) => count < first))}`,
           evidence: { both: showAround(batch.ids.rows[row]!, start) },
         }))
       }

@@ -96,8 +96,8 @@ export function judgeMask(
     return found
   }
 
-  // A row that fills its batch may have been cut, which is no fault of the mask. One with padding after it was not.
-  if (parts.at(-1)?.name === 'unclosed' && end < ids.length)
+  // A cut is no fault of the mask.
+  if (parts.at(-1)?.name === 'unclosed' && !sequence.mayBeCut)
     flag(MASK_FAULTS.stop, end - 1, 'the answer ends without one')
 
   /** Tokens beside an answer that are trained only because its span is moved. */

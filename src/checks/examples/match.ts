@@ -1,5 +1,6 @@
 import { examplesBehind } from '../../batches/collate.js'
 import type { PaddingIds } from '../../batches/padding.js'
+import { holdsPairs } from '../../batches/pairs.js'
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
@@ -31,9 +32,12 @@ export async function checkExamplesMatch(
   let [compared, tokens, extra] = [0, 0, 0]
   try {
     const firsts = [await sides[0]!.next(), await sides[1]!.next()].map(({ value }) => value as Item)
-    const paired = firsts.some(
-      ({ rows, batch }) => rows[0]?.sequences.length === 2 || (batch && examplesBehind(batch.raw)?.some(isPairExample)),
-    )
+    const paired =
+      firsts.every(({ batch }) => batch && holdsPairs(batch)) ||
+      firsts.some(
+        ({ rows, batch }) =>
+          rows[0]?.sequences.length === 2 || (batch && examplesBehind(batch.raw)?.some(isPairExample)),
+      )
     const [ours, theirs] = sides.map((rest, i) => documentsOf(firsts[i]!, rest, paired)) as [
       AsyncGenerator<Bare>,
       AsyncGenerator<Bare>,
@@ -104,17 +108,21 @@ async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: bool
       paired && item.batch && Number.isInteger(half)
         ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
         : sequences
-    for (const { location, ids, trained, start, end, documents, stray } of ordered) {
+    for (const { location, ids, trained, start, end, documents, hidden, stray } of ordered) {
       const bounds = [start, ...documents, end]
       for (const [i, to] of bounds.slice(1).entries()) {
-        if (to > bounds[i]!)
-          yield {
-            location,
-            stray: i === 0 ? stray : undefined,
-            offset: bounds[i]!,
-            ids: ids.slice(bounds[i], to),
-            trained: trained?.slice(bounds[i], to),
-          }
+        const from = bounds[i]!
+        if (to <= from) continue
+        const until = hidden?.has(to) ? to + 1 : to
+        const own = ids.slice(from, until)
+        own[0] = hidden?.get(from) ?? own[0]!
+        yield {
+          location,
+          stray: i === 0 ? stray : undefined,
+          offset: from,
+          ids: own,
+          trained: trained?.slice(from, until),
+        }
       }
     }
   }

@@ -85,11 +85,13 @@ export class TurnFinder {
     }
     const firstMarker = (gap: string): string => (gap.search(MARKER) === 0 ? gap.match(MARKER)![0] : gap)
     const afterCall = gaps([user, call], false, [tool])[1]?.match(MARKER)?.at(-1)
-    const [, result, afterResult = this.open] = gaps(
+    const withResult = gaps(
       [user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }, assistant],
       false,
       [tool],
     )
+    // A template that knows no tools, such as Phi-3's, may leave the result out.
+    const [, result, afterResult = this.open] = withResult.length > 3 ? withResult : []
     if (!afterResult.includes(this.open)) {
       this.reopen = afterResult.match(MARKER)?.at(-1)
       this.inlineCall = this.reopen ? undefined : afterCall

@@ -30,7 +30,7 @@ export interface Tokens {
   positions: number[]
   /** See `Located`. */
   places: ArrayLike<number>
-  /** Where the loss starts, if the trainer counts the prompt's tokens to find it. */
+  /** Where the loss starts, if the trainer finds that by the prompt's own tokens. */
   promptLength: number | undefined
 }
 

@@ -21,6 +21,7 @@ import { createLayout } from './chat-layout.js'
 import { maskExample, positionsOf, type Plan } from './chat-mask.js'
 import { explainRefusal, parseArguments } from './chat-refusal.js'
 import { readChatRow } from './chat-rows.js'
+import { sharedLength } from './prompt-length.js'
 
 export interface ChatTemplateOptions {
   /** In place of the tokenizer's: Jinja source, the path of a `.jinja` file, or the name of one of its templates. */
@@ -47,7 +48,7 @@ const RULES: Rules<ChatTemplateOptions> = {
   variables: is.object,
 }
 
-/** A row, rendered. `prompt` is its prompt alone, where the trainer counts that to find the answer. */
+/** A row, rendered. `prompt` is its prompt alone, where the trainer uses that to find the answer. */
 type Draft = { plans: Plan[]; prompt: string | undefined } | { skip: Remark; isPair: boolean }
 
 /** Conversations as transformers renders them, and pairs of them as TRL's DPO trainer does. */
@@ -112,17 +113,16 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
       if ('skip' in each) return skipped(each.skip, each.isPair)
       const isPair = each.plans.length === 2
       const prompt = each.prompt === undefined ? undefined : toArray(ids[next++]!)
-      const [first, second] = each.plans.map((plan) => {
+      const wholes = each.plans.map((_, i) => toArray(ids[next + i]!))
+      const shared = prompt && sharedLength(prompt, wholes)
+      const [first, second] = each.plans.map((plan, i) => {
         const at = next++
-        const whole = toArray(ids[at]!)
-        // The DPO trainer keeps the prompt's own tokens, and takes the rest from the whole by their count.
-        const own = isPair ? prompt!.concat(whole.slice(prompt!.length)) : whole
-        const tokens = { ids: own, positions: positions[at]!, places: places[at]!, promptLength: prompt?.length }
+        const tokens = { ids: wholes[i]!, positions: positions[at]!, places: places[at]!, promptLength: shared }
         return maskExample(plan, tokens, isPair ? 'completion' : trainOn, template.hasGeneration)
       })
       if (!second) return { example: cut(first!.example), remarks: first!.remarks }
       const [chosen, rejected] = [first!.example, second.example]
-      const promptLength = Math.min(maxLength, Math.max(0, prompt!.length - Math.max(excess(chosen), excess(rejected))))
+      const promptLength = Math.min(maxLength, Math.max(0, shared! - Math.max(excess(chosen), excess(rejected))))
       const remarks = first!.remarks.length > 0 ? first!.remarks : second.remarks
       return { example: { chosen: cut(chosen), rejected: cut(rejected), promptLength }, remarks }
     })

@@ -6,7 +6,7 @@ import type { RowFault } from '../../core/row-faults.js'
 import { firstDifference } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
-import { firstMismatch, showTokens } from '../../tokenizers/show.js'
+import { showTokens } from '../../tokenizers/show.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import {
   createFormat,
@@ -18,16 +18,17 @@ import {
   type Remark,
 } from '../example.js'
 import { textOf, type Message } from '../rows.js'
+import { sharedLength } from './prompt-length.js'
 
 const MERGED: RowFault = {
   code: 'boundary-token-merge',
   what: 'in which one token spans the end of the prompt and the start of the answer',
   cause:
-    'The prompt ends in a space or in the middle of a word. The mask is set by its length alone, and at inference it ends in a token that training never saw there.',
+    'The prompt ends in a space or in the middle of a word, so at inference it ends in a token that training never saw there.',
   fix: 'End the prompt with a word or a line break, and start the answer with the space.',
 }
 
-/** Plain strings, as TRL's trainers take them: EOS is appended, and the prompt is masked by its own token count. */
+/** Plain strings, as TRL's trainers take them: EOS is appended, and the loss starts where the prompt's own tokens stop matching. */
 export function promptCompletion<Out extends AnyExample = Example>(
   options: { maxLength?: number } = {},
 ): PromptFormat<Out> {
@@ -53,12 +54,15 @@ export function promptCompletion<Out extends AnyExample = Example>(
         const encoded = (await encodeGroup(tokenizer, texts, { addSpecialTokens: true, signal })).ids.values()
         return rows.map((row) => {
           const [promptIds, ...wholes] = row.map(() => Array.from(encoded.next().value!)) as [number[], ...number[][]]
-          const sides = wholes.map((ids, i) => join(tokenizer, promptIds, ids, row[i + 1]!, row[0]!.length))
+          const promptLength = sharedLength(promptIds, wholes)
+          const sides = wholes.map((ids, i) =>
+            join(tokenizer, promptIds, promptLength, ids, row[i + 1]!, row[0]!.length),
+          )
           const [chosen, rejected] = sides.map(({ example }) => cutExample(example, 0, maxLength)) as [
             Example,
             Example?,
           ]
-          const example = rejected ? { chosen, rejected, promptLength: promptIds.length } : chosen
+          const example = rejected ? { chosen, rejected, promptLength: Math.min(promptLength, maxLength) } : chosen
           return { example, remarks: sides.flatMap(({ remark }) => remark ?? []).slice(0, 1) } as Made<Out>
         })
       },
@@ -69,19 +73,19 @@ export function promptCompletion<Out extends AnyExample = Example>(
 function join(
   tokenizer: LoadedTokenizer,
   prompt: number[],
+  shared: number,
   ids: number[],
   text: string,
   around: number,
 ): { example: Example; remark?: Remark } {
-  const shared = firstMismatch(prompt, ids) ?? ids.length
   const stop = ids.lastIndexOf(tokenizer.special.eos!)
   const end = stop === -1 ? ids.length : stop
   const parts = [
     { name: 'prompt', start: 0, end: shared },
-    { name: 'answer', start: Math.min(prompt.length, end), end },
+    { name: 'answer', start: Math.min(shared, end), end },
     ...(stop === -1 ? [] : [{ name: 'stop', start: stop, end: stop + 1 }]),
   ]
-  const example = { ids, lossMask: ids.map((_, i) => (i < prompt.length ? 0 : 1)), text, parts }
+  const example = { ids, lossMask: ids.map((_, i) => (i < shared ? 0 : 1)), text, parts }
   if (shared === prompt.length) return { example }
   const evidence = {
     text: quote(text, { around }),
