@@ -19,6 +19,8 @@ import type { PreferencePairOptions } from './to-be-valid-preference-pairs.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
+import type { RepeatOptions } from './to-have-no-repeated-sequences.js'
+import type { DocumentsApartOptions } from './to-keep-documents-apart.js'
 import type { LossMaskOptions } from './to-have-sound-loss-mask.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { SoundTemplateOptions } from './to-have-sound-chat-template.js'
@@ -161,6 +163,10 @@ declare module 'vitest' {
     toHavePackingEfficiencyAbove<A>(this: OnBatches<A>, ratio: number, options?: With<SpecialIdOptions>): Promise<void>
     /** The share of EOS among the tokens that are not padding is in the range, ends included. */
     toHaveEosRatioWithin<A>(this: OnBatches<A>, range: Range, options?: With<SpecialIdOptions>): Promise<void>
+    /** Positions and lengths restart at each packed document, and no label crosses its end. */
+    toKeepDocumentsApart<A>(this: OnBatches<A>, options?: With<DocumentsApartOptions>): Promise<void>
+    /** No row comes twice, in one loader or in a list of them, one for each rank. */
+    toHaveNoRepeatedSequences<A>(this: OnBatches<A>, options?: With<RepeatOptions>): Promise<void>
 
     /** The loader outruns a model's forward pass, or never starves a training step of that length. */
     toKeepUpWith<A>(this: OnLoader<A>, consumer: Consumer, options?: With<KeepUpOptions>): Promise<void>

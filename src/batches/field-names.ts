@@ -16,7 +16,19 @@ export const KNOWN = {
 } satisfies Record<keyof FieldNames, string[]>
 
 /** Fields that checks ask for by name. A Python loader sends no field that is missing here. */
-const OTHERS = ['seq_idx', 'segment_ids', 'cu_seq_lens_q', 'cu_seqlens', 'seq_lengths']
+const OTHERS = [
+  'seq_idx',
+  'segment_ids',
+  'cu_seq_lens_q',
+  'cu_seqlens',
+  'seq_lengths',
+  'cu_seq_lens_k',
+  'max_length_q',
+  'max_seqlen',
+  ...['prompt', 'chosen', 'rejected'].flatMap((part) =>
+    ['ids', 'input_ids', 'attention_mask', 'labels'].map((name) => `${part}_${name}`),
+  ),
+]
 
 /** The same for `input_ids` and `inputIds`. */
 export function fold(name: string): string {

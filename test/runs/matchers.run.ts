@@ -270,6 +270,22 @@ test('toHaveEosRatioWithin: none', () =>
 test('toHaveEosRatioWithin: appended twice', () =>
   expect({ input_ids: [[5, 6, 1, 1]] }).toHaveEosRatioWithin([0.01, 0.3], { tokenizer }))
 
+const twoDocuments = { input_ids: [[5, 6, 1, 7, 8, 1]], position_ids: [[0, 1, 2, 0, 1, 2]] }
+test('toKeepDocumentsApart passes', () => expect(twoDocuments).toKeepDocumentsApart({ tokenizer }))
+test('toKeepDocumentsApart: positions run on', () =>
+  expect({ ...twoDocuments, position_ids: [[0, 1, 2, 3, 4, 5]] }).toKeepDocumentsApart({ tokenizer }))
+test('toKeepDocumentsApart: other lengths, and a label across', () =>
+  expect([
+    { ...twoDocuments, seq_lengths: [[2, 4]] },
+    { ...twoDocuments, labels: twoDocuments.input_ids },
+  ]).toKeepDocumentsApart())
+
+test('toHaveNoRepeatedSequences passes', () => expect(packed).toHaveNoRepeatedSequences())
+test('toHaveNoRepeatedSequences: two workers', () =>
+  expect([5, 5, 6, 6].map((id) => ({ input_ids: [[id, 7, 8]] }))).toHaveNoRepeatedSequences())
+test('toHaveNoRepeatedSequences: two ranks', () =>
+  expect([() => [twoDocuments], () => [twoDocuments]]).toHaveNoRepeatedSequences())
+
 // The figures are orders of magnitude from what any machine reaches, so these do not depend on its speed.
 async function* slowLoader() {
   for (let i = 0; i < 25; i++) {
