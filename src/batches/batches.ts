@@ -2,16 +2,20 @@ import type { RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
 import { readForCheck, transform, type Entry, type Feed } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
-import { checkOptions, is, type Rules } from '../core/options.js'
+import { checkOptions, is, wholeFrom, type Rules } from '../core/options.js'
 import { isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
 import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
-import { openSource, type Paths, type Source } from '../sources/source.js'
+import { isPath, openSource, type Paths, type Source } from '../sources/source.js'
 import { isPair, readBatch, type Batch, type BatchLike, type BatchSettings } from './batch.js'
 import { checkedFields } from './field-names.js'
+import { batchFileReader } from './files/read.js'
 import { rankOf } from './tensor.js'
 
-export interface BatchesOptions extends BatchSettings, DatasetOptions {}
+export interface BatchesOptions extends BatchSettings, DatasetOptions {
+  /** Rows in a batch, for a matrix in a `.npy`, `.npz` or safetensors file. By default all, if they are few. */
+  batchSize?: number
+}
 
 /** What a feed of batches knows about them. */
 export interface BatchTraits extends BatchSettings {
@@ -38,8 +42,10 @@ export function batches(source: Paths, options?: BatchesOptions): Handle<Record<
 export function batches<T extends BatchLike>(source: Source<T>, options?: BatchesOptions): Handle<T>
 export function batches<T extends BatchLike>(source: T, options?: BatchesOptions): Handle<T>
 export function batches(source: unknown, options: BatchesOptions = {}): Handle<unknown> {
-  checkOptions('batches', options, { ...BATCH_RULES, ...DATASET_RULES })
+  checkOptions('batches', options, { ...BATCH_RULES, ...DATASET_RULES, batchSize: wholeFrom(1) })
   checkFieldNames('batches', options)
+  if (options.batchSize !== undefined && ![source].flat().some(isPath))
+    throw new UsageError('batches: batchSize cuts the arrays in a file, so it needs a source that names files.')
   const feed = open('batches', source, options)
   const inherited = traitsOf(feed)
   const { fields = inherited.fields, padId = inherited.padId, ignoreIndex = inherited.ignoreIndex } = options
@@ -65,9 +71,9 @@ export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
   return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns: checkedFields(fields) }) } : feed
 }
 
-function open(caller: string, source: unknown, options: DatasetOptions): Feed<unknown> {
+function open(caller: string, source: unknown, options: BatchesOptions): Feed<unknown> {
   const single = isOneBatch(source)
-  const feed = openSource(caller, single ? [source] : source, options)
+  const feed = openSource(caller, single ? [source] : source, options, batchFileReader(options))
   const numbered = (entry: Entry<unknown>): Entry<unknown> => {
     const { file, batch, row } = entry.location
     return file === undefined && batch === undefined ? { ...entry, location: { batch: row } } : entry

@@ -77,7 +77,7 @@ const NOT_TEXT: [start: RegExp, what: string, fix: string][] = [
   [/^\x1f\x8b/, 'gzipped twice', 'Unpack it once.'],
   [/^[^]{257}ustar[\0 ]/, 'a tar archive', UNPACK],
   [/^%PDF-\d/, 'a PDF', 'Extract its text first.'],
-  [/^\x93NUMPY/, 'a NumPy array', EXPORT],
+  [/^\x93NUMPY/, 'a NumPy array', 'Read token ids with shards() or batches().'],
   [/^\x80[\x02-\x05]/, 'a Python pickle', EXPORT],
 ]
 // oxlint-enable no-control-regex

@@ -8,13 +8,20 @@ import { choose, placeByName, type SplitOptions } from './splits.js'
 
 const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
 
+export interface FolderOptions extends SplitOptions {
+  /** For files that are not rows: which of a folder's to read. Those of `save_to_disk` are always read. */
+  pick?: (paths: string[], folder: string, context: RunContext) => string[]
+}
+
 /** The files of a folder to read, in order. A file is never left out on a guess: where we cannot tell, we ask. */
-export async function dataFilesOf(folder: Folder, options: SplitOptions, context: RunContext): Promise<string[]> {
+export async function dataFilesOf(folder: Folder, options: FolderOptions, context: RunContext): Promise<string[]> {
   const { saved, others } = await findSaved(folder)
-  const members = [...saved, ...placeByName(others.filter((path) => !NEVER_DATA.test(basename(path))))]
+  const loose = others.filter((path) => !NEVER_DATA.test(basename(path)))
+  const members = [...saved, ...placeByName(options.pick?.(loose, folder.name, context) ?? loose)]
   const location = { file: folder.name }
   if (members.length === 0) throw new InputError('This folder holds no data file.', { location })
   const files = choose(members, options, 'folder', folder.name, context)
+  if (options.pick) return files
   const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
   if (strangers.length > 0 && strangers.length < files.length) {
     throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {

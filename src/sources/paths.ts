@@ -1,4 +1,4 @@
-import { readdir, realpath, stat } from 'node:fs/promises'
+import { lstat, readdir, realpath, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -6,8 +6,7 @@ import picomatch from 'picomatch'
 import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
-import { dataFilesOf, givenFiles } from './folder.js'
-import type { SplitOptions } from './splits.js'
+import { dataFilesOf, givenFiles, type FolderOptions } from './folder.js'
 
 export interface DataFile {
   /** As messages show it. */
@@ -17,6 +16,8 @@ export interface DataFile {
   version: number | string
   /** Its path on this machine. A file on the Hub is downloaded only now. */
   fetch(signal: AbortSignal | undefined): Promise<string>
+  /** Another file, by its path from this one's folder. Undefined if there is none. */
+  beside(name: string, signal: AbortSignal | undefined): Promise<DataFile | undefined>
 }
 
 /** One path, glob or Hub address of a source. */
@@ -58,7 +59,7 @@ export function unreadable(file: string, error: unknown): InputError {
 export async function findFiles(
   pattern: string,
   cwd: string,
-  options: SplitOptions,
+  options: FolderOptions,
   context: RunContext,
 ): Promise<DataFile[]> {
   const path = resolve(cwd, pattern)
@@ -82,11 +83,14 @@ function namesIn(root: string, paths: string[]): string[] {
   return paths.map((path) => relative(root, path).replaceAll(sep, '/')).sort()
 }
 
-async function describeFile(path: string): Promise<DataFile> {
-  const name = displayPath(path)
+export async function describeFile(path: string, name = displayPath(path)): Promise<DataFile> {
   const found = await stat(path).catch((error: unknown) => Promise.reject(unreadable(name, error)))
   if (!found.isFile()) throw new InputError('This is not a regular file.', { location: { file: name } })
-  return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path) }
+  async function beside(other: string): Promise<DataFile | undefined> {
+    const near = join(dirname(path), other)
+    return (await lstat(near).catch(() => undefined)) && describeFile(near)
+  }
+  return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path), beside }
 }
 
 async function filesOfGlob(pattern: string, cwd: string): Promise<{ root: string; names: string[] }> {

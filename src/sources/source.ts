@@ -8,6 +8,7 @@ import { checkOptions, wholeFrom } from '../core/options.js'
 import { listSome } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
 import { readFile, type FileOptions } from './file.js'
+import type { FolderOptions } from './folder.js'
 import { isHubAddress } from './hub/address.js'
 import { hubFiles } from './hub/files.js'
 import { memoryFeed } from './memory.js'
@@ -26,17 +27,17 @@ export interface SourceOptions extends FileOptions, SplitOptions {
   expect?: { files?: number; rows?: number }
 }
 
-function isPath(value: unknown): value is Path {
+export function isPath(value: unknown): value is Path {
   return typeof value === 'string' || value instanceof URL
 }
 
 /** The items of any source, as they are: objects, or strings from plain text. */
-export function openSource(caller: string, source: unknown, options: SourceOptions): Feed<unknown> {
+export function openSource(caller: string, source: unknown, options: SourceOptions, read = readFile): Feed<unknown> {
   const { files, rows } = options.expect ?? {}
   checkOptions(`${caller}, in expect`, options.expect ?? {}, { files: wholeFrom(1), rows: wholeFrom(1) })
   const paths: unknown[] = Array.isArray(source) ? source : [source]
   let feed: Feed<unknown>
-  if (paths.length > 0 && paths.every(isPath)) feed = fileFeed(caller, paths.map(toPath), options)
+  if (paths.length > 0 && paths.every(isPath)) feed = fileFeed(caller, paths.map(toPath), options, read)
   else if (paths.some(isPath))
     throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
   else if (files !== undefined) throw new UsageError(`${caller}: expect.files needs a source that names files.`)
@@ -52,28 +53,39 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
   return rows === undefined ? feed : { ...feed, read: (context) => expectRows(feed, rows, context) }
 }
 
-function fileFeed(caller: string, patterns: string[], options: SourceOptions): Feed<unknown> {
+/** Paths, folders, globs and Hub addresses as one list of files. */
+export function placeOf(caller: string, patterns: string[], options: FolderOptions): Place {
   const places = patterns.map((pattern) =>
     isHubAddress(pattern) ? hubFiles(pattern, options) : localFiles(caller, pattern, options),
   )
-  const description = listSome(
-    places.map((place) => place.description),
-    3,
-  )
-
-  async function list(context: RunContext): Promise<DataFile[]> {
-    const found: DataFile[][] = []
-    for (const place of places) found.push(await place.list(context))
-    const files = found.flat()
-    const expected = options.expect?.files
-    if (expected === undefined || expected === files.length) return files
-    throw new InputError(
-      `${description} names ${plural(files.length, 'file')}, but expect.files is ${figure(expected)}.`,
-      {
-        fix: `Look for a missing or a stray file. Found: ${listSome(files.map(({ name }) => name))}.`,
-      },
-    )
+  return {
+    description: listSome(
+      places.map((place) => place.description),
+      3,
+    ),
+    async list(context) {
+      const found: DataFile[][] = []
+      for (const place of places) found.push(await place.list(context))
+      return found.flat()
+    },
   }
+}
+
+export function expectFiles(description: string, files: DataFile[], expected: number | undefined): DataFile[] {
+  if (expected === undefined || expected === files.length) return files
+  throw new InputError(
+    `${description} names ${plural(files.length, 'file')}, but expect.files is ${figure(expected)}.`,
+    {
+      fix: `Look for a missing or a stray file. Found: ${listSome(files.map(({ name }) => name))}.`,
+    },
+  )
+}
+
+function fileFeed(caller: string, patterns: string[], options: SourceOptions, read: typeof readFile): Feed<unknown> {
+  const place = placeOf(caller, patterns, options)
+  const { description } = place
+  const list = async (context: RunContext): Promise<DataFile[]> =>
+    expectFiles(description, await place.list(context), options.expect?.files)
 
   return {
     description,
@@ -84,7 +96,7 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
       let before = 0
       for (const file of files) {
         let empty = true
-        for await (const chunk of readFile(
+        for await (const chunk of read(
           file,
           options,
           context,
@@ -100,7 +112,7 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions): F
   }
 }
 
-function localFiles(caller: string, pattern: string, options: SplitOptions): Place {
+function localFiles(caller: string, pattern: string, options: FolderOptions): Place {
   if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
   if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
     throw new UsageError(

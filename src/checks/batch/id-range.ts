@@ -73,7 +73,12 @@ function firstOutside(
   return undefined
 }
 
-function tooNarrow({ location }: Batch, { name, dtype }: Field, vocabularySize: number): Finding | undefined {
+/** The finding, if a dtype cannot hold every id of the vocabulary. */
+export function tooNarrow(
+  { location }: Pick<Batch, 'location'>,
+  { name, dtype }: Pick<Field, 'name' | 'dtype'>,
+  vocabularySize: number,
+): Finding | undefined {
   const capacity = CAPACITY[dtype] ?? Infinity
   if (capacity >= vocabularySize) return undefined
   return finding('dtype-too-narrow', {

@@ -1,9 +1,9 @@
+import { dirname, join } from 'node:path/posix'
 import picomatch from 'picomatch'
 import { plural } from '../../core/numbers.js'
 import { formatByName } from '../detect.js'
-import { dataFilesOf, givenFiles } from '../folder.js'
+import { dataFilesOf, givenFiles, type FolderOptions } from '../folder.js'
 import { noMatch, type DataFile, type Place } from '../paths.js'
-import type { SplitOptions } from '../splits.js'
 import { formatHubAddress, parseHubAddress, type HubAddress } from './address.js'
 import { hubError } from './errors.js'
 import type { ListedFile } from './listing.js'
@@ -12,7 +12,7 @@ import { stat } from 'node:fs/promises'
 import type { RunContext } from '../../core/context.js'
 
 /** The files of `hf://datasets/owner/name@revision/glob`. Every read of one source sees the same commit. */
-export function hubFiles(source: string, options: SplitOptions): Place {
+export function hubFiles(source: string, options: FolderOptions): Place {
   const address = parseHubAddress(source)
   const description = formatHubAddress(address)
   let opened: Snapshot | undefined
@@ -25,12 +25,18 @@ export function hubFiles(source: string, options: SplitOptions): Place {
       context.hubSources.set(description, revision)
       if (!revision.pinned)
         context.notes.add(`${description} can change. To keep what was read, write @${revision.commit} after its name.`)
-      return files.map(({ path, size }): DataFile => ({
+      const describe = ({ path, size }: ListedFile): DataFile => ({
         name: formatHubAddress({ ...address, path }),
         size,
         version: revision.commit!,
         fetch: (signal) => fetchFile(address, snapshot, path, signal),
-      }))
+        async beside(name, signal) {
+          const near = join(dirname(path), name)
+          const local = await snapshot.file(near, signal)
+          return local === undefined ? undefined : describe({ path: near, size: (await stat(local)).size })
+        },
+      })
+      return files.map(describe)
     },
   }
 }
@@ -42,7 +48,7 @@ async function fetchFile(address: HubAddress, snapshot: Snapshot, path: string, 
 async function findOnHub(
   address: HubAddress,
   snapshot: Snapshot,
-  options: SplitOptions,
+  options: FolderOptions,
   context: RunContext,
 ): Promise<ListedFile[]> {
   const { signal, notes } = context

@@ -1,0 +1,96 @@
+import { basename } from 'node:path/posix'
+import type { RunContext } from '../../core/context.js'
+import { InputError } from '../../core/errors.js'
+import { listSome } from '../../core/quote.js'
+import type { DataFile } from '../../sources/paths.js'
+import type { LocalFile } from '../files/cursor.js'
+import { PICKLE_NAME } from '../files/detect.js'
+import { MdsIndexes } from './mds-index.js'
+import { MDS_NAME } from './mds.js'
+import type { Shard, ShardSettings } from './shard.js'
+
+const BINARY = /\.(bin|npy|npz|safetensors|ds|idx|ds\.(index|loss|metadata))$/i
+const ROWS = /\.(arrow|parquet|jsonl(\.gz|\.zstd?)?)$/i
+
+/** The name of the shard that a file belongs to, if it is an index or the like. */
+function ownerOf(name: string): string | undefined {
+  const owner = name
+    .replace(/\.idx$/, '.bin')
+    .replace(/(?<=\.ds)\.(index|loss|metadata)$/, '')
+    .replace(/\.csv\.gz$/, '.npy')
+  return owner === name ? undefined : owner
+}
+
+/** The shards of a folder. Scripts, tokenizers and source text often lie beside them, and are named in a note. */
+export function pickShards(paths: string[], folder: string, { notes }: RunContext): string[] {
+  const hasMds = paths.some((path) => MDS_NAME.test(path))
+  const isBinary = (path: string): boolean =>
+    BINARY.test(path) || MDS_NAME.test(path) || (hasMds && basename(path) === 'index.json')
+  const kinds = [isBinary, (path: string) => ROWS.test(path), (path: string) => PICKLE_NAME.test(path)]
+  const picked = new Set(paths.filter(kinds.find((kind) => paths.some(kind)) ?? (() => true)))
+  const left = paths.filter((path) => !picked.has(path) && !picked.has(ownerOf(path) ?? ''))
+  if (left.length > 0) notes.add(`${folder}: not taken for shards, and so not read: ${listSome(left, 4)}.`)
+  return [...picked]
+}
+
+/** Finds the shards among files, and what lies beside each. */
+export class ShardFinder {
+  private readonly mds = new MdsIndexes()
+
+  constructor(
+    private readonly settings: ShardSettings,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Each shard once, whether it was named itself or by its index. */
+  async among(files: DataFile[]): Promise<DataFile[]> {
+    const given = new Map(files.map((file) => [file.name, file]))
+    const found = new Map<string, DataFile>()
+    const find = async (from: DataFile, name: string): Promise<DataFile | undefined> =>
+      given.get(from.name.slice(0, -basename(from.name).length) + name) ?? from.beside(name, this.signal)
+    const add = (file: DataFile): void => {
+      // MDS keeps a shard packed, unpacked or both.
+      const key = file.name.replace(MDS_NAME, '.mds')
+      if (!found.has(key)) found.set(key, file)
+    }
+    for (const file of files) {
+      const name = basename(file.name)
+      const owner = ownerOf(name)
+      const wanted = name === 'index.json' ? await this.mds.namesIn(file, this.signal) : owner ? [[owner]] : undefined
+      if (!wanted) add(file)
+      for (const names of wanted ?? []) {
+        let shard: DataFile | undefined
+        for (const each of names) shard ??= await find(file, each)
+        if (shard) add(shard)
+        else {
+          throw new InputError(`It describes ${names[0]}, which is missing.`, {
+            location: { file: file.name },
+            fix: 'Copy that shard again.',
+          })
+        }
+      }
+    }
+    return [...found.values()]
+  }
+
+  /** Downloads what is on the Hub. */
+  async describe(file: DataFile, lossMask: DataFile | undefined): Promise<Shard> {
+    const { signal, settings } = this
+    const name = basename(file.name)
+    const local = async (each: DataFile): Promise<LocalFile> => ({ name: each.name, path: await each.fetch(signal) })
+    const beside = async (other: string): Promise<LocalFile | undefined> => {
+      const found = await file.beside(other, signal)
+      return found && local(found)
+    }
+    const shard: Shard = { ...(await local(file)), ...settings }
+    if (name.endsWith('.ds') || settings.format === 'datatrove') {
+      shard.index = await beside(`${name}.index`)
+      shard.metadata = await beside(`${name}.metadata`)
+      shard.lossMask = await beside(`${name}.loss`)
+    } else if (name.endsWith('.bin') && settings.format !== 'raw')
+      shard.index = await beside(name.replace(/bin$/, 'idx'))
+    else if (name.endsWith('.npy')) shard.index = await beside(name.replace(/npy$/, 'csv.gz'))
+    else if (MDS_NAME.test(name)) shard.listed = await this.mds.entryOf(file, signal)
+    return lossMask ? { ...shard, lossMask: await local(lossMask) } : shard
+  }
+}

@@ -1,0 +1,97 @@
+import type { FindingCode } from '../../core/codes.js'
+import { figure, plural } from '../../core/numbers.js'
+import { finding, MAX_CASES, type Advice, type Finding } from '../../core/report.js'
+import { tooNarrow } from '../batch/id-range.js'
+import type { Cases, ScanOptions, ShardResult } from './result.js'
+
+export interface ShardExpectations {
+  /** How many there must be in all: a number, or `[low, high]`. */
+  documents?: number | readonly [number, number]
+  tokens?: number | readonly [number, number]
+  /** Whether rows are packed, and not one document each. By default they are if most have the greatest length. */
+  packed?: boolean
+}
+
+export interface Totals extends Record<'mismatched' | 'outside' | 'unended' | 'undivided' | 'empty', Cases> {
+  tokens: number
+  documents: number
+}
+
+const NO_END: Advice = {
+  cause: 'The end token was not appended, or was cut off with a long text, or has another id than this one.',
+  fix: 'Tokenize again and append it: --append-eod in Megatron, eos_token in datatrove. For another id, give eosId; for data that is meant to have none, eosId: null.',
+}
+
+export function shardFindings(
+  results: ShardResult[],
+  totals: Totals,
+  options: ScanOptions & ShardExpectations,
+): Finding[] {
+  const { mismatched, outside, unended, undivided, empty } = totals
+  const of = (code: FindingCode, cases: Cases, summary: string, advice: Advice): Finding[] =>
+    cases.count === 0 ? [] : [finding(code, { ...cases, summary, ...advice })]
+  return [
+    ...of(
+      'shard-index-mismatch',
+      mismatched,
+      `${plural(mismatched.count, 'shard')} at odds with an index, a header or the dtype`,
+      {
+        cause: 'A write or a copy was interrupted, or the data and its index come from different runs.',
+        fix: 'Copy or write each shard again, together with its index.',
+      },
+    ),
+    // The totals leave out a shard that could not be read, so they would only repeat its fault.
+    ...(mismatched.count > 0
+      ? []
+      : [
+          ...wrongTotal('token', totals.tokens, options.tokens),
+          ...wrongTotal('document', totals.documents, options.documents),
+        ]),
+    ...narrowShards(results, options.vocabularySize),
+    ...of('id-out-of-range', outside, `an id that the vocabulary lacks, in ${plural(outside.count, 'document')}`, {
+      cause: 'The data was tokenized with another tokenizer, or a file without a header is read with the wrong dtype.',
+      fix: 'Check dtype, or tokenize again with this tokenizer.',
+    }),
+    ...of(
+      'document-end-missing',
+      unended,
+      `${plural(unended.count, 'document')} without the end token ${options.eosId}`,
+      NO_END,
+    ),
+    ...of(
+      'document-end-missing',
+      undivided,
+      `${plural(undivided.count, 'shard')} without a single end token ${options.eosId}`,
+      NO_END,
+    ),
+    ...of('empty-document', empty, `${plural(empty.count, 'document')} without text`, {
+      cause: 'Empty texts were tokenized, or both the tokenizer and the script appended the end token.',
+      fix: 'Drop empty texts before tokenizing, and append the end token once.',
+    }),
+  ]
+}
+
+function wrongTotal(noun: string, count: number, wanted: ShardExpectations['tokens']): Finding[] {
+  if (wanted === undefined) return []
+  const [low, high] = typeof wanted === 'number' ? [wanted, wanted] : wanted
+  if (count >= low && count <= high) return []
+  return [
+    finding('shard-index-mismatch', {
+      summary: `${plural(count, noun)}, not ${low === high ? figure(low) : `${figure(low)} to ${figure(high)}`}`,
+      cause:
+        count < low
+          ? 'A shard is missing or cut off, or a job stopped early.'
+          : 'A shard is there twice, or an earlier run left one.',
+      fix: `Compare the list of shards with what the job wrote. If the data changed on purpose, update ${noun}s.`,
+    }),
+  ]
+}
+
+function narrowShards(results: ShardResult[], vocabularySize: number): Finding[] {
+  const each = results.flatMap(({ file, dtypes }) =>
+    dtypes.flatMap((dtype) => tooNarrow({ location: { file } }, { name: 'the shard', dtype }, vocabularySize) ?? []),
+  )
+  return each
+    .slice(0, 1)
+    .map((first) => ({ ...first, count: each.length, cases: each.slice(0, MAX_CASES).flatMap(({ cases }) => cases) }))
+}

@@ -1,0 +1,101 @@
+import { InputError } from '../../core/errors.js'
+import { figure, plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import { createReport, type CheckReport } from '../../core/report.js'
+import { shardFindings, type ShardExpectations, type Totals } from './findings.js'
+import { addCase, addCases, noCases, type ScanOptions, type ShardResult } from './result.js'
+
+/** No document is this long, so a shard of this size without a delimiter has lost them. */
+const LONGER_THAN_A_DOCUMENT = 2 ** 23
+
+/** One report from the results of all shards, in file order. */
+export function mergeShards(
+  results: ShardResult[],
+  options: ScanOptions & ShardExpectations,
+  description: string,
+): CheckReport {
+  const { vocabularySize, eosId } = options
+  const sum = (count: (result: ShardResult) => number): number => results.reduce((all, each) => all + count(each), 0)
+  const tokens = sum((result) => result.tokens)
+  if (tokens === 0 && !results.some(({ mismatch }) => mismatch))
+    throw new InputError(`There is nothing to check: the shards of ${description} hold no token.`)
+  const notes = results.flatMap((result) => result.notes)
+  const packed = options.packed ?? arePacked(results)
+  const anyDelimiter = results.some(({ delimiters }) => delimiters > 0)
+  const totals: Totals = {
+    tokens,
+    documents: 0,
+    mismatched: noCases(),
+    outside: noCases(),
+    unended: noCases(),
+    undivided: noCases(),
+    empty: noCases(),
+  }
+  let [checked, divided, masked] = [0, 0, 0]
+
+  for (const result of results) {
+    const { file, kind, mismatch, parts, delimiters, unended } = result
+    addCases(totals.outside, result.outside)
+    if (mismatch) addCase(totals.mismatched, () => mismatch)
+    else if (kind === 'documents' || (kind === 'rows' && !packed)) {
+      totals.documents += parts
+      checked += parts
+      addCases(totals.empty, result.empty)
+      const filled = parts - result.empty.count
+      // A delimiter before each document divides them as well as one after.
+      if (result.opened === filled) continue
+      // datatrove cuts an untrained end off a document, and the end token with it.
+      if (result.masked && unended.count < filled) masked += unended.count
+      else addCases(totals.unended, unended)
+    } else if (result.tokens > 0) {
+      divided++
+      totals.documents += delimiters
+      checked += Math.max(parts, delimiters, 1)
+      addCases(totals.empty, result.doubled)
+      if (eosId !== null && delimiters === 0 && (!anyDelimiter || result.tokens > LONGER_THAN_A_DOCUMENT))
+        addCase(totals.undivided, () => ({ location: { file }, note: `none in ${plural(result.tokens, 'token')}` }))
+    }
+  }
+
+  const hollow = results.filter((result) => result.tokens === 0 && !result.mismatch).map(({ file }) => file)
+  if (hollow.length > 0) notes.push(`No tokens are in ${listSome(hollow, 4)}.`)
+  if (packed && options.packed === undefined && results.some(({ kind }) => kind === 'rows'))
+    notes.push('Most rows have one length, so they were taken as packed. If each is a document, set packed: false.')
+  if (masked > 0)
+    notes.push(
+      `${plural(masked, 'document')} with a loss mask lack the end token, as when an untrained end is cut off.`,
+    )
+  if (divided > 0 && eosId === null && options.documents !== undefined)
+    throw new InputError(`The documents of ${description} cannot be counted: there is no index, and eosId is null.`, {
+      fix: 'Leave documents out.',
+    })
+
+  const findings = shardFindings(results, totals, options)
+  const dtypes = [...new Set(results.flatMap((result) => result.dtypes))]
+  const { documents, mismatched } = totals
+  const counted =
+    divided > 0 && eosId === null
+      ? ''
+      : ` in ${plural(documents, 'document')}${divided > 0 ? ', by their delimiters' : ''}`
+  return createReport({
+    check: 'toHaveSoundShards',
+    checked: Math.max(checked, 1),
+    read: `${plural(results.length, 'shard')}${dtypes.length > 0 ? ` of ${dtypes.join(' and ')}` : ''} from ${description}`,
+    expected: `shards that agree with their index, with ids from 0 to ${figure(vocabularySize - 1)}${eosId === null ? '' : ` and ${eosId} after each document`}`,
+    measured: `${plural(tokens, 'token')}${counted}${mismatched.count > 0 ? `, without ${plural(mismatched.count, 'shard')} that could not be read` : ''}`,
+    metrics: { shards: results.length, tokens, documents, dtypes },
+    findings,
+    notes,
+  })
+}
+
+function arePacked(results: ShardResult[]): boolean {
+  const ofRows = results.filter(({ kind }) => kind === 'rows')
+  const longest = ofRows.reduce((most, result) => Math.max(most, result.longest), 0)
+  let [rows, full] = [0, 0]
+  for (const result of ofRows) {
+    rows += result.parts
+    if (result.longest === longest) full += result.atLongest
+  }
+  return full > 1 && full * 2 > rows
+}

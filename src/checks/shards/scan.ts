@@ -1,0 +1,148 @@
+import { showAround } from '../../batches/batch.js'
+import { Mismatch } from '../../batches/files/errors.js'
+import type { Values } from '../../batches/files/values.js'
+import { readShard } from '../../batches/shards/read.js'
+import type { Piece, Shard } from '../../batches/shards/shard.js'
+import { createContext, type RunContext } from '../../core/context.js'
+import type { Location } from '../../core/location.js'
+import { figure } from '../../core/numbers.js'
+import { addCase, noResult, type ScanOptions, type ShardResult } from './result.js'
+
+/** Reads one shard whole. Its arguments and its result are plain JSON, so it can run on another machine. */
+export async function scanShard(
+  shard: Shard,
+  options: ScanOptions,
+  context: RunContext = createContext(),
+): Promise<ShardResult> {
+  const scanner = new Scanner(shard.name, options)
+  const notes = new Set<string>()
+  try {
+    for await (const piece of readShard(shard, { ...context, notes })) {
+      scanner.add(piece)
+      context.progress.done += piece.ids.length
+    }
+  } catch (error) {
+    if (!(error instanceof Mismatch)) throw error
+    return {
+      ...noResult(shard.name),
+      mismatch: { location: error.location, note: `${error.problem}${error.advice ? ` ${error.advice}` : ''}` },
+    }
+  }
+  return { ...scanner.result, notes: [...notes] }
+}
+
+/** The first place from `from` on that holds the delimiter, or something that is no id. Nearly all time is spent here. */
+function nextOfNote(ids: Values, from: number, to: number, size: number, delimiter: number): number {
+  for (let i = from; i < to; i++) {
+    const id = ids[i]!
+    if (id >>> 0 !== id || id >= size || id === delimiter) return i
+  }
+  return to
+}
+
+/** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */
+class Scanner {
+  readonly result: ShardResult
+  private delimiter: number
+  /** Where the current part starts, and its first and latest ids. */
+  private start = 0
+  private first = NaN
+  private tail: number[] = []
+  private lastDelimiter = -Infinity
+  /** Delimiters that directly follow another. At the end of a row they are padding. */
+  private repeats = 0
+  private hasOutside = false
+
+  constructor(
+    private readonly file: string,
+    private readonly options: ScanOptions,
+  ) {
+    this.result = noResult(file)
+    this.delimiter = options.eosId ?? NaN
+  }
+
+  add({ ids, dtype, ends, parts, opener, lossMask }: Piece): void {
+    const { result } = this
+    // Llama 3's shards of llm.c open each document with BOS, whose id is just below those of its end tokens.
+    if (opener !== undefined && this.delimiter > opener && this.delimiter < opener + 256) this.delimiter = opener
+    if (parts) result.kind = parts
+    if (lossMask) result.masked = true
+    if (!result.dtypes.includes(dtype)) result.dtypes.push(dtype)
+    const offset = result.tokens
+    let from = 0
+    for (const end of ends) {
+      this.scan(ids, from, (from = end - offset), offset)
+      this.endPart(end)
+    }
+    this.scan(ids, from, ids.length, offset)
+    result.tokens += ids.length
+    if (!parts) this.countRepeats()
+  }
+
+  private scan(ids: Values, from: number, to: number, offset: number): void {
+    if (from === to) return
+    const { result, delimiter } = this
+    const size = this.options.vocabularySize
+    if (offset + from === this.start) this.first = ids[from]!
+    for (let i = Math.max(from, to - 4); i < to; i++) if (this.tail.push(ids[i]!) > 4) this.tail.shift()
+    for (let i = from; (i = nextOfNote(ids, i, to, size, delimiter)) < to; i++) {
+      const [id, at] = [ids[i]!, offset + i]
+      if (id === delimiter) {
+        if (at === this.lastDelimiter + 1) this.repeats++
+        else {
+          this.countRepeats()
+          result.delimiters++
+        }
+        this.lastDelimiter = at
+        if (!result.kind) this.hasOutside = false
+      } else if (!this.hasOutside) {
+        this.hasOutside = true
+        const what = !Number.isInteger(id) ? 'not a whole number' : id < 0 ? 'negative' : 'past the last id'
+        addCase(result.outside, () => ({
+          location: this.locate(at),
+          note: result.kind ? `${what}, at token ${figure(at)} of the file` : what,
+          evidence: { ids: showAround(ids, i) },
+        }))
+      }
+    }
+  }
+
+  private countRepeats(): void {
+    for (; this.repeats > 0; this.repeats--) {
+      const at = this.lastDelimiter - this.repeats + 1
+      this.result.delimiters++
+      addCase(this.result.doubled, () => ({ location: this.locate(at), note: 'an end token directly after another' }))
+    }
+  }
+
+  private endPart(end: number): void {
+    const { result, delimiter, first, tail } = this
+    const length = end - this.start
+    const location = { file: this.file, row: result.parts }
+    const ended = tail.at(-1) === delimiter
+    if (length === 0 || (ended && (length === 1 || (length === 2 && first === this.options.bosId)))) {
+      addCase(result.empty, () => ({ location, note: length === 0 ? 'no token' : 'no token of text' }))
+    } else {
+      if (first === delimiter) result.opened++
+      if (!ended && !Number.isNaN(delimiter))
+        addCase(result.unended, () => ({
+          location,
+          evidence: { 'Ends in': `${length > 4 ? '… ' : ''}${tail.join(' ')}` },
+        }))
+    }
+    if (this.lastDelimiter < end - 1) this.countRepeats()
+    if (length > result.longest) [result.longest, result.atLongest] = [length, 0]
+    if (length === result.longest) result.atLongest++
+    result.parts++
+    this.start = end
+    this.tail = []
+    this.repeats = 0
+    this.lastDelimiter = -Infinity
+    this.hasOutside = false
+  }
+
+  private locate(at: number): Location {
+    const { file, result } = this
+    return result.kind ? { file, row: result.parts, position: at - this.start } : { file, position: at }
+  }
+}
