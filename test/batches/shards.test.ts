@@ -195,6 +195,21 @@ test.for([
     { 'id-out-of-range': 2 },
   ],
   ['an id that is not whole', megatron('a', [[5.5, 1]], { dtype: 'float32', code: 7 }), { 'id-out-of-range': 1 }],
+  [
+    'ids whose lower 32 bits look valid',
+    megatron(
+      'a',
+      [
+        [2 ** 32 + 5, 1],
+        [5, 2 ** 32 + 1, 1],
+        [-(2 ** 32), 1],
+        [5, 1],
+      ],
+      { dtype: 'int64', code: 5 },
+    ),
+    { 'id-out-of-range': 3 },
+  ],
+  ['the greatest id of 32 bits', datatrove('a', [[5, 6, 7, 2 ** 32 - 1, 8, 1]], 'uint32'), { 'id-out-of-range': 1 }],
   ['doubled end tokens', { 'a.npy': npy([5, 1, 1, 6, 1, 1, 1]) }, { 'empty-document': 3 }],
   ['rows padded with EOS', { 'a.npy': npy([5, 1, 1, 1, 6, 1, 7, 8], [2, 4]) }, {}],
   ['doubled inside a row', { 'a.npy': npy([5, 1, 1, 6, 6, 1, 7, 8], [2, 4]) }, { 'empty-document': 1 }],

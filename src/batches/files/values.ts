@@ -2,7 +2,7 @@ import type { Dtype } from '../tensor.js'
 
 export type StoredDtype = Dtype | 'bfloat16'
 
-/** Stored values as numbers. 64-bit integers are held in a `Float64Array`, which is exact up to 2^53. */
+/** Stored values as numbers. 64-bit integers are held in an `Int32Array` if they fit, and else in a `Float64Array`. */
 export type Values =
   | Uint8Array
   | Int8Array
@@ -46,7 +46,7 @@ export function decodeValues(bytes: Uint8Array, dtype: StoredDtype): Values {
   switch (dtype) {
     case 'int64':
     case 'uint64':
-      return joinHalves(new Int32Array(buffer, byteOffset, count * 2), dtype === 'int64')
+      return narrow(new Int32Array(buffer, byteOffset, count * 2), dtype === 'int64')
     case 'float16':
       return Float32Array.from(new Uint16Array(buffer, byteOffset, count), fromHalf)
     case 'bfloat16':
@@ -57,6 +57,18 @@ export function decodeValues(bytes: Uint8Array, dtype: StoredDtype): Values {
 }
 
 /** Many times faster than going through BigInt. */
+function narrow(halves: Int32Array, signed: boolean): Values {
+  const values = new Int32Array(halves.length / 2)
+  let [lost, signs] = [0, 0]
+  for (let i = 0; i < values.length; i++) {
+    const low = halves[2 * i]!
+    values[i] = low
+    lost |= halves[2 * i + 1]! ^ (low >> 31)
+    signs |= low
+  }
+  return lost === 0 && (signed || signs >= 0) ? values : joinHalves(halves, signed)
+}
+
 function joinHalves(halves: Int32Array, signed: boolean): Float64Array {
   const values = new Float64Array(halves.length / 2)
   for (let i = 0; i < values.length; i++) {

@@ -19,7 +19,7 @@ export interface Totals extends Record<'mismatched' | 'outside' | 'unended' | 'u
 
 const NO_END: Advice = {
   cause: 'The end token was not appended, or was cut off with a long text, or has another id than this one.',
-  fix: 'Tokenize again and append it: --append-eod in Megatron, eos_token in datatrove. For another id, give eosId; for data that is meant to have none, eosId: null.',
+  fix: 'Tokenize again and append it: --append-eod in Megatron, eos_token in datatrove.\nFor another id, give eosId; for data that is meant to have none, eosId: null.',
 }
 
 export function shardFindings(

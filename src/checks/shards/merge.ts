@@ -81,7 +81,7 @@ export function mergeShards(
     check: 'toHaveSoundShards',
     checked: Math.max(checked, 1),
     read: `${plural(results.length, 'shard')}${dtypes.length > 0 ? ` of ${dtypes.join(' and ')}` : ''} from ${description}`,
-    expected: `shards that agree with their index, with ids from 0 to ${figure(vocabularySize - 1)}${eosId === null ? '' : ` and ${eosId} after each document`}`,
+    expected: `shards that agree with their index, with ids from 0 to ${figure(vocabularySize - 1)}${eosId === null ? '' : `, and the id ${eosId} between documents`}`,
     measured: `${plural(tokens, 'token')}${counted}${mismatched.count > 0 ? `, without ${plural(mismatched.count, 'shard')} that could not be read` : ''}`,
     metrics: { shards: results.length, tokens, documents, dtypes },
     findings,

@@ -7,6 +7,7 @@ import { createContext, type RunContext } from '../../core/context.js'
 import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
 import { addCase, noResult, type ScanOptions, type ShardResult } from './result.js'
+import { Search } from './search.js'
 
 /** Reads one shard whole. Its arguments and its result are plain JSON, so it can run on another machine. */
 export async function scanShard(
@@ -31,19 +32,11 @@ export async function scanShard(
   return { ...scanner.result, notes: [...notes] }
 }
 
-/** The first place from `from` on that holds the delimiter, or something that is no id. Nearly all time is spent here. */
-function nextOfNote(ids: Values, from: number, to: number, size: number, delimiter: number): number {
-  for (let i = from; i < to; i++) {
-    const id = ids[i]!
-    if (id >>> 0 !== id || id >= size || id === delimiter) return i
-  }
-  return to
-}
-
 /** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */
 class Scanner {
   readonly result: ShardResult
   private delimiter: number
+  private readonly search = new Search()
   /** Where the current part starts, and its first and latest ids. */
   private start = 0
   private first = NaN
@@ -68,6 +61,7 @@ class Scanner {
     if (parts) result.kind = parts
     if (lossMask) result.masked = true
     if (!result.dtypes.includes(dtype)) result.dtypes.push(dtype)
+    this.search.load(ids, this.options.vocabularySize, this.delimiter)
     const offset = result.tokens
     let from = 0
     for (const end of ends) {
@@ -82,10 +76,9 @@ class Scanner {
   private scan(ids: Values, from: number, to: number, offset: number): void {
     if (from === to) return
     const { result, delimiter } = this
-    const size = this.options.vocabularySize
     if (offset + from === this.start) this.first = ids[from]!
     for (let i = Math.max(from, to - 4); i < to; i++) if (this.tail.push(ids[i]!) > 4) this.tail.shift()
-    for (let i = from; (i = nextOfNote(ids, i, to, size, delimiter)) < to; i++) {
+    for (let i = from; (i = this.search.next(i, to)) < to; i++) {
       const [id, at] = [ids[i]!, offset + i]
       if (id === delimiter) {
         if (at === this.lastDelimiter + 1) this.repeats++
