@@ -38,6 +38,8 @@ export interface RunContext {
   readonly counted?: { ids: string[]; mask: string[]; most: number }
   /** The columns that are needed of each row, so that a columnar file can leave the others unread. Undefined for all. */
   readonly columns?: readonly string[]
+  /** A columnar file may give a list of integers as a typed array, which is many times faster. */
+  readonly typedLists?: boolean
   /** The column that the check groups by. It is needed of the rows behind documents too. */
   readonly groupBy?: string
   /** Names of fields are to be left out too, because they may be data: keys of a map, or a first row taken for a header. */

@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { batches, shards } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { collect, failure, folderWith, has, lastReport, python, SHARED, tidy } from '../support/index.ts'
+import { collect, failure, folderWith, has, lastReport, PYTHON, python, run, SHARED, tidy } from '../support/index.ts'
 import { idsIn } from '../support/shards.ts'
 
 const IDS = { vocabularySize: 2000, eosId: 1 }
@@ -17,14 +17,28 @@ const flat = documents.flat()
 
 describe.skipIf(!has.python)('written by the real libraries', () => {
   const folder = folderWith()
-  beforeAll(() => python(readFileSync('test/batches/write_shards.py', 'utf8'), { folder, documents }), 180_000)
+  beforeAll(async () => {
+    const { status, stderr } = await run(PYTHON, ['test/batches/write_shards.py', folder], {
+      input: JSON.stringify(documents),
+    })
+    if (status !== 0) throw new Error(stderr)
+  }, 180_000)
 
   test.for([
     ...['u2', 'i2', 'u4', 'i4', 'i8', 'u8', 'f2', 'f4', 'f8'].map((type) => [`little-${type}.npy`]),
     ...['big-u2', 'big-i4', 'big-i8', 'version-2', 'version-3', 'matrix', 'fortran'].map((name) => [`${name}.npy`]),
     ...['unnamed', 'stored', 'packed', 'zip64'].map((name) => [`${name}.npz`]),
     ...['zstd', 'gz', 'br', 'bz2', 'snappy', 'any', 'fixed', 'json'].map((name) => [`mds-${name}`]),
-    ...['a.safetensors', 'b.safetensors', 'trove-2', 'trove-4/*', 'a.parquet', 'a.jsonl'].map((name) => [name]),
+    ...[
+      'a.safetensors',
+      'b.safetensors',
+      'trove-2',
+      'trove-4/*',
+      'a.parquet',
+      'a.jsonl',
+      'uint16.arrow',
+      'int64.arrow',
+    ].map((name) => [name]),
     ['mds-bytes', { dtype: 'int64' }],
     ['saved', { split: 'train' }],
   ] as [string, object?][])('%s reads back id for id, and is sound', async ([name, options]) => {
@@ -40,6 +54,14 @@ describe.skipIf(!has.python)('written by the real libraries', () => {
   test("datatrove's loss mask goes with the targets", async () => {
     const [batch] = await collect(shards(`${folder}/trove-2`, { sequenceLength: 100, batchSize: 20 }))
     expect([...batch!.loss_mask!.data]).toEqual(flat.slice(1, 1101).map((id) => id % 2))
+  })
+
+  test('the dtype of an Arrow column is judged, and a null in it is located', async () => {
+    const check = (name) =>
+      failure(expect(shards(`${folder}/${name}`)).toHaveSoundShards({ vocabularySize: 70_000, eosId: 1 }))
+    expect(await check('uint16.arrow')).toContain('dtype-too-narrow')
+    expect(await check('binary.arrow')).toContain('not a list')
+    expect(await check('null.arrow')).toContain('null.arrow, row 1, position 1: This id is null')
   })
 
   test('MDS of several shards, one of them missing or left over', async () => {
@@ -93,6 +115,7 @@ describe.skipIf(!has.python)('written by the real libraries', () => {
     'packed.npz',
     'b.safetensors',
     'a.parquet',
+    'int64.arrow',
     ...['0.ds', '0.ds.index', '0.ds.loss'].map((name) => `trove-4/${name}`),
     ...['zstd', 'gz', 'br', 'bz2', 'snappy'].map((name) => `mds-${name}/shard.00000.mds.${name}`),
     'mds-any/shard.00000.mds',
@@ -113,7 +136,7 @@ describe.skipIf(!has.python)('written by the real libraries', () => {
       changed[below(round % 2 ? whole.length : 300)]! ^= 1 + below(255)
       writeFileSync(`${copy}/${basename(name)}`, changed)
       const ids = await idsIn(copy).catch((error) => expect(tidy(error.message)).toMatch(located))
-      if (ids && /\.(npz|gz|bz2)$/.test(name)) expect(ids).toEqual(flat)
+      if (Array.isArray(ids) && /\.(npz|gz|bz2)$/.test(name)) expect(ids).toEqual(flat)
     }
   })
 })

@@ -1,6 +1,7 @@
-"""Writes the same documents with each real library. Run by shard-writers.test.ts, which sets `data`."""
+"""Writes the same documents with each real library. Run by shard-writers.test.ts."""
 
 import importlib.util
+import json
 import os
 import pickle
 import sys
@@ -10,6 +11,7 @@ import zipfile
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import torch
 from datasets import Dataset, DatasetDict
 from datatrove.pipeline.tokens.tokenizer import TokenizedFile
 from safetensors.numpy import save_file
@@ -19,10 +21,10 @@ root = importlib.util.find_spec("streaming").submodule_search_locations[0]
 for name, path in [("streaming", root), ("streaming.base", f"{root}/base")]:
     sys.modules[name] = types.ModuleType(name)
     sys.modules[name].__path__ = [path]
-from streaming.base.format.mds.writer import MDSWriter
+MDSWriter = importlib.import_module("streaming.base.format.mds.writer").MDSWriter
 
-os.chdir(data["folder"])
-documents = data["documents"]
+os.chdir(sys.argv[1])
+documents = json.load(sys.stdin)
 flat = np.concatenate(documents)
 matrix = flat.reshape(-1, 8)
 
@@ -45,8 +47,6 @@ save_file({"input_ids": matrix, "attention_mask": matrix > 0, "labels": matrix},
 save_file({"tokens": flat.astype("uint16")}, "b.safetensors")
 with open("a.pkl", "wb") as file:
     pickle.dump(documents, file)
-
-import torch
 
 torch.save(torch.tensor(flat), "a.pt")
 torch.save(torch.tensor(flat), "torch.bin")
@@ -80,4 +80,12 @@ rows = {"text": ["a"] * len(documents), "input_ids": documents, "labels": docume
 DatasetDict(train=Dataset.from_dict(rows), test=Dataset.from_dict(rows).take(1)).save_to_disk("saved")
 pq.write_table(pa.table(rows), "a.parquet", row_group_size=7)
 Dataset.from_dict(rows).to_json("a.jsonl")
-result = None
+for name, lists in [
+    ("uint16", pa.array(documents, pa.list_(pa.uint16()))),
+    ("int64", pa.array(documents, pa.large_list(pa.int64()))),
+    ("binary", pa.array([b"ab"])),
+    ("null", pa.array([[5, 1], [5, None]])),
+]:
+    table = pa.table({"input_ids": lists})
+    with pa.ipc.new_file(f"{name}.arrow", table.schema) as writer:
+        writer.write_table(table, max_chunksize=7)

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js'
 import { listSome, quote } from '../../core/quote.js'
-import { readBatch } from '../batch.js'
+import { fold, KNOWN } from '../field-names.js'
 import type { StoredDtype, Values } from './values.js'
 
 /** One array of a `.npy`, `.npz` or safetensors file. */
@@ -15,11 +15,7 @@ export interface StoredArray {
 
 /** The name that a batch would take its ids from, if any. */
 export function recogniseIds(names: string[]): string | undefined {
-  try {
-    return readBatch(Object.fromEntries(names.map((name) => [name, [0]])), {}, {}).ids.name
-  } catch {
-    return undefined
-  }
+  return KNOWN.ids.flatMap((known) => names.filter((name) => fold(name) === fold(known)))[0]
 }
 
 /** Which field holds the ids: the chosen one, one with a usual name, or the only one. */

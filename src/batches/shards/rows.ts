@@ -6,19 +6,22 @@ import { asRow } from '../../sources/dataset.js'
 import { readFile } from '../../sources/file.js'
 import { describeFile } from '../../sources/paths.js'
 import { idsAmong } from '../files/array.js'
-import { joinValues } from '../files/values.js'
+import { decodeValues, joinValues, type StoredDtype } from '../files/values.js'
+import { toTensor } from '../tensor.js'
+import { agreedDtype } from './flat.js'
 import type { Piece, Shard } from './shard.js'
 
 export const FIELD_OPTION = "shards(source, { field: 'my_ids' })"
 
-/** A column of lists in Arrow, Parquet or JSON Lines. Its numbers count as int64, as plain arrays do in a batch. */
+/** A column of lists in Arrow, Parquet or JSON Lines. Plain numbers count as int64, as they do in a batch. */
 export async function* rowPieces(
   shard: Shard,
   format: 'arrow' | 'parquet' | 'jsonl',
   context: RunContext,
 ): AsyncIterable<Piece> {
   const file = await describeFile(shard.path, shard.name)
-  const read = (columns?: string[]) => readFile(file, { format }, { ...context, columns, groupBy: undefined }, () => {})
+  const read = (columns?: string[]) =>
+    readFile(file, { format }, { ...context, columns, groupBy: undefined, typedLists: columns !== undefined }, () => {})
   let column: string | undefined
   for await (const [first] of read()) {
     const row = asRow(first!).value
@@ -29,8 +32,15 @@ export async function* rowPieces(
   if (column === undefined) return
   let tokens = 0
   for await (const chunk of read([column])) {
-    const rows = chunk.map((entry) => listOfIds(asRow(entry).value[column], entry.location))
-    yield { ids: joinValues(rows), dtype: 'int64', parts: 'rows', ends: rows.map(({ length }) => (tokens += length)) }
+    let dtype: StoredDtype = 'int64'
+    const rows = chunk.map((entry) => {
+      const cell = asRow(entry).value[column]
+      if (!ArrayBuffer.isView(cell) || (cell as Uint8Array).BYTES_PER_ELEMENT === 1)
+        return listOfIds(cell, entry.location)
+      dtype = agreedDtype(shard, toTensor((cell as Uint8Array).subarray(0, 0)).dtype as StoredDtype)
+      return decodeValues(new Uint8Array(cell.buffer, cell.byteOffset, cell.byteLength), dtype)
+    })
+    yield { ids: joinValues(rows), dtype, parts: 'rows', ends: rows.map(({ length }) => (tokens += length)) }
   }
 }
 

@@ -46,6 +46,18 @@ export function cellsOf(array: ArrowArray, field: Field): Cells {
   }
 }
 
+/** Views of the stored integers, if the array holds lists of them and no null. Not of bytes, which would pass for binary. */
+export function integerLists({ type, nullCount, offsets, children }: ArrowArray): Cells | undefined {
+  const items = type.typeId === Type.List || type.typeId === Type.LargeList ? children[0]! : undefined
+  if (items?.type.typeId !== Type.Int || items.type.bitWidth === 8 || nullCount > 0 || items.nullCount > 0)
+    return undefined
+  return (index) => {
+    const [start, end] = [Number(offsets[index]), Number(offsets[index + 1])]
+    ensure(start >= 0 && start <= end && end <= Math.min(items.length, items.values.length), OUTSIDE)
+    return items.values.subarray(start, end)
+  }
+}
+
 function presentCells(array: ArrowArray, field: Field): Cells {
   const { type, offsets, sizes, values } = array
   const scalar = (convert: (stored: never) => unknown): Cells => {

@@ -4,7 +4,7 @@ import { unlz4Frame } from '../codecs/lz4.js'
 import { unzstd } from '../codecs/zstd.js'
 import { ensure } from '../damage.js'
 import { neededColumns, type RowRun } from '../tables/rows.js'
-import { records, type ArrowArray } from './cells.js'
+import { integerLists, records, type ArrowArray } from './cells.js'
 import { KIND, type Message } from './message.js'
 
 export { fileMessages } from './file-form.js'
@@ -41,7 +41,10 @@ function readBatch(table: Table, { rows, bytes }: Message, context: RunContext):
     context,
   )
   const keep = (_: unknown, i: number): boolean => isNeeded(fields[i]!.name ?? '')
-  return { count: rows!, bytes: bytes.length, read: records(arrays.filter(keep), fields.filter(keep)) }
+  const [kept, keptFields] = [arrays.filter(keep), fields.filter(keep)]
+  const typed = context.typedLists && kept.length === 1 && integerLists(kept[0]!)
+  const read: RowRun['read'] = typed ? (index) => ({ [keptFields[0]!.name]: typed(index) }) : records(kept, keptFields)
+  return { count: rows!, bytes: bytes.length, read }
 }
 
 const CODECS = [
