@@ -58,6 +58,14 @@ test('rows stay inside a shard, batches run on, and what fills no row is noted',
   expect(lastReport(task).notes[0]).toContain('3 tokens at the ends of shards')
 })
 
+test('a shard that is there twice repeats its rows', async () => {
+  const ids = Array.from({ length: 257 }, (_, i) => i + 2)
+  const folder = folderWith({ 'a.npy': npy(ids), 'b.npy': npy(ids) })
+  await expect(shards(`${folder}/a.npy`, { sequenceLength: 64 })).toHaveNoRepeatedSequences()
+  const twice = shards(folder, { sequenceLength: 64, batchSize: 4 })
+  expect(await failure(expect(twice).toHaveNoRepeatedSequences())).toContain('at <tmp>/b.npy, batch 1, row 0')
+})
+
 test("OLMo's label masks", async () => {
   const folder = folderWith({
     'ids.npy': bytesOf([5, 6, 7, 1]),
