@@ -17,6 +17,7 @@ export { toHavePackingEfficiencyAbove } from './to-have-packing-efficiency-above
 export { toHaveShiftConsistency } from './to-have-shift-consistency.js'
 export { toHaveSoundLossMask } from './to-have-sound-loss-mask.js'
 export { toHaveSoundChatTemplate } from './to-have-sound-chat-template.js'
+export { toHaveSoundShards } from './to-have-sound-shards.js'
 export { toHaveSoundVocabulary } from './to-have-sound-vocabulary.js'
 export { toHaveTokenIdsInRange } from './to-have-token-ids-in-range.js'
 export { toKeepUpWith } from './to-keep-up-with.js'

@@ -24,6 +24,7 @@ import type { DocumentsApartOptions } from './to-keep-documents-apart.js'
 import type { LossMaskOptions } from './to-have-sound-loss-mask.js'
 import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { SoundTemplateOptions } from './to-have-sound-chat-template.js'
+import type { SoundShardsOptions } from './to-have-sound-shards.js'
 import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
 import type { DeterminismOptions } from './to-encode-deterministically.js'
 import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
@@ -158,6 +159,11 @@ declare module 'vitest' {
     toHaveTokenIdsInRange<A>(
       this: OnBatches<A>,
       options: With<IdRangeOptions> & ({ tokenizer: object } | { vocabularySize: number }),
+    ): Promise<void>
+    /** The index, data, dtype, ids and document ends of token shards agree. */
+    toHaveSoundShards<A>(
+      this: Needs<A, 'shards(...)', AsyncIterable<{ input_ids: unknown }>>,
+      options: With<SoundShardsOptions> & ({ tokenizer: object } | { vocabularySize: number; eosId: number | null }),
     ): Promise<void>
     /** Real tokens fill more than this share of all positions. */
     toHavePackingEfficiencyAbove<A>(this: OnBatches<A>, ratio: number, options?: With<SpecialIdOptions>): Promise<void>

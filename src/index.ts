@@ -13,6 +13,7 @@ export { markerChat, type MarkerChatOptions } from './prompts/formats/marker-cha
 export { collate, type CollateOptions } from './batches/collate.js'
 export { batches, type BatchesOptions } from './batches/batches.js'
 export { pythonLoader, type PythonLoaderOptions } from './batches/python/loader.js'
+export { shards, type ShardsOptions } from './batches/shards/index.js'
 export { pack, type PackOptions } from './batches/pack.js'
 export { inspectBatch, type BatchInspection } from './batches/inspect.js'
 export { onnxModel, type OnnxModel, type OnnxModelOptions } from './benchmarks/onnx/model.js'

@@ -13,10 +13,12 @@ import {
   preferencePairs,
   promptCompletion,
   questions,
+  shards,
   tokenize,
 } from 'vitest-llm-data'
 import { z } from 'zod'
-import { editedTokenizer, fileWith, jsonLines, SAMPLE } from '../support/index.ts'
+import { editedTokenizer, fileWith, folderWith, jsonLines, SAMPLE } from '../support/index.ts'
+import { bytesOf, megatron } from '../support/shards.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, { name: 'v2' })
 const previous = await loadTokenizer(`${SAMPLE}/previous`, { name: 'v1' })
@@ -253,6 +255,20 @@ test('toHaveTokenIdsInRange: another tokenizer', () =>
   expect(packed.take(1)).toHaveTokenIdsInRange({ tokenizer: previous }))
 test('toHaveTokenIdsInRange: 16 bits', () =>
   expect({ input_ids: [Uint16Array.of(5, 6)] }).toHaveTokenIdsInRange({ vocabularySize: 150_000 }))
+
+test('toHaveSoundShards passes', () =>
+  expect(shards(folderWith(megatron('a', [[5, 6, 1]])))).toHaveSoundShards({ tokenizer, documents: 1, tokens: 3 }))
+test('toHaveSoundShards: faulty documents, and a shard that is cut off', () => {
+  const cut = { ...megatron('b', [[5, 6, 1]]), 'b.bin': bytesOf([5, 6]) }
+  const folder = folderWith({ ...megatron('a', [[5, 60_000, 1], [1], [5, 6, 7, 8, 9]]), ...cut })
+  return expect(shards(folder)).toHaveSoundShards({ tokenizer })
+})
+test('toHaveSoundShards: 16 bits, no end token, and too few tokens', () =>
+  expect(shards(fileWith('train.bin', bytesOf([5, 6, 7])), { dtype: 'uint16' })).toHaveSoundShards({
+    vocabularySize: 150_000,
+    eosId: 149_999,
+    tokens: 1000,
+  }))
 
 test('toHavePackingEfficiencyAbove passes', () => expect(packed).toHavePackingEfficiencyAbove(0.99, { tokenizer }))
 test('toHavePackingEfficiencyAbove: padded', () =>

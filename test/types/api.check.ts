@@ -9,6 +9,7 @@ import {
   onnxModel,
   measureTokenizer,
   pack,
+  shards,
   type Handle,
   type Tokenizer,
 } from 'vitest-llm-data'
@@ -52,6 +53,7 @@ await expect(function* () {
 await expect(batch).toHaveShiftConsistency()
 await expect([batch]).toHaveBatchShape({ shape: [null, 1], dtype: 'int64' })
 await expect([[[1]], [[2]]]).toHaveTokenIdsInRange({ vocabularySize: 3 })
+await expect(shards('data')).toHaveSoundShards({ vocabularySize: 3, eosId: null })
 await expect(JSON.parse('{}')).toHaveShiftConsistency()
 await expect(JSON.parse('{}')).toRoundTrip(text)
 describePretraining({
@@ -111,6 +113,8 @@ await expect(batch).toHaveShiftConsistency({ convention: 'next' })
 await expect(batch).toHaveBatchShape({ dtype: 'long' })
 // @ts-expect-error the vocabulary is needed
 await expect(batch).toHaveTokenIdsInRange({})
+// @ts-expect-error the EOS id is needed
+await expect(shards('data')).toHaveSoundShards({ vocabularySize: 3 })
 // @ts-expect-error batches in memory cannot be timed
 await expect([batch]).toSustainThroughput(1)
 // @ts-expect-error a tokenizer needs text
