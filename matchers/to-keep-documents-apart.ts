@@ -1,5 +1,6 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
+import { UsageError } from '../src/core/errors.js'
 import { is } from '../src/core/options.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
@@ -16,6 +17,11 @@ export const toKeepDocumentsApart = defineMatcher<[], DocumentsApartOptions>({
   options: { eosEndsDocument: is.boolean, ...SPECIAL_ID_RULES },
   check({ name, subject, options, context }) {
     const feed = batchesOf(name, subject)
+    if (feed.traits && 'shards' in feed.traits) {
+      throw new UsageError(
+        `${name}: a shard stores no positions, so this cannot be told from it. Check the trainer's own batches, with pythonLoader().`,
+      )
+    }
     const { eosEndsDocument } = options
     return checkDocumentsApart(feed, { ...specialIds(name, feed, options), eosEndsDocument }, context)
   },

@@ -319,3 +319,8 @@ test.skipIf(process.platform === 'win32')('a shard of over 4 GB', { timeout: 120
     { code: 'id-out-of-range', cases: [{ location: { row: 1, position: 1 } }] },
   ])
 })
+
+test('shards are refused where only a trainer could say whether documents are kept apart', async () => {
+  const data = shards(folderWith(megatron('a', [[5, 6, 1]])), { sequenceLength: 2 })
+  expect(await failure(expect(data).toKeepDocumentsApart({ eosId: 1 }))).toContain('a shard stores no positions')
+})

@@ -186,14 +186,15 @@ def count_tokens(item: Any, names: dict[str, Any]) -> tuple[int | None, int | No
 
 def send_timings(out: BinaryIO, items: Iterator[Any], request: dict[str, Any]) -> None:
     """Times each `next`, as a plain loop would wait for it. Only counts are sent, so that Node adds no cost."""
-    timings: list[tuple[float, int, int | None]] = []
+    # Three values for each batch. Kept tuples would set off the garbage collector, on the loader's time.
+    timings: list[float | None] = []
     reported = started = time.perf_counter()
     try:
         for item in itertools.islice(items, request["count"]["most"]):
             ended = time.perf_counter()
             tokens, real = count_tokens(named(item, request["columns"]), request["count"])
             if tokens is not None:
-                timings.append(((ended - started) * 1000, tokens, real))
+                timings += ((ended - started) * 1000, tokens, real)
             if tokens is None or ended - reported > REPORT_SECONDS:
                 send(out, {"kind": "timings", "timings": timings})
                 timings, reported = [], ended

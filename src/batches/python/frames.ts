@@ -7,7 +7,8 @@ export type Refusal = 'name' | 'loader' | 'mapping' | 'item' | 'columns'
 
 export type Frame =
   | { kind: 'item'; value: unknown }
-  | { kind: 'timings'; timings: [ms: number, tokens: number, real: number | null][] }
+  /** For each batch: the wait in milliseconds, its tokens, and those that are not padding or else null. */
+  | { kind: 'timings'; timings: number[] }
   | { kind: 'refusal'; of: Refusal; detail: string }
   | { kind: 'error'; type: string; traceback: string }
   | { kind: 'end' }

@@ -130,8 +130,10 @@ async function* read(
         yield [{ value: frame.value, location: { batch: batch++ } }]
         continue
       }
-      for (const [ms, tokens, real] of frame.timings)
+      for (let i = 0; i < frame.timings.length; i += 3) {
+        const [ms, tokens, real] = frame.timings.slice(i, i + 3) as [number, number, number | null]
         yield [{ value: {}, location: { batch: batch++ }, timing: { ms, tokens, real: real ?? undefined } }]
+      }
     }
     signal?.throwIfAborted()
     const ending = await scene()
