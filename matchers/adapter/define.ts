@@ -4,6 +4,7 @@ import { redactError, UsageError } from '../../src/core/errors.js'
 import { checkArgument, checkOptions, is, type Rule, type Rules } from '../../src/core/options.js'
 import { applyPolicy, checkPolicyCodes, POLICY_RULES, type Policy } from '../../src/core/policy.js'
 import type { CheckReport } from '../../src/core/report.js'
+import type { View } from '../../src/core/views.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
 import { formatReport } from '../../src/report/text.js'
 import { publish } from './publish.js'
@@ -68,8 +69,9 @@ async function run<Args extends unknown[], Options extends object>(
   const { args, options } = readArguments(definition, given)
   const report = await supervise(name, state.task, inject(SETTINGS_KEY), async (context) => {
     const { groupBy } = options as { groupBy?: string }
+    const views: View[] | undefined = inject(SETTINGS_KEY)?.report ? [] : undefined
     const found = await definition.check(
-      { name, subject, options: { ...options, redact }, context: { ...context, groupBy, redact }, state },
+      { name, subject, options: { ...options, redact }, context: { ...context, groupBy, redact, views }, state },
       ...args,
     )
     return applyPolicy(
@@ -77,6 +79,7 @@ async function run<Args extends unknown[], Options extends object>(
         ...found,
         findings: [...found.findings, ...context.faults.findings()],
         notes: [...found.notes, ...context.notes],
+        ...(views && { views }),
       },
       { ...options, redact },
     )

@@ -1,11 +1,12 @@
 import type { MatcherState } from 'vitest'
 import type { CheckReport } from '../../src/core/report.js'
+import type { CheckRecord } from '../../src/report/run.js'
 import { formatFinding, formatReport, formatResult } from '../../src/report/text.js'
 
 declare module 'vitest' {
   interface TaskMeta {
     /** The report of each check in the test, for reporters. */
-    llmData?: CheckReport[]
+    llmData?: CheckRecord[]
   }
 }
 
@@ -16,7 +17,7 @@ export async function publish(
   { title, negated, print }: { title: string; negated: boolean; print: boolean },
 ): Promise<void> {
   const warnings = report.findings.filter(({ severity }) => severity === 'warning')
-  if (task) (task.meta.llmData ??= []).push(report)
+  if (task) (task.meta.llmData ??= []).push({ ...report, title, negated })
   for (const warning of warnings) {
     if (task?.result?.state === 'run') await task.context.annotate(formatFinding(warning), 'warning')
   }

@@ -133,6 +133,8 @@ export const CODES = {
   'document-end-missing': rowError,
   'empty-document': rowError,
   'too-slow': error,
+
+  score: error,
 } satisfies Record<string, CodeFacts>
 
 export type FindingCode = keyof typeof CODES

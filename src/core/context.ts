@@ -1,6 +1,7 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
 import { RowFaults } from './row-faults.js'
+import type { View } from './views.js'
 
 /** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */
 export interface Progress {
@@ -44,6 +45,8 @@ export interface RunContext {
   readonly groupBy?: string
   /** Names of fields are to be left out too, because they may be data: keys of a map, or a first row taken for a header. */
   readonly redact?: boolean
+  /** Where a check puts its views. Undefined unless an HTML report is being written, so that they cost nothing then. */
+  readonly views?: View[]
 }
 
 export function createContext(signal?: AbortSignal): RunContext {

@@ -4,6 +4,7 @@ import { percent } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
 import { quote } from './quote.js'
 import type { CheckReport, Finding } from './report.js'
+import { isChart } from './views.js'
 
 /** How findings become a verdict. */
 export interface Policy {
@@ -73,7 +74,15 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
       ...report.groups,
       groups: report.groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })),
     }
-  return { ...report, ...(groups && { groups }), pass: !hasError && !failsOnWarning, findings, notes }
+  const views = policy.redact && report.views?.filter(isChart)
+  return {
+    ...report,
+    ...(groups && { groups }),
+    ...(views && { views }),
+    pass: !hasError && !failsOnWarning,
+    findings,
+    notes,
+  }
 }
 
 function redact({ evidence: _evidence, ...found }: Finding): Finding {

@@ -1,5 +1,6 @@
 import { CODES, type FindingCode, type Severity } from './codes.js'
 import type { Location } from './location.js'
+import type { View } from './views.js'
 
 /**
  * Labelled excerpts of the user's data: text, tokens or ids. This is the only part of a report that may hold any,
@@ -50,6 +51,8 @@ export interface CheckReport {
   notes: string[]
   /** With `groupBy`. */
   groups?: Grouping
+  /** For the HTML report, and only when one is being written. */
+  views?: View[]
 }
 
 export interface Grouping {

@@ -5,6 +5,8 @@ import { checkOptions, is } from '../core/options.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
 
 export interface PluginOptions {
+  /** The folder to write `index.html` and `report.json` into. */
+  report?: string
   /** Show locations and counts only, in every check. A single check cannot turn this off. */
   redact?: boolean
   /** Show the progress of long checks: a bar on a terminal, and sparse lines elsewhere. Default: true. */
@@ -16,7 +18,7 @@ const VITEST_DEFAULT_TIMEOUT_MS = 5000
 
 /** Registers the matchers, raises the default timeout to ten minutes, and shows progress. */
 export function llmData(options: PluginOptions = {}): Plugin {
-  checkOptions('llmData', options, { redact: is.boolean, progress: is.boolean })
+  checkOptions('llmData', options, { report: is.string, redact: is.boolean, progress: is.boolean })
   return {
     name: 'vitest-llm-data',
     // Not Vite's config hook: what that sets does not reach inline projects on Vitest 5.
@@ -27,6 +29,7 @@ export function llmData(options: PluginOptions = {}): Plugin {
       const quiet = options.progress === false || vitest.config.silent === true
       project.provide(SETTINGS_KEY, {
         redact: options.redact ?? false,
+        report: options.report !== undefined,
         progress: quiet
           ? 'none'
           : process.stderr.isTTY && !process.env.CI && process.env.TERM !== 'dumb'

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs'
-import { PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
+import { CHROMIUM, PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
 
 async function reachable(url) {
   if (process.env.HF_HUB_OFFLINE) return false
@@ -17,6 +17,11 @@ const PREREQUISITES = {
   ],
   onnx: ['ONNX models', 'run npm ci in test/peers', () => existsSync('test/peers/node_modules/onnxruntime-node')],
   webgpu: ['WebGPU in software', "install Debian's libvulkan1 and chromium", () => existsSync(SWIFTSHADER)],
+  browser: [
+    'the report in a browser',
+    'install chromium, and run npm ci in test/peers',
+    () => CHROMIUM !== undefined && existsSync('test/peers/node_modules/playwright-core'),
+  ],
   hub: [
     'the real Hub',
     'it cannot be reached',

@@ -1,5 +1,11 @@
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+
 export const SHARED = '../shared'
 export const DATA = `${SHARED}/data`
 export const SAMPLE = 'examples/data'
 export const SWIFTSHADER = '/usr/lib/chromium/vk_swiftshader_icd.json'
 export const PYTHON = process.platform === 'win32' ? '.venv/Scripts/python.exe' : '.venv/bin/python'
+export const CHROMIUM = process.env.PATH?.split(delimiter)
+  .map((folder) => join(folder, 'chromium'))
+  .find(existsSync)

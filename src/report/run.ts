@@ -1,0 +1,41 @@
+import type { CheckReport } from '../core/report.js'
+
+/** The content of report.json. A later version may add fields; one that changes any raises `schemaVersion`. */
+export interface RunReport {
+  schemaVersion: 1
+  createdAt: string
+  versions: { 'vitest-llm-data': string; vitest: string; node: string }
+  /** Of a run with `--shard`, which holds only a part of the tests. */
+  shard?: { index: number; count: number }
+  /** Whether the plugin's `redact` was on. */
+  redacted: boolean
+  outcome: 'passed' | 'failed' | 'interrupted'
+  /** Every test of the run, by file and then in the order of the file. */
+  tests: TestRecord[]
+  /** Those of no test: a file that failed to load, a failed hook, an unhandled rejection. */
+  errors: { file?: string; message: string }[]
+}
+
+export interface TestRecord {
+  file: string
+  project?: string
+  /** The names of its `describe` blocks, and last its own. */
+  names: string[]
+  state: 'passed' | 'failed' | 'skipped'
+  milliseconds: number
+  checks: CheckRecord[]
+  /** Why it failed, apart from the verdicts of its checks: unreadable input, a timeout, another assertion. */
+  errors: string[]
+}
+
+/** A check as a test called it. `preview` gives one too, with `check: 'preview'`, that has views and judges nothing. */
+export interface CheckRecord extends CheckReport {
+  /** `expect(tokenizer).toHaveFertilityBelow(1.5)` */
+  title: string
+  /** Under `.not`, where `pass: true` is what fails the test. */
+  negated: boolean
+}
+
+export function hasFailed({ pass, negated }: CheckRecord): boolean {
+  return pass === negated
+}
