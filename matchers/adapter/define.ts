@@ -1,13 +1,13 @@
 import { inject, type MatcherState } from 'vitest'
 import type { RunContext } from '../../src/core/context.js'
-import { redactError, UsageError } from '../../src/core/errors.js'
+import { messageOf, redactError, UsageError } from '../../src/core/errors.js'
 import { checkArgument, checkOptions, is, type Rule, type Rules } from '../../src/core/options.js'
 import { applyPolicy, checkPolicyCodes, POLICY_RULES, type Policy } from '../../src/core/policy.js'
 import type { CheckReport } from '../../src/core/report.js'
 import type { View } from '../../src/core/views.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
 import { formatReport } from '../../src/report/text.js'
-import { publish } from './publish.js'
+import { forgetEarlierAttempts, publish } from './publish.js'
 import { supervise } from './supervise.js'
 
 /** The options that every matcher takes. */
@@ -52,9 +52,12 @@ export function defineMatcher<Args extends unknown[], Options extends object = o
     if (!('assertion' in this))
       throw new UsageError(`${definition.name} is async, so it cannot be used inside another matcher.`)
     const redact = inject(SETTINGS_KEY)?.redact === true || (args.at(-1) as CommonOptions | undefined)?.redact === true
-    return run(definition, this, subject, args, redact).catch((error: unknown) =>
-      Promise.reject(redact ? redactError(error) : error),
-    )
+    if (this.task) forgetEarlierAttempts(this.task)
+    return run(definition, this, subject, args, redact).catch((error: unknown) => {
+      const safe = redact ? redactError(error) : error
+      if (safe !== error && this.task) (this.task.meta.llmDataRedacted ??= []).push(messageOf(safe))
+      throw safe
+    })
   }
 }
 

@@ -1,13 +1,24 @@
 import type { MatcherState } from 'vitest'
 import type { CheckReport } from '../../src/core/report.js'
+import type {} from '../../src/plugin/record.js'
 import type { CheckRecord } from '../../src/report/run.js'
 import { formatFinding, formatReport, formatResult } from '../../src/report/text.js'
 
-declare module 'vitest' {
-  interface TaskMeta {
-    /** The report of each check in the test, for reporters. */
-    llmData?: CheckRecord[]
-  }
+type Task = NonNullable<MatcherState['task']>
+
+const attempts = new WeakMap<Task, string>()
+
+/** Adds a check to its test, in place of those of an earlier retry or repeat. */
+export function record(task: Task, check: CheckRecord): void {
+  forgetEarlierAttempts(task)
+  ;(task.meta.llmData ??= []).push(check)
+}
+
+/** Call when a check starts too, because it may throw before it has anything to record. */
+export function forgetEarlierAttempts(task: Task): void {
+  const attempt = `${task.result?.retryCount} ${task.result?.repeatCount}`
+  if ((attempts.get(task) ?? attempt) !== attempt) task.meta.llmData = []
+  attempts.set(task, attempt)
 }
 
 /** Records a report on its test, and shows what no failure message will. */
@@ -17,7 +28,7 @@ export async function publish(
   { title, negated, print }: { title: string; negated: boolean; print: boolean },
 ): Promise<void> {
   const warnings = report.findings.filter(({ severity }) => severity === 'warning')
-  if (task) (task.meta.llmData ??= []).push({ ...report, title, negated })
+  if (task) record(task, { ...report, title, negated })
   for (const warning of warnings) {
     if (task?.result?.state === 'run') await task.context.annotate(formatFinding(warning), 'warning')
   }

@@ -1,5 +1,5 @@
 import { formatLocation, type Location } from './location.js'
-import { escapeInvisible } from './quote.js'
+import { escapeLine } from './quote.js'
 
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
 export class UsageError extends TypeError {
@@ -25,7 +25,7 @@ export class InputError extends Error {
     const lines = Array.isArray(evidence) ? evidence : evidence ? [evidence] : []
     const write = (shown: string[]): string =>
       [where ? `${where}: ${problem}` : problem, ...shown.map((line) => `  ${line}`), fix && `Fix: ${fix}`]
-        .flatMap((line) => (line ? [escapeInvisible(line)] : []))
+        .flatMap((line) => (line ? [escapeLine(line)] : []))
         .join('\n')
     super(write(lines), cause === undefined ? undefined : { cause })
     this.#redacted = write([])

@@ -63,28 +63,28 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
         )
       }
       const severity = policy.warn?.includes(found.code) ? 'warning' : found.severity
-      findings.push({ ...(policy.redact ? redact(found) : found), severity })
+      findings.push({ ...found, severity })
     }
   }
   const hasError = findings.some(({ severity }) => severity === 'error')
   const failsOnWarning = policy.strict === true && !hasError && findings.length > 0
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
-  const groups = report.groups &&
-    policy.redact && {
-      ...report.groups,
-      groups: report.groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })),
-    }
-  const views = policy.redact && report.views?.filter(isChart)
-  return {
-    ...report,
-    ...(groups && { groups }),
-    ...(views && { views }),
-    pass: !hasError && !failsOnWarning,
-    findings,
-    notes,
-  }
+  const judged = { ...report, pass: !hasError && !failsOnWarning, findings, notes }
+  return policy.redact ? redactReport(judged) : judged
 }
 
-function redact({ evidence: _evidence, ...found }: Finding): Finding {
-  return { ...found, cases: found.cases.map(({ location, note }) => ({ location, note })) }
+/** Without the user's text, tokens and ids. */
+export function redactReport<T extends CheckReport>(report: T): T {
+  const { findings, groups, views } = report
+  return {
+    ...report,
+    findings: findings.map(({ evidence: _evidence, ...found }) => ({
+      ...found,
+      cases: found.cases.map(({ location, note }) => ({ location, note })),
+    })),
+    ...(groups && {
+      groups: { ...groups, groups: groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })) },
+    }),
+    ...(views && { views: views.filter(isChart) }),
+  }
 }

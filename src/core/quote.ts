@@ -15,6 +15,11 @@ export function escapeInvisible(text: string): string {
   return text.replace(INVISIBLE, escapeCharacter)
 }
 
+/** A whole line of output. GitHub's runner obeys one that starts with `::`, also after spaces. */
+export function escapeLine(line: string): string {
+  return escapeInvisible(line).replace(/^( *):(?=:)/, '$1\\u003a')
+}
+
 export interface QuoteOptions {
   /** The UTF-16 index to keep in view when the text is cut. */
   around?: number

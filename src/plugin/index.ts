@@ -1,14 +1,20 @@
+import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin } from 'vitest/config'
-import type { VitestPluginContext } from 'vitest/node'
+import type { Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, is } from '../core/options.js'
+import { LlmDataReporter } from './reporter.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
+
+export type { RunReport } from '../report/run.js'
 
 export interface PluginOptions {
   /** The folder to write `index.html` and `report.json` into. */
   report?: string
   /** Show locations and counts only, in every check. A single check cannot turn this off. */
   redact?: boolean
+  /** In GitHub Actions, write a step summary and annotate the data files. Default: true. */
+  github?: boolean
   /** Show the progress of long checks: a bar on a terminal, and sparse lines elsewhere. Default: true. */
   progress?: boolean
 }
@@ -16,9 +22,9 @@ export interface PluginOptions {
 const SETUP_FILE = fileURLToPath(new URL('../../matchers/setup.js', import.meta.url)).replaceAll('\\', '/')
 const VITEST_DEFAULT_TIMEOUT_MS = 5000
 
-/** Registers the matchers, raises the default timeout to ten minutes, and shows progress. */
+/** Registers the matchers, raises the default timeout to ten minutes, shows progress, and writes the reports. */
 export function llmData(options: PluginOptions = {}): Plugin {
-  checkOptions('llmData', options, { report: is.string, redact: is.boolean, progress: is.boolean })
+  checkOptions('llmData', options, { report: is.string, redact: is.boolean, github: is.boolean, progress: is.boolean })
   return {
     name: 'vitest-llm-data',
     // Not Vite's config hook: what that sets does not reach inline projects on Vitest 5.
@@ -26,6 +32,11 @@ export function llmData(options: PluginOptions = {}): Plugin {
       const { config } = project
       if (!config.setupFiles.includes(SETUP_FILE)) config.setupFiles.unshift(SETUP_FILE)
       if (config.testTimeout === VITEST_DEFAULT_TIMEOUT_MS) config.testTimeout = TIMEOUT_MS
+      reporterOf(vitest).llmDataWishes.push({
+        folder: options.report && resolve(vitest.config.root, options.report),
+        redact: options.redact ?? false,
+        github: options.github ?? true,
+      })
       const quiet = options.progress === false || vitest.config.silent === true
       project.provide(SETTINGS_KEY, {
         redact: options.redact ?? false,
@@ -39,4 +50,13 @@ export function llmData(options: PluginOptions = {}): Plugin {
       })
     },
   }
+}
+
+/** Found by a field and not by its class, because each project's config may load this package anew. */
+function reporterOf(vitest: Vitest): LlmDataReporter {
+  const { reporters } = vitest.config
+  const present = reporters.find((each) => Object.hasOwn(each, 'llmDataWishes')) as LlmDataReporter | undefined
+  const reporter = present ?? new LlmDataReporter(vitest)
+  if (!present) reporters.push(reporter)
+  return reporter
 }

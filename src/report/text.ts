@@ -1,6 +1,6 @@
 import { formatLocation } from '../core/location.js'
 import { figure } from '../core/numbers.js'
-import { escapeInvisible } from '../core/quote.js'
+import { escapeInvisible, escapeLine } from '../core/quote.js'
 import type { CheckReport, Finding, Grouping, Table } from '../core/report.js'
 
 type Labelled = [label: string, text: string]
@@ -31,7 +31,7 @@ export function formatFinding(found: Finding): string {
 }
 
 function write(blocks: string[][]): string {
-  return blocks.map((lines) => lines.map(escapeInvisible).join('\n')).join('\n\n')
+  return blocks.map((lines) => lines.map(escapeLine).join('\n')).join('\n\n')
 }
 
 function findingLines({ severity, code, summary, count, cases, evidence = {}, cause, fix }: Finding): string[] {
