@@ -5,6 +5,7 @@ import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { checkOptions, is, wholeFrom, type Rules } from '../core/options.js'
 import { isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
 import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
+import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { isPath, openSource, type Paths, type Source } from '../sources/source.js'
 import { isPair, readBatch, type Batch, type BatchLike, type BatchSettings } from './batch.js'
@@ -20,6 +21,8 @@ export interface BatchesOptions extends BatchSettings, DatasetOptions {
 /** What a feed of batches knows about them. */
 export interface BatchTraits extends BatchSettings {
   eosId?: number
+  /** The one that made the ids. */
+  tokenizer?: LoadedTokenizer
   /** They come from another process, which is slow to start and sends only the fields that are asked for. */
   inPython?: boolean
 }

@@ -41,7 +41,7 @@ export function pack(data: Text, options: PackOptions): Handle<PackedBatch> {
   const { sequenceLength, batchSize = 8 } = options
   return createHandle({
     description: withStep(feed, 'packed'),
-    traits: { eosId, padId: tokenizer.special.pad } satisfies BatchTraits,
+    traits: { eosId, padId: tokenizer.special.pad, tokenizer } satisfies BatchTraits,
     fingerprint: () => Promise.resolve(undefined),
     read: (context) => inBatches(windows(feed, tokenizer, sequenceLength, context), batchSize),
   })

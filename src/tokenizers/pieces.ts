@@ -32,9 +32,12 @@ export class Pieces {
   }
 
   isSpecial(id: number): boolean {
-    return (
-      partsOf(this.tokenizer).engine.vocabulary?.specialIds.has(id) === true ||
-      Object.values(this.tokenizer.special).includes(id)
-    )
+    return isSpecial(this.tokenizer, id)
   }
+}
+
+export function isSpecial(tokenizer: LoadedTokenizer, id: number): boolean {
+  return (
+    partsOf(tokenizer).engine.vocabulary?.specialIds.has(id) === true || Object.values(tokenizer.special).includes(id)
+  )
 }

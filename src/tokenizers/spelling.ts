@@ -10,6 +10,12 @@ export const BYTE_CHARACTERS: readonly string[] = (() => {
 
 const BYTES = new Map(BYTE_CHARACTERS.map((character, byte) => [character, byte]))
 
+/** Undefined for a token that is not written that way. */
+export function byteLevelBytes(token: string | undefined): Buffer | undefined {
+  const bytes = Array.from(token ?? '', (character) => BYTES.get(character))
+  return token === undefined || bytes.includes(undefined) ? undefined : Buffer.from(bytes as number[])
+}
+
 /** What a token stands for in text. */
 export interface Spelling {
   /** Undefined for a token that is part of a character. */
@@ -38,9 +44,6 @@ export function speller(definition: Definition): (token: string) => Spelling {
     if (fallback && /^<0x[\dA-F]{2}>$/.test(token)) return fromBytes(Buffer.from(token.slice(3, 5), 'hex'))
     let bare = prefix && token.startsWith(prefix) && token !== prefix ? token.slice(prefix.length) : token
     if (suffix && bare.endsWith(suffix) && bare !== suffix) bare = bare.slice(0, -suffix.length)
-    const bytes = byteLevel ? Array.from(bare, (character) => BYTES.get(character)) : [undefined]
-    return fromBytes(
-      bytes.includes(undefined) ? Buffer.from(bare.replaceAll(space, ' ')) : Buffer.from(bytes as number[]),
-    )
+    return fromBytes((byteLevel && byteLevelBytes(bare)) || Buffer.from(bare.replaceAll(space, ' ')))
   }
 }

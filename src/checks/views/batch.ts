@@ -1,0 +1,75 @@
+import { traitsOf } from '../../batches/batches.js'
+import type { PaddingIds } from '../../batches/padding.js'
+import type { Feed } from '../../core/feed.js'
+import { packIndexes } from '../../core/indexes.js'
+import type { BatchView } from '../../core/views.js'
+import { formatOf } from '../../prompts/tokenize.js'
+import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { PieceTable } from '../../tokenizers/piece-table.js'
+import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { noteOf } from './text.js'
+import type { TokenRow } from './token-rows.js'
+
+export interface Given extends Partial<PaddingIds> {
+  tokenizer?: EncoderDecoder
+}
+
+/** What it takes to show ids. */
+export interface Reading extends PaddingIds {
+  tokenizer: LoadedTokenizer | undefined
+}
+
+/** A format's tokenizer wins, because it may have tokens that the given one lacks. */
+export async function readingOf(caller: string, feed: Feed<unknown>, given: Given): Promise<Reading> {
+  const traits = traitsOf(feed)
+  const own = given.tokenizer === undefined ? undefined : asTokenizer(caller, given.tokenizer)
+  const tokenizer = (await formatOf(feed))?.tokenizer ?? own ?? traits.tokenizer
+  return {
+    tokenizer,
+    padId: given.padId ?? traits.padId ?? tokenizer?.special.pad,
+    eosId: given.eosId ?? traits.eosId ?? tokenizer?.special.eos,
+  }
+}
+
+export async function batchView(
+  rows: TokenRow[],
+  { title, note, total }: Pick<BatchView, 'title' | 'note' | 'total'>,
+  tokenizer: LoadedTokenizer | undefined,
+  signal: AbortSignal | undefined,
+): Promise<BatchView> {
+  const table = new PieceTable(tokenizer, signal)
+  const indexed: { tokens: Uint32Array; prompt?: Uint32Array; answer?: Uint32Array }[] = []
+  for (const { tokens, prompt, answer } of rows) {
+    indexed.push({
+      tokens: await table.indexesOf(tokens),
+      ...(prompt && { prompt: await table.indexesOf(prompt) }),
+      ...(answer && { answer: await table.indexesOf(answer) }),
+    })
+  }
+
+  // The commonest pieces get the shortest indexes.
+  const counts = new Uint32Array(table.pieces.length)
+  for (const indexes of indexed.flatMap((row) => Object.values(row)))
+    for (let i = 0; i < indexes.length; i++) counts[indexes[i]!]!++
+  const order = [...counts.keys()].filter((index) => counts[index]! > 0).sort((a, b) => counts[b]! - counts[a]!)
+  const places = new Uint32Array(counts.length)
+  order.forEach((index, place) => (places[index] = place))
+  const pack = (indexes: Uint32Array): string => packIndexes(indexes.map((index) => places[index]!))
+
+  return {
+    kind: 'batch',
+    title,
+    ...noteOf(note, !tokenizer && 'Give { tokenizer } to see text in place of ids.'),
+    total,
+    pieces: order.map((index) => table.pieces[index]!),
+    rows: rows.map(({ prompt: _prompt, answer: _answer, ...row }, i) => {
+      const { tokens, prompt, answer } = indexed[i]!
+      return {
+        ...row,
+        tokens: pack(tokens),
+        ...(prompt && { prompt: pack(prompt) }),
+        ...(answer && { answer: pack(answer) }),
+      }
+    }),
+  }
+}
