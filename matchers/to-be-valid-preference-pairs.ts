@@ -7,6 +7,7 @@ import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { withPairs } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface PreferencePairOptions extends PairSettings, GroupOptions {
@@ -27,7 +28,9 @@ export const toBeValidPreferencePairs = defineMatcher<[], PreferencePairOptions>
   },
   check({ name, subject, options, context }) {
     const tokenizer = options.tokenizer === undefined ? undefined : asTokenizer(name, options.tokenizer)
-    return checkPairs(pairsOf(name, subject), { ...options, tokenizer }, context)
+    return withPairs({ name, options, context }, pairsOf(name, subject), (rows) =>
+      checkPairs(rows, { ...options, tokenizer }, context),
+    )
   },
 })
 

@@ -5,6 +5,7 @@ import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { withConversations } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface WellFormedOptions extends GroupOptions {
@@ -19,6 +20,8 @@ export const toBeWellFormedConversations = defineMatcher<[], WellFormedOptions>(
   options: { tokenizer: is.checkedLater, ...GROUP_RULES },
   check({ name, subject, options, context }) {
     const tokenizer = options.tokenizer === undefined ? undefined : asTokenizer(name, options.tokenizer)
-    return checkConversations(conversationsOf(rowsOf(name, subject)), tokenizer, context)
+    return withConversations(context, conversationsOf(rowsOf(name, subject)), (rows) =>
+      checkConversations(rows, tokenizer, context),
+    )
   },
 })

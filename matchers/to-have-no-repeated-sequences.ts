@@ -4,6 +4,7 @@ import { checkRepeats, type RepeatUnit } from '../src/checks/batch/repeats.js'
 import { UsageError } from '../src/core/errors.js'
 import { oneOf } from '../src/core/options.js'
 import { hasMethod, isIterable, isRecord } from '../src/core/values.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
@@ -25,7 +26,11 @@ export const toHaveNoRepeatedSequences = defineMatcher<[], RepeatOptions>({
       const feed = batchesOf(name, each)
       return { feed, known: specialIds(name, feed, options) }
     })
-    return checkRepeats(loaders, options.by ?? 'row', context)
+    const { by = 'row' } = options
+    // A location does not say which of several loaders it is in.
+    if (loaders.length > 1) return checkRepeats(loaders, by, context)
+    const { feed, known } = loaders[0]!
+    return withTokenRows({ name, options, context }, feed, (rows) => checkRepeats([{ feed: rows, known }], by, context))
   },
 })
 

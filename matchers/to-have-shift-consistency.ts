@@ -2,6 +2,7 @@ import type { Convention } from '../src/batches/batch.js'
 import { batchesOf } from '../src/batches/batches.js'
 import { checkShift } from '../src/checks/batch/shift.js'
 import { oneOf } from '../src/core/options.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
@@ -17,6 +18,8 @@ export const toHaveShiftConsistency = defineMatcher<[], ShiftOptions>({
   options: { convention: oneOf('shifted', 'aligned'), ...SPECIAL_ID_RULES },
   check({ name, subject, options, context }) {
     const feed = batchesOf(name, subject)
-    return checkShift(feed, { ...specialIds(name, feed, options), convention: options.convention }, context)
+    return withTokenRows({ name, options, context }, feed, (rows) =>
+      checkShift(rows, { ...specialIds(name, feed, options), convention: options.convention }, context),
+    )
   },
 })

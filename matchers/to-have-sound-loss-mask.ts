@@ -6,6 +6,7 @@ import type { TrainOn } from '../src/prompts/example.js'
 import { templateOf, type ChatTemplate } from '../src/prompts/template/index.js'
 import { formatOf } from '../src/prompts/tokenize.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
@@ -41,18 +42,15 @@ export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
       format && options.template === undefined ? format.template : tokenizer && templateOf(tokenizer, options.template)
     const { trainOn = format?.trainOn, bosId = tokenizer?.special.bos, stopTokens = [] } = options
     const everyAnswer = trainOn === 'assistant' && (format?.trainOn === 'last' || format?.trainOn === 'completion')
-    return checkLossMask(
-      feed,
-      {
-        ...specialIds(name, feed, { ...options, tokenizer }),
-        tokenizer,
-        template,
-        trainOn,
-        everyAnswer,
-        bosId,
-        stopTokens,
-      },
-      context,
-    )
+    const settings = {
+      ...specialIds(name, feed, { ...options, tokenizer }),
+      tokenizer,
+      template,
+      trainOn,
+      everyAnswer,
+      bosId,
+      stopTokens,
+    }
+    return withTokenRows({ name, options, context }, feed, (rows) => checkLossMask(rows, settings, context))
   },
 })

@@ -2,6 +2,7 @@ import { batchesOf } from '../src/batches/batches.js'
 import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
 import { UsageError } from '../src/core/errors.js'
 import { is } from '../src/core/options.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
@@ -23,6 +24,8 @@ export const toKeepDocumentsApart = defineMatcher<[], DocumentsApartOptions>({
       )
     }
     const { eosEndsDocument } = options
-    return checkDocumentsApart(feed, { ...specialIds(name, feed, options), eosEndsDocument }, context)
+    return withTokenRows({ name, options, context }, feed, (rows) =>
+      checkDocumentsApart(rows, { ...specialIds(name, feed, options), eosEndsDocument }, context),
+    )
   },
 })

@@ -1,6 +1,7 @@
 import { checkTruncation } from '../src/checks/examples/truncation.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 
 export const toSurviveTruncation = defineMatcher<[], GroupOptions>({
@@ -8,5 +9,6 @@ export const toSurviveTruncation = defineMatcher<[], GroupOptions>({
   subject: 'examples',
   parameters: {},
   options: GROUP_RULES,
-  check: ({ name, subject, context }) => checkTruncation(rowsOf(name, subject), context),
+  check: ({ name, subject, context }) =>
+    withTokenRows({ name, options: {}, context }, rowsOf(name, subject), (rows) => checkTruncation(rows, context)),
 })

@@ -24,6 +24,8 @@ export interface LoaderTiming {
   rates: number[]
   /** The wait for each timed batch. */
   waitsMs: number[]
+  /** The tokens of each. */
+  batchTokens: number[]
   firstBatchMs: number
   slowestBatchMs: number
   endedEarly: boolean
@@ -83,6 +85,7 @@ export async function timeLoader(
     let warmed = 0
     while (warmed < warmup && (await next())) warmed++
     const waitsMs: number[] = []
+    const batchTokens: number[] = []
     const windows: { ms: number; tokens: number }[] = []
     let tokens = 0
     let real: number | undefined = 0
@@ -96,6 +99,7 @@ export async function timeLoader(
         tokens += wait.tokens
         real = real === undefined || wait.real === undefined ? undefined : real + wait.real
         waitsMs.push(wait.ms)
+        batchTokens.push(wait.tokens)
         return wait.ms
       },
       batches,
@@ -118,6 +122,7 @@ export async function timeLoader(
       realTokensPerSecond: real === undefined ? undefined : real / seconds,
       rates: windows.map((window) => (window.tokens / window.ms) * 1000),
       waitsMs,
+      batchTokens,
       firstBatchMs: firstBatchMs!,
       slowestBatchMs: timing.slowestMs,
       endedEarly: timing.steps < batches && batches < Infinity,

@@ -11,6 +11,7 @@ import { figure, figureBeside, percent, plural } from '../core/numbers.js'
 import { createReport, finding, type CheckReport, type Finding } from '../core/report.js'
 import { sweepParts, timedSweep } from './model-throughput.js'
 import { loaderFigures, loaderNotes, loaderRead, SLOW_LOADER, tooSlow } from './throughput.js'
+import { rateChart } from './views/charts.js'
 
 interface Options {
   batches: number
@@ -43,6 +44,7 @@ export async function checkAgainstModel(
   const pass = rows[0] as TimedRow
   const least = pass.tokensPerSecond * (1 + margin)
   const ratio = timing.tokensPerSecond / pass.tokensPerSecond
+  context.views?.push(rateChart(timing, { label: 'needed by the model', value: least }))
   const swept = sweepParts(model, rows)
   return createReport({
     check: CHECK,
@@ -68,6 +70,8 @@ export async function checkAgainstStep(
   const allowedMs = stepMs / (1 + margin)
   const meanMs = (timing.seconds * 1000) / timing.batches
   const { steps, waitedMs, first, neededPrefetch } = replay(timing.waitsMs, allowedMs, prefetch)
+  const needed = (timing.tokens / timing.batches / allowedMs) * 1000
+  context.views?.push(rateChart(timing, { label: 'needed by the step', value: needed }))
 
   const findings: Finding[] = []
   const notes = loaderNotes(timing, options)

@@ -14,6 +14,7 @@ import { InputError } from '../core/errors.js'
 import { figure, figureBeside, percent, plural } from '../core/numbers.js'
 import { checkOptions } from '../core/options.js'
 import { createReport, finding, type CheckReport, type Finding, type Table } from '../core/report.js'
+import { sweepChart } from './views/charts.js'
 
 export type BenchmarkMetrics = {
   model: string
@@ -57,6 +58,7 @@ export async function checkModelThroughput(
 ): Promise<CheckReport> {
   const check = 'toSustainThroughput'
   const rows = await timedSweep(check, model, options, context)
+  context.views?.push(sweepChart(rows, { label: 'required', value: least }))
   const lengths = [...new Set(rows.map(({ sequenceLength }) => sequenceLength))].map((length) =>
     rows.filter((row) => row.sequenceLength === length),
   )

@@ -6,6 +6,7 @@ import { figure, figureBeside, percent, plural } from '../core/numbers.js'
 import { listSome } from '../core/quote.js'
 import { createReport, finding, type Advice, type CheckReport, type Finding } from '../core/report.js'
 import { readBy, type OnText } from './tokenizer/subject.js'
+import { rateChart } from './views/charts.js'
 
 /** In tokens per second: above this a loader does not hold back one A100, and at or below the other it is the bottleneck. */
 export const AMPLE_RATE = 80_000
@@ -26,6 +27,7 @@ export async function checkLoaderThroughput(
 ): Promise<CheckReport> {
   const timing = await timeLoader(feed, options, context)
   const { batches, tokensPerSecond, realTokensPerSecond } = timing
+  context.views?.push(rateChart(timing, { label: 'required', value: least }))
   return createReport({
     check: CHECK,
     checked: batches,
@@ -38,9 +40,9 @@ export async function checkLoaderThroughput(
   })
 }
 
-/** Without the list of waits, which is too long for a report. */
+/** Without the lists by batch, which are too long for a report. */
 export function loaderFigures(timing: LoaderTiming): Record<string, unknown> {
-  const { waitsMs: _, ...figures } = timing
+  const { waitsMs: _waits, batchTokens: _tokens, ...figures } = timing
   return figures
 }
 

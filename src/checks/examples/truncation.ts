@@ -8,6 +8,7 @@ import type { Example } from '../../prompts/example.js'
 import { formatOf, remarksOn } from '../../prompts/tokenize.js'
 import { Groups } from '../../sources/groups.js'
 import { Pieces } from '../../tokenizers/pieces.js'
+import { lengthHistogram } from '../views/charts.js'
 import { refuseNothing } from './loss-mask.js'
 import { sidesOf } from './sequences.js'
 import { maskCase } from './show.js'
@@ -91,6 +92,7 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
     }
   }
   refuseNothing(tokens, feed, context)
+  context.views?.push(lengthHistogram(needs, format?.maxLength))
 
   const lengths = Object.fromEntries(
     Object.entries(PERCENTILES).map(([name, share]) => [name, percentile(needs, share)]),

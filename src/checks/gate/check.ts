@@ -13,6 +13,7 @@ import { FIRST_PART, measureField } from './measure.js'
 import { defineGate, GATE_RULES, type Gate, type GateOptions } from './options.js'
 import { rankField } from './ranks.js'
 import { comparisonReport, type ComparisonReport } from './report.js'
+import { addGateViews } from './views.js'
 
 /** Runs the gate of `toRankFirst` without Vitest, and returns its report, pass or fail. */
 export async function compareTokenizers(candidate: EncoderDecoder, options: GateOptions): Promise<ComparisonReport> {
@@ -32,6 +33,7 @@ export async function runGate(
   const comparison = comparisonReport(field, contests, findings, gate)
   if (gate.report)
     await writeAtomically(toPath(gate.report), (draft) => writeFile(draft, `${JSON.stringify(comparison, null, 2)}\n`))
+  await addGateViews(contests, gate.by, context)
 
   const documents = field.corpora.reduce((sum, corpus) => sum + corpus.documents, 0)
   const ranks = contests.flatMap(({ candidate }) => Object.values(candidate.ranks))

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import type { HubRevision, RunContext } from '../../core/context.js'
 import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { readForCheck } from '../../core/feed.js'
+import { onBoundary } from '../../core/quote.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
 import { allMetrics, refuseUnstable, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
@@ -17,6 +18,8 @@ export interface MeasuredCorpus extends NamedCorpus {
   /** Of each document as its length in bytes, a line feed and its UTF-8, so that the file format plays no part. */
   sha256: string
   hubSources: Map<string, HubRevision>
+  /** A text for the HTML report to show split. Empty without one, and under `redact`. */
+  excerpt: string
 }
 
 export interface Measurement {
@@ -77,16 +80,17 @@ async function identify(corpus: NamedCorpus, context: RunContext): Promise<Measu
   context.progress.stage = `reading ${corpus.name}`
   const hubSources = new Map<string, HubRevision>()
   const hash = createHash('sha256')
-  let [documents, bytes] = [0, 0]
+  let [documents, bytes, excerpt] = [0, 0, '']
   for await (const chunk of readForCheck(corpus.text, 'document', { ...context, hubSources })) {
     for (const { value } of chunk) {
       const length = Buffer.byteLength(value)
       hash.update(`${length}\n${value}`)
+      if (context.views && !context.redact) excerpt = betterExcerpt(excerpt, value)
       documents++
       bytes += length
     }
   }
-  return { ...corpus, documents, bytes, sha256: hash.digest('hex'), hubSources }
+  return { ...corpus, documents, bytes, sha256: hash.digest('hex'), hubSources, excerpt }
 }
 
 async function measure(
@@ -118,4 +122,13 @@ async function measure(
     })
   }
   return { name, tokenizer, origin: originOf(tokenizer), measurements }
+}
+
+/** How much of a document is shown split. */
+export const EXCERPT = 200
+
+/** Of two texts, the one to show split: the first that is long enough, or else the longer. */
+function betterExcerpt(kept: string, next: string): string {
+  if (kept.length >= EXCERPT / 2 || next.length <= kept.length) return kept
+  return next.length > EXCERPT ? next.slice(0, onBoundary(next, EXCERPT)) : next
 }

@@ -33,6 +33,17 @@ export async function checkParity(
   const hidden = costs.filter(({ unknown }) => unknown > FLATTERING_SHARE)
   const inequality = gini(costs.map(({ tokens }) => tokens))
   const documents = costs.reduce((sum, each) => sum + each.documents, 0)
+  context.views?.push({
+    kind: 'bars',
+    title: 'Cost by language',
+    unit: `times the tokens of ${reference}`,
+    bars: costs.map((cost) => ({
+      label: cost.name,
+      value: cost.ratio,
+      ...(over.includes(cost) && { stands: 'over' as const }),
+    })),
+    line: { label: 'limit', value: limit },
+  })
 
   const findings: Finding[] = []
   if (over.length > 0) {

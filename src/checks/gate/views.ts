@@ -1,0 +1,47 @@
+import type { RunContext } from '../../core/context.js'
+import type { BarsChart, SplitsView } from '../../core/views.js'
+import { PieceTable } from '../../tokenizers/piece-table.js'
+import { isFlattered } from './leaderboard.js'
+import { EXCERPT } from './measure.js'
+import { BETTER, type RankMetric } from './options.js'
+import type { Contest } from './ranks.js'
+
+/** For each corpus, a leaderboard by each metric, and one text as each tokenizer splits it. */
+export async function addGateViews(contests: Contest[], by: RankMetric[], context: RunContext): Promise<void> {
+  for (const contest of contests) {
+    context.views?.push(...by.map((metric) => bars(contest, metric)))
+    if (contest.corpus.excerpt) context.views?.push(await splits(contest, context.signal))
+  }
+}
+
+function bars({ corpus, candidate, baselines }: Contest, metric: RankMetric): BarsChart {
+  const standings = [candidate, ...baselines].sort((a, b) => a.ranks[metric]! - b.ranks[metric]!)
+  return {
+    kind: 'bars',
+    title: `${corpus.name}: ${metric}`,
+    note: `The best comes first: ${BETTER[metric]} is better.`,
+    unit: metric,
+    bars: standings.map((standing) => ({
+      label: standing.system.name + (isFlattered(standing) ? ' (flattered)' : ''),
+      value: standing.metrics[metric],
+      ...(standing === candidate && { stands: 'candidate' as const }),
+    })),
+  }
+}
+
+async function splits({ corpus, candidate, baselines }: Contest, signal: AbortSignal | undefined): Promise<SplitsView> {
+  const text = corpus.excerpt
+  const view: SplitsView = {
+    kind: 'splits',
+    title: `${corpus.name}: one text, as each tokenizer splits it`,
+    note: `Up to ${EXCERPT} characters from the start of one document.`,
+    text,
+    splits: [],
+  }
+  for (const { system } of [candidate, ...baselines]) {
+    const table = new PieceTable(system.tokenizer, signal)
+    const indexes = await table.indexesOf(await system.tokenizer.encode(text))
+    view.splits.push({ name: system.name, pieces: Array.from(indexes, (index) => table.pieces[index]!) })
+  }
+  return view
+}
