@@ -100,9 +100,9 @@ export function asPrediction(entry: Entry<unknown>, named: PredictionColumns = {
 
   const cell = (field: Field): unknown => (keys[field] === undefined ? undefined : row[keys[field]])
   const { input, answer } = readInput(cell('input'), keys.input, location)
-  // Alpaca's input is only the second half of its prompt.
+  // Alpaca's input is only the second half of its prompt. A row with all of our fields has been read already.
   const task = named.input === undefined && keys.input === 'input' ? rest.instruction : undefined
-  const hasTask = typeof task === 'string' && typeof input === 'string'
+  const hasTask = typeof task === 'string' && typeof input === 'string' && !FIELDS.every((field) => field in row)
   if (hasTask) delete rest.instruction
   const value = {
     ...rest,

@@ -3,11 +3,12 @@ import { loadTokenizer } from 'vitest-llm-data'
 import { sweepChart } from '../../dist/src/checks/views/charts.js'
 import { unpackIndexes } from '../../dist/src/core/indexes.js'
 import { seededRandom } from '../../dist/src/core/random.js'
-import { folderWith, has, SAMPLE } from '../support/index.ts'
+import { folderWith, has, readJson, SAMPLE } from '../support/index.ts'
 import { runVitest } from '../support/run-vitest.ts'
 
+const GATE = `${folderWith()}/gate.json`
 const [shown, redacted, unreported] = await Promise.all([
-  runVitest('views', { plugin: { report: folderWith() } }),
+  runVitest('views', { plugin: { report: folderWith() }, env: { GATE } }),
   runVitest('views', { plugin: { report: folderWith(), redact: true } }),
   runVitest('views', { args: ['-t', '^(lengths|shift|gate|range, misshapen)$'] }),
 ])
@@ -154,6 +155,7 @@ test('a row that cannot be shown changes no verdict', () => {
 test('the charts of tokenizers', async () => {
   const { text, splits } = viewOf('gate', 'splits')
   expect(splits.map(({ pieces }) => textOf(pieces))).toEqual([text, text])
+  expect(JSON.stringify(readJson(GATE))).not.toContain(text.slice(0, 20))
   const { bars } = viewOf('gate', 'bars')
   expect(bars.map(({ label, stands }) => [label, stands])).toEqual([
     ['tokenizer', 'candidate'],

@@ -138,7 +138,8 @@ test('valid raw pairs', () => expect(pairs).toBeValidPreferencePairs())
 test('valid pair batches', () =>
   expect(collate(tokenize(pairs, { tokenizer, format: markerChat() }))).toBeValidPreferencePairs())
 
-test('gate', () => expect(tokenizer).toRankFirst({ against: { previous: `${SAMPLE}/previous` }, on: { en } }))
+test('gate', () =>
+  expect(tokenizer).toRankFirst({ against: { previous: `${SAMPLE}/previous` }, on: { en }, report: process.env.GATE }))
 test('parity', () => expect(tokenizer).toHaveLanguageParityBelow(1.1, { en: ['the the'], ko: ['도서관은 아침에'] }))
 async function* stalling() {
   for (let i = 0; ; i++) yield await sleep(i === 3 ? 50 : 1, { input_ids: [[1, 2, 3, 4]] })
