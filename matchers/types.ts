@@ -148,6 +148,8 @@ declare module 'vitest' {
 
     /** The first `k` neighbors hold an answer for more than this share of the questions. */
     toHaveAnswerRecallAbove<A>(this: OnRows<A>, ratio: number, options?: With<RecallOptions>): Promise<void>
+    /** The mean score of the predictions is above this figure. */
+    toScoreAbove<A>(this: OnRows<A>, mean: number, options?: With<GroupOptions>): Promise<void>
     /** Every pair has two different answers to one prompt: as rows, as examples, or in a trainer's batches. */
     toBeValidPreferencePairs<A>(this: OnBatches<A>, options?: With<PreferencePairOptions>): Promise<void>
 

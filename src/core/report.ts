@@ -81,12 +81,17 @@ export function createReport(parts: Optional<Omit<CheckReport, 'pass'>, 'tables'
 
 /** Counts the rows that have one fault, and keeps the first few cases. */
 export class Tally {
+  /** Over all tallies, so that a reader can tell which row a check found fault with. */
+  static readonly ever = { added: 0, kept: 0 }
   count = 0
   readonly cases: Case[] = []
 
   /** `describe` is called only for a case that is kept. */
   add(describe: () => Case): void {
-    if (this.count++ < MAX_CASES) this.cases.push(describe())
+    Tally.ever.added++
+    if (this.count++ >= MAX_CASES) return
+    Tally.ever.kept++
+    this.cases.push(describe())
   }
 
   /** The finding, or nothing if no row had the fault. */

@@ -10,6 +10,7 @@ import {
   loadTokenizer,
   markerChat,
   pack,
+  predictions,
   preferencePairs,
   promptCompletion,
   questions,
@@ -349,6 +350,11 @@ test('toHaveAnswerRecallAbove: ranked too low', () =>
   expect(retrieved).toHaveAnswerRecallAbove(0.9, { tokenizer, groupBy: 'topic' }))
 test('toHaveAnswerRecallAbove: no passages', () =>
   expect(questions(`${SAMPLE}/qa/questions.jsonl`)).toHaveAnswerRecallAbove(0.9))
+const judged = predictions(`${SAMPLE}/predictions/answers.jsonl`)
+test('toScoreAbove passes', () => expect(judged).toScoreAbove(0.6))
+test('toScoreAbove: too low', () => expect(judged).toScoreAbove(0.8, { groupBy: 'topic' }))
+test('toScoreAbove: a row without a score', () =>
+  expect(predictions([{ prediction: 'Yes.', bleu: 0.4 }])).toScoreAbove(0.3))
 const pairs = preferencePairs(`${SAMPLE}/preference/pairs.jsonl`)
 test('toBeValidPreferencePairs passes', () => expect(pairs).toBeValidPreferencePairs())
 test('toBeValidPreferencePairs: raw rows', () =>
