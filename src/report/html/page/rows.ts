@@ -1,0 +1,50 @@
+// What the views with rows share: a heading for each row, and the choice of which rows to list.
+import { formatLocation, type Location } from '../../../core/location.js'
+import { figure } from '../../../core/numbers.js'
+import type { Fault } from '../../../core/views.js'
+import { type Child, h, replace } from './dom.js'
+import { choice, paged } from './pager.js'
+import { marked, type Query } from './text.js'
+
+interface Row {
+  location: Location
+  faults?: Fault[]
+}
+
+export function rowCard(row: Row, query: Query, details: Child[], ...body: Child[]): HTMLElement {
+  const codes = [...new Set(row.faults?.map(({ code }) => code))]
+  const head = h(
+    'header',
+    {},
+    h('code', 'where', marked(formatLocation(row.location), query)),
+    codes.map((code) => h('span', 'badge failed', '✕ ', marked(code, query))),
+    details.map((detail) => detail && h('span', 'detail', detail)),
+  )
+  return h('article', codes.length > 0 ? 'row faulty' : 'row', head, body)
+}
+
+/** Lists rows, those with faults first. `groups` are filters, each offered if it leaves some rows out. */
+export function rowList<R extends Row>(
+  rows: R[],
+  size: number,
+  draw: (row: R) => Child,
+  groups: [name: string, has: (row: R) => boolean][] = [],
+): Child {
+  const isFaulty = (row: R): boolean => Boolean(row.faults?.length)
+  const all = [...rows.filter(isFaulty), ...rows.filter((row) => !isFaulty(row))]
+  const subsets = [['With faults', isFaulty] as const, ...groups]
+    .map(([name, has]) => [name, all.filter(has)] as const)
+    .filter(([, some]) => some.length > 0 && some.length < all.length)
+  const list = h('div')
+  const show = (some: R[]): void =>
+    replace(
+      list,
+      paged(some, size, (page) => page.map(draw)),
+    )
+  show(all)
+  const options = [['All', all] as const, ...subsets].map(([name, some]): [Child, R[]] => [
+    [`${name} `, h('span', 'count', figure(some.length))],
+    some,
+  ])
+  return [subsets.length > 0 && all.length > size && choice('Rows to list', options, show), list]
+}
