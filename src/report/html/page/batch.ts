@@ -8,7 +8,7 @@ import { absent, marked, prose, type Query, visible } from './text.js'
 import { MARKS, tokenBox } from './tokens.js'
 
 const TOKENS_A_PAGE = 6000
-const KEYS = 'Point at a token for its id, or use the arrow keys.'
+const JOINED = 'A small number counts the tokens that share a character. '
 
 function unpack(packed: string, { pieces }: BatchView): Piece[] {
   return unpackIndexes(packed).map((index) => pieces[index]!)
@@ -59,13 +59,10 @@ function legend(rows: BatchRow[], hasText: boolean, hasBytes: boolean): HTMLElem
       !hasText && 'With no tokenizer, tokens are shown as ids. ',
       used.has('u') && 'The batch does not say which tokens are trained. ',
       hasBytes && JOINED,
-      KEYS,
-      hasFault && ' F goes to the next fault.',
+      hasFault && 'Among tokens, F goes to the next fault.',
     ),
   )
 }
-
-const JOINED = 'A small number counts the tokens that share a character. '
 
 export function batchList(view: BatchView, rows: BatchRow[], query: Query): Child {
   const hasText = view.pieces.some(({ text, bytes }) => text !== undefined || bytes)
@@ -107,7 +104,7 @@ export function splitList({ text, splits }: SplitsView, query: Query): Child {
     tokenBox({ pieces }, query),
   ])
   return [
-    h('p', 'note', hasBytes && JOINED, KEYS),
+    hasBytes && h('p', 'note', JOINED),
     h('article', 'row', facts([['Text', prose(text, query)], ...rows], 'splits')),
   ]
 }

@@ -47,8 +47,7 @@ function drawBars({ bars, unit, line }: BarsChart): Drawing {
       svg(
         'text',
         { y: y + 17 },
-        // The marks keep a right-to-left label from drawing the figure into itself.
-        `\u2068${spelled(label)}\u2069`,
+        svg('tspan', { class: 'label' }, spelled(label)),
         svg('tspan', { class: 'value', dx: 8 }, amount(value)),
         stands && svg('tspan', { class: stands, dx: 8 }, STANDS[stands]),
       ),

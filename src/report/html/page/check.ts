@@ -70,6 +70,11 @@ export function checkSection(check: CheckRecord, query: Query): HTMLElement {
     facts([...(isPreview(check) ? [] : judged), line('Read', read), ...notes.map((note) => line('Note', note))]),
     errorsFirst.map((finding) => findingCard(finding, query)),
     [...tables, ...(groups ? [groupTable(groups)] : [])].map((each) => table(each, query)),
-    views.map((view) => viewSection(view, query)),
+    views.length > 0 &&
+      h(
+        'div',
+        'views',
+        views.map((view) => viewSection(view, query)),
+      ),
   )
 }

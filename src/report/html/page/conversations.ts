@@ -13,7 +13,7 @@ const ROLES = new Map([
 
 export function turnList(turns: Turn[], query: Query, faults: Fault[] = []): HTMLElement {
   const items = turns.map(({ role, text }, i) => {
-    const codes = faults.filter(({ at }) => at === i).map(({ code }) => h('span', 'badge failed', `✕ ${code}`))
+    const codes = faults.filter(({ at }) => at === i).map(({ code }) => h('span', 'badge failed', '✕ ', visible(code)))
     return h(
       'div',
       `turn ${ROLES.has(role) ? role : ''} ${codes.length > 0 ? 'fault' : ''}`,

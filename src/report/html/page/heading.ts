@@ -1,8 +1,8 @@
 import { figure, plural } from '../../../core/numbers.js'
-import type { RunReport } from '../../run.js'
-import { type Child, h } from './dom.js'
-import { errorText } from './test.js'
-import { visible } from './text.js'
+import type { RunReport, TestRecord } from '../../run.js'
+import { button, type Child, h } from './dom.js'
+import { errorText, nameOf, reasons } from './test.js'
+import { spelled, visible } from './text.js'
 
 export function verdictOf({ outcome, tests }: RunReport): string {
   const count = (wanted: string): number => tests.filter(({ state }) => state === wanted).length
@@ -12,7 +12,24 @@ export function verdictOf({ outcome, tests }: RunReport): string {
   return count('passed') > 0 ? `${plural(count('passed'), 'test')} passed` : 'No test ran'
 }
 
-export function heading(run: RunReport): Child {
+const MOST_NAMED = 8
+
+/** The failures at a glance, since the first one's views may fill many screens. */
+function overview({ tests }: RunReport, goTo: (test: TestRecord) => void): Child {
+  const failed = tests.filter(({ state }) => state === 'failed')
+  const items = failed.slice(0, MOST_NAMED).map((test) =>
+    h(
+      'li',
+      {},
+      button(spelled(nameOf(test)), () => goTo(test)),
+      h('span', 'reason', reasons(test, undefined)[0]),
+    ),
+  )
+  const rest = failed.length - items.length
+  return failed.length > 1 && h('ul', 'overview failed', items, rest > 0 && h('li', 'note', `and ${figure(rest)} more`))
+}
+
+export function heading(run: RunReport, goTo: (test: TestRecord) => void): Child {
   const { outcome, createdAt, versions, shard, redacted, errors } = run
   const about = [
     new Date(createdAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' }),
@@ -30,6 +47,7 @@ export function heading(run: RunReport): Child {
     h('p', 'note', about.join(' · ')),
     shard && h('p', 'notice', `This is shard ${shard.index} of ${shard.count}, which holds only a part of the tests.`),
     redacted && h('p', 'notice', 'This report is redacted: it holds no text or tokens from the data.'),
+    overview(run, goTo),
     outside.length > 0 &&
       h('section', 'finding failed', h('h2', {}, `${plural(errors.length, 'error')} outside the tests`), outside),
   )

@@ -15,7 +15,9 @@ const TYPING_PAUSE = 150
 
 const run = JSON.parse(document.getElementById('run')!.textContent) as RunReport
 const hasPreview = ({ checks }: TestRecord): boolean => checks.some(isPreview)
-const rank = (test: TestRecord): number => Object.keys(STATUSES).indexOf(statusOf(test))
+/** By status, and among those that passed, previews first. */
+const rank = (test: TestRecord): number =>
+  Object.keys(STATUSES).indexOf(statusOf(test)) - (statusOf(test) === 'passed' && hasPreview(test) ? 0.5 : 0)
 const tests = run.tests.toSorted((a, b) => rank(a) - rank(b))
 
 const filters: [name: string, tests: TestRecord[]][] = [
@@ -63,6 +65,18 @@ const filter = choice('Tests to list', options, (some) => {
   show()
 })
 
+function goTo(test: TestRecord): void {
+  search.value = ''
+  filter.querySelector('input')!.checked = true
+  chosen = tests
+  show()
+  const card = list.querySelectorAll<HTMLDetailsElement>('.test')[tests.indexOf(test)]!
+  card.open = true
+  card.querySelector('summary')!.focus()
+  // Only once its content is drawn is the page long enough to scroll that far.
+  requestAnimationFrame(() => card.scrollIntoView())
+}
+
 document.title = `${verdictOf(run)} · Data checks`
-document.body.append(h('main', {}, heading(run), h('search', 'toolbar', filter, search), found, list))
+document.body.append(h('main', {}, heading(run, goTo), h('search', 'toolbar', filter, search), found, list))
 show()

@@ -20,7 +20,7 @@ export function statusOf({ state, checks }: TestRecord): Status {
   return state === 'passed' && warns ? 'warned' : state
 }
 
-const nameOf = ({ names }: TestRecord): string => names.join(' › ')
+export const nameOf = ({ names }: TestRecord): string => names.join(' › ')
 
 export function testHolds(test: TestRecord, query: RegExp): boolean {
   const { file, project, errors, checks } = test
@@ -28,7 +28,7 @@ export function testHolds(test: TestRecord, query: RegExp): boolean {
 }
 
 /** A line for each thing that went wrong, or else what was measured. */
-function reasons({ checks, errors }: TestRecord, query: Query): Child[] {
+export function reasons({ checks, errors }: TestRecord, query: Query): Child[] {
   const wrong = checks.flatMap((check): Child[] => {
     const failed = hasFailed(check)
     const findings = check.findings.filter(({ severity }) => severity === (failed ? 'error' : 'warning'))

@@ -51,7 +51,7 @@ function findHits(cells: Cell[], query: RegExp): void {
 
 function face({ id, text, bytes }: Piece): Child {
   if (bytes) return h('span', 'escape', hex(bytes))
-  return text === undefined ? String(id) : visible(text)
+  return text === undefined ? h('span', 'id', String(id)) : visible(text)
 }
 
 export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
@@ -86,7 +86,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
             'span',
             'joined',
             h('span', 'parts', parts()),
-            h('span', { class: 'face', 'data-count': count }, visible(text)),
+            h('span', { class: 'face', 'data-count': count }, h('bdi', {}, visible(text))),
           ),
       text.endsWith('\n') && !isFold && h('br'),
     ]
@@ -102,7 +102,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
       bytes ? `bytes ${hex(bytes)}` : text !== undefined && `"${spelled(text)}"`,
       special && 'special',
       mark !== 'u' && MARKS[mark],
-      ...(faults.get(at) ?? []),
+      ...(faults.get(at) ?? []).map(spelled),
     ]
       .filter(Boolean)
       .join(' · ')
