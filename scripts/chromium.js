@@ -11,7 +11,7 @@ export function launchChromium() {
     .find(existsSync)
   if (!executablePath) throw new Error('There is no chromium on the PATH.')
   const quiet = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic']
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--no-first-run', ...quiet] })
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-lcd-text', '--no-first-run', ...quiet] })
 }
 
 /** `trouble` collects what must never happen: a message in the console, an error, a dialog or a request. */

@@ -4,7 +4,7 @@ import { preview } from 'vitest-llm-data/presets'
 import { DATA } from '../support.js'
 
 const text = corpus([`${DATA}/text/en/*`, `${DATA}/text/ko/*`])
-const tokenizer = await loadTokenizer(`${DATA}/tokenizers/gpt2`)
+const tokenizer = await loadTokenizer(`${DATA}/tokenizers/gpt2`, { eos: '<|endoftext|>' })
 
 test('batches', () => preview(pack(text, { tokenizer, sequenceLength: 2048, batchSize: 8 }).take(250), { tokenizer }))
 

@@ -144,7 +144,7 @@ describe.skipIf(!has.browser)('the page of a real run', () => {
     expect(await texts(await open('answers are cut'), '.histogram text.limit')).toEqual([
       expect.stringMatching(/maxLength.* 48/),
     ])
-    expect(await (await open('loader')).locator('.lines .series path').count()).toBeGreaterThan(1)
+    expect(await (await open('loader')).locator('.lines .series line').count()).toBeGreaterThan(1)
   })
 
   test('shows markup, escape codes and commands as text, in each view', async () => {

@@ -4,6 +4,15 @@ import type { Line } from '../../../core/views.js'
 import { type Child, svg } from './dom.js'
 import { spelled } from './text.js'
 
+export interface Drawing {
+  height: number
+  shapes: Child
+  legend?: Child
+  /** The same figures, for the table. */
+  columns: string[]
+  rows: string[][]
+}
+
 export interface Scale {
   ticks: number[]
   /** From 0 to 1. */
@@ -30,8 +39,10 @@ export const across = (share: number): string => `${(share * 100).toFixed(3)}%`
 /** JSON has turned what was not finite into null. */
 export const amount = (value: number): string => (Number.isFinite(value) ? figure(value) : '-')
 
-export function tick(value: number): string {
-  return Math.abs(value) < 10_000 ? figure(value) : value.toLocaleString('en-US', { notation: 'compact' })
+function tick(value: number, ticks: number[]): string {
+  return ticks.every((each) => Math.abs(each) < 10_000)
+    ? figure(value)
+    : value.toLocaleString('en-US', { notation: 'compact' })
 }
 
 export function limitText({ label, value }: Line): string {
@@ -42,7 +53,7 @@ export function limitText({ label, value }: Line): string {
 export function xAxis({ ticks, share }: Scale, y: number, title: string): Child {
   return [
     svg('line', { class: 'axis', x1: 0, x2: '100%', y1: y, y2: y }),
-    ticks.map((value) => svg('text', { class: 'tick middle', x: across(share(value)), y: y + 17 }, tick(value))),
+    ticks.map((value) => svg('text', { class: 'tick middle', x: across(share(value)), y: y + 17 }, tick(value, ticks))),
     svg('text', { class: 'tick middle', x: '50%', y: y + 36 }, spelled(title)),
   ]
 }
@@ -58,7 +69,7 @@ export function yAxis(scale: Scale, title: string): Child {
     const y = heightOf(scale, value)
     return [
       svg('line', { class: 'grid', x1: 0, x2: '100%', y1: y, y2: y }),
-      svg('text', { class: 'tick end', x: -8, y: y + 4 }, tick(value)),
+      svg('text', { class: 'tick end', x: -8, y: y + 4 }, tick(value, scale.ticks)),
     ]
   })
   return [svg('text', { class: 'tick', x: -40, y: 12 }, spelled(title)), lines]

@@ -31,10 +31,10 @@ function lacking(bytes: number[]): number {
 }
 
 /** Where the tokens end that share a character with the one at `start`: `ed 95`, `9c` are together 한. */
-export function endOfCharacter(pieces: readonly Piece[], start: number, limit: number): number {
+export function endOfCharacter(pieces: readonly Piece[], start: number): number {
   const bytes = [...(pieces[start]!.bytes ?? [])]
   let end = start + 1
-  for (; end < limit && bytes.length > 0 && lacking(bytes) > 0; end++) {
+  for (; end < pieces.length && bytes.length > 0 && lacking(bytes) > 0; end++) {
     const next = pieces[end]!.bytes
     if (!next || !isContinuation(next[0] ?? 0)) break
     bytes.push(...next)

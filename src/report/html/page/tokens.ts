@@ -1,53 +1,16 @@
 // A row of tokens, always left to right in the order that the model reads them.
 import { figure } from '../../../core/numbers.js'
-import type { Fault, Mark, Piece } from '../../../core/views.js'
+import type { Mark, Piece } from '../../../core/views.js'
+import { type Cell, findHits, toCells, type Tokens } from './cells.js'
 import { addCursor } from './cursor.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
-import { decode, endOfCharacter, hex } from './pieces.js'
+import { hex } from './pieces.js'
 import { type Query, spelled, visible } from './text.js'
-
-export interface Tokens {
-  pieces: Piece[]
-  /** One for each token. */
-  marks?: Mark[]
-  faults?: Fault[]
-  documents?: number[]
-}
 
 export const MARKS: Record<Mark, string> = { t: 'trained', m: 'masked', p: 'padding', u: 'plain' }
 
 /** More than this many tokens are drawn a part at a time. */
 const WINDOW = 4096
-
-/** Tokens that are drawn as one: a single token, those that share a character, or a run of padding. */
-interface Cell {
-  start: number
-  end: number
-  text: string
-  isFold: boolean
-  isHit?: boolean
-}
-
-function toCells({ pieces, marks, documents }: Tokens, faults: Map<number, string[]>): Cell[] {
-  const cells: Cell[] = []
-  const starts = new Set(documents)
-  const folds = (at: number): boolean => marks?.[at] === 'p' && !faults.has(at) && !starts.has(at)
-  for (let start = 0, end = 1; start < pieces.length; start = end++) {
-    while (folds(start) && folds(end) && pieces[end]?.id === pieces[start]!.id) end++
-    const isFold = end > start + 1
-    if (!isFold) end = endOfCharacter(pieces, start, pieces.length)
-    cells.push({ start, end, isFold, text: decode(pieces.slice(start, isFold ? start + 1 : end)) })
-  }
-  return cells
-}
-
-function findHits(cells: Cell[], query: RegExp): void {
-  const whole = cells.map(({ text }) => text).join('')
-  const isHit = new Uint8Array(whole.length)
-  for (const { index, 0: found } of whole.matchAll(query)) isHit.fill(1, index, index + found.length)
-  let offset = 0
-  for (const cell of cells) cell.isHit = isHit.subarray(offset, (offset += cell.text.length)).includes(1)
-}
 
 function face({ id, text, bytes }: Piece): Child {
   if (bytes) return h('span', 'escape', hex(bytes))
