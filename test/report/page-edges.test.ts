@@ -91,6 +91,24 @@ describe.skipIf(!has.browser)('the page', () => {
     )
   })
 
+  test('says that a prompt is only the end of a character', async () => {
+    await showViews(
+      batchOf(
+        [{ bytes: [0x9c] }, 'a'],
+        [
+          {
+            tokens: [0, 1],
+            marks: [
+              ['m', 1],
+              ['t', 1],
+            ],
+          },
+        ],
+      ),
+    )
+    expect(await texts('.row dd')).toEqual(['part of a character', 'a'])
+  })
+
   test('draws the part of a long row that holds the fault, and the rest when asked', async () => {
     const row = { tokens: Array(50_000).fill(0), marks: [['t', 50_000]], faults: [{ code: 'wrong', at: 49_000 }] }
     await showViews(batchOf([{}], [row]))

@@ -33,15 +33,24 @@ export function textOfRow(row: BatchRow, view: BatchView): string {
   return searchable.get(row)!
 }
 
+function passage(pieces: Piece[], query: Query, whenNone: string): HTMLElement {
+  if (pieces.length === 0) return absent(whenNone)
+  const text = plainText(pieces)
+  // A packed row may begin inside a character, and its one untrained token is then all of its prompt.
+  return pieces.length === 1 && pieces[0]!.bytes && text.trim() === '\ufffd'
+    ? absent('part of a character')
+    : prose(text, query)
+}
+
 function texts(row: BatchRow, view: BatchView, pieces: Piece[], marks: Mark[], query: Query): Child {
   const given = (packed?: string): Piece[] | undefined => (packed === undefined ? undefined : unpack(packed, view))
   const first = marks.indexOf('t')
   const prompt = given(row.prompt) ?? pieces.filter((_, i) => marks[i] !== 'p' && (first < 0 || i < first))
-  if (marks.includes('u') && row.answer === undefined) return facts([['Text', prose(plainText(prompt), query)]])
+  if (marks.includes('u') && row.answer === undefined) return facts([['Text', passage(prompt, query, 'none')]])
   const answer = given(row.answer) ?? pieces.filter((_, i) => marks[i] === 't')
   return facts([
-    ['Prompt', prompt.length > 0 ? prose(plainText(prompt), query) : absent('none')],
-    ['Answer', answer.length > 0 ? prose(plainText(answer), query) : absent('no token is trained')],
+    ['Prompt', passage(prompt, query, 'none')],
+    ['Answer', passage(answer, query, 'no token is trained')],
   ])
 }
 
