@@ -234,3 +234,11 @@ test.skipIf(!has.shared)('the turns of every other real template are found in ba
     if (used) await expect({ ...used }, template).toHaveSoundLossMask({ tokenizer, template, strict: true })
   }
 })
+
+test('tokens that share a character are shown as that character', async () => {
+  const bytes = await loadTokenizer(`${SAMPLE}/tokenizer`)
+  const ids = await bytes.encode('🦉')
+  expect(ids).toHaveLength(4)
+  const batch = { input_ids: [[...ids, bytes.special.eos]], labels: [[...ids, -100]] }
+  expect(await failure(expect(batch).toHaveSoundLossMask({ tokenizer: bytes }))).toContain('⟦"🦉"⟧ →')
+})

@@ -12,14 +12,16 @@ export function showMask(
   pieces: Pieces | undefined,
 ): string {
   const [from, to] = [Math.max(0, position - AROUND), Math.min(ids.length, position + AROUND + 1)]
-  const shown = ids.slice(from, to).map((id, offset) => {
-    const i = from + offset
-    const [opens, closes] = [
-      trained?.[i] && (i === from || !trained[i - 1]),
-      trained?.[i] && (i === to - 1 || !trained[i + 1]),
-    ]
-    return `${opens ? '⟦' : ''}${i === position ? '→' : ''}${pieces ? quote(pieces.text([id])) : id}${closes ? '⟧' : ''}`
-  })
+  const shown: string[] = []
+  for (let i = from, end = i + 1; i < to; i = end++) {
+    // Tokens that share a character are quoted together, unless a mark has to stand between them.
+    const isBroken = (): boolean => pieces?.text(ids.slice(i, end)).endsWith('\uFFFD') === true
+    while (end < to && end !== position && trained?.[end] === trained?.[i] && isBroken()) end++
+    const opens = trained?.[i] && (i === from || !trained[i - 1])
+    const closes = trained?.[i] && (end === to || !trained[end])
+    const text = pieces ? quote(pieces.text(ids.slice(i, end))) : ids[i]
+    shown.push(`${opens ? '⟦' : ''}${i === position ? '→' : ''}${text}${closes ? '⟧' : ''}`)
+  }
   return [...(from > 0 ? ['…'] : []), ...shown, ...(to < ids.length ? ['…'] : [])].join(' ')
 }
 
