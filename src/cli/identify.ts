@@ -1,0 +1,124 @@
+import { existsSync } from 'node:fs'
+import { basename } from 'node:path'
+import { PICKLE_NAME } from '../batches/files/detect.js'
+import { pickShards } from '../batches/shards/list.js'
+import { MDS_NAME } from '../batches/shards/mds.js'
+import { createContext } from '../core/context.js'
+import { InputError, isInputError } from '../core/errors.js'
+import { asPair } from '../prompts/pairs.js'
+import { shapeOf } from '../prompts/conversations/shapes.js'
+import { findColumn, type Row } from '../sources/columns.js'
+import { dataset, type DatasetOptions } from '../sources/dataset.js'
+import { isHubAddress } from '../sources/hub/address.js'
+import { toPath } from '../sources/paths.js'
+import { placeOf } from '../sources/source.js'
+import { placeByName } from '../sources/splits.js'
+import { KINDS, type Flags, type Kind } from './arguments.js'
+
+/** Paths that hold one kind of data, and are read together. */
+export interface DataSet {
+  kind: Kind
+  paths: string[]
+  /** Empty for binary shards. */
+  first: Row
+}
+
+const SHARD_NAME = /\.(bin|idx|npy|npz|safetensors|ds(\.\w+)?)$/i
+const PASSAGES = ['context', 'ctxs', 'sub-paragraphs', 'sub_paragraph', 'bert_pretrain_corpus_neighbours']
+const TEXTS = ['text', 'content', 'raw_content', 'document']
+/** The files of a larger folder are taken to be alike. */
+const MOST_PROBED = 50
+
+export function readerOptions(flags: Flags): DatasetOptions {
+  return {
+    ...flags.pick('split', 'subset', 'format', 'encoding', 'delimiter', 'splitBy', 'field'),
+    columns: flags.get('columns')?.split(','),
+    headerLine: flags.count('headerLine'),
+  }
+}
+
+export function textColumn(row: Row): string | undefined {
+  return TEXTS.find((name) => findColumn(row, name) !== undefined)
+}
+
+/** Sorts paths into sets. Those of one kind and one split go together, as when a shell has expanded a glob. */
+export async function identify(paths: string[], flags: Flags): Promise<DataSet[]> {
+  const found: DataSet[] = []
+  for (const path of paths) found.push(...(await setsIn(path, flags)))
+  const sets = new Map<string, DataSet>()
+  for (const set of found) {
+    const key = JSON.stringify([shape(set), placeByName(set.paths)[0]!.split])
+    if (sets.has(key)) sets.get(key)!.paths.push(...set.paths)
+    else sets.set(key, set)
+  }
+  return [...sets.values()]
+}
+
+/** Equal for sets that one call can read. */
+function shape({ kind, first }: DataSet): string {
+  if (kind === 'corpus' || kind === 'shards') return `${kind} ${textColumn(first)}`
+  return JSON.stringify([kind, Object.keys(first).sort()])
+}
+
+async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
+  const stated = flags.oneOf('as', KINDS)
+  const binary: DataSet[] = [{ kind: 'shards', paths: [path], first: {} }]
+  if (stated === 'shards' || (!existsSync(path) && existsSync(`${path}.idx`))) return binary
+  const list = async (pick?: typeof pickShards): Promise<string[]> => {
+    const place = placeOf('init', [toPath(path)], { ...flags.pick('split', 'subset'), pick })
+    return (await place.list(createContext())).map(({ name }) => name)
+  }
+  const isShard = (name: string): boolean => [SHARD_NAME, MDS_NAME, PICKLE_NAME].some((each) => each.test(name))
+  if (!stated && (await list(pickShards)).some(isShard)) return binary
+
+  const probe = async (source: string, options: DatasetOptions): Promise<DataSet | undefined> => {
+    for await (const first of dataset(source, options).take(1))
+      return { kind: stated ?? kindOf(first, flags), paths: [source], first }
+    return undefined
+  }
+  const options = readerOptions(flags)
+  const whole = await probe(path, options)
+  if (!whole) throw new InputError('It holds no rows.', { location: { file: path } })
+  if (whole.first.shards && basename(path) === 'index.json') return binary
+  const files = isHubAddress(path) || options.split || options.subset ? [] : await list()
+  if (files.length < 2 || files.length > MOST_PROBED) return [whole]
+  // A file that cannot be read stays in its folder's set, where the test will name it.
+  const each: (DataSet | undefined)[] = []
+  for (const file of files) each.push(await unlessUnreadable(() => probe(file, options)))
+  const isMixed = each.every((set) => set !== undefined) && each.some((set) => shape(set) !== shape(whole))
+  return isMixed ? (each as DataSet[]) : [whole]
+}
+
+async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefined> {
+  return work().catch((error: unknown) => (isInputError(error) ? undefined : Promise.reject(error)))
+}
+
+function kindOf(row: Row, flags: Flags): Kind {
+  const cell = (name: string): unknown => row[findColumn(row, name) ?? name]
+  const has = (name: string): boolean => cell(name) !== undefined
+  const reads = (read: () => unknown): boolean => {
+    try {
+      return Boolean(read())
+    } catch (error) {
+      if (isInputError(error)) return false
+      throw error
+    }
+  }
+  if (flags.has('text')) return 'corpus'
+  if (flags.has('chosen') || flags.has('rejected')) return 'preference'
+  if (flags.has('question') || flags.has('context')) return 'qa'
+  if (flags.has('messages')) return 'chat'
+  if (has('chosen') || reads(() => asPair({ value: row, location: {} }))) return 'preference'
+  if (flags.has('prompt')) return 'chat'
+  if (['input_ids', 'token_ids', 'tokens'].some((name) => typeof (cell(name) as unknown[] | null)?.[0] === 'number'))
+    return 'shards'
+  if (has('paragraphs') || (cell('data') as Row[] | null)?.[0]?.paragraphs) return 'qa'
+  if (has('question') && (has('answers') || has('answer') || flags.has('answer'))) {
+    // A question with one answer and no passage may be multiple choice, whose rows are no conversations.
+    return has('answers') || Array.isArray(cell('answer')) || PASSAGES.some(has) || flags.has('answer')
+      ? 'qa'
+      : 'dataset'
+  }
+  if (flags.has('answer') || reads(() => shapeOf(row, {}, {}, false))) return 'chat'
+  return textColumn(row) ? 'corpus' : 'dataset'
+}

@@ -1,0 +1,126 @@
+import { checkCleanText } from '../../checks/dataset/clean-text.js'
+import { checkDuplicates } from '../../checks/overlap/duplicates.js'
+import { stringsIn } from '../../checks/overlap/examples.js'
+import { createContext } from '../../core/context.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
+import { feedOf, type Handle } from '../../core/handle.js'
+import { figure, plural } from '../../core/numbers.js'
+import { listSome } from '../../core/quote.js'
+import type { AnyExample, PromptFormat } from '../../prompts/example.js'
+import { tokenize } from '../../prompts/tokenize.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import type { Flags } from '../arguments.js'
+import { commented, type Code, type TestFile } from '../code.js'
+import type { DataSet } from '../identify.js'
+import type { Survey } from '../survey.js'
+
+export interface Job {
+  flags: Flags
+  survey: Survey
+  file: TestFile
+  /** How many rows of each set are read. */
+  rows: number
+  tokenizer?: { loaded: LoadedTokenizer; code: Code; hasTemplate: boolean }
+}
+
+/** The part of a set that `init` reads. */
+export interface Sample<T> {
+  title: string
+  /** The variable that holds the whole set in the test. */
+  code: Code
+  handle: Handle<T>
+  feed: Feed<unknown>
+  count: number
+  isWhole: boolean
+  hasText: boolean
+}
+
+/** How far a figure may get worse before its test fails. */
+export const HEADROOM = 0.1
+
+export function titleOf({ paths }: DataSet): string {
+  return listSome(paths, 2)
+}
+
+export function sourceOf({ paths }: DataSet): string | string[] {
+  return paths.length === 1 ? paths[0]! : paths
+}
+
+/** Declares the set in the test, and counts its first rows. If not even one can be read, no test would be of use. */
+export async function openSet<T, Options extends object>(
+  { survey, file, rows }: Job,
+  set: DataSet,
+  words: { heading: string; noun: string; variable: string },
+  reader: (source: string | string[], options: Options) => Handle<T>,
+  options: Options,
+): Promise<Sample<T>> {
+  const all = reader(sourceOf(set), options)
+  survey.begin(words.heading, titleOf(set))
+  let [count, hasText] = [0, false]
+  for await (const _ of readForCheck(feedOf(all.take(1))!, words.noun, createContext())) break
+  const ended = await survey.attempt(async (context) => {
+    for await (const chunk of feedOf(all.take(rows + 1))!.read(context)) {
+      count += chunk.length
+      hasText ||= chunk.some(({ value }) => stringsIn(value).length > 0)
+    }
+    return true
+  })
+  const isWhole = ended === true && count <= rows
+  count = Math.min(count, rows)
+  survey.partial ||= !isWhole
+  survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(count, words.noun)}.`)
+  const handle = isWhole ? all : all.take(count)
+  const code = file.declare(words.variable, file.call(reader.name, sourceOf(set), options))
+  return { title: titleOf(set), code, handle, feed: feedOf(handle)!, count, isWhole, hasText }
+}
+
+/** What holds for rows of any kind: clean text, no repeats, and no fewer rows. */
+export async function addContract(
+  { survey, file }: Job,
+  { title, code, feed, count, isWhole, hasText }: Sample<unknown>,
+  tokenizer?: Job['tokenizer'],
+): Promise<void> {
+  if (hasText) await survey.check((context) => checkCleanText(feed, { tokenizer: tokenizer?.loaded }, context))
+  else survey.say('These rows hold no text, so only their number and their repeats are tested.')
+  await survey.check((context) => checkDuplicates(feed, {}, context))
+  const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
+  file.preset('describeDataset', `rows of ${title}`, {
+    data: code,
+    tokenizer: hasText ? tokenizer?.code : undefined,
+    checks: { size: isWhole ? size : undefined, text: hasText ? undefined : false },
+  })
+}
+
+export function atLeast(count: number): number {
+  return Math.ceil(count * (1 - HEADROOM))
+}
+
+/** The trainer's length limit, or else one that all rows fit. The first rows say nothing of how long the others are. */
+export async function lengthLimit(
+  { flags, survey, tokenizer }: Job,
+  { handle, isWhole }: Sample<unknown>,
+  uncut: PromptFormat<AnyExample>,
+): Promise<{ value: number; code: Code | number } | undefined> {
+  const given = flags.count('maxLength')
+  if (given) return { value: given, code: given }
+  const longest = await survey.attempt(async (context) => {
+    let most = 0
+    for await (const chunk of feedOf(tokenize(handle, { tokenizer: tokenizer!.loaded, format: uncut }))!.read(
+      context,
+    )) {
+      for (const { value } of chunk as { value: AnyExample }[])
+        for (const side of 'ids' in value ? [value] : [value.chosen, value.rejected])
+          most = Math.max(most, side.ids.length)
+    }
+    return most
+  })
+  if (!longest) return undefined
+  const measured = `The longest has ${plural(longest, 'token')}.`
+  if (!isWhole) {
+    survey.say(`${measured} To test what your trainer's length limit cuts, give --max-length.`)
+    return undefined
+  }
+  const value = 2 ** Math.ceil(Math.log2(longest * (1 + HEADROOM)))
+  survey.say(`${measured} The test takes ${figure(value)} as the length limit: put your trainer's there.`)
+  return { value, code: commented(value, `${measured} This is 10% more, up to a power of two: put your trainer's.`) }
+}

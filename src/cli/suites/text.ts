@@ -1,0 +1,68 @@
+import { statisticsWithTokens } from '../../checks/tokenizer/compactness.js'
+import { checkDeterminism } from '../../checks/tokenizer/determinism.js'
+import { checkRoundTrip } from '../../checks/tokenizer/round-trip.js'
+import { checkUnknownTokens } from '../../checks/tokenizer/unknown-tokens.js'
+import { createHandle } from '../../core/handle.js'
+import { figure, plural } from '../../core/numbers.js'
+import { listSome, quote } from '../../core/quote.js'
+import { corpus } from '../../sources/corpus.js'
+import { dataset } from '../../sources/dataset.js'
+import { documentsOf, withoutBlanks } from '../../sources/text.js'
+import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
+import { commented } from '../code.js'
+import { readerOptions, textColumn, type DataSet } from '../identify.js'
+import { addContract, HEADROOM, openSet, type Job, type Sample } from './shared.js'
+
+export async function addDataset(job: Job, set: DataSet): Promise<void> {
+  const { flags, survey, tokenizer } = job
+  const words = { heading: 'Dataset', noun: 'row', variable: 'rows' }
+  const sample = await openSet(job, set, words, dataset, readerOptions(flags))
+  const columns = Object.keys(set.first)
+  if (!survey.redact) survey.say(`Columns: ${listSome(columns.map((name) => quote(name)))}.`)
+  if (columns.some((name) => name.length > 40 || /[?？。]/.test(name)))
+    survey.say('A column name reads like data. If the file has no header, name its columns with --columns.')
+  if (!flags.has('as'))
+    survey.say('If it is a corpus or a chat set, name its columns with --text, or with --prompt and --answer.')
+  await addContract(job, sample, tokenizer)
+}
+
+export async function addCorpus(job: Job, set: DataSet): Promise<void> {
+  const column = job.flags.get('text') ?? textColumn(set.first)
+  const options = { text: column === 'text' ? undefined : column, ...readerOptions(job.flags) }
+  const sample = await openSet(job, set, { heading: 'Corpus', noun: 'document', variable: 'text' }, corpus, options)
+  if (job.tokenizer) await addPretraining(job, sample)
+  await addContract(job, sample, job.tokenizer)
+}
+
+/** The limits hold for the documents that they were measured on, so the test takes the same. */
+async function addPretraining({ survey, file, tokenizer, rows }: Job, sample: Sample<string>): Promise<void> {
+  const text = documentsOf('init', createHandle(withoutBlanks(documentsOf('init', sample.handle))))
+  const on = { tokenizer: tokenizer!.loaded, text }
+  await survey.check((context) => checkRoundTrip(on, {}, context), { warn: ['round-trip-whitespace'] })
+  await survey.check((context) => checkUnknownTokens(on, 0, context))
+  await survey.check((context) => checkDeterminism(on, undefined, context))
+  const statistics = await survey.attempt((context) => statisticsWithTokens(on, context))
+
+  let checks = {}
+  if (statistics) {
+    const { fertility, charactersPerToken: length, documents } = basicMetrics(statistics)
+    survey.say(`${figure(fertility)} tokens per word, and ${figure(length)} characters per token.`)
+    const measured = (value: number): string => `Measured ${figure(value)} on ${plural(documents, 'document')}`
+    const raised = (value: number): number => Math.ceil(value * (1 + HEADROOM) * 100) / 100
+    const within = [Math.floor(length * (1 - HEADROOM) * 100) / 100, raised(length)]
+    checks = {
+      fertility: commented({ below: raised(fertility) }, `${measured(fertility)}, plus 10%.`),
+      charactersPerToken: commented({ within }, `${measured(length)}, with 10% either way.`),
+    }
+  }
+  const take = sample.isWhole
+    ? Infinity
+    : commented(statistics?.documents ?? rows, 'Infinity tokenizes all, for which the limits may have to change.')
+  if (!sample.isWhole) survey.say('The test tokenizes only these documents. Its other checks read all.')
+  file.preset('describePretraining', `tokens of ${sample.title}`, {
+    tokenizer: tokenizer!.code,
+    corpus: sample.code,
+    take,
+    checks,
+  })
+}

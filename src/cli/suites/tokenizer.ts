@@ -1,0 +1,52 @@
+import { checkChatTemplate } from '../../checks/template/check.js'
+import { checkVocabulary } from '../../checks/vocabulary/check.js'
+import { UsageError } from '../../core/errors.js'
+import { plural } from '../../core/numbers.js'
+import { templateOf } from '../../prompts/template/index.js'
+import { ENCODING_NAMES } from '../../tokenizers/files/encodings.js'
+import { load, type TokenizerOptions } from '../../tokenizers/load.js'
+import type { Flags } from '../arguments.js'
+import { Code } from '../code.js'
+import type { Job } from './shared.js'
+
+/** An id, a token's text, or null for `none`. */
+export function eosOf(flags: Flags): number | string | null | undefined {
+  const eos = flags.get('eos')
+  return eos === 'none' ? null : /^\d+$/.test(eos ?? '') ? Number(eos) : eos
+}
+
+/** `probeTemplate`: there are no conversations to try its chat template on. */
+export async function addTokenizer(
+  { flags, survey, file }: Job,
+  { path, template, probeTemplate }: { path: string; template: string | undefined; probeTemplate: boolean },
+): Promise<Job['tokenizer']> {
+  if (/(^|\/)(tokenizer_config|special_tokens_map)\.json$/.test(path))
+    throw new UsageError(`${path} holds only a tokenizer's settings. Name its folder.`)
+  const lowercase = flags.oneOf('lowercase', ['true', 'false'])
+  const options: TokenizerOptions = {
+    eos: eosOf(flags) ?? undefined,
+    addTokens: flags.get('addTokens')?.split(','),
+    lowercase: lowercase && lowercase === 'true',
+    encoding: flags.oneOf('tiktoken', ENCODING_NAMES),
+    chatTemplate: template,
+  }
+  const loaded = await load(path, options)
+  const hasTemplate = (await templateOf(loaded)) !== undefined
+  const { eos } = loaded.special
+  survey.begin('Tokenizer', path)
+  const facts = [
+    plural(loaded.vocabularySize!, 'token'),
+    eos === undefined ? 'no known EOS' : `EOS id ${eos}`,
+    template ? `the chat template ${template}` : hasTemplate ? 'a chat template' : 'no chat template',
+  ]
+  survey.say(`${facts.join(', ')}.`)
+
+  const code = file.declare('tokenizer', new Code(`await ${file.call('loadTokenizer', path, options).text}`))
+  await survey.check((context) => checkVocabulary(loaded, undefined, context))
+  file.preset('describeTokenizerRelease', 'tokenizer', { tokenizer: code })
+  if (hasTemplate && probeTemplate) {
+    await survey.check((context) => checkChatTemplate(loaded, undefined, {}, context))
+    file.test('the chat template is sound', code, 'toHaveSoundChatTemplate', [], {})
+  }
+  return { loaded, code, hasTemplate }
+}
