@@ -125,7 +125,8 @@ function parse(args: string[]): { values: Record<string, unknown>; positionals: 
 
 /** The library's errors advise options, as in `{ split: 'train' }`. These are the flags for them. */
 export function flagsNamedIn(message: string): string[] {
-  const advised = (flag: string): boolean => new RegExp(`(?:[{,]|Give|option) ${flag}(?:: | }|\\.)`).test(message)
+  const advised = (flag: string): boolean =>
+    new RegExp(`(?:[{,]|Give|option|or) ${flag}(?:: | }|\\.| to load)`).test(message)
   const isTiktoken = message.includes('cl100k_base')
   return NAMES.filter(advised).map((flag) => `--${flag === 'encoding' && isTiktoken ? 'tiktoken' : spelled(flag)}`)
 }

@@ -14,6 +14,7 @@ import { toPath } from '../sources/paths.js'
 import { placeOf } from '../sources/source.js'
 import { placeByName } from '../sources/splits.js'
 import { KINDS, type Flags, type Kind } from './arguments.js'
+import { refuseBareHubName, refuseOwnFolder } from './refusals.js'
 
 /** Paths that hold one kind of data, and are read together. */
 export interface DataSet {
@@ -61,6 +62,8 @@ function shape({ kind, first }: DataSet): string {
 }
 
 async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
+  refuseOwnFolder(path)
+  refuseBareHubName(path)
   const stated = flags.oneOf('as', KINDS)
   const binary: DataSet[] = [{ kind: 'shards', paths: [path], first: {} }]
   if (stated === 'shards' || (!existsSync(path) && existsSync(`${path}.idx`))) return binary

@@ -60,7 +60,10 @@ export function planProject(testFile: string, source: string, redact: boolean): 
     files.set('package.json', `${JSON.stringify(manifest, null, 2)}\n`)
     return { files, advice, command: 'npm install && npm test' }
   }
-  const lacking = [...(isInstalled('vitest') ? [] : ['vitest']), ...(isInstalled(name) ? [] : [`./${tarball()}`])]
+  const vitest = installed('vitest')
+  if (vitest && /"version":\s*"([0-3]\.|4\.0\.|4\.1\.[0-3]\D)/.test(readFileSync(vitest, 'utf8')))
+    advice.push(`The Vitest that is installed here is too old for the test, which needs ${peerDependencies.vitest}.`)
+  const lacking = [...(vitest ? [] : ['vitest']), ...(installed(name) ? [] : [`./${tarball()}`])]
   const install = lacking.length > 0 ? `npm install --save-dev ${lacking.join(' ')} && ` : ''
   return { files, advice, command: `${install}npx vitest run ${testFile}` }
 }
@@ -80,9 +83,11 @@ function adviceOn(config: string, plugin: string, testFile: string, redact: bool
   ]
 }
 
-function isInstalled(name: string, folder = process.cwd()): boolean {
-  if (existsSync(join(folder, 'node_modules', name, 'package.json'))) return true
-  return dirname(folder) !== folder && isInstalled(name, dirname(folder))
+/** The path of a package's manifest, where Node would find it. */
+function installed(name: string, folder = process.cwd()): string | undefined {
+  const manifest = join(folder, 'node_modules', name, 'package.json')
+  if (existsSync(manifest)) return manifest
+  return dirname(folder) === folder ? undefined : installed(name, dirname(folder))
 }
 
 /** All or none, and never over a file that exists. */

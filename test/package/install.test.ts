@@ -17,7 +17,22 @@ test("the README's test is the quick-start example", () => {
   expect(readmeTest()).toBe(readFileSync('examples/quick-start.test.ts', 'utf8'))
 })
 
-describe.skipIf(!has.install)("in an empty folder, the README's test runs", () => {
+/** `init` through npx, then the command that it prints: green, and red once a row is there twice. */
+async function startWithInit(from, folder) {
+  cpSync(SAMPLE, join(folder, 'data'), { recursive: true })
+  const env = { npm_config_prefer_offline: 'true' }
+  const init = ['--yes', `--package=${from}`, 'vitest-llm-data', 'init', 'data/tokenizer', 'data/en.jsonl']
+  const printed = (await succeed('npx', ['--prefer-offline', ...init], folder)).trim().split('\n').at(-1)!
+  const green = await run('sh', ['-c', printed], { cwd: folder, env })
+  expect([green.status, green.stdout], green.stderr).toEqual([0, expect.stringMatching(/Tests +9 passed \(9\)/)])
+
+  const rows = readFileSync(join(folder, 'data/en.jsonl'), 'utf8')
+  writeFileSync(join(folder, 'data/en.jsonl'), `${rows}${rows.split('\n')[0]}\n`)
+  const red = await run('npm', ['test'], { cwd: folder })
+  expect([red.status, red.stderr]).toEqual([1, expect.stringContaining('error duplicate: 1 row')])
+}
+
+describe.skipIf(!has.install)("in an empty folder, the README's test and init's run", () => {
   // From a copy, because packing builds, and other tests are using dist/.
   async function copyOfProject(folder) {
     const listed = await succeed('git', ['ls-files', '--cached', '--others', '--exclude-standard'], '.')
@@ -45,6 +60,7 @@ describe.skipIf(!has.install)("in an empty folder, the README's test runs", () =
     const root = mkdtempSync(join(tmpdir(), 'llm-data-'))
     onTestFinished(() => rmSync(root, { recursive: true, force: true }))
     const from = await origin(await copyOfProject(join(root, 'project')))
+    if (from.endsWith('.tgz')) await startWithInit(from, join(root, 'newcomer'))
     const user = join(root, 'user')
     mkdirSync(user)
     writeFileSync(join(user, 'package.json'), '{}')
