@@ -61,5 +61,5 @@ export async function runGenerated(folder, env = {}) {
 }
 
 export function errorCodes(text) {
-  return [...new Set(Array.from(text.matchAll(/^ *error ([a-z-]+):/gm), ([, code]) => code))].sort()
+  return [...new Set(Array.from(text.matchAll(/^ *error ([a-z-]+):/gm), ([, code]) => String(code)))].sort()
 }
