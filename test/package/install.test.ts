@@ -29,7 +29,7 @@ async function startWithInit(from, folder) {
   const rows = readFileSync(join(folder, 'data/en.jsonl'), 'utf8')
   writeFileSync(join(folder, 'data/en.jsonl'), `${rows}${rows.split('\n')[0]}\n`)
   const red = await run('npm', ['test'], { cwd: folder })
-  expect([red.status, red.stderr]).toEqual([1, expect.stringContaining('error duplicate: 1 row')])
+  expect([red.status, red.stderr]).toEqual([1, expect.stringContaining('error duplicate: 1 document')])
 }
 
 describe.skipIf(!has.install)("in an empty folder, the README's test and init's run", () => {
