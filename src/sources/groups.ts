@@ -17,6 +17,13 @@ export const GROUP_RULES: Rules<GroupOptions> = { groupBy: is.string }
 export const NO_GROUP = '(none)'
 const MOST_GROUPS = 10_000
 
+export interface PartialGroups {
+  counts: [name: string, figures: Record<string, number>][]
+  /** The first row, with the names of its columns and none of their values. */
+  first: Entry<Row> | undefined
+  found: boolean
+}
+
 /** Counts by the value of a column. Without a column it does nothing, so a check need not ask whether it groups. */
 export class Groups {
   private readonly counts = new Map<string, Record<string, number>>()
@@ -38,13 +45,7 @@ export class Groups {
     this.found ||= key !== undefined
     const value = key === undefined ? undefined : row[key]
     const name = value == null ? NO_GROUP : typeof value === 'object' ? toJson(value) : String(value as string)
-    if (!this.counts.has(name)) {
-      if (this.counts.size === MOST_GROUPS)
-        throw new UsageError(
-          `groupBy: the column ${quote(this.column)} has over ${figure(MOST_GROUPS)} values, which are too many to be groups.`,
-        )
-      this.counts.set(name, {})
-    }
+    if (!this.counts.has(name)) this.open(name)
     this.count(name, this.unit)
     return name
   }
@@ -53,6 +54,23 @@ export class Groups {
   count(name: string | undefined, what: string, amount = 1): void {
     const counts = name === undefined ? undefined : this.counts.get(name)
     if (counts) counts[what] = (counts[what] ?? 0) + amount
+  }
+
+  partial(): PartialGroups {
+    const first = this.first && {
+      value: Object.fromEntries(Object.keys(rowOf(this.first)).map((key) => [key, null])),
+      location: this.first.location,
+    }
+    return { counts: [...this.counts], first, found: this.found }
+  }
+
+  merge({ counts, first, found }: PartialGroups): void {
+    this.first ??= first
+    this.found ||= found
+    for (const [name, figures] of counts) {
+      if (!this.counts.has(name)) this.open(name)
+      for (const [what, amount] of Object.entries(figures)) this.count(name, what, amount)
+    }
   }
 
   /** For `createReport({ groups })`. Throws if no row had the column. */
@@ -67,6 +85,14 @@ export class Groups {
         .map(([name, figures]) => ({ name, figures }))
         .sort((a, b) => b.figures[unit]! - a.figures[unit]!),
     }
+  }
+
+  private open(name: string): void {
+    if (this.counts.size === MOST_GROUPS)
+      throw new UsageError(
+        `groupBy: the column ${quote(this.column!)} has over ${figure(MOST_GROUPS)} values, which are too many to be groups.`,
+      )
+    this.counts.set(name, {})
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Entry } from '../../core/feed.js'
 import { quote } from '../../core/quote.js'
-import { Tally } from '../../core/report.js'
+import { MAX_CASES, Tally, type Case } from '../../core/report.js'
 import { characterAt, countOccurrences, firstDifference, isSpace, leadingSpace, strip } from '../../core/text.js'
 
 /** Why a document did not come back as it went in, judged at its first difference. */
@@ -19,6 +19,8 @@ export interface KnownTokens {
   special: readonly string[]
 }
 
+export type PartialChanges = [cause: ChangeCause, count: number, cases: Case[]][]
+
 /** Documents that came back changed, by cause. */
 export class Changes {
   readonly byCause = new Map<ChangeCause, Tally>()
@@ -32,15 +34,32 @@ export class Changes {
       ? firstDifference(text, decoded)
       : firstDifference(text, decoded, leadingSpace(text), leadingSpace(decoded))
     const cause = onlyEnds ? 'whitespace at the ends' : this.causeOf(text, at, decoded, decodedAt, unknownTokens)
-    const tally = this.byCause.get(cause) ?? new Tally()
-    this.byCause.set(cause, tally)
     this.count++
     const marks = cause === 'Unicode normalisation'
-    tally.add(() => ({
+    this.tallyOf(cause).add(() => ({
       location: { ...location, character: characterAt(text, at) },
       note: cause,
       evidence: { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
     }))
+  }
+
+  partial(): PartialChanges {
+    return [...this.byCause].map(([cause, { count, cases }]) => [cause, count, cases])
+  }
+
+  merge(later: PartialChanges): void {
+    for (const [cause, count, cases] of later) {
+      const tally = this.tallyOf(cause)
+      tally.cases.push(...cases.slice(0, MAX_CASES - tally.cases.length))
+      tally.count += count
+      this.count += count
+    }
+  }
+
+  private tallyOf(cause: ChangeCause): Tally {
+    const tally = this.byCause.get(cause) ?? new Tally()
+    this.byCause.set(cause, tally)
+    return tally
   }
 
   private causeOf(text: string, at: number, decoded: string, decodedAt: number, unknownTokens: number): ChangeCause {

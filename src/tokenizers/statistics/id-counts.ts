@@ -1,5 +1,10 @@
 const DENSE_LIMIT = 1 << 22
 
+export interface PartialIdCounts {
+  ids: number[]
+  counts: number[]
+}
+
 /** How often each id occurs. */
 export class IdCounts {
   private dense = new Float64Array(1 << 16)
@@ -20,6 +25,18 @@ export class IdCounts {
   /** The counts of the ids that occurred. */
   values(): number[] {
     return [...this.dense.filter((count) => count > 0), ...this.sparse.values()]
+  }
+
+  partial(): PartialIdCounts {
+    const ids = [...this.dense.keys()].filter((id) => this.dense[id]! > 0)
+    return { ids: [...ids, ...this.sparse.keys()], counts: this.values() }
+  }
+
+  merge({ ids, counts }: PartialIdCounts): void {
+    for (const [i, id] of ids.entries()) {
+      if (id < this.dense.length || this.growFor(id)) this.dense[id]! += counts[i]!
+      else this.sparse.set(id, this.of(id) + counts[i]!)
+    }
   }
 
   private of(id: number): number {

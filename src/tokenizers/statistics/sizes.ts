@@ -15,6 +15,13 @@ export interface CostlyDocument extends Omit<FileTotals, 'documents'> {
   excerpt: string
 }
 
+export interface PartialSizes {
+  /** The fewest and the most tokens in a document, or nothing without documents. */
+  extremes: number[]
+  byFile: [string, FileTotals][]
+  costliest: CostlyDocument[]
+}
+
 /** Where the tokens go: by file, and to which documents most. */
 export class Sizes {
   fewestTokens = Infinity
@@ -29,19 +36,37 @@ export class Sizes {
     this.fewestTokens = Math.min(this.fewestTokens, tokens)
     this.mostTokens = Math.max(this.mostTokens, tokens)
 
-    if (location.file !== undefined) {
-      let file = this.byFile.get(location.file)
-      if (!file) this.byFile.set(location.file, (file = { documents: 0, words: 0, tokens: 0 }))
-      file.documents++
-      file.words += words
-      file.tokens += tokens
-    }
+    if (location.file !== undefined) this.addToFile(location.file, 1, words, tokens)
 
     const cheapest = this.costliest[MAX_CASES - 1]
-    if (!cheapest || tokens - words > cheapest.tokens - cheapest.words) {
-      this.costliest.push({ location, tokens, words, excerpt: quote(text) })
-      this.costliest.sort((a, b) => b.tokens - b.words - (a.tokens - a.words)).splice(MAX_CASES)
-    }
+    if (!cheapest || tokens - words > cheapest.tokens - cheapest.words)
+      this.rank({ location, tokens, words, excerpt: quote(text) })
     return counts
+  }
+
+  partial(): PartialSizes {
+    const extremes = this.fewestTokens === Infinity ? [] : [this.fewestTokens, this.mostTokens]
+    return { extremes, byFile: [...this.byFile], costliest: this.costliest }
+  }
+
+  merge({ extremes, byFile, costliest }: PartialSizes): void {
+    this.fewestTokens = Math.min(this.fewestTokens, ...extremes)
+    this.mostTokens = Math.max(this.mostTokens, ...extremes)
+    for (const [name, { documents, words, tokens }] of byFile) this.addToFile(name, documents, words, tokens)
+    for (const document of costliest) this.rank(document)
+  }
+
+  private addToFile(name: string, documents: number, words: number, tokens: number): void {
+    let file = this.byFile.get(name)
+    if (!file) this.byFile.set(name, (file = { documents: 0, words: 0, tokens: 0 }))
+    file.documents += documents
+    file.words += words
+    file.tokens += tokens
+  }
+
+  /** Of equals, the earlier stays ahead. */
+  private rank(document: CostlyDocument): void {
+    this.costliest.push(document)
+    this.costliest.sort((a, b) => b.tokens - b.words - (a.tokens - a.words)).splice(MAX_CASES)
   }
 }

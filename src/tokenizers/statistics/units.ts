@@ -23,14 +23,27 @@ export class Units {
   private added = 0
 
   add(document: Sums): void {
-    const unit = this.all[this.added++ % MOST_UNITS]
-    if (unit) addTo(unit, document)
-    else this.all.push(document)
+    this.deal(this.added++, document)
+  }
+
+  /** Takes `all` of the documents that come next. Each of them ends up in the unit that `add` would have given it. */
+  merge(later: readonly Sums[]): void {
+    const first = this.added
+    for (const [i, unit] of later.entries()) {
+      this.added += unit.documents
+      this.deal(first + i, { ...unit })
+    }
   }
 
   /** There must be at least one unit. */
   total(): Sums {
     return this.all.slice(1).reduce(addTo, { ...this.all[0]! })
+  }
+
+  private deal(turn: number, sums: Sums): void {
+    const unit = this.all[turn % MOST_UNITS]
+    if (unit) addTo(unit, sums)
+    else this.all.push(sums)
   }
 }
 

@@ -14,6 +14,13 @@ export interface UnknownSummary {
   cases: Case[]
 }
 
+export interface PartialUnknowns {
+  documents: number
+  spelled: number
+  characters: [character: string, count: number][]
+  first: Entry<string>[]
+}
+
 /** Gathers what is needed to say which text lies behind the unknown tokens. */
 export class Unknowns {
   private documents = 0
@@ -31,6 +38,19 @@ export class Unknowns {
     const parts = this.spelling ? document.value.split(this.spelling) : [document.value]
     this.spelled += parts.length - 1
     for (const character of parts.join('')) this.characters.set(character, (this.characters.get(character) ?? 0) + 1)
+  }
+
+  partial(): PartialUnknowns {
+    const first = this.first.map(({ value, location }) => ({ value, location }))
+    return { documents: this.documents, spelled: this.spelled, characters: [...this.characters], first }
+  }
+
+  merge({ documents, spelled, characters, first }: PartialUnknowns): void {
+    this.documents += documents
+    this.spelled += spelled
+    this.first.push(...first.slice(0, MAX_CASES - this.first.length))
+    for (const [character, count] of characters)
+      this.characters.set(character, (this.characters.get(character) ?? 0) + count)
   }
 
   /** Asks the tokenizer about each character alone, which works for engines that give no offsets. */

@@ -1,0 +1,142 @@
+import { InputError } from '../../core/errors.js'
+import type { Entry } from '../../core/feed.js'
+import { plural } from '../../core/numbers.js'
+import type { Grouping } from '../../core/report.js'
+import { Groups, type PartialGroups } from '../../sources/groups.js'
+import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
+import { Changes, type PartialChanges } from './changes.js'
+import { IdCounts, renyiEfficiency, type PartialIdCounts } from './id-counts.js'
+import { Sizes, type CostlyDocument, type FileTotals, type PartialSizes } from './sizes.js'
+import { Units, type Sums } from './units.js'
+import { Unknowns, type PartialUnknowns, type UnknownSummary } from './unknowns.js'
+
+/** All that one pass of a tokenizer over a corpus finds out. Its size does not grow with the corpus. */
+export interface Statistics extends Sums {
+  fewestTokens: number
+  mostTokens: number
+  observedVocabulary: number
+  renyiEfficiency: number
+  byFile: Map<string, FileTotals>
+  /** Those with the most tokens beyond one for each word. */
+  costliest: CostlyDocument[]
+  changes: Changes
+  /** False if documents changed and the pass was not asked for edit distances, which are slow. */
+  hasEdits: boolean
+  unknowns: UnknownSummary
+  units: Units
+  groups: Grouping | undefined
+  notes: string[]
+}
+
+/** What an accumulator holds, as plain JSON. */
+export interface PartialStatistics {
+  changes: PartialChanges
+  unknowns: PartialUnknowns
+  counts: PartialIdCounts
+  sizes: PartialSizes
+  units: Sums[]
+  groups: PartialGroups
+  notes: string[]
+}
+
+export type Edits = Pick<Sums, 'byteEdits' | 'characterEdits'>
+
+const NO_EDITS: Edits = { byteEdits: 0, characterEdits: 0 }
+
+/** Adds up encoded documents. Merging the partials of a corpus's parts, in order, equals adding its documents. */
+export class Accumulator {
+  /** What the reading had to say. */
+  readonly notes = new Set<string>()
+  private readonly changes: Changes
+  private readonly unknowns: Unknowns
+  private readonly counts = new IdCounts()
+  private readonly sizes = new Sizes()
+  private readonly units = new Units()
+  private readonly groups: Groups
+  private readonly unk: number | undefined
+
+  constructor(
+    tokenizer: LoadedTokenizer,
+    private readonly withEdits: boolean,
+    groupBy: string | undefined,
+  ) {
+    this.unk = tokenizer.special.unk
+    const unknown = this.unk === undefined ? undefined : tokenizer.idToToken(this.unk)
+    const specialIds = [
+      ...(partsOf(tokenizer).engine.vocabulary?.specialIds ?? []),
+      ...Object.values(tokenizer.special),
+    ]
+    this.changes = new Changes({ unknown, special: specialIds.flatMap((id) => tokenizer.idToToken(id) || []) })
+    this.unknowns = new Unknowns(tokenizer, unknown)
+    this.groups = new Groups(groupBy, 'documents')
+  }
+
+  /** `decoded` is undefined for a document that came back as it went in. */
+  add(document: Entry<string>, ids: ArrayLike<number>, decoded: string | undefined, edits = NO_EDITS): void {
+    const tokens = ids.length
+    const { words, characters, bytes } = this.sizes.add(document, tokens)
+    const unknownTokens = this.counts.add(ids, this.unk)
+    if (unknownTokens > 0) this.unknowns.add(document)
+    if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)
+    const exact = decoded === undefined ? 1 : 0
+    const name = this.groups.add(document)
+    if (name !== undefined) {
+      const figures = { changed: 1 - exact, words, characters, tokens, unknown: unknownTokens }
+      for (const [what, amount] of Object.entries(figures)) this.groups.count(name, what, amount)
+    }
+    const { byteEdits, characterEdits } = edits
+    this.units.add({ documents: 1, exact, tokens, unknownTokens, words, characters, bytes, byteEdits, characterEdits })
+  }
+
+  partial(): PartialStatistics {
+    return {
+      changes: this.changes.partial(),
+      unknowns: this.unknowns.partial(),
+      counts: this.counts.partial(),
+      sizes: this.sizes.partial(),
+      units: this.units.all,
+      groups: this.groups.partial(),
+      notes: [...this.notes],
+    }
+  }
+
+  /** Takes in the documents that follow those added so far. */
+  merge(later: PartialStatistics): void {
+    this.changes.merge(later.changes)
+    this.unknowns.merge(later.unknowns)
+    this.counts.merge(later.counts)
+    this.sizes.merge(later.sizes)
+    this.units.merge(later.units)
+    this.groups.merge(later.groups)
+    for (const note of later.notes) this.notes.add(note)
+  }
+
+  /** There must be at least one document. `description` says what was read. */
+  async finish(description: string, signal: AbortSignal | undefined): Promise<Statistics> {
+    const { units, changes } = this
+    const totals = units.total()
+    if (totals.words === 0) {
+      throw new InputError(
+        `There is nothing to check: ${description} has ${plural(totals.documents, 'document')}, but not one word.`,
+        { fix: 'Check that the text column, and any column of word counts, is the right one.' },
+      )
+    }
+    const { byFile, costliest, fewestTokens, mostTokens } = this.sizes
+    const used = this.counts.values()
+    return {
+      ...totals,
+      fewestTokens,
+      mostTokens,
+      units,
+      groups: this.groups.finish(),
+      byFile,
+      costliest,
+      observedVocabulary: used.length,
+      renyiEfficiency: renyiEfficiency(used),
+      changes,
+      hasEdits: this.withEdits || changes.count === 0,
+      unknowns: await this.unknowns.summarize(signal),
+      notes: [...this.notes],
+    }
+  }
+}
