@@ -10,14 +10,18 @@ const GROUP_CHARACTERS = 32 * 1024
 const GROUP_DOCUMENTS = 512
 
 /** Documents in groups big enough to keep an engine's threads busy, and small enough to keep memory flat. */
-export async function* groupDocuments(chunks: Chunks<string>, size = GROUP_CHARACTERS): Chunks<string> {
+export async function* groupDocuments(
+  chunks: Chunks<string>,
+  size = GROUP_CHARACTERS,
+  most = GROUP_DOCUMENTS,
+): Chunks<string> {
   let group: Entry<string>[] = []
   let characters = 0
   for await (const chunk of chunks) {
     for (const entry of chunk) {
       group.push(entry)
       characters += entry.value.length + 1
-      if (characters < size && group.length < GROUP_DOCUMENTS) continue
+      if (characters < size && group.length < most) continue
       yield group
       group = []
       characters = 0

@@ -31,8 +31,10 @@ export interface TokenizerOptions extends SpecialTokens, FileOptions {
   addTokens?: readonly string[]
   /** In place of its own: Jinja source, the path of a `.jinja` file, or the name of one of its templates. */
   chatTemplate?: string
-  /** `reference` insists on Hugging Face's Rust engine for a tokenizer file. */
+  /** `reference` insists on Hugging Face's Rust engine for a tokenizer file, also for whole corpora. */
   engine?: 'auto' | 'reference'
+  /** How many worker threads the fast engine may use. By default, as many as pay. */
+  workers?: number
   /** For messages and leaderboards. */
   name?: string
   /** For an `{ encode, decode }` object, which cannot tell us. */
@@ -49,6 +51,7 @@ export const TOKENIZER_RULES: Rules<TokenizerOptions> = {
   addTokens: listOf('an array of strings that are not empty', is.string),
   chatTemplate: is.string,
   engine: oneOf('auto', 'reference'),
+  workers: wholeFrom(0),
   name: is.string,
   vocabularySize: wholeFrom(1),
   lowercase: is.boolean,
@@ -90,7 +93,17 @@ export async function load(source: TokenizerSource, options: TokenizerOptions): 
   )
   const chatTemplate =
     options.chatTemplate === undefined ? parts.chatTemplate : await findTemplate(parts, options.chatTemplate)
-  return createTokenizer({ ...parts, name, vocabularySize, chatTemplate, special: { ...parts.special, ...chosen } })
+  const engine = options.engine === 'reference' ? { ...parts.engine, fast: undefined } : parts.engine
+  const { workers = parts.workers } = options
+  return createTokenizer({
+    ...parts,
+    engine,
+    workers,
+    name,
+    vocabularySize,
+    chatTemplate,
+    special: { ...parts.special, ...chosen },
+  })
 }
 
 function fromObject(source: EncoderDecoder, options: TokenizerOptions): TokenizerParts {

@@ -25,6 +25,8 @@ export interface Tokenizer {
 
 export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize' | 'special' | 'idToToken'> {
   engine: Engine
+  /** The `workers` option. */
+  workers?: number
   /** Undefined for a tokenizer that was given as an object. */
   files?: TokenizerFiles
   /** The chat templates, by name, of a tokenizer that was given as an object. */

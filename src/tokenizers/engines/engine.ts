@@ -1,3 +1,5 @@
+import type { FastEngine } from './fast/engine.js'
+
 export interface EncodeRequest {
   addSpecialTokens?: boolean
   /** Also decode each text, and report those that come back changed. */
@@ -37,6 +39,8 @@ export interface Vocabulary {
   specialIds: ReadonlySet<number>
 }
 
+export type EngineName = Engine['kind'] | 'fast'
+
 /** What does the work behind a `Tokenizer`. */
 export interface Engine {
   readonly kind: 'reference' | 'transformers.js' | 'custom'
@@ -45,6 +49,8 @@ export interface Engine {
   /** Its definition leaves no room for chance. False where we cannot see the definition. */
   readonly deterministic: boolean
   readonly vocabulary: Vocabulary | undefined
+  /** Gives the same ids sooner, for whole corpora. Absent where it does not know the configuration exactly. */
+  readonly fast?: FastEngine
   encode(texts: readonly string[], request: EncodeRequest): Promise<Encoded>
   /** Encodes, and finds the tokens at places in the texts. Absent where the engine has no offsets. */
   locate?(texts: readonly string[], request: LocateRequest): Promise<Located>

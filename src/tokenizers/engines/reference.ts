@@ -1,6 +1,8 @@
+import { setImmediate } from 'node:timers/promises'
 import { InputError } from '../../core/errors.js'
 import { addedTokensOf, modelVocabulary, type TokenizerFile } from '../files/tokenizer-json.js'
 import { createVocabulary, EngineError, type Engine } from './engine.js'
+import { createFastEngine, prepareFastEngine } from './fast/engine.js'
 import { ReferenceProcess } from './reference-process.js'
 import type { AddedToken, Answer, Calls, Request } from './reference-protocol.js'
 
@@ -14,7 +16,7 @@ export async function referenceEngine({ name, json, definition }: TokenizerFile,
   const load = { json, add, lookUp: added.map(({ content }) => content) }
 
   let running = new ReferenceProcess()
-  const addedIds = await running.ask('load', load).catch((error: unknown) => {
+  const loading = running.ask('load', load).catch((error: unknown) => {
     running.stop()
     if (!(error instanceof EngineError)) throw error
     const { detail, fix = 'Export it again with tokenizer.save_pretrained().' } = error.facts
@@ -24,6 +26,14 @@ export async function referenceEngine({ name, json, definition }: TokenizerFile,
       fix,
     })
   })
+
+  // A file that is not as it should be is for the reference engine to refuse, in its own words.
+  const [addedIds, tables] = await Promise.all([
+    loading,
+    setImmediate()
+      .then(() => prepareFastEngine(definition))
+      .catch(() => undefined),
+  ])
 
   function ask<K extends keyof Calls>(call: K, request: Request<K>, signal?: AbortSignal): Promise<Answer<K>> {
     if (running.stopped) {
@@ -47,6 +57,7 @@ export async function referenceEngine({ name, json, definition }: TokenizerFile,
     lanes: 3,
     deterministic: !definition.model.dropout,
     vocabulary,
+    fast: tables && createFastEngine(tables, placed, vocabulary),
     async encode(texts, { addSpecialTokens = false, roundTrip = false, signal }) {
       const { ids, ends, changed, milliseconds } = await ask('encode', { texts, addSpecialTokens, roundTrip }, signal)
       return { ids: unpack(ids, ends), changed, milliseconds }

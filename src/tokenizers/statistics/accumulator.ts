@@ -3,6 +3,7 @@ import type { Entry } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
 import { Groups, type PartialGroups } from '../../sources/groups.js'
+import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes, type PartialChanges } from './changes.js'
 import { IdCounts, renyiEfficiency, type PartialIdCounts } from './id-counts.js'
@@ -25,6 +26,7 @@ export interface Statistics extends Sums {
   unknowns: UnknownSummary
   units: Units
   groups: Grouping | undefined
+  engine: EngineName
   notes: string[]
 }
 
@@ -36,6 +38,7 @@ export interface PartialStatistics {
   sizes: PartialSizes
   units: Sums[]
   groups: PartialGroups
+  engine: EngineName
   notes: string[]
 }
 
@@ -47,6 +50,8 @@ const NO_EDITS: Edits = { byteEdits: 0, characterEdits: 0 }
 export class Accumulator {
   /** What the reading had to say. */
   readonly notes = new Set<string>()
+  /** `fast` if that encoded any part. */
+  engine: EngineName = 'reference'
   private readonly changes: Changes
   private readonly unknowns: Unknowns
   private readonly counts = new IdCounts()
@@ -96,6 +101,7 @@ export class Accumulator {
       sizes: this.sizes.partial(),
       units: this.units.all,
       groups: this.groups.partial(),
+      engine: this.engine,
       notes: [...this.notes],
     }
   }
@@ -108,6 +114,7 @@ export class Accumulator {
     this.sizes.merge(later.sizes)
     this.units.merge(later.units)
     this.groups.merge(later.groups)
+    if (this.engine !== 'fast') this.engine = later.engine
     for (const note of later.notes) this.notes.add(note)
   }
 
@@ -129,6 +136,7 @@ export class Accumulator {
       mostTokens,
       units,
       groups: this.groups.finish(),
+      engine: this.engine,
       byFile,
       costliest,
       observedVocabulary: used.length,

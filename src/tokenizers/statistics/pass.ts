@@ -1,7 +1,10 @@
 import type { RunContext } from '../../core/context.js'
 import { readForCheck, type Chunks, type Feed } from '../../core/feed.js'
-import { encodeAll } from '../encode.js'
-import type { LoadedTokenizer } from '../tokenizer.js'
+import { formatLocation, type Location } from '../../core/location.js'
+import { escapeLine } from '../../core/quote.js'
+import { RowFaults } from '../../core/row-faults.js'
+import { encodeBulk, type EngineUse } from '../bulk.js'
+import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type Edits, type Statistics } from './accumulator.js'
 import { codePoints, editDistance } from './edit-distance.js'
 
@@ -24,17 +27,31 @@ export async function accumulate(
   withEdits: boolean,
   context: RunContext,
 ): Promise<Accumulator> {
-  const { signal } = context
-  const accumulator = new Accumulator(tokenizer, withEdits, context.groupBy)
-  const chunks = read({ ...context, notes: accumulator.notes })
-  for await (const { documents, ids, changed } of encodeAll(tokenizer, chunks, { roundTrip: true, signal })) {
-    for (const [i, document] of documents.entries()) {
-      const decoded = changed.get(i)
-      const edits = withEdits && decoded !== undefined ? await editsBetween(document.value, decoded, signal) : undefined
-      accumulator.add(document, ids[i]!, decoded, edits)
+  async function attempt(own: RunContext): Promise<{ accumulator: Accumulator; difference: Location | undefined }> {
+    const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy)
+    const use: EngineUse = { engine: 'reference' }
+    const chunks = read({ ...own, notes: accumulator.notes })
+    for await (const { documents, ids, changed } of encodeBulk(tokenizer, chunks, use, own)) {
+      for (let i = 0; i < documents.length; i++) {
+        const decoded = changed.size > 0 ? changed.get(i) : undefined
+        const edits =
+          withEdits && decoded !== undefined ? await editsBetween(documents[i]!.value, decoded, own.signal) : undefined
+        accumulator.add(documents[i]!, ids[i]!, decoded, edits)
+      }
     }
+    accumulator.engine = use.engine
+    return { accumulator, difference: use.difference }
   }
-  return accumulator
+
+  const { accumulator, difference } = await attempt(context)
+  if (!difference) return accumulator
+  partsOf(tokenizer).engine.fast!.distrusted = true
+  const news = `The fast engine differed from the reference engine at ${formatLocation(difference)}, so the reference engine did all of it again. That is a bug in vitest-llm-data; engine: 'reference' avoids it.`
+  console.warn(escapeLine(news))
+  // The first reading has reported the rows that were skipped.
+  const redone = (await attempt({ ...context, faults: new RowFaults() })).accumulator
+  redone.notes.add(news)
+  return redone
 }
 
 async function editsBetween(text: string, decoded: string, signal: AbortSignal | undefined): Promise<Edits> {

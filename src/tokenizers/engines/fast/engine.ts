@@ -1,0 +1,104 @@
+import type { Definition } from '../../files/tokenizer-json.js'
+import type { Vocabulary } from '../engine.js'
+import type { AddedToken } from '../reference-protocol.js'
+import { roundsOf, type Rounds } from './added.js'
+import { SLACK } from './cache.js'
+import { PLAIN, REFUSED, type Done, type Job } from './kernel.js'
+import { META_SPACE, planFor } from './plan.js'
+import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
+import { normalisesOtherwise } from './unicode.js'
+
+export interface FastResult {
+  /** Empty for a refused text. */
+  ids: ArrayLike<number>[]
+  /** By index, what the texts that do not decode to themselves decode to. */
+  changed: Map<number, string>
+  /** The indexes of the texts that it leaves to the reference engine. */
+  refused: number[]
+}
+
+/** The part of loading that needs only the file, and can be done while the reference engine starts. */
+export function prepareFastEngine(definition: Definition): Tables | undefined {
+  const plan = planFor(definition)
+  return plan && buildTables(definition, plan)
+}
+
+export function createFastEngine(
+  tables: Tables,
+  added: (AddedToken & { id: number })[],
+  vocabulary: Vocabulary,
+): FastEngine | undefined {
+  const rounds = roundsOf(added, tables.plan)
+  const idsAreDistinct = vocabulary.ids.size === vocabulary.tokens.size
+  return rounds && idsAreDistinct ? new FastEngine({ tables, rounds }, vocabulary) : undefined
+}
+
+/** The steps before and after the kernel, which work on strings. It never adds special tokens. */
+export class FastEngine {
+  /** Set for good once it has differed from the reference engine. */
+  distrusted = false
+
+  constructor(
+    readonly shared: { tables: Tables; rounds: Rounds },
+    private readonly vocabulary: Vocabulary,
+  ) {}
+
+  async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
+    const normal = texts.map((text) => this.normalize(text))
+    const done = await run(toJob(normal))
+    const result: FastResult = { ids: [], changed: new Map(), refused: [] }
+    for (let i = 0; i < texts.length; i++) {
+      const ids = done.ids.subarray(i === 0 ? 0 : done.ends[i - 1], done.ends[i])
+      const text = normal[i]
+      result.ids.push(ids)
+      if (text === undefined || done.outcomes[i] === REFUSED) result.refused.push(i)
+      else {
+        const decoded = this.decode(ids, text, done.outcomes[i] === PLAIN)
+        if (decoded !== texts[i]) result.changed.set(i, decoded)
+      }
+    }
+    return result
+  }
+
+  /** Undefined to refuse the text. */
+  private normalize(text: string): string | undefined {
+    const { tables, rounds } = this.shared
+    if (!text.isWellFormed()) return undefined
+    // What is normal already is so under any older Unicode too, and so is each part of it.
+    const normal = tables.plan.nfc ? text.normalize() : text
+    if (normal === text) return text
+    // Raw tokens are found before normalising, and each stretch between them is normalised apart.
+    for (const token of rounds[0].keys()) if (text.includes(token) || normal.includes(token)) return undefined
+    return normalisesOtherwise(text, tables.classes) ? undefined : normal
+  }
+
+  /** A merge joins the texts of two tokens and does nothing else, so ids spell the bytes that went in. */
+  private decode(ids: Int32Array, text: string, isPlain: boolean): string {
+    const { cutting, prefix, strips } = this.shared.tables.plan
+    if (cutting.by !== 'spaces' || text === '') return text
+    const spaced = prefix === 'every' || (prefix !== 'none' && text.charCodeAt(0) !== 0x20)
+    if (isPlain && spaced && strips) return text
+    const spelled = isPlain ? (spaced ? ` ${text}` : text) : this.spell(ids)
+    return strips && spelled.startsWith(' ') ? spelled.slice(1) : spelled
+  }
+
+  private spell(ids: Int32Array): string {
+    let text = ''
+    const bytes: number[] = []
+    for (const id of ids) {
+      const token = this.vocabulary.tokens.get(id)!
+      const byte = token.length === 6 && BYTE_TOKEN.exec(token)?.[1]
+      if (byte) bytes.push(parseInt(byte, 16))
+      else text += bytes.length > 0 ? Buffer.from(bytes.splice(0)).toString() + token : token
+    }
+    return (text + Buffer.from(bytes).toString()).replaceAll(META_SPACE, ' ')
+  }
+}
+
+function toJob(texts: (string | undefined)[]): Job {
+  const most = texts.reduce((sum, text = '') => sum + 1 + text.length * 3, SLACK)
+  const bytes = Buffer.allocUnsafeSlow(most)
+  const ends = new Int32Array(texts.length)
+  for (let i = 0, end = 0; i < texts.length; i++) ends[i] = end += 1 + bytes.write(texts[i] ?? '', end + 1)
+  return { bytes: new Uint8Array(bytes.buffer), ends }
+}

@@ -1,0 +1,108 @@
+import { mergesOf, type Definition } from '../../files/tokenizer-json.js'
+import { BYTE_CHARACTERS } from '../../spelling.js'
+import { META_SPACE, type Plan } from './plan.js'
+import { characterClasses } from './unicode.js'
+
+/** A vocabulary and its merges in typed arrays, which worker threads share. */
+export interface Tables {
+  plan: Plan
+  classes: Uint8Array
+  /** Open addressing, four numbers to a slot: left id + 1, right id, rank, and the id that they make. */
+  merges: Int32Array
+  /** The token of each byte, or -1. */
+  byteIds: Int32Array
+  /** For SentencePiece: the token of each code point plus 1, or 0. */
+  characterIds: Int32Array
+  joinsSpace: Uint8Array
+  /** For `ignoreMerges`: the bytes of all tokens back to back, where each id's start, and the ids plus 1 by `hashBytes`. */
+  whole: { bytes: Uint8Array; starts: Int32Array; slots: Int32Array } | undefined
+}
+
+/** Ids and ranks past this would not fit the keys of the merge heap. */
+const MOST = 2 ** 21
+export const BYTE_TOKEN = /^<0x([\dA-Fa-f]{2})>$/
+
+export function hashPair(left: number, right: number): number {
+  return Math.imul(Math.imul(left, 0x2c1b3c6d) ^ right, 0x9e3779b1) >>> 9
+}
+
+export function hashBytes(bytes: Uint8Array, from: number, to: number): number {
+  let hash = 0x811c9dc5
+  for (let i = from; i < to; i++) hash = Math.imul(hash ^ bytes[i]!, 0x01000193)
+  return (hash ^ (hash >>> 15)) >>> 1
+}
+
+const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(length * 4))
+const sharedBytes = (length: number): Uint8Array => new Uint8Array(new SharedArrayBuffer(length))
+const slotsFor = (count: number): number => 2 ** Math.ceil(Math.log2(count * 2 + 2))
+
+/** Undefined for a vocabulary with anything odd about it, which stays with the reference engine. */
+export function buildTables(definition: Definition, plan: Plan): Tables | undefined {
+  const vocabulary = new Map(Object.entries(definition.model.vocab as Record<string, number>))
+  const pairs = mergesOf(definition)
+  const isSentencePiece = plan.cutting.by === 'spaces'
+  let size = 0
+  for (const id of vocabulary.values()) size = Math.max(size, id + 1)
+  if (!(size < MOST) || pairs.length >= MOST) return undefined
+
+  const merges = sharedInts(slotsFor(pairs.length) * 4)
+  const mask = merges.length / 4 - 1
+  const joinsSpace = sharedBytes(256)
+  for (const [rank, [first, second]] of pairs.entries()) {
+    const [left, right, made] = [vocabulary.get(first), vocabulary.get(second), vocabulary.get(first + second)]
+    if (left === undefined || right === undefined || made === undefined || !first || !second) return undefined
+    if (isSentencePiece) {
+      if ([first, second, first + second].some((token) => BYTE_TOKEN.test(token))) return undefined
+      if (second.startsWith(META_SPACE)) joinsSpace[first.endsWith(META_SPACE) ? 0x20 : Buffer.from(first).at(-1)!] = 1
+    }
+    let slot = hashPair(left, right) & mask
+    // Of a pair that is listed twice, the reference engine keeps the later rank.
+    while (merges[slot * 4] !== 0 && (merges[slot * 4] !== left + 1 || merges[slot * 4 + 1] !== right))
+      slot = (slot + 1) & mask
+    merges[slot * 4] = left + 1
+    merges[slot * 4 + 1] = right
+    merges[slot * 4 + 2] = rank
+    merges[slot * 4 + 3] = made
+  }
+
+  const byteIds = sharedInts(256).map((_, byte) => {
+    const name = isSentencePiece ? `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>` : BYTE_CHARACTERS[byte]!
+    return vocabulary.get(name) ?? -1
+  })
+  const characterIds = sharedInts(isSentencePiece ? 0x110000 : 0)
+  if (isSentencePiece) {
+    if (!vocabulary.has(META_SPACE)) return undefined
+    for (const [token, id] of vocabulary) {
+      const point = token.codePointAt(0) ?? 0
+      if (token.length === (point > 0xffff ? 2 : 1)) characterIds[point] = id + 1
+    }
+    characterIds[0x20] = vocabulary.get(META_SPACE)! + 1
+  }
+  const classes = sharedBytes(0x110000)
+  classes.set(characterClasses())
+  const whole = plan.ignoreMerges ? wholeTokens(vocabulary, size) : undefined
+  return { plan, classes, merges, byteIds, characterIds, joinsSpace, whole }
+}
+
+function wholeTokens(vocabulary: Map<string, number>, size: number): Tables['whole'] {
+  const byteOf = new Int16Array(0x10000).fill(-1)
+  for (const [byte, character] of BYTE_CHARACTERS.entries()) byteOf[character.charCodeAt(0)] = byte
+  const tokens = Array.from({ length: size }, () => '')
+  for (const [token, id] of vocabulary) tokens[id] = token
+  const bytes = sharedBytes(tokens.reduce((sum, { length }) => sum + length, 0))
+  const [starts, slots] = [sharedInts(size + 1), sharedInts(slotsFor(size))]
+  for (const [id, token] of tokens.entries()) {
+    const start = starts[id]!
+    let spelled = token !== ''
+    for (let i = 0; i < token.length; i++) {
+      spelled &&= byteOf[token.charCodeAt(i)] !== -1
+      bytes[start + i] = byteOf[token.charCodeAt(i)]!
+    }
+    starts[id + 1] = start + token.length
+    if (!spelled) continue
+    let slot = hashBytes(bytes, start, start + token.length) & (slots.length - 1)
+    while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1)
+    slots[slot] = id + 1
+  }
+  return { bytes, starts, slots }
+}

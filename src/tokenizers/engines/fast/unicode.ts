@@ -1,0 +1,51 @@
+import { CLASS_RUNS, NEWER_RUNS } from './unicode-table.js'
+
+// Bits, so that a class of a split pattern is one mask. UPPER and LOWER are o200k's: caseless letters and marks are both.
+export const UPPER = 1
+export const LOWER = 2
+export const LETTER = 4
+export const MARK = 8
+export const NUMBER = 16
+export const SPACE = 32
+export const NEWLINE = 64
+export const SYMBOL = 128
+
+const BITS: Record<string, number> = {
+  U: LETTER | UPPER,
+  L: LETTER | LOWER,
+  O: LETTER | UPPER | LOWER,
+  M: MARK | UPPER | LOWER,
+  N: NUMBER,
+  S: SPACE,
+  P: SYMBOL,
+}
+
+function expand(runs: string, values: Record<string, number>): Uint8Array {
+  const table = new Uint8Array(0x110000)
+  let from = 0
+  for (const [, letter, length] of runs.replaceAll('\n', '').matchAll(/([A-Z])([\da-z]*)/g)) {
+    const to = from + (length ? parseInt(length, 36) : 1)
+    if (values[letter!]) table.fill(values[letter!]!, from, to)
+    from = to
+  }
+  return table
+}
+
+/** The bits of each code point. 0 for one that a later Unicode may assign, whose text the reference engine must take. */
+export function characterClasses(): Uint8Array {
+  const classes = expand(CLASS_RUNS, BITS)
+  classes[0x0a] = classes[0x0d] = SPACE | NEWLINE
+  return classes
+}
+
+let newer: Uint8Array | undefined
+
+/** Whether the reference engine may normalise this text in another way than Node does. */
+export function normalisesOtherwise(text: string, classes: Uint8Array): boolean {
+  newer ??= expand(NEWER_RUNS, { Y: 1 })
+  for (const character of text) {
+    const point = character.codePointAt(0)!
+    if (newer[point] || !classes[point]) return true
+  }
+  return false
+}

@@ -1,0 +1,13 @@
+// The program of a worker thread.
+import { parentPort, workerData } from 'node:worker_threads'
+import type { Rounds } from './added.js'
+import { createKernel, type Job } from './kernel.js'
+import type { Tables } from './tables.js'
+
+const { tables, rounds } = workerData as { tables: Tables; rounds: Rounds }
+const kernel = createKernel(tables, rounds)
+
+parentPort!.on('message', (job: Job) => {
+  const done = kernel(job)
+  parentPort!.postMessage(done, [done.ids.buffer, done.ends.buffer, done.outcomes.buffer])
+})
