@@ -66,7 +66,7 @@ export async function* encodeBulk(
       flight.result.then(() => (flight.landed = true)).catch(() => {})
       flights.push(flight)
       await breathe(signal)
-      const isFull = (): boolean => flying > MOST_IN_FLIGHT || flights.length > 2 * JOBS_FOR_A_THREAD * (pool.size + 1)
+      const isFull = (): boolean => flying > MOST_IN_FLIGHT || flights.length > JOBS_FOR_A_THREAD * (pool.size + 1)
       while (flights[0] && (flights[0].landed || isFull())) {
         flying -= flights[0].characters
         yield await flights.shift()!.result
@@ -118,7 +118,7 @@ function checkedEncoder(
             indexes.map((i) => all[i]!),
             { roundTrip: true, signal },
           )
-    const [{ ids, changed, refused }, truth] = await Promise.all([
+    const [{ ids, counts, changed, refused }, truth] = await Promise.all([
       fast.encode(
         all.map(({ value }) => value),
         run,
@@ -137,6 +137,6 @@ function checkedEncoder(
       ids[index] = taken!.ids[i]!
       if (taken!.changed.has(i)) changed.set(index, taken!.changed.get(i)!)
     }
-    return { documents, ids, changed, milliseconds: 0 }
+    return { documents, ids, counts, changed, milliseconds: 0 }
   }
 }

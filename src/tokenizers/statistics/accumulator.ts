@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
+import { countText } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../sources/groups.js'
 import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
@@ -77,9 +78,15 @@ export class Accumulator {
   }
 
   /** `decoded` is undefined for a document that came back as it went in. */
-  add(document: Entry<string>, ids: ArrayLike<number>, decoded: string | undefined, edits = NO_EDITS): void {
+  add(
+    document: Entry<string>,
+    ids: ArrayLike<number>,
+    decoded: string | undefined,
+    edits = NO_EDITS,
+    counts = countText(document.value),
+  ): void {
     const tokens = ids.length
-    const { words, characters, bytes } = this.sizes.add(document, tokens)
+    const { words, characters, bytes } = this.sizes.add(document, tokens, counts)
     const unknownTokens = this.counts.add(ids, this.unk)
     if (unknownTokens > 0) this.unknowns.add(document)
     if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)

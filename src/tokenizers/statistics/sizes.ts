@@ -2,7 +2,7 @@ import type { Entry } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES } from '../../core/report.js'
-import { countText, type TextCounts } from '../../core/text.js'
+import type { TextCounts } from '../../core/text.js'
 
 export interface FileTotals {
   documents: number
@@ -30,8 +30,7 @@ export class Sizes {
   readonly costliest: CostlyDocument[] = []
 
   /** Returns the document's counts, with the words that its source declares, if any. */
-  add({ value: text, location, words: declared }: Entry<string>, tokens: number): TextCounts {
-    const counts = countText(text)
+  add({ value: text, location, words: declared }: Entry<string>, tokens: number, counts: TextCounts): TextCounts {
     const words = (counts.words = declared ?? counts.words)
     this.fewestTokens = Math.min(this.fewestTokens, tokens)
     this.mostTokens = Math.max(this.mostTokens, tokens)

@@ -25,7 +25,9 @@ export interface PartialUnknowns {
 export class Unknowns {
   private documents = 0
   private spelled = 0
+  /** In the order in which they came. Those of one UTF-16 unit are counted in `basic`, which is far quicker. */
   private readonly characters = new Map<string, number>()
+  private readonly basic = new Float64Array(0x10000)
   private readonly first: Entry<string>[] = []
 
   constructor(
@@ -37,26 +39,47 @@ export class Unknowns {
     if (this.documents++ < MAX_CASES) this.first.push(document)
     const parts = this.spelling ? document.value.split(this.spelling) : [document.value]
     this.spelled += parts.length - 1
-    for (const character of parts.join('')) this.characters.set(character, (this.characters.get(character) ?? 0) + 1)
+    const { basic, characters } = this
+    for (const part of parts) {
+      for (let i = 0; i < part.length; i++) {
+        const point = part.codePointAt(i)!
+        if (point > 0xffff) this.count(part.slice(i, ++i + 1), 1)
+        else if (basic[point]!++ === 0) characters.set(part[i]!, 0)
+      }
+    }
   }
 
   partial(): PartialUnknowns {
     const first = this.first.map(({ value, location }) => ({ value, location }))
-    return { documents: this.documents, spelled: this.spelled, characters: [...this.characters], first }
+    return { documents: this.documents, spelled: this.spelled, characters: this.counted(), first }
   }
 
   merge({ documents, spelled, characters, first }: PartialUnknowns): void {
     this.documents += documents
     this.spelled += spelled
     this.first.push(...first.slice(0, MAX_CASES - this.first.length))
-    for (const [character, count] of characters)
-      this.characters.set(character, (this.characters.get(character) ?? 0) + count)
+    for (const [character, count] of characters) this.count(character, count)
+  }
+
+  private count(character: string, more: number): void {
+    const isBasic = character.length === 1
+    if (isBasic) this.basic[character.charCodeAt(0)]! += more
+    this.characters.set(character, isBasic ? 0 : (this.characters.get(character) ?? 0) + more)
+  }
+
+  private counted(): [string, number][] {
+    return Array.from(this.characters, ([character, count]) => [
+      character,
+      count || this.basic[character.charCodeAt(0)]!,
+    ])
   }
 
   /** Asks the tokenizer about each character alone, which works for engines that give no offsets. */
   async summarize(signal: AbortSignal | undefined): Promise<UnknownSummary> {
     const lacking = await this.unknownAmong([...this.characters.keys()], signal)
-    const characters = [...this.characters].filter(([character]) => lacking.has(character)).sort((a, b) => b[1] - a[1])
+    const characters = this.counted()
+      .filter(([character]) => lacking.has(character))
+      .sort((a, b) => b[1] - a[1])
     const cases: Case[] = []
     for (const { value: text, location } of this.first) {
       const at = await this.locate(text, lacking, signal)

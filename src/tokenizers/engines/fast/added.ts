@@ -31,6 +31,8 @@ export function roundsOf(tokens: (AddedToken & { id: number })[], plan: Plan): R
   return rounds
 }
 
+const NONE: never[] = []
+
 interface Node {
   id: number | undefined
   children: Map<number, Node>
@@ -44,6 +46,9 @@ export class Finder {
   private readonly root: Node = { id: undefined, children: new Map() }
   private readonly opens = new Uint8Array(256)
 
+  /** Where there are few first bytes: each of them, and where the current job has it next. */
+  private readonly ahead: { byte: number; at: number }[] | undefined
+
   constructor(texts: Map<string, number>) {
     for (const [text, id] of texts) {
       let node = this.root
@@ -55,13 +60,23 @@ export class Finder {
       }
       node.id = id
     }
+    const firsts = [...this.root.children.keys()]
+    this.ahead = firsts.length <= 4 ? firsts.map((byte) => ({ byte, at: -1 })) : undefined
+  }
+
+  startJob(): void {
+    for (const first of this.ahead ?? []) first.at = -1
   }
 
   /** Where it starts, or `to` if there is none. */
-  find(bytes: Uint8Array, from: number, to: number): number {
-    const { opens, root } = this
-    if (root.children.size === 0) return to
-    for (let at = from; at < to; at++) if (opens[bytes[at]!] !== 0 && this.matches(bytes, at, to)) return at
+  find(bytes: Buffer, from: number, to: number): number {
+    const { opens, ahead } = this
+    let at = ahead ? to : from
+    for (const first of ahead ?? NONE) {
+      if (first.at < from) first.at = (bytes.indexOf(first.byte, from) + 1 || bytes.length + 1) - 1
+      if (first.at < at) at = first.at
+    }
+    for (; at < to; at++) if (opens[bytes[at]!] !== 0 && this.matches(bytes, at, to)) return at
     return to
   }
 

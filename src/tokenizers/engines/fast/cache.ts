@@ -12,7 +12,7 @@ export type EncodeCached = (
 
 export const SLACK = 16
 
-const SLOTS = 1 << 18
+const [FIRST_BITS, MOST_BITS] = [17, 19]
 const ARENA = 1 << 21
 const INLINE = 11
 const LONGEST = 96
@@ -23,15 +23,15 @@ const MASKS = Int32Array.from(
 )
 
 /**
- * Remembers the ids of pieces, in 12 MB, and starts afresh when that is full.
+ * Remembers the ids of pieces, in at most 16 MB. When it is full it starts afresh, with more slots while it can.
  *
  * A slot is a key of three words and a value. The key of a short piece is its bytes and its length; that of a longer one
  * ends in a hash, and its other bytes are compared in the arena. A value is one id, or `~offset` of a count and ids there.
  */
 export function withCache(encode: EncodePiece): EncodeCached {
-  const slots = new Int32Array(SLOTS * 4)
+  const slots = new Int32Array(4 << MOST_BITS)
   const arena = new Int32Array(ARENA)
-  let [filled, used] = [0, 0]
+  let [bits, filled, used] = [FIRST_BITS, 0, 0]
 
   const wordAt = (view: DataView, at: number, to: number): number =>
     view.getInt32(at, true) & MASKS[Math.min(to - at, 4)]!
@@ -57,6 +57,13 @@ export function withCache(encode: EncodePiece): EncodeCached {
     return ~offset
   }
 
+  function makeRoom(): void {
+    if (++filled < 3 << (bits - 2) && used < ARENA - 2 * LONGEST) return
+    slots.fill(0, 0, 4 << bits)
+    bits = Math.min(bits + 1, MOST_BITS)
+    filled = used = 0
+  }
+
   return (bytes, view, from, to, out, at) => {
     const length = to - from
     if (length > LONGEST) return encode(bytes, from, to, out, at)
@@ -69,8 +76,8 @@ export function withCache(encode: EncodePiece): EncodeCached {
       Math.imul(first ^ (first >>> 15), 0x9e3779b1) +
       Math.imul(second ^ (second >>> 15), 0x85ebca6b) +
       Math.imul(third ^ (third >>> 15), 0xc2b2ae35)
-    let slot = (hash >>> 14) << 2
-    for (; slots[slot + 2] !== 0; slot = (slot + 4) & (SLOTS * 4 - 1)) {
+    let slot = (hash >>> (32 - bits)) << 2
+    for (; slots[slot + 2] !== 0; slot = (slot + 4) & ((4 << bits) - 1)) {
       if (slots[slot] !== first || slots[slot + 1] !== second || slots[slot + 2] !== third) continue
       const value = slots[slot + 3]!
       if (value >= 0) {
@@ -88,10 +95,7 @@ export function withCache(encode: EncodePiece): EncodeCached {
     slots[slot + 1] = second
     slots[slot + 2] = third
     slots[slot + 3] = store(view, from, to, out, at, end)
-    if (++filled > SLOTS * 0.7 || used > ARENA - 2 * LONGEST) {
-      slots.fill(0)
-      filled = used = 0
-    }
+    makeRoom()
     return end
   }
 }

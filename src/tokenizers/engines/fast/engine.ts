@@ -1,9 +1,10 @@
+import type { TextCounts } from '../../../core/text.js'
 import type { Definition } from '../../files/tokenizer-json.js'
 import type { Vocabulary } from '../engine.js'
 import type { AddedToken } from '../reference-protocol.js'
 import { roundsOf, type Rounds } from './added.js'
 import { SLACK } from './cache.js'
-import { PLAIN, REFUSED, type Done, type Job } from './kernel.js'
+import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED, type Done, type Job } from './kernel.js'
 import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
@@ -11,6 +12,8 @@ import { normalisesOtherwise } from './unicode.js'
 export interface FastResult {
   /** Empty for a refused text. */
   ids: ArrayLike<number>[]
+  /** Undefined for a text that was not encoded as it is. */
+  counts: (TextCounts | undefined)[]
   /** By index, what the texts that do not decode to themselves decode to. */
   changed: Map<number, string>
   /** The indexes of the texts that it leaves to the reference engine. */
@@ -45,15 +48,18 @@ export class FastEngine {
 
   async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
     const normal = texts.map((text) => this.normalize(text))
-    const done = await run(toJob(normal))
-    const result: FastResult = { ids: [], changed: new Map(), refused: [] }
-    for (let i = 0; i < texts.length; i++) {
-      const ids = done.ids.subarray(i === 0 ? 0 : done.ends[i - 1], done.ends[i])
-      const text = normal[i]
-      result.ids.push(ids)
-      if (text === undefined || done.outcomes[i] === REFUSED) result.refused.push(i)
+    const { ids, facts } = await run(toJob(normal))
+    const result: FastResult = { ids: [], counts: [], changed: new Map(), refused: [] }
+    for (let i = 0, at = 0; i < texts.length; i++, at += FACTS) {
+      const [text, flags] = [normal[i], facts[at + 1]!]
+      const own = ids.subarray(i === 0 ? 0 : facts[at - FACTS], facts[at])
+      result.ids.push(own)
+      result.counts.push(
+        text === texts[i] ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! } : undefined,
+      )
+      if (text === undefined || flags === REFUSED) result.refused.push(i)
       else {
-        const decoded = this.decode(ids, text, done.outcomes[i] === PLAIN)
+        const decoded = this.decode(own, text, flags)
         if (decoded !== texts[i]) result.changed.set(i, decoded)
       }
     }
@@ -73,12 +79,12 @@ export class FastEngine {
   }
 
   /** A merge joins the texts of two tokens and does nothing else, so ids spell the bytes that went in. */
-  private decode(ids: Int32Array, text: string, isPlain: boolean): string {
-    const { cutting, prefix, strips } = this.shared.tables.plan
-    if (cutting.by !== 'spaces' || text === '') return text
-    const spaced = prefix === 'every' || (prefix !== 'none' && text.charCodeAt(0) !== 0x20)
-    if (isPlain && spaced && strips) return text
-    const spelled = isPlain ? (spaced ? ` ${text}` : text) : this.spell(ids)
+  private decode(ids: Int32Array, text: string, flags: number): string {
+    const { cutting, strips } = this.shared.tables.plan
+    if (cutting.by !== 'spaces') return text
+    const isRespelled = flags & SPACED_INSIDE || (flags & WITH_ADDED && text.includes(META_SPACE))
+    if (!isRespelled && flags & SPACED) return strips ? text : ` ${text}`
+    const spelled = isRespelled ? this.spell(ids) : text
     return strips && spelled.startsWith(' ') ? spelled.slice(1) : spelled
   }
 
@@ -95,10 +101,13 @@ export class FastEngine {
   }
 }
 
+let usual: Buffer | undefined
+
 function toJob(texts: (string | undefined)[]): Job {
   const most = texts.reduce((sum, text = '') => sum + 1 + text.length * 3, SLACK)
-  const bytes = Buffer.allocUnsafeSlow(most)
+  const bytes = most <= 2 ** 20 ? (usual ??= Buffer.alloc(2 ** 20)) : Buffer.alloc(most)
   const ends = new Int32Array(texts.length)
-  for (let i = 0, end = 0; i < texts.length; i++) ends[i] = end += 1 + bytes.write(texts[i] ?? '', end + 1)
-  return { bytes: new Uint8Array(bytes.buffer), ends }
+  let end = 0
+  for (let i = 0; i < texts.length; i++) ends[i] = end += 1 + bytes.write(texts[i] ?? '', end + 1)
+  return { bytes: new Uint8Array(bytes.subarray(0, end + SLACK)), ends }
 }

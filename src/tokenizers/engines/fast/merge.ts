@@ -1,5 +1,5 @@
-import { codePointAt, widthOf } from './scanners.js'
 import { hashBytes, hashPair, type Tables } from './tables.js'
+import { codePointAt, widthOf } from './utf8.js'
 
 /** Writes the ids of the piece `[from, to)` into `out` at `at`. Returns their end, or -1 if a byte has no token. */
 export type EncodePiece = (bytes: Uint8Array, from: number, to: number, out: Int32Array, at: number) => number
@@ -10,14 +10,16 @@ const SHORT = 48
 const POSITIONS = 2 ** 32
 
 /** Byte-pair encoding: the pair of the lowest rank is merged, the leftmost first, until none is left. */
-export function createMerger({ merges, byteIds, characterIds, whole }: Tables): EncodePiece {
+export function createMerger({ merges, mayMerge, byteIds, characterIds, whole }: Tables): EncodePiece {
   const mask = merges.length / 4 - 1
   const [ranks, made] = [new Int32Array(SHORT), new Int32Array(SHORT)]
   /** The id that the pair last given to `rankOf` makes. */
   let found = 0
 
   function rankOf(left: number, right: number): number {
-    for (let slot = hashPair(left, right) & mask; ; slot = (slot + 1) & mask) {
+    const hash = hashPair(left, right)
+    if ((mayMerge[hash >>> 6]! & (1 << ((hash >>> 3) & 7))) === 0) return NONE
+    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
       const first = merges[slot << 2]!
       if (first === 0) return NONE
       if (first !== left + 1 || merges[(slot << 2) + 1] !== right) continue

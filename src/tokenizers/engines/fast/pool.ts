@@ -13,7 +13,7 @@ interface Thread {
 const MOST_THREADS = 4
 /** Each thread has to start, and to fill a cache of its own. */
 const CHARACTERS_FOR_A_THREAD = 2e6
-export const JOBS_FOR_A_THREAD = 16
+export const JOBS_FOR_A_THREAD = 40
 
 /** Runs jobs on worker threads where that pays, and otherwise on this one. Results do not depend on where. */
 export class Pool {
@@ -40,7 +40,8 @@ export class Pool {
     const { worker, waiting } = thread
     return new Promise((resolve, reject) => {
       waiting.push({ resolve, reject })
-      worker.postMessage(job, [job.bytes.buffer, job.ends.buffer])
+      // Copied, not transferred: once any buffer is detached, V8 makes all code on typed arrays check for that.
+      worker.postMessage(job)
     })
   }
 

@@ -1,30 +1,18 @@
+import { findBlank, skipLetters } from './lanes.js'
 import type { Cutting } from './plan.js'
 import { LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER } from './unicode.js'
+import { characterBefore, codePointAt, widthOf } from './utf8.js'
 
 /** Cuts valid UTF-8 as a split pattern does. */
 export interface Scanner {
   /** The end of the piece that starts at `at`, in a text that ends at `end`. */
-  next(bytes: Uint8Array, at: number, end: number): number
+  next: (bytes: Uint8Array, view: DataView, at: number, end: number) => number
   /** Set when it meets a code point of no known class. The caller resets it. */
   puzzled: boolean
 }
 
 const BLANK = 0x20
 const APOSTROPHE = 0x27
-
-export function widthOf(lead: number): number {
-  return lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4
-}
-
-export function codePointAt(bytes: Uint8Array, at: number): number {
-  const lead = bytes[at]!
-  if (lead < 0x80) return lead
-  const second = bytes[at + 1]! & 0x3f
-  if (lead < 0xe0) return ((lead & 0x1f) << 6) | second
-  const third = bytes[at + 2]! & 0x3f
-  if (lead < 0xf0) return ((lead & 0x0f) << 12) | (second << 6) | third
-  return ((lead & 0x07) << 18) | (second << 12) | (third << 6) | (bytes[at + 3]! & 0x3f)
-}
 
 /** The end of `'s`, `'t`, `'re`, `'ve`, `'m`, `'ll` or `'d` at `at`, or else `at`. */
 function contraction(bytes: Uint8Array, at: number, end: number, anyCase: boolean): number {
@@ -38,12 +26,6 @@ function contraction(bytes: Uint8Array, at: number, end: number, anyCase: boolea
   const second = bytes[at + 2]! | lower
   const isLong = first === 0x6c ? second === 0x6c : (first === 0x72 || first === 0x76) && second === 0x65
   return isLong ? at + 3 : at
-}
-
-function characterBefore(bytes: Uint8Array, at: number): number {
-  do at--
-  while ((bytes[at]! & 0xc0) === 0x80)
-  return at
 }
 
 /** `joinsSpace` marks the bytes after which a merge can reach a space. */
@@ -113,7 +95,9 @@ export function createScanner(cutting: Cutting, classes: Uint8Array, joinsSpace:
     return upper
   }
 
-  function choose(): Scanner['next'] {
+  function byPattern(
+    cutting: Exclude<Cutting, { by: 'spaces' }>,
+  ): (bytes: Uint8Array, at: number, end: number) => number {
     if (cutting.by === 'gpt2') {
       const apart = cutting.digits !== 'joined'
       const each = cutting.digits === 'each'
@@ -147,27 +131,42 @@ export function createScanner(cutting: Cutting, classes: Uint8Array, joinsSpace:
         return after > from ? after : rest(bytes, at, end, digits, symbols, false, wholeEnd)
       }
     }
-    if (cutting.by === 'o200k') {
-      const { digits, contractions } = cutting
-      return (bytes, at, end) => {
-        const bits = classAt(bytes, at)
-        const from = bits & (LETTER | NUMBER | NEWLINE) ? at : at + widthOf(bytes[at]!)
-        let after = endsLower(bytes, from, end)
-        // A mark can lead a word, or else be one.
-        if (after === from && !(bits & MARK)) {
-          after = run(bytes, from, end, UPPER)
-          if (after === from) return rest(bytes, at, end, digits, SYMBOL | MARK, true, false)
-        }
-        return contractions ? contraction(bytes, after, end, true) : after
-      }
-    }
-    const { always } = cutting
+    const { digits, contractions } = cutting
     return (bytes, at, end) => {
-      for (at++; at < end; at++) if (bytes[at] === BLANK && (always || joinsSpace[bytes[at - 1]!] === 0)) break
-      return at
+      const bits = classAt(bytes, at)
+      const from = bits & (LETTER | NUMBER | NEWLINE) ? at : at + widthOf(bytes[at]!)
+      let after = endsLower(bytes, from, end)
+      // A mark can lead a word, or else be one.
+      if (after === from && !(bits & MARK)) {
+        after = run(bytes, from, end, UPPER)
+        if (after === from) return rest(bytes, at, end, digits, SYMBOL | MARK, true, false)
+      }
+      return contractions ? contraction(bytes, after, end, true) : after
     }
   }
 
-  const scanner: Scanner = { next: choose(), puzzled: false }
+  /** Most pieces are an ASCII word, which every pattern takes whole with the space before it. */
+  function wordsFirst(fold: number, other: ReturnType<typeof byPattern>): Scanner['next'] {
+    return (bytes, view, at, end) => {
+      const from = bytes[at] === BLANK ? at + 1 : at
+      const after = skipLetters(view, from, end, fold)
+      const isWhole = after > from && after < end && bytes[after]! < 0x80 && bytes[after] !== APOSTROPHE
+      return isWhole ? after : other(bytes, at, end)
+    }
+  }
+
+  function bySpaces(always: boolean): Scanner['next'] {
+    return (bytes, view, at, end) => {
+      do at = findBlank(view, at + 1, end)
+      while (at < end && !always && joinsSpace[bytes[at - 1]!] !== 0)
+      return at < end ? at : end
+    }
+  }
+
+  const next =
+    cutting.by === 'spaces'
+      ? bySpaces(cutting.always)
+      : wordsFirst(cutting.by === 'o200k' ? 0 : 0x20202020, byPattern(cutting))
+  const scanner: Scanner = { next, puzzled: false }
   return scanner
 }

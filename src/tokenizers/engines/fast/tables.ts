@@ -9,6 +9,8 @@ export interface Tables {
   classes: Uint8Array
   /** Open addressing, four numbers to a slot: left id + 1, right id, rank, and the id that they make. */
   merges: Int32Array
+  /** A bit for the top 20 of each merge's hash. Most pairs are no merge, and this is small enough for the CPU's cache. */
+  mayMerge: Uint8Array
   /** The token of each byte, or -1. */
   byteIds: Int32Array
   /** For SentencePiece: the token of each code point plus 1, or 0. */
@@ -22,6 +24,7 @@ export interface Tables {
 const MOST = 2 ** 21
 export const BYTE_TOKEN = /^<0x([\dA-Fa-f]{2})>$/
 
+/** 23 bits. */
 export function hashPair(left: number, right: number): number {
   return Math.imul(Math.imul(left, 0x2c1b3c6d) ^ right, 0x9e3779b1) >>> 9
 }
@@ -47,7 +50,7 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
 
   const merges = sharedInts(slotsFor(pairs.length) * 4)
   const mask = merges.length / 4 - 1
-  const joinsSpace = sharedBytes(256)
+  const [mayMerge, joinsSpace] = [sharedBytes(1 << 17), sharedBytes(256)]
   for (const [rank, [first, second]] of pairs.entries()) {
     const [left, right, made] = [vocabulary.get(first), vocabulary.get(second), vocabulary.get(first + second)]
     if (left === undefined || right === undefined || made === undefined || !first || !second) return undefined
@@ -55,7 +58,9 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
       if ([first, second, first + second].some((token) => BYTE_TOKEN.test(token))) return undefined
       if (second.startsWith(META_SPACE)) joinsSpace[first.endsWith(META_SPACE) ? 0x20 : Buffer.from(first).at(-1)!] = 1
     }
-    let slot = hashPair(left, right) & mask
+    const hash = hashPair(left, right)
+    mayMerge[hash >>> 6]! |= 1 << ((hash >>> 3) & 7)
+    let slot = hash & mask
     // Of a pair that is listed twice, the reference engine keeps the later rank.
     while (merges[slot * 4] !== 0 && (merges[slot * 4] !== left + 1 || merges[slot * 4 + 1] !== right))
       slot = (slot + 1) & mask
@@ -81,7 +86,7 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
   const classes = sharedBytes(0x110000)
   classes.set(characterClasses())
   const whole = plan.ignoreMerges ? wholeTokens(vocabulary, size) : undefined
-  return { plan, classes, merges, byteIds, characterIds, joinsSpace, whole }
+  return { plan, classes, merges, mayMerge, byteIds, characterIds, joinsSpace, whole }
 }
 
 function wholeTokens(vocabulary: Map<string, number>, size: number): Tables['whole'] {

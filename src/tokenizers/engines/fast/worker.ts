@@ -7,7 +7,4 @@ import type { Tables } from './tables.js'
 const { tables, rounds } = workerData as { tables: Tables; rounds: Rounds }
 const kernel = createKernel(tables, rounds)
 
-parentPort!.on('message', (job: Job) => {
-  const done = kernel(job)
-  parentPort!.postMessage(done, [done.ids.buffer, done.ends.buffer, done.outcomes.buffer])
-})
+parentPort!.on('message', (job: Job) => parentPort!.postMessage(kernel(job)))
