@@ -3,7 +3,19 @@ import { existsSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { DATA } from './support.js'
 
-const BENCHMARKS = ['memory', 'shared-pass', 'reading', 'shards', 'schema', 'duplicates', 'chat', 'loader', 'report']
+const BENCHMARKS = [
+  'speed',
+  'scale',
+  'memory',
+  'shared-pass',
+  'reading',
+  'shards',
+  'schema',
+  'duplicates',
+  'chat',
+  'loader',
+  'report',
+]
 
 const asked = process.argv.slice(2)
 const unknown = asked.find((name) => !BENCHMARKS.includes(name))

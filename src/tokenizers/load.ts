@@ -124,10 +124,14 @@ async function fromFiles(source: string, options: TokenizerOptions): Promise<Tok
   const { file, config, read, special, hidden } = await readTokenizerFiles(folder, options)
 
   const inFile = new Set(addedTokensOf(file.definition).map(({ content }) => content))
-  const running = await referenceEngine(file, [
-    ...config.addedTokens.filter(({ content }) => !inFile.has(content)),
-    ...addTokens.map((content) => ({ content, special: true })),
-  ])
+  const running = await referenceEngine(
+    file,
+    [
+      ...config.addedTokens.filter(({ content }) => !inFile.has(content)),
+      ...addTokens.map((content) => ({ content, special: true })),
+    ],
+    options.engine !== 'reference',
+  )
   const engine = hidden ? withHidden(running, hidden) : running
   const { model, padding } = file.definition
   const ownTokens: SpecialTokens = special ?? {

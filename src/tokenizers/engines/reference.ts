@@ -11,7 +11,11 @@ function unpack(ids: Uint32Array, ends: Uint32Array): Uint32Array[] {
 }
 
 /** Hugging Face's Rust tokenizer: the code that Python training runs. */
-export async function referenceEngine({ name, json, definition }: TokenizerFile, add: AddedToken[]): Promise<Engine> {
+export async function referenceEngine(
+  { name, json, definition }: TokenizerFile,
+  add: AddedToken[],
+  withFast = true,
+): Promise<Engine> {
   const added = [...addedTokensOf(definition), ...add]
   const load = { json, add, lookUp: added.map(({ content }) => content) }
 
@@ -31,7 +35,7 @@ export async function referenceEngine({ name, json, definition }: TokenizerFile,
   const [addedIds, tables] = await Promise.all([
     loading,
     setImmediate()
-      .then(() => prepareFastEngine(definition))
+      .then(() => (withFast ? prepareFastEngine(definition) : undefined))
       .catch(() => undefined),
   ])
 

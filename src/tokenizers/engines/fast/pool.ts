@@ -48,7 +48,7 @@ export class Pool {
   close(reason: Error): void {
     for (const { worker, waiting } of this.threads.splice(0)) {
       void worker.terminate()
-      for (const { reject } of waiting.splice(0)) reject(reason)
+      for (const job of waiting.splice(0)) job.reject(reason)
     }
   }
 

@@ -1,0 +1,6 @@
+const start = performance.now()
+const { loadTokenizer, measureTokenizer } = await import('vitest-llm-data')
+const tokenizer = await loadTokenizer(process.argv[2], { engine: process.argv[3] })
+const loaded = performance.now()
+await measureTokenizer(tokenizer, 'The ferry leaves the island at seven.')
+console.log('RESULT', JSON.stringify({ load: loaded - start, check: performance.now() - loaded }))
