@@ -2,12 +2,13 @@ import { shardsOf } from '../src/batches/shards/index.js'
 import { checkShards } from '../src/checks/shards/check.js'
 import type { ShardExpectations } from '../src/checks/shards/findings.js'
 import { UsageError } from '../src/core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { either, is, rule, wholeFrom } from '../src/core/options.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 import type { IdRangeOptions } from './to-have-token-ids-in-range.js'
 
-export interface SoundShardsOptions extends IdRangeOptions, ShardExpectations {
+export interface SoundShardsOptions extends IdRangeOptions, ShardExpectations, ExecutorOptions {
   /** The id between documents. It wins over the tokenizer's. Null for data that is meant to have none. */
   eosId?: number | null
 }
@@ -28,6 +29,7 @@ export const toHaveSoundShards = defineMatcher<[], SoundShardsOptions>({
     documents: count,
     tokens: count,
     packed: is.boolean,
+    ...EXECUTOR_RULES,
   },
   check({ name, subject, options, context }) {
     const source = shardsOf(name, subject)
@@ -52,6 +54,7 @@ export const toHaveSoundShards = defineMatcher<[], SoundShardsOptions>({
       source,
       { vocabularySize, eosId, bosId: tokenizer?.special.bos, documents, tokens, packed },
       context,
+      options.executor,
     )
   },
 })

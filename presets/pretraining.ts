@@ -12,6 +12,7 @@ import type { BatchShape } from '../src/checks/batch/shape.js'
 import { BOTTLENECK_RATE } from '../src/checks/throughput.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { createHandle, feedOf, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { documentsOf, withoutBlanks, type Text } from '../src/sources/text.js'
@@ -36,13 +37,13 @@ interface Checks {
   throughput: { tokensPerSecond?: number } & LoaderThroughputOptions
 }
 
-export interface PretrainingOptions extends SuiteOptions<Checks> {
+export interface PretrainingOptions extends SuiteOptions<Checks>, ExecutorOptions {
   tokenizer: OtherTokenizer
   /** For the checks of the tokenizer. */
   corpus?: Text
   /** For the checks of batches and speed. */
   loader?: Loader
-  /** How many documents that are not blank to check. Default: 1,000. `Infinity` for all. */
+  /** How many documents that are not blank to check. Default: 1,000, or all that an executor can check. `Infinity` for all. */
   take?: number
   /** How many batches to check, and to time. Default: 50. `Infinity` for all. */
   batches?: number
@@ -60,11 +61,12 @@ export function describePretraining(options: PretrainingOptions): void {
     take: is.countOrAll,
     batches: is.countOrAll,
   }
-  checkOptions(PRESET, options, { ...own, ...SUITE_RULES })
-  const { tokenizer: source, corpus, loader, take = 1000, batches: count = 50, checks = {} } = options
+  checkOptions(PRESET, options, { ...own, ...EXECUTOR_RULES, ...SUITE_RULES })
+  const { tokenizer: source, corpus, loader, take = 1000, batches: count = 50, checks = {}, executor } = options
 
   const tokenizer = lazyTokenizer(PRESET, source)
-  const text = (corpus === undefined ? undefined : createHandle(withoutBlanks(documentsOf(PRESET, corpus))).take(take))!
+  const documents = (corpus === undefined ? undefined : createHandle(withoutBlanks(documentsOf(PRESET, corpus))))!
+  const text = documents?.take(executor ? (options.take ?? Infinity) : take)
   const feed = loader === undefined ? undefined : batchesOf(PRESET, loader)
   const all = (feed && createHandle(feed)) as Handle<object>
   const kept = feed && traitsOf(feed).inPython ? replayed(feedOf(all.take(count))!) : undefined
@@ -80,6 +82,7 @@ export function describePretraining(options: PretrainingOptions): void {
       async run(expect, { warn = [], ...tuning }) {
         const hasFloor = (tuning.minExactRatio ?? tuning.minByteFidelity ?? tuning.minCharacterFidelity) !== undefined
         await expect(await tokenizer()).toRoundTrip(text, {
+          executor,
           ...tuning,
           warn: hasFloor ? warn : [...warn, 'round-trip-whitespace'],
         })
@@ -88,23 +91,24 @@ export function describePretraining(options: PretrainingOptions): void {
     unknownTokens: {
       title: 'the vocabulary covers the text',
       lacks: noCorpus,
-      run: async (expect, tuning) => expect(await tokenizer()).toHaveNoUnknownTokens(text, tuning),
+      run: async (expect, tuning) => expect(await tokenizer()).toHaveNoUnknownTokens(text, { executor, ...tuning }),
     },
     charactersPerToken: {
       title: 'tokens are of the expected length',
       lacks: noCorpus || (!checks.charactersPerToken && 'a range'),
       run: async (expect, { within, ...tuning }) =>
-        expect(await tokenizer()).toHaveCharactersPerTokenWithin(within, text, tuning),
+        expect(await tokenizer()).toHaveCharactersPerTokenWithin(within, text, { executor, ...tuning }),
     },
     fertility: {
       title: 'words take few enough tokens',
       lacks: noCorpus || (!checks.fertility && 'a limit'),
-      run: async (expect, { below, ...tuning }) => expect(await tokenizer()).toHaveFertilityBelow(below, text, tuning),
+      run: async (expect, { below, ...tuning }) =>
+        expect(await tokenizer()).toHaveFertilityBelow(below, text, { executor, ...tuning }),
     },
     determinism: {
       title: 'the same text gives the same ids',
       lacks: noCorpus,
-      run: async (expect, tuning) => expect(await tokenizer()).toEncodeDeterministically(text, tuning),
+      run: async (expect, tuning) => expect(await tokenizer()).toEncodeDeterministically(documents.take(take), tuning),
     },
     shape: {
       title: 'batches are rectangular, with integer ids',

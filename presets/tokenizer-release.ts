@@ -3,6 +3,7 @@ import type { VocabularyOptions } from '../matchers/to-have-sound-vocabulary.js'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { createHandle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import type { Text } from '../src/sources/text.js'
@@ -15,7 +16,7 @@ interface Checks {
   ranking: Partial<GateOptions>
 }
 
-export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
+export interface TokenizerReleaseOptions extends SuiteOptions<Checks>, ExecutorOptions {
   tokenizer: OtherTokenizer
   /** The last release, whose trained models must keep working. */
   previous?: OtherTokenizer
@@ -35,9 +36,10 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
     previous: later,
     against: later,
     on: options.against ? required(later) : later,
+    ...EXECUTOR_RULES,
     ...SUITE_RULES,
   })
-  const { previous, against } = options
+  const { previous, against, executor } = options
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const on = options.on === undefined ? undefined : asCorpora(options.on)
   const corpora = on && namedCorpora(PRESET, on)
@@ -51,7 +53,8 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
       title: 'documents decode to themselves',
       lacks: !on && 'text in the option on',
       async run(expect, tuning) {
-        for (const { text } of corpora!) await expect.soft(await tokenizer()).toRoundTrip(createHandle(text), tuning)
+        for (const { text } of corpora!)
+          await expect.soft(await tokenizer()).toRoundTrip(createHandle(text), { executor, ...tuning })
       },
     },
     compatibility: {
@@ -62,7 +65,8 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
     ranking: {
       title: 'no rival is better',
       lacks: against === undefined && 'the option against',
-      run: async (expect, tuning) => expect(await tokenizer()).toRankFirst({ against: against!, on: on!, ...tuning }),
+      run: async (expect, tuning) =>
+        expect(await tokenizer()).toRankFirst({ against: against!, on: on!, executor, ...tuning }),
     },
   })
 }

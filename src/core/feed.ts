@@ -3,6 +3,7 @@ import { InputError, UsageError } from './errors.js'
 import type { Location } from './location.js'
 import { figure } from './numbers.js'
 import { seededRandom } from './random.js'
+import type { Recipe } from './recipe.js'
 import { copyData, isPromise } from './values.js'
 
 export interface Entry<T> {
@@ -30,6 +31,8 @@ export interface Feed<T> {
   readonly inMemory?: boolean
   /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
   readonly traits?: object
+  /** For an executor: how other machines can read it, or why they cannot. */
+  readonly recipe?: Recipe | string
 }
 
 /** Adds a step to a description: `a.jsonl (filtered)`, then `a.jsonl (filtered, first 10)`. */
@@ -110,9 +113,11 @@ export async function* readForCheck<T>(feed: Feed<T>, unit: string, context: Run
     progress.done += chunk.length
     yield chunk
   }
-  if (empty) {
-    throw new InputError(`There is nothing to check: not one ${unit} came from ${feed.description}.`, {
-      fix: 'Check the source, and any filter on it.',
-    })
-  }
+  if (empty) throw nothingToCheck(feed, unit)
+}
+
+export function nothingToCheck({ description }: Feed<unknown>, unit: string): InputError {
+  return new InputError(`There is nothing to check: not one ${unit} came from ${description}.`, {
+    fix: 'Check the source, and any filter on it.',
+  })
 }

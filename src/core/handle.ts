@@ -5,6 +5,7 @@ import { formatLocation } from './location.js'
 import { figure } from './numbers.js'
 import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
 import { escapeInvisible } from './quote.js'
+import { keepRecipe } from './recipe.js'
 import { isPromise } from './values.js'
 
 /** Data that is read only when it is iterated, and can be read again. Every item keeps its location. */
@@ -25,9 +26,12 @@ export function feedOf(value: unknown): Feed<unknown> | undefined {
   return (value as { [FEED]?: Feed<unknown> } | null | undefined)?.[FEED]
 }
 
+const ACROSS_FILES = 'take and sample count across files, and each file is read by itself. Name fewer files'
+const LOCAL_FUNCTION = 'the function of a filter or a map exists only in this process. Write its result to files'
+
 export function createHandle<T>(feed: Feed<T>): Handle<T> {
-  const derive = <U>(step: string, read: Feed<U>['read']): Handle<U> =>
-    createHandle({ ...feed, description: step ? withStep(feed, step) : feed.description, read })
+  const derive = <U>(step: string, recipe: string, read: Feed<U>['read']): Handle<U> =>
+    createHandle({ ...feed, description: withStep(feed, step), recipe, read })
 
   const handle: Handle<T> = {
     async *[Symbol.asyncIterator]() {
@@ -40,23 +44,31 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
     },
     take(count) {
       checkArgument('take', 'the count', count, is.countOrAll)
-      return derive(count === Infinity ? '' : `first ${figure(count)}`, (context) => takeFirst(feed, count, context))
+      const read: Feed<T>['read'] = (context) => takeFirst(feed, count, context)
+      if (count === Infinity) return createHandle(keepRecipe(feed, { ...feed, read }))
+      return derive(`first ${figure(count)}`, ACROSS_FILES, read)
     },
     sample(count, options = {}) {
       checkArgument('sample', 'the count', count, wholeFrom(1))
       checkOptions('sample', options, { seed: is.integer })
       const { seed = 0 } = options
-      return derive(`sample of ${figure(count)} with seed ${seed}`, (context) => takeSample(feed, count, seed, context))
+      return derive(`sample of ${figure(count)} with seed ${seed}`, ACROSS_FILES, (context) =>
+        takeSample(feed, count, seed, context),
+      )
     },
     filter(keep) {
       checkArgument('filter', 'its argument', keep, is.function)
       const step = callOn('The filter function', keep, (entry, kept) => (kept ? entry : undefined))
-      return derive('filtered', (context) => transform(feed.read({ ...context, columns: undefined }), step))
+      return derive('filtered', LOCAL_FUNCTION, (context) =>
+        transform(feed.read({ ...context, columns: undefined }), step),
+      )
     },
     map<U>(change: (item: T) => U) {
       checkArgument('map', 'its argument', change, is.function)
       const step = callOn('The map function', change, ({ location, row }, value) => ({ value, location, row }))
-      return derive<Awaited<U>>('mapped', (context) => transform(feed.read({ ...context, columns: undefined }), step))
+      return derive<Awaited<U>>('mapped', LOCAL_FUNCTION, (context) =>
+        transform(feed.read({ ...context, columns: undefined }), step),
+      )
     },
   }
   return Object.defineProperty(handle, FEED, { value: feed })

@@ -36,14 +36,21 @@ export function corpus(source: unknown, options: CorpusOptions = {}): Corpus {
     ...DATASET_RULES,
   })
   checkOptions('corpus, in counts', options.counts ?? {}, { characters: is.string, bytes: is.string, words: is.string })
-  const feed = openSource('corpus', source, options)
-  return createHandle({ ...feed, read: (context) => readDocuments(feed, options, context) })
+  const { list, ...feed } = openSource('corpus', source, options)
+  const read: Feed<string>['read'] = (context) => readDocuments(feed, options, context)
+  const recipe =
+    typeof options.text === 'function'
+      ? 'the function in the option text exists only in this process. Name a column'
+      : list
+        ? { read, list, options, description: feed.description }
+        : feed.recipe
+  return createHandle({ ...feed, read, recipe })
 }
 
 const NAME_THE_COLUMN = `Name the column that holds the text, as in corpus(source, { text: 'content' }).`
 
-async function* readDocuments(
-  feed: Feed<unknown>,
+export async function* readDocuments(
+  feed: Pick<Feed<unknown>, 'read'>,
   { text = 'text', counts, maxDocumentLength = MAX_DOCUMENT_LENGTH }: CorpusOptions,
   context: RunContext,
 ): Chunks<string> {

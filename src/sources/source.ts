@@ -31,12 +31,17 @@ export function isPath(value: unknown): value is Path {
   return typeof value === 'string' || value instanceof URL
 }
 
+export interface SourceFeed extends Feed<unknown> {
+  /** Only where the source itself names files. */
+  list?: (context: RunContext) => Promise<DataFile[]>
+}
+
 /** The items of any source, as they are: objects, or strings from plain text. */
-export function openSource(caller: string, source: unknown, options: SourceOptions, read = readFile): Feed<unknown> {
+export function openSource(caller: string, source: unknown, options: SourceOptions, read = readFile): SourceFeed {
   const { files, rows } = options.expect ?? {}
   checkOptions(`${caller}, in expect`, options.expect ?? {}, { files: wholeFrom(1), rows: wholeFrom(1) })
   const paths: unknown[] = Array.isArray(source) ? source : [source]
-  let feed: Feed<unknown>
+  let feed: SourceFeed
   if (paths.length > 0 && paths.every(isPath)) feed = fileFeed(caller, paths.map(toPath), options, read)
   else if (paths.some(isPath))
     throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
@@ -44,7 +49,7 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
   else if (options.split !== undefined || options.subset !== undefined)
     throw new UsageError(`${caller}: split and subset choose among files, so they need a source that names files.`)
   else if (isIterable(source) || typeof source === 'function')
-    feed = feedOf(source) ?? memoryFeed(source as () => unknown)
+    feed = { ...(feedOf(source) ?? memoryFeed(source as () => unknown)), list: undefined }
   else {
     throw new UsageError(
       `${caller}: the source must be a path, a glob, an array, an iterable or a function that returns one, but is ${kindOf(source)}.`,
@@ -81,7 +86,7 @@ export function expectFiles(description: string, files: DataFile[], expected: nu
   )
 }
 
-function fileFeed(caller: string, patterns: string[], options: SourceOptions, read: typeof readFile): Feed<unknown> {
+function fileFeed(caller: string, patterns: string[], options: SourceOptions, read: typeof readFile): SourceFeed {
   const place = placeOf(caller, patterns, options)
   const { description } = place
   const list = async (context: RunContext): Promise<DataFile[]> =>
@@ -90,25 +95,34 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions, re
   return {
     description,
     fingerprint: async () => JSON.stringify(await list(createContext())),
+    list,
     async *read(context) {
-      const files = await list(context)
-      const total = files.reduce((sum, { size }) => sum + size, 0)
-      let before = 0
-      for (const file of files) {
-        let empty = true
-        for await (const chunk of read(
-          file,
-          options,
-          context,
-          (bytes) => (context.progress.share = (before + bytes) / total),
-        )) {
-          empty = false
-          yield* paced(chunk, context)
-        }
-        if (empty) context.notes.add(`${file.name} holds no rows.`)
-        before += file.size
-      }
+      yield* readFiles(await list(context), options, context, read)
     },
+  }
+}
+
+export async function* readFiles(
+  files: DataFile[],
+  options: FileOptions,
+  context: RunContext,
+  read = readFile,
+): Chunks<unknown> {
+  const total = files.reduce((sum, { size }) => sum + size, 0)
+  let before = 0
+  for (const file of files) {
+    let empty = true
+    for await (const chunk of read(
+      file,
+      options,
+      context,
+      (bytes) => (context.progress.share = (before + bytes) / total),
+    )) {
+      empty = false
+      yield* paced(chunk, context)
+    }
+    if (empty) context.notes.add(`${file.name} holds no rows.`)
+    before += file.size
   }
 }
 
@@ -132,8 +146,12 @@ async function* expectRows(feed: Feed<unknown>, expected: number, context: RunCo
     rows += chunk.length
     yield chunk
   }
-  if (rows === expected) return
-  throw new InputError(`${feed.description} holds ${plural(rows, 'row')}, but expect.rows is ${figure(expected)}.`, {
+  checkRows(feed.description, rows, expected)
+}
+
+export function checkRows(description: string, rows: number, expected: number | undefined): void {
+  if (expected === undefined || rows === expected) return
+  throw new InputError(`${description} holds ${plural(rows, 'row')}, but expect.rows is ${figure(expected)}.`, {
     fix: 'Look for a file that is missing, cut off or there twice. If the data changed on purpose, update the number.',
   })
 }

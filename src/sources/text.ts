@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs'
 import { InputError, UsageError } from '../core/errors.js'
-import { transform, withStep, type Entry, type Feed } from '../core/feed.js'
+import { transform, withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { quote } from '../core/quote.js'
+import { keepRecipe } from '../core/recipe.js'
 import { isBlank } from '../core/text.js'
 import { kindOf } from '../core/values.js'
 import type { Corpus } from './corpus.js'
@@ -51,16 +52,19 @@ export function documentsOf(caller: string, text: unknown): Feed<string> {
       fix: 'Read rows with corpus(source), which takes their text column.',
     })
   }
-  const checked: Feed<string> = { ...source, read: (context) => transform(source.read(context), asDocument) }
+  const checked = keepRecipe<Feed<string>>(source, {
+    ...source,
+    read: (context) => transform(source.read(context), asDocument),
+  })
   checkedFeeds.set(source, checked).set(checked, checked)
   return checked
 }
 
+export function dropBlanks(documents: Chunks<string>): Chunks<string> {
+  return transform(documents, (entry) => (isBlank(entry.value) ? undefined : entry))
+}
+
 export function withoutBlanks(feed: Feed<string>): Feed<string> {
-  const step = (entry: Entry<string>): Entry<string> | undefined => (isBlank(entry.value) ? undefined : entry)
-  return {
-    ...feed,
-    description: withStep(feed, 'not blank'),
-    read: (context) => transform(feed.read(context), step),
-  }
+  const read: Feed<string>['read'] = (context) => dropBlanks(feed.read(context))
+  return keepRecipe(feed, { ...feed, description: withStep(feed, 'not blank'), read }, { withoutBlanks: true })
 }

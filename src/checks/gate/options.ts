@@ -1,4 +1,5 @@
 import { UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { is, listOf, oneOf, required, rule, wholeFrom, type Rules } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
 import { RATIOS } from '../../tokenizers/statistics/metrics.js'
@@ -28,7 +29,7 @@ export const BETTER = {
 
 export type RankMetric = keyof typeof BETTER
 
-export interface GateOptions {
+export interface GateOptions extends ExecutorOptions {
   /** The baselines, by name: a tokenizer, a source, or a source with the options of `loadTokenizer`. */
   against: Record<string, OtherTokenizer>
   /** The corpora, by name. A role, such as `development` or `audit`, is shown beside the name. */
@@ -65,6 +66,7 @@ export const GATE_RULES: Rules<GateOptions> = {
   seed: is.integer,
   report: is.path,
   limitations: is.strings,
+  ...EXECUTOR_RULES,
 }
 
 export interface Baseline extends TokenizerRequest {
@@ -76,7 +78,7 @@ export interface Baseline extends TokenizerRequest {
 export interface Gate
   extends
     Required<Pick<GateOptions, 'lossless' | 'repeats' | 'seed' | 'limitations'>>,
-    Pick<GateOptions, 'confidence' | 'report'> {
+    Pick<GateOptions, 'confidence' | 'report' | 'executor'> {
   baselines: Baseline[]
   corpora: NamedCorpus[]
   by: RankMetric[]
@@ -122,5 +124,6 @@ export function defineGate(caller: string, options: GateOptions): Gate {
     seed,
     report,
     limitations,
+    executor: options.executor,
   }
 }

@@ -82,11 +82,11 @@ export async function checkCharactersPerToken(
 
 /** A tokenizer that drops everything would have a fertility of 0, and pass any limit. */
 export async function statisticsWithTokens(
-  { tokenizer, text }: OnText,
+  { tokenizer, text, executor }: OnText,
   context: RunContext,
   withEdits = false,
 ): Promise<Statistics> {
-  const statistics = await statisticsOf(tokenizer, text, withEdits, context)
+  const statistics = await statisticsOf(tokenizer, text, withEdits, context, executor)
   if (statistics.tokens > 0) return statistics
   throw new InputError(`${tokenizer.name} made no token at all of ${text.description}.`, {
     fix: 'It drops all of this text. toRoundTrip shows what is lost.',

@@ -1,4 +1,5 @@
 import type { RunContext } from '../../core/context.js'
+import type { ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
 import { createReport, finding, type CheckReport, type Finding } from '../../core/report.js'
@@ -16,13 +17,13 @@ function gini(values: number[]): number {
 export async function checkParity(
   tokenizer: LoadedTokenizer,
   languages: NamedCorpus[],
-  { limit, reference }: { limit: number; reference: string },
+  { limit, reference, executor }: { limit: number; reference: string } & ExecutorOptions,
   context: RunContext,
 ): Promise<CheckReport> {
   const counted: { name: string; documents: number; tokens: number; unknown: number }[] = []
   for (const { name, text } of languages) {
     context.progress.stage = name
-    const { documents, tokens, unknownTokens } = await statisticsWithTokens({ tokenizer, text }, context)
+    const { documents, tokens, unknownTokens } = await statisticsWithTokens({ tokenizer, text, executor }, context)
     counted.push({ name, documents, tokens, unknown: unknownTokens / tokens })
   }
   const { tokens: unit, documents: usual } = counted.find(({ name }) => name === reference)!

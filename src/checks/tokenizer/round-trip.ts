@@ -63,7 +63,7 @@ const ADVICE: Record<ChangeCause, Advice> = {
 
 export async function checkRoundTrip(on: OnText, floors: RoundTripFloors, context: RunContext): Promise<CheckReport> {
   const withEdits = floors.minByteFidelity !== undefined || floors.minCharacterFidelity !== undefined
-  const statistics = await statisticsOf(on.tokenizer, on.text, withEdits, context)
+  const statistics = await statisticsOf(on.tokenizer, on.text, withEdits, context, on.executor)
   const metrics: Partial<TokenizerMetrics> = withEdits ? allMetrics(statistics) : basicMetrics(statistics)
   const { documents, changes } = statistics
 

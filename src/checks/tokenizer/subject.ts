@@ -1,4 +1,5 @@
 import type { RunContext } from '../../core/context.js'
+import type { ExecutorOptions } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
 import { finding, type Finding, type Grouping } from '../../core/report.js'
@@ -6,7 +7,7 @@ import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
 /** A tokenizer, and the text that it is checked on. */
-export interface OnText {
+export interface OnText extends ExecutorOptions {
   tokenizer: LoadedTokenizer
   text: Feed<string>
 }

@@ -1,5 +1,6 @@
 import { createContext } from '../../core/context.js'
-import { InputError } from '../../core/errors.js'
+import { InputError, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { plural } from '../../core/numbers.js'
 import { checkOptions, wholeFrom } from '../../core/options.js'
 import { documentsOf, type Text } from '../../sources/text.js'
@@ -96,7 +97,7 @@ export function allMetrics(statistics: Statistics): TokenizerMetrics {
   return { ...basicMetrics(statistics), ...ratios(statistics, ['byteFidelity', 'characterFidelity', 'ebpb']) }
 }
 
-export interface MeasureOptions {
+export interface MeasureOptions extends ExecutorOptions {
   /** Also encode the text this many times, for `throughputMibS`. Ids that differ between repeats throw. */
   repeats?: number
 }
@@ -109,9 +110,11 @@ export async function measureTokenizer(
 ): Promise<TokenizerMetrics> {
   const loaded = asTokenizer('measureTokenizer', tokenizer)
   const feed = documentsOf('measureTokenizer', text)
-  checkOptions('measureTokenizer', options, { repeats: wholeFrom(1) })
+  checkOptions('measureTokenizer', options, { repeats: wholeFrom(1), ...EXECUTOR_RULES })
+  if (options.executor && options.repeats !== undefined)
+    throw new UsageError('measureTokenizer: repeats times this machine, so it cannot be given with executor.')
   const context = createContext()
-  const metrics = allMetrics(await statisticsOf(loaded, feed, true, context))
+  const metrics = allMetrics(await statisticsOf(loaded, feed, true, context, options.executor))
   if (options.repeats === undefined) return metrics
   const repeats = await encodeRepeatedly(loaded, feed, { repeats: options.repeats }, context)
   refuseUnstable(loaded.name, repeats)

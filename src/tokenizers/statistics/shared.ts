@@ -1,7 +1,9 @@
 import type { RunContext } from '../../core/context.js'
+import type { Executor } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import type { LoadedTokenizer } from '../tokenizer.js'
 import { runPass, type Statistics } from './pass.js'
+import { runPassOn } from './remote.js'
 
 interface Pass {
   fingerprint: string
@@ -20,8 +22,9 @@ export async function statisticsOf(
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
+  executor?: Executor,
 ): Promise<Statistics> {
-  const statistics = await findOrRun(tokenizer, feed, withEdits, context)
+  const statistics = await findOrRun(tokenizer, feed, withEdits, context, executor)
   for (const note of statistics.notes) context.notes.add(note)
   return statistics
 }
@@ -31,9 +34,13 @@ async function findOrRun(
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
+  executor: Executor | undefined,
 ): Promise<Statistics> {
-  const fingerprint = await feed.fingerprint()
-  if (fingerprint === undefined) return runPass(tokenizer, feed, withEdits, context)
+  const run = (): Promise<Statistics> =>
+    executor ? runPassOn(executor, tokenizer, feed, withEdits, context) : runPass(tokenizer, feed, withEdits, context)
+  const files = await feed.fingerprint()
+  if (files === undefined) return run()
+  const fingerprint = files + (executor?.description ?? '')
 
   const byFeed = passes.get(tokenizer) ?? new WeakMap<object, Pass>()
   passes.set(tokenizer, byFeed)
@@ -47,7 +54,7 @@ async function findOrRun(
       return kept
   }
   context.signal?.throwIfAborted()
-  const running = runPass(tokenizer, feed, withEdits, context)
+  const running = run()
   byFeed.set(feed, { fingerprint, result: running.catch(() => undefined) })
   return running
 }

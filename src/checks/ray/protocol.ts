@@ -1,0 +1,40 @@
+import { createRequire } from 'node:module'
+import { isInputError, isUsageError } from '../../core/errors.js'
+import type { Task } from '../../core/executor.js'
+
+export const VERSION = (createRequire(import.meta.url)('vitest-llm-data/package.json') as { version: string }).version
+
+/** What worker.ts reads: one line of JSON. */
+export interface Order extends Task {
+  version: string
+  /** Of each of `paths`, on the machine that runs the test. */
+  sizes: number[]
+  redact: boolean | undefined
+}
+
+interface SentError {
+  name: string
+  message: string
+  parts?: { safe: string; evidence: string | undefined }
+}
+
+/** What worker.ts writes. */
+export type Answer = { result: unknown } | { error: SentError }
+
+/** Why driver.py gave up. The first two are about the cluster, and the others about one task. */
+export type Failure = 'no-ray' | 'no-cluster' | 'no-node' | 'no-package' | 'crashed' | 'lost'
+
+/** What driver.py writes for each task, in order. `node` is Ray's id of a node, and `place` its name in messages. */
+export type Reply = { answer: string; node: string } | { failure: Failure; detail: string; place?: string }
+
+/** Any error that is not one of ours is thrown again, as a crash. */
+export function packError(error: unknown): SentError {
+  if (!isInputError(error) && !isUsageError(error)) throw error
+  const { name, message } = error as Error
+  return { name, message, parts: isInputError(error) ? error.split() : undefined }
+}
+
+/** It reads as the original did, with and without `redact`. */
+export function unpackError({ name, message, parts }: SentError): Error {
+  return Object.assign(new (parts ? Error : TypeError)(message), { name }, parts && { split: () => parts })
+}
