@@ -73,6 +73,8 @@ export async function measureFile(input: FileInput, place: string, context: RunC
   const files = [await describeFile(file.path, file.name)]
   let rows = 0
   async function* counted(inner: RunContext): Chunks<unknown> {
+    // The file is read again if the fast engine is found at fault.
+    rows = 0
     for await (const chunk of readFiles(files, options, inner)) {
       rows += chunk.length
       yield chunk
