@@ -4,6 +4,7 @@ import type { BatchShape } from '../src/checks/batch/shape.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
 import type { AnyExample } from '../src/prompts/example.js'
 import type { Schema } from '../src/core/schema.js'
+import type { ExecutorOptions } from '../src/core/executor.js'
 import type { GroupOptions } from '../src/sources/groups.js'
 import type { Rows } from '../src/sources/rows.js'
 import type { Text } from '../src/sources/text.js'
@@ -78,20 +79,24 @@ export type Range = readonly [low: number, high: number]
 declare module 'vitest' {
   interface Matchers {
     /** Every document decodes to itself, or the given floors hold. */
-    toRoundTrip<A>(this: OnTokenizer<A>, text: Text, options?: With<RoundTripFloors & GroupOptions>): Promise<void>
+    toRoundTrip<A>(
+      this: OnTokenizer<A>,
+      text: Text,
+      options?: With<RoundTripFloors & GroupOptions & ExecutorOptions>,
+    ): Promise<void>
     /** Tokens per word is under the limit. */
     toHaveFertilityBelow<A>(
       this: OnTokenizer<A>,
       limit: number,
       text: Text,
-      options?: With<GroupOptions>,
+      options?: With<GroupOptions & ExecutorOptions>,
     ): Promise<void>
     /** Characters per token is in the range, ends included. */
     toHaveCharactersPerTokenWithin<A>(
       this: OnTokenizer<A>,
       range: Range,
       text: Text,
-      options?: With<GroupOptions>,
+      options?: With<GroupOptions & ExecutorOptions>,
     ): Promise<void>
     /** No token is the unknown token, or at most `maxRatio` of them. */
     toHaveNoUnknownTokens<A>(this: OnTokenizer<A>, text: Text, options?: With<UnknownTokenOptions>): Promise<void>

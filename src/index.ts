@@ -4,6 +4,7 @@ export { conversations, type ConversationsOptions } from './prompts/conversation
 export { loadTokenizer, type TokenizerOptions, type TokenizerSource } from './tokenizers/load.js'
 export { measureTokenizer, type TokenizerMetrics } from './tokenizers/statistics/metrics.js'
 export { compareTokenizers } from './checks/gate/check.js'
+export { ray, type RayOptions } from './checks/ray/index.js'
 export { defineFormat, type FormatPart } from './prompts/formats/define-format.js'
 export { promptCompletion } from './prompts/formats/prompt-completion.js'
 export { tokenize } from './prompts/tokenize.js'

@@ -144,7 +144,7 @@ async function fromFiles(source: string, options: TokenizerOptions): Promise<Tok
     vocabularySize: engine.vocabulary!.size,
     special: declaredIds(engine, [config.named, ownTokens, config.numbered]),
     idToToken: (id: number) => engine.vocabulary!.tokens.get(id),
-    files: { folder, file, config, read },
+    files: { folder, file, config, read, options },
   }
 }
 

@@ -42,6 +42,8 @@ export interface TokenizerFiles {
   config: ModelConfig
   /** The vocabulary's files, as they were read. */
   read: ModelFile[]
+  /** Those of `loadTokenizer`, with which another machine can load the same. */
+  options: object
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.

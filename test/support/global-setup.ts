@@ -27,6 +27,7 @@ const PREREQUISITES = {
     'it cannot be reached',
     () => reachable('https://huggingface.co/openai-community/gpt2/resolve/main/config.json'),
   ],
+  ray: ['a Ray cluster', 'set REQUIRE_ALL=1 to run it', () => Boolean(process.env.REQUIRE_ALL)],
   // An install takes minutes on a slow line, so it is asked for.
   install: ['installing the packed package', 'set REQUIRE_ALL=1 to run it', () => Boolean(process.env.REQUIRE_ALL)],
 } as const
