@@ -4,7 +4,7 @@ import type { Location } from '../core/location.js'
 import { onBoundary } from '../core/quote.js'
 import { seededRandom } from '../core/random.js'
 import { encodeAll, encodeGroup, groupDocuments, type EncodedGroup } from './encode.js'
-import type { EngineName } from './engines/engine.js'
+import type { Encoded, EngineName } from './engines/engine.js'
 import type { FastEngine, FastResult } from './engines/fast/engine.js'
 import { JOBS_FOR_A_THREAD, Pool } from './engines/fast/pool.js'
 import { firstMismatch } from './show.js'
@@ -26,8 +26,16 @@ export interface EngineUse {
   difference?: Location
 }
 
+export interface BulkGroup extends Omit<FastResult, 'refused'> {
+  documents: Entry<string>[]
+}
+
+function asBulk({ documents, ids, changed }: EncodedGroup): BulkGroup {
+  return { documents, changed, idsOf: (index) => ids[index]!, countsOf: () => undefined }
+}
+
 interface Flight {
-  result: Promise<EncodedGroup>
+  result: Promise<BulkGroup>
   characters: number
   landed: boolean
 }
@@ -38,12 +46,15 @@ export async function* encodeBulk(
   chunks: Chunks<string>,
   use: EngineUse,
   context: RunContext,
-): AsyncIterable<EncodedGroup> {
+): AsyncIterable<BulkGroup> {
   const { engine, workers } = partsOf(tokenizer)
   const { signal, progress } = context
   const request = { roundTrip: true, signal }
   use.engine = engine.kind
-  if (!engine.fast || engine.fast.distrusted) return yield* encodeAll(tokenizer, chunks, request)
+  if (!engine.fast || engine.fast.distrusted) {
+    for await (const group of encodeAll(tokenizer, chunks, request)) yield asBulk(group)
+    return
+  }
 
   const pool = new Pool(engine.fast.shared, workers)
   const close = (): void => pool.close(signal?.reason as Error)
@@ -55,7 +66,7 @@ export async function* encodeBulk(
     for await (const documents of groupDocuments(chunks, GROUP_CHARACTERS, GROUP_DOCUMENTS)) {
       const characters = documents.reduce((sum, { value }) => sum + value.length, 0)
       if (read === 0 && characters < LEAST_CHARACTERS && documents.length < GROUP_DOCUMENTS) {
-        yield { documents, ...(await encodeGroup(tokenizer, documents, request)) }
+        yield asBulk({ documents, ...(await encodeGroup(tokenizer, documents, request)) })
         continue
       }
       use.engine = 'fast'
@@ -87,7 +98,7 @@ function checkedEncoder(
   fast: FastEngine,
   use: EngineUse,
   signal: AbortSignal | undefined,
-): (documents: Entry<string>[], run: Run) => Promise<EncodedGroup> {
+): (documents: Entry<string>[], run: Run) => Promise<BulkGroup> {
   const random = seededRandom(0)
   let credit = SAMPLE.first
 
@@ -110,7 +121,7 @@ function checkedEncoder(
   return async (documents, run) => {
     const all = [...documents]
     const sample = drawSample(all)
-    const ask = (indexes: number[]): Promise<Pick<FastResult, 'ids' | 'changed'>> | undefined =>
+    const ask = (indexes: number[]): Promise<Encoded> | undefined =>
       indexes.length === 0
         ? undefined
         : encodeGroup(
@@ -118,7 +129,7 @@ function checkedEncoder(
             indexes.map((i) => all[i]!),
             { roundTrip: true, signal },
           )
-    const [{ ids, counts, changed, refused }, truth] = await Promise.all([
+    const [{ idsOf, countsOf, changed, refused }, truth] = await Promise.all([
       fast.encode(
         all.map(({ value }) => value),
         run,
@@ -128,15 +139,14 @@ function checkedEncoder(
     for (const [i, index] of sample.entries()) {
       if (refused.includes(index)) continue
       const agrees =
-        firstMismatch(ids[index]!, truth!.ids[i]!) === undefined && changed.get(index) === truth!.changed.get(i)
+        firstMismatch(idsOf(index), truth!.ids[i]!) === undefined && changed.get(index) === truth!.changed.get(i)
       if (!agrees) use.difference ??= all[index]!.location
     }
     const left = refused.filter((index) => index < documents.length)
     const taken = await ask(left)
-    for (const [i, index] of left.entries()) {
-      ids[index] = taken!.ids[i]!
-      if (taken!.changed.has(i)) changed.set(index, taken!.changed.get(i)!)
-    }
-    return { documents, ids, counts, changed, milliseconds: 0 }
+    if (!taken) return { documents, idsOf, countsOf, changed }
+    for (const [i, text] of taken.changed) changed.set(left[i]!, text)
+    const theirs = new Map(left.map((index, i) => [index, taken.ids[i]!]))
+    return { documents, idsOf: (index) => theirs.get(index) ?? idsOf(index), countsOf, changed }
   }
 }

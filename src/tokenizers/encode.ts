@@ -1,12 +1,9 @@
 import type { Chunks, Entry } from '../core/feed.js'
-import type { TextCounts } from '../core/text.js'
 import { EngineError, type Encoded, type EncodeRequest } from './engines/engine.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 export interface EncodedGroup extends Encoded {
   documents: Entry<string>[]
-  /** Where the engine had the bytes at hand, and counted them on the way. */
-  counts?: (TextCounts | undefined)[]
 }
 
 const GROUP_CHARACTERS = 32 * 1024

@@ -27,9 +27,10 @@ async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
         fast.encode(some, async (job) => kernel(job)),
       ])
       const left = new Set(ours.refused)
-      const outcome = ({ ids, changed }, i) => JSON.stringify([some[i], Array.from(ids[i]).join(), changed.get(i)])
+      const outcome = ({ ids, idsOf, changed }, i) =>
+        JSON.stringify([some[i], Array.from(ids?.[i] ?? idsOf(i)).join(), changed.get(i)])
       for (const [i, text] of some.entries()) {
-        const [counts, expected] = [ours.counts[i], countText(text)]
+        const [counts, expected] = [ours.countsOf(i), countText(text)]
         if (counts && Object.keys(expected).some((key) => counts[key] !== expected[key]))
           expect(counts, text).toEqual(expected)
         if (!left.has(i) && outcome(ours, i) !== outcome(truth, i)) expect(outcome(ours, i)).toBe(outcome(truth, i))

@@ -14,9 +14,11 @@ export class IdCounts {
   /** Counts a document's ids, and returns how many of them are `watched`. */
   add(ids: ArrayLike<number>, watched: number | undefined): number {
     const before = watched === undefined ? 0 : this.of(watched)
-    for (let i = 0; i < ids.length; i++) {
+    let { dense } = this
+    for (let i = 0, { length } = ids; i < length; i++) {
       const id = ids[i]!
-      if (id < this.dense.length || this.growFor(id)) this.dense[id]!++
+      if (id < dense.length) dense[id]!++
+      else if (this.growFor(id)) (dense = this.dense)[id]!++
       else this.sparse.set(id, this.of(id) + 1)
     }
     return watched === undefined ? 0 : this.of(watched) - before
@@ -24,7 +26,9 @@ export class IdCounts {
 
   /** The counts of the ids that occurred. */
   values(): number[] {
-    return [...this.dense.filter((count) => count > 0), ...this.sparse.values()]
+    const counts: number[] = []
+    for (let id = 0; id < this.dense.length; id++) if (this.dense[id]! > 0) counts.push(this.dense[id]!)
+    return counts.concat([...this.sparse.values()])
   }
 
   partial(): PartialIdCounts {

@@ -31,12 +31,12 @@ export async function accumulate(
     const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy)
     const use: EngineUse = { engine: 'reference' }
     const chunks = read({ ...own, notes: accumulator.notes })
-    for await (const { documents, ids, counts, changed } of encodeBulk(tokenizer, chunks, use, own)) {
+    for await (const { documents, idsOf, countsOf, changed } of encodeBulk(tokenizer, chunks, use, own)) {
       for (let i = 0; i < documents.length; i++) {
         const decoded = changed.size > 0 ? changed.get(i) : undefined
         const edits =
           withEdits && decoded !== undefined ? await editsBetween(documents[i]!.value, decoded, own.signal) : undefined
-        accumulator.add(documents[i]!, ids[i]!, decoded, edits, counts?.[i])
+        accumulator.add(documents[i]!, idsOf(i), decoded, edits, countsOf(i))
       }
     }
     accumulator.engine = use.engine

@@ -9,11 +9,12 @@ import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
 
+/** Functions and not lists, because an object for each document would cost more than encoding a short one. */
 export interface FastResult {
   /** Empty for a refused text. */
-  ids: ArrayLike<number>[]
+  idsOf: (index: number) => ArrayLike<number>
   /** Undefined for a text that was not encoded as it is. */
-  counts: (TextCounts | undefined)[]
+  countsOf: (index: number) => TextCounts | undefined
   /** By index, what the texts that do not decode to themselves decode to. */
   changed: Map<number, string>
   /** The indexes of the texts that it leaves to the reference engine. */
@@ -49,17 +50,18 @@ export class FastEngine {
   async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
     const normal = texts.map((text) => this.normalize(text))
     const { ids, facts } = await run(toJob(normal))
-    const result: FastResult = { ids: [], counts: [], changed: new Map(), refused: [] }
-    for (let i = 0, at = 0; i < texts.length; i++, at += FACTS) {
-      const [text, flags] = [normal[i], facts[at + 1]!]
-      const own = ids.subarray(i === 0 ? 0 : facts[at - FACTS], facts[at])
-      result.ids.push(own)
-      result.counts.push(
-        text === texts[i] ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! } : undefined,
-      )
+    const idsOf = (i: number): Int32Array => ids.subarray(i === 0 ? 0 : facts[(i - 1) * FACTS], facts[i * FACTS])
+    const countsOf = (i: number, at = i * FACTS): TextCounts | undefined =>
+      normal[i] === texts[i] ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! } : undefined
+    const result: FastResult = { idsOf, countsOf, changed: new Map(), refused: [] }
+    const isByteLevel = this.shared.tables.plan.cutting.by !== 'spaces'
+    for (let i = 0; i < texts.length; i++) {
+      const text = normal[i]
+      const flags = facts[i * FACTS + 1]!
       if (text === undefined || flags === REFUSED) result.refused.push(i)
       else {
-        const decoded = this.decode(own, text, flags)
+        // A merge joins the texts of two tokens and does nothing else, so ids spell the bytes that went in.
+        const decoded = isByteLevel ? text : this.decodeSpaces(text, flags, () => idsOf(i))
         if (decoded !== texts[i]) result.changed.set(i, decoded)
       }
     }
@@ -78,13 +80,12 @@ export class FastEngine {
     return normalisesOtherwise(text, tables.classes) ? undefined : normal
   }
 
-  /** A merge joins the texts of two tokens and does nothing else, so ids spell the bytes that went in. */
-  private decode(ids: Int32Array, text: string, flags: number): string {
-    const { cutting, strips } = this.shared.tables.plan
-    if (cutting.by !== 'spaces') return text
+  /** SentencePiece puts spaces in, and takes one out. */
+  private decodeSpaces(text: string, flags: number, ids: () => Int32Array): string {
+    const { strips } = this.shared.tables.plan
     const isRespelled = flags & SPACED_INSIDE || (flags & WITH_ADDED && text.includes(META_SPACE))
     if (!isRespelled && flags & SPACED) return strips ? text : ` ${text}`
-    const spelled = isRespelled ? this.spell(ids) : text
+    const spelled = isRespelled ? this.spell(ids()) : text
     return strips && spelled.startsWith(' ') ? spelled.slice(1) : spelled
   }
 
