@@ -1,12 +1,11 @@
 import { byteLevelBytes } from '../../spelling.js'
 import type { AddedToken } from '../reference-protocol.js'
+import { HAND_OVER, NO_TOKEN } from './bits.js'
 import { META_SPACE, type Plan } from './plan.js'
 import { BYTE_TOKEN } from './tables.js'
 
-/** Stands for the id of a text whose document the reference engine must take. */
-export const HAND_OVER = -1
-
-/** Texts with their ids: first those that are found in the raw text, then those that are found in what lies between. */
+/** Texts with their ids: first those that are found in the raw text, then those that are found in what lies between.
+ * `HAND_OVER` stands for the id of a text whose document the reference engine must take. */
 export type Rounds = [raw: Map<string, number>, normalized: Map<string, number>]
 
 /** Undefined where one of them could match in a way that we cannot foresee. */
@@ -31,63 +30,21 @@ export function roundsOf(tokens: (AddedToken & { id: number })[], plan: Plan): R
   return rounds
 }
 
-const NONE: never[] = []
-
-interface Node {
-  id: number | undefined
-  children: Map<number, Node>
-}
-
-/** Finds the leftmost of some texts, and there the longest. */
-export class Finder {
-  /** Of the last that was found. */
-  id = 0
-  end = 0
-  private readonly root: Node = { id: undefined, children: new Map() }
-  private readonly opens = new Uint8Array(256)
-
-  /** Where there are few first bytes: each of them, and where the current job has it next. */
-  private readonly ahead: { byte: number; at: number }[] | undefined
-
-  constructor(texts: Map<string, number>) {
-    for (const [text, id] of texts) {
-      let node = this.root
-      const bytes = Buffer.from(text)
-      this.opens[bytes[0]!] = 1
-      for (const byte of bytes) {
-        if (!node.children.has(byte)) node.children.set(byte, { id: undefined, children: new Map() })
-        node = node.children.get(byte)!
-      }
-      node.id = id
+/**
+ * The texts by their bytes. It starts with the node of each first byte. A node is the index of four numbers: its byte,
+ * its id or `NO_TOKEN`, its first child and its next sibling. 0 is no node.
+ */
+export function toTrie(texts: Map<string, number>): Int32Array {
+  const trie = Array.from({ length: 256 }, () => 0)
+  for (const [text, id] of texts) {
+    let node = 0
+    for (const byte of Buffer.from(text)) {
+      let link = node === 0 ? byte : node + 2
+      while (trie[link] !== 0 && trie[trie[link]!] !== byte) link = trie[link]! + 3
+      trie[link] ||= trie.push(byte, NO_TOKEN, 0, 0) - 4
+      node = trie[link]!
     }
-    const firsts = [...this.root.children.keys()]
-    this.ahead = firsts.length <= 4 ? firsts.map((byte) => ({ byte, at: -1 })) : undefined
+    trie[node + 1] = id
   }
-
-  startJob(): void {
-    for (const first of this.ahead ?? []) first.at = -1
-  }
-
-  /** Where it starts, or `to` if there is none. */
-  find(bytes: Buffer, from: number, to: number): number {
-    const { opens, ahead } = this
-    let at = ahead ? to : from
-    for (const first of ahead ?? NONE) {
-      if (first.at < from) first.at = (bytes.indexOf(first.byte, from) + 1 || bytes.length + 1) - 1
-      if (first.at < at) at = first.at
-    }
-    for (; at < to; at++) if (opens[bytes[at]!] !== 0 && this.matches(bytes, at, to)) return at
-    return to
-  }
-
-  private matches(bytes: Uint8Array, at: number, to: number): boolean {
-    let found = false
-    for (let node: Node | undefined = this.root; at < to && (node = node.children.get(bytes[at++]!));) {
-      if (node.id === undefined) continue
-      found = true
-      this.id = node.id
-      this.end = at
-    }
-    return found
-  }
+  return Int32Array.from(trie)
 }

@@ -3,8 +3,8 @@ import type { Definition } from '../../files/tokenizer-json.js'
 import type { Vocabulary } from '../engine.js'
 import type { AddedToken } from '../reference-protocol.js'
 import { roundsOf, type Rounds } from './added.js'
-import { SLACK } from './cache.js'
-import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED, type Done, type Job } from './kernel.js'
+import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED } from './bits.js'
+import type { Done, Job } from './kernel.js'
 import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
@@ -20,6 +20,9 @@ export interface FastResult {
   /** The indexes of the texts that it leaves to the reference engine. */
   refused: number[]
 }
+
+/** A longer document might not fit the kernel's memory. */
+const LONGEST = 2 ** 25
 
 /** The part of loading that needs only the file, and can be done while the reference engine starts. */
 export function prepareFastEngine(definition: Definition): Tables | undefined {
@@ -49,10 +52,12 @@ export class FastEngine {
 
   async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
     const normal = texts.map((text) => this.normalize(text))
-    const { ids, facts } = await run(toJob(normal))
+    const { ids, facts } = await run({ text: normal.join(''), lengths: normal.map((text) => text?.length ?? 0) })
     const idsOf = (i: number): Int32Array => ids.subarray(i === 0 ? 0 : facts[(i - 1) * FACTS], facts[i * FACTS])
     const countsOf = (i: number, at = i * FACTS): TextCounts | undefined =>
-      normal[i] === texts[i] ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! } : undefined
+      normal[i] === texts[i] && facts[at + 1] !== REFUSED
+        ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! }
+        : undefined
     const result: FastResult = { idsOf, countsOf, changed: new Map(), refused: [] }
     const isByteLevel = this.shared.tables.plan.cutting.by !== 'spaces'
     for (let i = 0; i < texts.length; i++) {
@@ -71,7 +76,7 @@ export class FastEngine {
   /** Undefined to refuse the text. */
   private normalize(text: string): string | undefined {
     const { tables, rounds } = this.shared
-    if (!text.isWellFormed()) return undefined
+    if (text.length > LONGEST) return undefined
     // What is normal already is so under any older Unicode too, and so is each part of it.
     const normal = tables.plan.nfc ? text.normalize() : text
     if (normal === text) return text
@@ -100,15 +105,4 @@ export class FastEngine {
     }
     return (text + Buffer.from(bytes).toString()).replaceAll(META_SPACE, ' ')
   }
-}
-
-let usual: Buffer | undefined
-
-function toJob(texts: (string | undefined)[]): Job {
-  const most = texts.reduce((sum, text = '') => sum + 1 + text.length * 3, SLACK)
-  const bytes = most <= 2 ** 20 ? (usual ??= Buffer.alloc(2 ** 20)) : Buffer.alloc(most)
-  const ends = new Int32Array(texts.length)
-  let end = 0
-  for (let i = 0; i < texts.length; i++) ends[i] = end += 1 + bytes.write(texts[i] ?? '', end + 1)
-  return { bytes: new Uint8Array(bytes.subarray(0, end + SLACK)), ends }
 }

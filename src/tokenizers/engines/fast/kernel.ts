@@ -1,110 +1,91 @@
-import { Finder, HAND_OVER, type Rounds } from './added.js'
-import { withCache } from './cache.js'
-import { countBytes } from './lanes.js'
-import { createMerger } from './merge.js'
-import { createScanner } from './scanners.js'
+import { readFileSync } from 'node:fs'
+import { toTrie, type Rounds } from './added.js'
+import { CACHE_ARENA, CACHE_BITS, FACTS, PREFIX_BARE, PREFIX_EVERY, PREFIX_FIRST } from './bits.js'
+import type { Cutting } from './plan.js'
 import type { Tables } from './tables.js'
 
-/** Documents as UTF-8. Each has one spare byte in front of it, and the last has `SLACK` after it. */
 export interface Job {
-  bytes: Uint8Array
-  ends: Int32Array
+  /** The documents, back to back. */
+  text: string
+  lengths: number[]
 }
 
 export interface Done {
   /** Of all documents, back to back. */
   ids: Int32Array
-  /** Five numbers for each document: the end of its ids, its flags, and its words, characters and bytes. */
+  /** `FACTS` numbers for each document. */
   facts: Int32Array
 }
 
-export const FACTS = 5
-
-/** It has no ids, and the reference engine must take it. */
-export const REFUSED = 1
-/** A space was put in front of its start, or in front of a later stretch. */
-export const SPACED = 2
-export const SPACED_INSIDE = 4
-export const WITH_ADDED = 8
-
 export type Kernel = (job: Job) => Done
 
-const USUAL_IDS = 1 << 20
+type Setter = 'setCutting' | 'setCharacters' | 'setMerges' | 'setWholeTokens' | 'setCache' | 'setTokens'
+type Exports = Record<Setter | 'firstFree' | 'encode', (...numbers: number[]) => number> & {
+  memory: { buffer: ArrayBuffer; grow(pages: number): number }
+}
 
-/** The encoder itself, the same in every thread. It writes into the job's bytes. */
+// Node's types leave WebAssembly to the DOM's.
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object
+  Instance: new (module: object) => { exports: Exports }
+}
+
+const PAGE = 65_536
+/** The kernel reads and writes 16 bytes at a time, also at the end of its input. */
+const SLACK = 64
+const PREFIXES = { none: 0, first: PREFIX_FIRST, bare: PREFIX_BARE, every: PREFIX_EVERY }
+
+let compiled: object | undefined
+
+/** The encoder itself, the same in every thread: assembly/index.ts, with the tables copied into its memory. */
 export function createKernel(tables: Tables, rounds: Rounds): Kernel {
-  const { prefix, cutting } = tables.plan
-  const scanner = createScanner(cutting, tables.classes, tables.joinsSpace)
-  const { next } = scanner
-  const encodePiece = withCache(createMerger(tables))
-  const finders = rounds.map((texts) => new Finder(texts))
-  const usual = new Int32Array(USUAL_IDS)
-  let [start, flags] = [0, 0]
+  compiled ??= new WebAssembly.Module(readFileSync(new URL('./kernel.wasm', import.meta.url)))
+  const { memory, ...wasm } = new WebAssembly.Instance(compiled).exports
+  let free = wasm.firstFree()
 
-  /** Like the next, it returns the end of the ids in `out`, or -1 to refuse the document. */
-  function encodeText(bytes: Buffer, view: DataView, from: number, to: number, out: Int32Array, at: number): number {
-    while (from < to && at !== -1) {
-      const end = next(bytes, view, from, to)
-      at = encodePiece(bytes, view, from, end, out, at)
-      from = end
-    }
-    return at
+  function reserve(bytes: number): number {
+    const address = Math.ceil(free / 64) * 64
+    free = address + bytes + SLACK
+    if (free > memory.buffer.byteLength) memory.grow(Math.ceil((free - memory.buffer.byteLength) / PAGE))
+    return address
   }
 
-  function encodeRound(
-    round: number,
-    bytes: Buffer,
-    view: DataView,
-    from: number,
-    to: number,
-    out: Int32Array,
-    at: number,
-  ): number {
-    if (round === finders.length) {
-      const isBare = bytes[from] !== 0x20 && (prefix === 'bare' || (prefix === 'first' && from === start))
-      if (isBare || prefix === 'every') {
-        flags |= from === start ? SPACED : SPACED_INSIDE
-        // That byte belongs to a token that is done with, or is the spare one.
-        bytes[--from] = 0x20
-      }
-      return encodeText(bytes, view, from, to, out, at)
-    }
-    const finder = finders[round]!
-    while (from < to) {
-      const found = finder.find(bytes, from, to)
-      if (found > from) at = encodeRound(round + 1, bytes, view, from, found, out, at)
-      if (found === to || at === -1) break
-      if (finder.id === HAND_OVER) return -1
-      flags |= WITH_ADDED
-      out[at++] = finder.id
-      from = finder.end
-    }
-    return at
+  function place({ buffer, byteLength }: Uint8Array | Int32Array): number {
+    const address = reserve(byteLength)
+    new Uint8Array(memory.buffer).set(new Uint8Array(buffer), address)
+    return address
   }
 
-  return ({ bytes: { buffer, byteOffset, length }, ends }) => {
-    const [bytes, view] = [Buffer.from(buffer, byteOffset, length), new DataView(buffer, byteOffset, length)]
-    // No byte gives more than one id, but the space after an added token of one byte gives another.
-    const most = length * (prefix === 'none' ? 1 : 2)
-    const out = most <= USUAL_IDS ? usual : new Int32Array(most)
-    const facts = new Int32Array(ends.length * FACTS)
-    const counts = { words: 0, characters: 0, bytes: 0 }
-    for (const finder of finders) finder.startJob()
-    let count = 0
-    for (let i = 0; i < ends.length; i++) {
-      start = (i === 0 ? 0 : ends[i - 1]!) + 1
-      flags = 0
-      scanner.puzzled = false
-      countBytes(bytes, view, start, ends[i]!, counts)
-      const after = encodeRound(0, bytes, view, start, ends[i]!, out, count)
-      if (after === -1 || scanner.puzzled) flags = REFUSED
-      else count = after
-      facts[i * FACTS] = count
-      facts[i * FACTS + 1] = flags
-      facts[i * FACTS + 2] = counts.words
-      facts[i * FACTS + 3] = counts.characters
-      facts[i * FACTS + 4] = counts.bytes
-    }
-    return { ids: out.slice(0, count), facts }
+  const { plan, classes, joinsSpace, byteIds, characterIds, merges, mayMerge, whole } = tables
+  wasm.setCutting(...cuttingAsNumbers(plan.cutting))
+  wasm.setCharacters(...[classes, joinsSpace, byteIds, characterIds].map(place), characterIds.length)
+  wasm.setMerges(place(merges), merges.length / 4, place(mayMerge))
+  if (whole) wasm.setWholeTokens(...[whole.bytes, whole.starts, whole.slots].map(place), whole.slots.length)
+  wasm.setTokens(...rounds.map((texts) => (texts.size === 0 ? 0 : place(toTrie(texts)))), PREFIXES[plan.prefix])
+  wasm.setCache(reserve((32 << CACHE_BITS) + CACHE_ARENA))
+  const afterTables = free
+
+  return ({ text, lengths }) => {
+    free = afterTables
+    const [input, factsAt, bytes] = [
+      reserve(text.length * 2),
+      reserve(lengths.length * FACTS * 4),
+      reserve(text.length * 3),
+    ]
+    // A UTF-16 unit gives at most three ids, and so does an added token with the space that is put after it.
+    const idsAt = reserve((text.length * 3 + lengths.length) * 4)
+    Buffer.from(memory.buffer, input, text.length * 2).write(text, 'utf16le')
+    const given = new Int32Array(memory.buffer, factsAt, lengths.length * FACTS)
+    for (let i = 0; i < lengths.length; i++) given[i * FACTS] = lengths[i]!
+    wasm.encode(input, factsAt, lengths.length, bytes, idsAt, reserve(0))
+    const facts = new Int32Array(memory.buffer, factsAt, lengths.length * FACTS).slice()
+    return { ids: new Int32Array(memory.buffer, idsAt, facts.at(-FACTS)).slice(), facts }
   }
+}
+
+/** The arguments of `setCutting` in assembly/setup.ts. */
+function cuttingAsNumbers(cutting: Cutting): number[] {
+  if (cutting.by === 'gpt2') return [0, ['joined', 'each', 'runs'].indexOf(cutting.digits), 0, 0, 0, 0]
+  if (cutting.by === 'cl100k') return [1, cutting.digits, +cutting.marks, +cutting.wholeEnd, 0, 0]
+  return cutting.by === 'o200k' ? [2, cutting.digits, 0, 0, +cutting.contractions, 0] : [3, 0, 0, 0, 0, +cutting.always]
 }

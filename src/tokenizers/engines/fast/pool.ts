@@ -40,7 +40,6 @@ export class Pool {
     const { worker, waiting } = thread
     return new Promise((resolve, reject) => {
       waiting.push({ resolve, reject })
-      // Copied, not transferred: once any buffer is detached, V8 makes all code on typed arrays check for that.
       worker.postMessage(job)
     })
   }

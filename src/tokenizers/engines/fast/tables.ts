@@ -1,9 +1,10 @@
 import { mergesOf, type Definition } from '../../files/tokenizer-json.js'
 import { BYTE_CHARACTERS } from '../../spelling.js'
+import { HASH_FACTOR, PAIR_FACTOR } from './bits.js'
 import { META_SPACE, type Plan } from './plan.js'
 import { characterClasses } from './unicode.js'
 
-/** A vocabulary and its merges in typed arrays, which worker threads share. */
+/** A vocabulary and its merges in typed arrays, which reach worker threads without a copy. */
 export interface Tables {
   plan: Plan
   classes: Uint8Array
@@ -20,19 +21,20 @@ export interface Tables {
   whole: { bytes: Uint8Array; starts: Int32Array; slots: Int32Array } | undefined
 }
 
-/** Ids and ranks past this would not fit the keys of the merge heap. */
+/** More tokens or merges than this would need longer hashes. */
 const MOST = 2 ** 21
 export const BYTE_TOKEN = /^<0x([\dA-Fa-f]{2})>$/
 
-/** 23 bits. */
-export function hashPair(left: number, right: number): number {
-  return Math.imul(Math.imul(left, 0x2c1b3c6d) ^ right, 0x9e3779b1) >>> 9
+// Both give 23 bits, and assembly/merge.ts works them out in the same way.
+
+function hashPair(left: number, right: number): number {
+  return Math.imul(Math.imul(left, PAIR_FACTOR) ^ right, HASH_FACTOR) >>> 9
 }
 
-export function hashBytes(bytes: Uint8Array, from: number, to: number): number {
-  let hash = 0x811c9dc5
-  for (let i = from; i < to; i++) hash = Math.imul(hash ^ bytes[i]!, 0x01000193)
-  return (hash ^ (hash >>> 15)) >>> 1
+function hashBytes(bytes: Uint8Array, from: number, to: number): number {
+  let hash = 1
+  for (let i = from; i < to; i++) hash = Math.imul(hash ^ bytes[i]!, HASH_FACTOR)
+  return hash >>> 9
 }
 
 const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(length * 4))
@@ -74,19 +76,24 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
     const name = isSentencePiece ? `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>` : BYTE_CHARACTERS[byte]!
     return vocabulary.get(name) ?? -1
   })
-  const characterIds = sharedInts(isSentencePiece ? 0x110000 : 0)
-  if (isSentencePiece) {
-    if (!vocabulary.has(META_SPACE)) return undefined
-    for (const [token, id] of vocabulary) {
-      const point = token.codePointAt(0) ?? 0
-      if (token.length === (point > 0xffff ? 2 : 1)) characterIds[point] = id + 1
-    }
-    characterIds[0x20] = vocabulary.get(META_SPACE)! + 1
-  }
+  if (isSentencePiece && !vocabulary.has(META_SPACE)) return undefined
+  const characterIds = isSentencePiece ? singleCharacters(vocabulary) : sharedInts(0)
   const classes = sharedBytes(0x110000)
   classes.set(characterClasses())
   const whole = plan.ignoreMerges ? wholeTokens(vocabulary, size) : undefined
   return { plan, classes, merges, mayMerge, byteIds, characterIds, joinsSpace, whole }
+}
+
+function singleCharacters(vocabulary: Map<string, number>): Int32Array {
+  const ids = new Map<number, number>()
+  for (const [token, id] of vocabulary) {
+    const point = token.codePointAt(0) ?? 0
+    if (token.length === (point > 0xffff ? 2 : 1)) ids.set(point, id)
+  }
+  ids.set(0x20, vocabulary.get(META_SPACE)!)
+  const table = sharedInts([...ids.keys()].reduce((most, point) => Math.max(most, point)) + 1)
+  for (const [point, id] of ids) table[point] = id + 1
+  return table
 }
 
 function wholeTokens(vocabulary: Map<string, number>, size: number): Tables['whole'] {

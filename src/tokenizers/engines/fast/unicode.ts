@@ -1,14 +1,5 @@
+import { LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER } from './bits.js'
 import { CLASS_RUNS, NEWER_RUNS } from './unicode-table.js'
-
-// Bits, so that a class of a split pattern is one mask. UPPER and LOWER are o200k's: caseless letters and marks are both.
-export const UPPER = 1
-export const LOWER = 2
-export const LETTER = 4
-export const MARK = 8
-export const NUMBER = 16
-export const SPACE = 32
-export const NEWLINE = 64
-export const SYMBOL = 128
 
 const BITS: Record<string, number> = {
   U: LETTER | UPPER,
