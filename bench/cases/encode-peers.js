@@ -25,7 +25,8 @@ function inBatches(roundTrip) {
         totals.exact += Number(decoded[i] === text)
       }
     }
-    const [flying, batch] = [[], []]
+    const flying = []
+    const batch = []
     for await (const text of corpus(folder))
       if (batch.push(text) === 500 && flying.push(add(batch.splice(0))) === 3) await flying.shift()
     await Promise.all([...flying, add(batch)])

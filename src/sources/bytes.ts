@@ -6,6 +6,8 @@ import { locateDamage } from './damage.js'
 import { unreadable, type DataFile } from './paths.js'
 
 const CHUNK = 64 * 1024
+/** Each trip to Node's thread pool is a wait, so it reads and unpacks more at a time than is parsed at a time. */
+const TRIP = 8 * CHUNK
 
 /** A file's content, unpacked if its first bytes say so. `onRead` is told how much of the file has been read. */
 export async function* readBytes(
@@ -47,13 +49,15 @@ async function* readFrom(
   onRead?: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
   // The next piece is read while this one is parsed.
-  let next = readAt(file, handle, position, CHUNK)
+  let next = readAt(file, handle, position, TRIP)
   for (let chunk = await next; chunk.length > 0; chunk = await next) {
     position += chunk.length
-    next = readAt(file, handle, position, CHUNK)
+    next = readAt(file, handle, position, TRIP)
     next.catch(() => {})
-    onRead?.(position)
-    yield chunk
+    for (let at = 0; at < chunk.length; at += CHUNK) {
+      onRead?.(position - Math.max(0, chunk.length - at - CHUNK))
+      yield chunk.subarray(at, at + CHUNK)
+    }
   }
 }
 
@@ -73,13 +77,14 @@ async function* unzstd(file: DataFile, stored: AsyncIterable<Buffer>): AsyncIter
 }
 
 async function* gunzip(file: DataFile, handle: FileHandle, stored: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  const unzip = createGunzip({ chunkSize: CHUNK })
+  const unzip = createGunzip({ chunkSize: TRIP })
   // Errors arrive through the loop below.
   pipeline(Readable.from(stored, { objectMode: false }), unzip, () => {})
   const damaged = (problem: string): InputError =>
     new InputError(problem, { location: { file: file.name }, fix: 'Download or write the file again.' })
   try {
-    yield* unzip
+    for await (const piece of unzip as AsyncIterable<Buffer>)
+      for (let at = 0; at < piece.length; at += CHUNK) yield piece.subarray(at, at + CHUNK)
   } catch (error) {
     if (codeOf(error) === 'Z_BUF_ERROR') throw damaged('The gzip data is cut off: the file ends in the middle of it.')
     throw codeOf(error)?.startsWith('Z_') ? damaged(`The gzip data is damaged (${messageOf(error)}).`) : error

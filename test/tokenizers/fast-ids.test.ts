@@ -15,8 +15,8 @@ const real = has.shared ? sharedText().filter((_, i) => FULL || i % 400 === 0) :
 async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
   const { engine } = partsOf((await loadTokenizer(source)) as never)
   const fast = engine.fast!
-  const kernel = createKernel(fast.shared.tables, fast.shared.rounds)
-  const special = fast.shared.rounds.flatMap((round) => [...round.keys()].slice(0, 8))
+  const kernel = createKernel(fast.shared)
+  const special = fast.rounds.flatMap((round) => [...round.keys()].slice(0, 8))
   const strings = texts ?? hardStrings(FULL ? 100_000 : 2500, special)
   for (const all of [strings, texts ? [] : real]) {
     let refused = 0

@@ -2,9 +2,9 @@ import type { TextCounts } from '../../../core/text.js'
 import type { Definition } from '../../files/tokenizer-json.js'
 import type { Vocabulary } from '../engine.js'
 import type { AddedToken } from '../reference-protocol.js'
-import { roundsOf, type Rounds } from './added.js'
+import { roundsOf, toTrie, type Rounds } from './added.js'
 import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED } from './bits.js'
-import type { Done, Job } from './kernel.js'
+import type { Done, Job, Shared } from './kernel.js'
 import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
@@ -37,7 +37,7 @@ export function createFastEngine(
 ): FastEngine | undefined {
   const rounds = roundsOf(added, tables.plan)
   const idsAreDistinct = vocabulary.ids.size === vocabulary.tokens.size
-  return rounds && idsAreDistinct ? new FastEngine({ tables, rounds }, vocabulary) : undefined
+  return rounds && idsAreDistinct ? new FastEngine(tables, rounds, vocabulary) : undefined
 }
 
 /** The steps before and after the kernel, which work on strings. It never adds special tokens. */
@@ -45,10 +45,15 @@ export class FastEngine {
   /** Set for good once it has differed from the reference engine. */
   distrusted = false
 
+  readonly shared: Shared
+
   constructor(
-    readonly shared: { tables: Tables; rounds: Rounds },
+    tables: Tables,
+    readonly rounds: Rounds,
     private readonly vocabulary: Vocabulary,
-  ) {}
+  ) {
+    this.shared = { tables, tries: rounds.map((texts) => (texts.size > 0 ? toTrie(texts) : undefined)) }
+  }
 
   async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
     const normal = texts.map((text) => this.normalize(text))
@@ -75,13 +80,13 @@ export class FastEngine {
 
   /** Undefined to refuse the text. */
   private normalize(text: string): string | undefined {
-    const { tables, rounds } = this.shared
+    const { tables } = this.shared
     if (text.length > LONGEST) return undefined
     // What is normal already is so under any older Unicode too, and so is each part of it.
     const normal = tables.plan.nfc ? text.normalize() : text
     if (normal === text) return text
     // Raw tokens are found before normalising, and each stretch between them is normalised apart.
-    for (const token of rounds[0].keys()) if (text.includes(token) || normal.includes(token)) return undefined
+    for (const token of this.rounds[0].keys()) if (text.includes(token) || normal.includes(token)) return undefined
     return normalisesOtherwise(text, tables.classes) ? undefined : normal
   }
 

@@ -1,8 +1,14 @@
 import { readFileSync } from 'node:fs'
-import { toTrie, type Rounds } from './added.js'
 import { CACHE_ARENA, CACHE_BITS, FACTS, PREFIX_BARE, PREFIX_EVERY, PREFIX_FIRST } from './bits.js'
 import type { Cutting } from './plan.js'
 import type { Tables } from './tables.js'
+
+/** All that a kernel knows of a tokenizer. */
+export interface Shared {
+  tables: Tables
+  /** One for each round of added tokens that has any. */
+  tries: (Int32Array | undefined)[]
+}
 
 export interface Job {
   /** The documents, back to back. */
@@ -38,7 +44,7 @@ const PREFIXES = { none: 0, first: PREFIX_FIRST, bare: PREFIX_BARE, every: PREFI
 let compiled: object | undefined
 
 /** The encoder itself, the same in every thread: assembly/index.ts, with the tables copied into its memory. */
-export function createKernel(tables: Tables, rounds: Rounds): Kernel {
+export function createKernel({ tables, tries }: Shared): Kernel {
   compiled ??= new WebAssembly.Module(readFileSync(new URL('./kernel.wasm', import.meta.url)))
   const { memory, ...wasm } = new WebAssembly.Instance(compiled).exports
   let free = wasm.firstFree()
@@ -61,7 +67,7 @@ export function createKernel(tables: Tables, rounds: Rounds): Kernel {
   wasm.setCharacters(...[classes, joinsSpace, byteIds, characterIds].map(place), characterIds.length)
   wasm.setMerges(place(merges), merges.length / 4, place(mayMerge))
   if (whole) wasm.setWholeTokens(...[whole.bytes, whole.starts, whole.slots].map(place), whole.slots.length)
-  wasm.setTokens(...rounds.map((texts) => (texts.size === 0 ? 0 : place(toTrie(texts)))), PREFIXES[plan.prefix])
+  wasm.setTokens(...tries.map((trie) => (trie ? place(trie) : 0)), PREFIXES[plan.prefix])
   wasm.setCache(reserve((32 << CACHE_BITS) + CACHE_ARENA))
   const afterTables = free
 

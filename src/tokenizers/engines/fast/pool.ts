@@ -1,8 +1,6 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
-import type { Rounds } from './added.js'
-import { createKernel, type Done, type Job, type Kernel } from './kernel.js'
-import type { Tables } from './tables.js'
+import { createKernel, type Done, type Job, type Kernel, type Shared } from './kernel.js'
 
 interface Thread {
   worker: Worker
@@ -22,7 +20,7 @@ export class Pool {
 
   /** `fixed` is the number of threads that the user asked for. */
   constructor(
-    private readonly shared: { tables: Tables; rounds: Rounds },
+    private readonly shared: Shared,
     private readonly fixed: number | undefined,
   ) {}
 
@@ -36,7 +34,7 @@ export class Pool {
     let [thread] = this.threads.toSorted((a, b) => a.waiting.length - b.waiting.length)
     if (this.size < (this.fixed ?? worthIt) && thread?.waiting.length !== 0) thread = this.start()
     if (!thread || thread.waiting.length >= JOBS_FOR_A_THREAD)
-      return Promise.resolve((this.own ??= createKernel(this.shared.tables, this.shared.rounds))(job))
+      return Promise.resolve((this.own ??= createKernel(this.shared))(job))
     const { worker, waiting } = thread
     return new Promise((resolve, reject) => {
       waiting.push({ resolve, reject })

@@ -12,7 +12,7 @@ const INLINE: usize = 15
 let slots: usize = 0
 let arena: usize = 0
 let used: usize = 0
-let bits: u32 = 16
+let bits: u32 = 17
 let filled: u32 = 0
 
 /** `start` is that of zeroed memory for the slots, followed by the arena. */
@@ -21,8 +21,10 @@ export function setCache(start: usize): void {
   arena = used = start + (32 << CACHE_BITS)
 }
 
+const ODD = (u64(0x2545f491) << 32) | 0x4f6cdd1d
+
 function mix(word: u64): u64 {
-  return (word ^ (word >> 29)) * 0x2545f4914f6cdd1d
+  return (word ^ (word >> 29)) * ODD
 }
 
 function slotOf(key: v128, from: usize, to: usize): usize {
