@@ -21,12 +21,22 @@ export interface EngineUse {
   difference?: Location
 }
 
-export interface BulkGroup extends Omit<FastResult, 'refused'> {
+export interface BulkGroup extends Pick<FastResult, 'idsOf' | 'countsOf' | 'changed'> {
   documents: Entry<string>[]
+  /** The ids of all documents, in as few lists as the engine had them. */
+  lists: ArrayLike<number>[]
+  tokensOf: (index: number) => number
 }
 
 function asBulk({ documents, ids, changed }: EncodedGroup): BulkGroup {
-  return { documents, changed, idsOf: (index) => ids[index]!, countsOf: () => undefined }
+  return {
+    documents,
+    changed,
+    lists: ids,
+    tokensOf: (index) => ids[index]!.length,
+    idsOf: (index) => ids[index]!,
+    countsOf: () => undefined,
+  }
 }
 
 interface Flight {
@@ -65,9 +75,11 @@ export async function* encodeBulk(
       (job) => pool.run(job, expected),
     )
     await audit.submit(all, drawn, result)
-    const { idsOf, countsOf, changed } = result
+    const { endOf, idsOf, countsOf, changed } = result
+    const lists = [result.ids.subarray(0, endOf(documents.length - 1))]
+    const tokensOf = (index: number): number => endOf(index) - endOf(index - 1)
     const refused = result.refused.filter((index) => index < documents.length)
-    if (refused.length === 0) return { documents, idsOf, countsOf, changed }
+    if (refused.length === 0) return { documents, lists, tokensOf, idsOf, countsOf, changed }
 
     const taken = await encodeGroup(
       tokenizer,
@@ -76,7 +88,15 @@ export async function* encodeBulk(
     )
     for (const [i, text] of taken.changed) changed.set(refused[i]!, text)
     const theirs = new Map(refused.map((index, i) => [index, taken.ids[i]!]))
-    return { documents, idsOf: (index) => theirs.get(index) ?? idsOf(index), countsOf, changed }
+    const either = (index: number): ArrayLike<number> => theirs.get(index) ?? idsOf(index)
+    return {
+      documents,
+      lists: [...lists, ...taken.ids],
+      tokensOf: (index) => either(index).length,
+      idsOf: either,
+      countsOf,
+      changed,
+    }
   }
 
   const flights: Flight[] = []

@@ -28,7 +28,7 @@ async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
       ])
       const left = new Set(ours.refused)
       const outcome = ({ ids, idsOf, changed }, i) =>
-        JSON.stringify([some[i], Array.from(ids?.[i] ?? idsOf(i)).join(), changed.get(i)])
+        JSON.stringify([some[i], Array.from(idsOf?.(i) ?? ids[i]).join(), changed.get(i)])
       for (const [i, text] of some.entries()) {
         const [counts, expected] = [ours.countsOf(i), countText(text)]
         if (counts && Object.keys(expected).some((key) => counts[key] !== expected[key]))

@@ -66,6 +66,8 @@ interface ReportedSystem {
 
 interface Result {
   metrics: Required<TokenizerMetrics>
+  /** What encoded this corpus. Speed and determinism are always those of the system's own `engine`. */
+  encodedBy: string
   ranks: Partial<Record<RankMetric, number>>
   /** The first part of the corpus, on which `throughputMibS` and determinism were measured. */
   repeated: { documents: number; utf8Bytes: number; deterministic: boolean | null }
@@ -132,13 +134,16 @@ function describeSystem(
   gate: Gate,
 ): ReportedSystem {
   const results = contests.map(({ corpus, candidate, baselines }): [string, Result] => {
-    const { metrics, ranks, repeats, leads } = [candidate, ...baselines][index]!
+    const { metrics, statistics, ranks, repeats, leads } = [candidate, ...baselines][index]!
     const repeated = {
       documents: repeats.repeated,
       utf8Bytes: repeats.bytes,
       deterministic: gate.repeats < 2 ? null : repeats.unstable.count === 0,
     }
-    return [corpus.name, { metrics, ranks, repeated, ...(leads && { candidateLead: leads }) }]
+    return [
+      corpus.name,
+      { metrics, encodedBy: statistics.engine, ranks, repeated, ...(leads && { candidateLead: leads }) },
+    ]
   })
   return {
     name,

@@ -30,10 +30,10 @@ export async function checkFertility(on: OnText, limit: number, context: RunCont
   }
   return createReport({
     check: 'toHaveFertilityBelow',
-    ...readBy(on, statistics.documents),
+    ...readBy(on, statistics.documents, statistics.engine),
     expected: `fewer than ${limit} tokens per word`,
     measured: `${fertility} (${plural(metrics.tokens, 'token')}, ${plural(metrics.words, 'word')})`,
-    metrics,
+    metrics: { ...metrics, engine: statistics.engine },
     tables: context.groupBy === undefined ? fertilityByFile(statistics) : [],
     groups: byGroup(statistics, context, ({ tokens, words }) => ({ fertility: words && tokens / words })),
     findings,
@@ -69,10 +69,10 @@ export async function checkCharactersPerToken(
   }
   return createReport({
     check: 'toHaveCharactersPerTokenWithin',
-    ...readBy(on, statistics.documents),
+    ...readBy(on, statistics.documents, statistics.engine),
     expected: `${low} to ${high} characters per token`,
     measured: `${shown} (${plural(metrics.characters, 'character')}, ${plural(metrics.tokens, 'token')})`,
-    metrics,
+    metrics: { ...metrics, engine: statistics.engine },
     groups: byGroup(statistics, context, ({ tokens, characters }) => ({
       charactersPerToken: tokens && characters / tokens,
     })),

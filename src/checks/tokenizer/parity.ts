@@ -20,15 +20,19 @@ export async function checkParity(
   { limit, reference, executor }: { limit: number; reference: string } & ExecutorOptions,
   context: RunContext,
 ): Promise<CheckReport> {
-  const counted: { name: string; documents: number; tokens: number; unknown: number }[] = []
+  const counted: { name: string; documents: number; tokens: number; unknown: number; engine: string }[] = []
   for (const { name, text } of languages) {
     context.progress.stage = name
-    const { documents, tokens, unknownTokens } = await statisticsWithTokens({ tokenizer, text, executor }, context)
-    counted.push({ name, documents, tokens, unknown: unknownTokens / tokens })
+    const { documents, tokens, unknownTokens, engine } = await statisticsWithTokens(
+      { tokenizer, text, executor },
+      context,
+    )
+    counted.push({ name, documents, tokens, unknown: unknownTokens / tokens, engine })
   }
   const { tokens: unit, documents: usual } = counted.find(({ name }) => name === reference)!
   const uneven = counted.filter(({ documents }) => documents < usual / 2 || documents > usual * 2)
   const costs = counted.map((each) => ({ ...each, ratio: each.tokens / unit })).sort((a, b) => b.ratio - a.ratio)
+  const engine = counted.find((each) => each.engine === 'fast')?.engine ?? counted[0]!.engine
   const others = costs.filter(({ name }) => name !== reference)
   const over = others.filter(({ ratio }) => ratio >= limit)
   const hidden = costs.filter(({ unknown }) => unknown > FLATTERING_SHARE)
@@ -89,10 +93,15 @@ export async function checkParity(
   return createReport({
     check: 'toHaveLanguageParityBelow',
     checked: documents,
-    read: `${plural(documents, 'document')} in ${plural(costs.length, 'language')}, with ${tokenizer.name}`,
+    read: `${plural(documents, 'document')} in ${plural(costs.length, 'language')}, with ${tokenizer.name}${engine === 'fast' ? ' on the fast engine' : ''}`,
     expected: `every language under ${limit} times the tokens of ${reference}`,
     measured: `up to ${figureBeside(others[0]!.ratio, limit)} times, for ${others[0]!.name}; Gini coefficient ${figure(inequality)}`,
-    metrics: { reference, gini: inequality, ratios: Object.fromEntries(costs.map(({ name, ratio }) => [name, ratio])) },
+    metrics: {
+      engine,
+      reference,
+      gini: inequality,
+      ratios: Object.fromEntries(costs.map(({ name, ratio }) => [name, ratio])),
+    },
     tables: [
       {
         title: 'Cost by language',

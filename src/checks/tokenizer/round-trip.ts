@@ -77,7 +77,7 @@ export async function checkRoundTrip(on: OnText, floors: RoundTripFloors, contex
 
   return createReport({
     check: 'toRoundTrip',
-    ...readBy(on, documents),
+    ...readBy(on, documents, statistics.engine),
     expected:
       given.map(({ metric, floor }) => `${metric} of at least ${floor}`).join(', ') ||
       'every document decodes to itself',
@@ -85,7 +85,11 @@ export async function checkRoundTrip(on: OnText, floors: RoundTripFloors, contex
       ...given.map(({ metric, value, floor }) => `${metric} ${figureBeside(value, floor)}`),
       `${figure(changes.count)} of ${plural(documents, 'document')} changed${changes.count > 0 ? ` (${percent(changes.count / documents)})` : ''}`,
     ].join('; '),
-    metrics: { ...metrics, changedByCause: Object.fromEntries(causes.map(([cause, { count }]) => [cause, count])) },
+    metrics: {
+      ...metrics,
+      engine: statistics.engine,
+      changedByCause: Object.fromEntries(causes.map(([cause, { count }]) => [cause, count])),
+    },
     groups: byGroup(statistics, context, (totals) => ({ changed: totals.changed })),
     findings: withinFloors
       ? []

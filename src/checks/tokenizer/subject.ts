@@ -3,6 +3,7 @@ import type { ExecutorOptions } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
 import { finding, type Finding, type Grouping } from '../../core/report.js'
+import type { EngineName } from '../../tokenizers/engines/engine.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
@@ -13,10 +14,14 @@ export interface OnText extends ExecutorOptions {
 }
 
 /** The parts that every report on a tokenizer and one corpus has. */
-export function readBy({ tokenizer, text }: OnText, documents: number): { checked: number; read: string } {
+export function readBy(
+  { tokenizer, text }: OnText,
+  documents: number,
+  engine?: EngineName,
+): { checked: number; read: string } {
   return {
     checked: documents,
-    read: `${plural(documents, 'document')} from ${text.description}, with ${tokenizer.name}`,
+    read: `${plural(documents, 'document')} from ${text.description}, with ${tokenizer.name}${engine === 'fast' ? ' on the fast engine' : ''}`,
   }
 }
 

@@ -27,12 +27,12 @@ export async function checkUnknownTokens(on: OnText, maxRatio: number, context: 
   }
   return createReport({
     check: 'toHaveNoUnknownTokens',
-    ...readBy(on, statistics.documents),
+    ...readBy(on, statistics.documents, statistics.engine),
     expected: maxRatio === 0 ? 'no unknown token' : `at most ${percent(maxRatio)} unknown tokens`,
     measured: hasUnknownId
       ? `${figure(statistics.unknownTokens)} of ${plural(statistics.tokens, 'token')} (${percent(unknownTokenRatio)})`
       : `none of ${plural(statistics.tokens, 'token')}: this tokenizer has no unknown token`,
-    metrics,
+    metrics: { ...metrics, engine: statistics.engine },
     groups: byGroup(statistics, context, ({ tokens, unknown }) => ({ tokens, unknown })),
     notes: [
       `A document has ${figure(each.mean)} tokens on average (${figure(each.min)} to ${figure(each.max)}) and ${figure(metrics.characters / metrics.documents)} characters, ${figure(metrics.charactersPerToken)} per token.`,

@@ -2,8 +2,9 @@ import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
-import { countText } from '../../core/text.js'
+import { countText, type TextCounts } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../sources/groups.js'
+import type { BulkGroup } from '../bulk.js'
 import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes, type PartialChanges } from './changes.js'
@@ -77,17 +78,29 @@ export class Accumulator {
     this.groups = new Groups(groupBy, 'documents')
   }
 
+  /** `edits` is by index, for the documents that changed. */
+  add({ documents, lists, tokensOf, idsOf, countsOf, changed }: BulkGroup, edits: Map<number, Edits>): void {
+    const { unk } = this
+    const hasUnknown = lists.reduce((sum: number, ids) => sum + this.counts.add(ids, unk), 0) > 0
+    for (let i = 0; i < documents.length; i++) {
+      const document = documents[i]!
+      const decoded = changed.size > 0 ? changed.get(i) : undefined
+      const counts = countsOf(i) ?? countText(document.value)
+      const own = (decoded !== undefined && edits.get(i)) || NO_EDITS
+      this.addDocument(document, counts, tokensOf(i), hasUnknown ? occurrences(idsOf(i), unk!) : 0, decoded, own)
+    }
+  }
+
   /** `decoded` is undefined for a document that came back as it went in. */
-  add(
+  private addDocument(
     document: Entry<string>,
-    ids: ArrayLike<number>,
+    counts: TextCounts,
+    tokens: number,
+    unknownTokens: number,
     decoded: string | undefined,
-    edits = NO_EDITS,
-    counts = countText(document.value),
+    edits: Edits,
   ): void {
-    const tokens = ids.length
     const { words, characters, bytes } = this.sizes.add(document, tokens, counts)
-    const unknownTokens = this.counts.add(ids, this.unk)
     if (unknownTokens > 0) this.unknowns.add(document)
     if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)
     const exact = decoded === undefined ? 1 : 0
@@ -154,4 +167,10 @@ export class Accumulator {
       notes: [...this.notes],
     }
   }
+}
+
+function occurrences(ids: ArrayLike<number>, wanted: number): number {
+  let count = 0
+  for (let i = 0; i < ids.length; i++) if (ids[i] === wanted) count++
+  return count
 }

@@ -11,7 +11,7 @@ export class IdCounts {
   /** For a custom tokenizer whose ids are hashes. */
   private readonly sparse = new Map<number, number>()
 
-  /** Counts a document's ids, and returns how many of them are `watched`. */
+  /** Counts ids, and returns how many of them are `watched`. */
   add(ids: ArrayLike<number>, watched: number | undefined): number {
     const before = watched === undefined ? 0 : this.of(watched)
     let { dense } = this

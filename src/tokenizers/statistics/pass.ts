@@ -31,13 +31,13 @@ export async function accumulate(
     const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy)
     const use: EngineUse = { engine: 'reference' }
     const chunks = read({ ...own, notes: accumulator.notes })
-    for await (const { documents, idsOf, countsOf, changed } of encodeBulk(tokenizer, chunks, use, own)) {
-      for (let i = 0; i < documents.length; i++) {
-        const decoded = changed.size > 0 ? changed.get(i) : undefined
-        const edits =
-          withEdits && decoded !== undefined ? await editsBetween(documents[i]!.value, decoded, own.signal) : undefined
-        accumulator.add(documents[i]!, idsOf(i), decoded, edits, countsOf(i))
+    for await (const group of encodeBulk(tokenizer, chunks, use, own)) {
+      const edits = new Map<number, Edits>()
+      for (const [i, decoded] of withEdits ? group.changed : []) {
+        const document = group.documents[i]
+        if (document) edits.set(i, await editsBetween(document.value, decoded, own.signal))
       }
+      accumulator.add(group, edits)
     }
     accumulator.engine = use.engine
     return { accumulator, difference: use.difference }

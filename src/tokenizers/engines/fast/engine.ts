@@ -11,7 +11,9 @@ import { normalisesOtherwise } from './unicode.js'
 
 /** Functions and not lists, because an object for each document would cost more than encoding a short one. */
 export interface FastResult {
-  /** Empty for a refused text. */
+  /** Of all texts, back to back. A refused one has none. */
+  ids: Int32Array
+  endOf: (index: number) => number
   idsOf: (index: number) => ArrayLike<number>
   /** Undefined for a text that was not encoded as it is. */
   countsOf: (index: number) => TextCounts | undefined
@@ -56,14 +58,16 @@ export class FastEngine {
   }
 
   async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
-    const normal = texts.map((text) => this.normalize(text))
+    const isPlain = !this.shared.tables.plan.nfc && texts.every(({ length }) => length <= LONGEST)
+    const normal = isPlain ? texts : texts.map((text) => this.normalize(text))
     const { ids, facts } = await run({ text: normal.join(''), lengths: normal.map((text) => text?.length ?? 0) })
-    const idsOf = (i: number): Int32Array => ids.subarray(i === 0 ? 0 : facts[(i - 1) * FACTS], facts[i * FACTS])
+    const endOf = (i: number): number => (i < 0 ? 0 : facts[i * FACTS]!)
+    const idsOf = (i: number): Int32Array => ids.subarray(endOf(i - 1), endOf(i))
     const countsOf = (i: number, at = i * FACTS): TextCounts | undefined =>
       normal[i] === texts[i] && facts[at + 1] !== REFUSED
         ? { characters: facts[at + 3]!, bytes: facts[at + 4]!, words: facts[at + 2]! }
         : undefined
-    const result: FastResult = { idsOf, countsOf, changed: new Map(), refused: [] }
+    const result: FastResult = { ids, endOf, idsOf, countsOf, changed: new Map(), refused: [] }
     const isByteLevel = this.shared.tables.plan.cutting.by !== 'spaces'
     for (let i = 0; i < texts.length; i++) {
       const text = normal[i]

@@ -19,6 +19,8 @@ let filled: u32 = 0
 export function setCache(start: usize): void {
   slots = start
   arena = used = start + (32 << CACHE_BITS)
+  // A page that is read before it is written costs the system two faults.
+  memory.fill(slots, 0, 32 << bits)
 }
 
 const ODD = (u64(0x2545f491) << 32) | 0x4f6cdd1d
