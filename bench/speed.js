@@ -20,7 +20,13 @@ const SIDES = {
   'the Rust binding': { time: inNode('binding'), once: true },
   'transformers.js': { time: inNode('transformersJs'), once: true, mayDiffer: true },
   'tiktoken, encoding only': { time: inPython('tiktoken'), once: true, only: 'gpt2' },
-  'gigatoken, encoding only': { time: inPython('gigatoken'), once: true, mayDiffer: true, needs: 'gigatoken' },
+  'gigatoken, encoding only': {
+    time: inPython('gigatoken'),
+    once: true,
+    mayDiffer: true,
+    needs: 'gigatoken',
+    cannotLoad: 'smollm2',
+  },
 }
 
 export function run() {
@@ -34,11 +40,19 @@ export function run() {
   for (const tokenizer of ['gpt2', 'smollm2', 'mistral-v0.1']) {
     for (const language of ['en', 'ko']) {
       const where = [`${DATA}/tokenizers/${tokenizer}/tokenizer.json`, `${DATA}/text/${language}`]
-      const able = sides.filter(([, { only = tokenizer }]) => only === tokenizer)
+      const able = sides.filter(
+        ([, { only = tokenizer, cannotLoad }]) => only === tokenizer && cannotLoad !== tokenizer,
+      )
       const rounds = Array.from({ length: ROUNDS }, (_, round) =>
         able.map(([, { time, once }]) => (once && round > 0 ? undefined : time(...where))),
       )
       const [python, ours] = rounds[0]
+      console.log(
+        tokenizer,
+        language,
+        'seconds of Python and ours:',
+        rounds.map(([a, b]) => `${a.seconds.toFixed(2)} ${b.seconds.toFixed(2)}`).join(', '),
+      )
       if (ours.exact !== python.exact) throw new Error(`The round trips of ${tokenizer} on ${language} differ.`)
       const seconds = able.map((_, i) => median(rounds.flatMap((round) => round[i]?.seconds ?? [])))
       for (const [i, [name, { mayDiffer }]] of able.entries()) {

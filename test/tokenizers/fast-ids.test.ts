@@ -4,6 +4,7 @@ import { loadTokenizer } from 'vitest-llm-data'
 import { countText } from '../../src/core/text.ts'
 import { seededRandom } from '../../src/core/random.ts'
 import { createKernel } from '../../dist/src/tokenizers/engines/fast/kernel.js'
+import { firstMismatch } from '../../src/tokenizers/show.ts'
 import { BYTE_CHARACTERS } from '../../src/tokenizers/spelling.ts'
 import { partsOf } from '../../src/tokenizers/tokenizer.ts'
 import { hardStrings, sharedText } from '../support/hard-text.ts'
@@ -33,7 +34,11 @@ async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
         const [counts, expected] = [ours.countsOf(i), countText(text)]
         if (counts && Object.keys(expected).some((key) => counts[key] !== expected[key]))
           expect(counts, text).toEqual(expected)
-        if (!left.has(i) && outcome(ours, i) !== outcome(truth, i)) expect(outcome(ours, i)).toBe(outcome(truth, i))
+        if (
+          !left.has(i) &&
+          (firstMismatch(ours.idsOf(i), truth.ids[i]!) !== undefined || ours.changed.get(i) !== truth.changed.get(i))
+        )
+          expect(outcome(ours, i)).toBe(outcome(truth, i))
       }
       refused += left.size
     }

@@ -122,7 +122,8 @@ async function loadAgain(
   place: string,
 ): Promise<LoadedTokenizer> {
   const fix = `Every node needs the same files at ${source} as this machine has.`
-  const tokenizer = await load(source, options).catch((error: unknown) => {
+  // A task has one CPU.
+  const tokenizer = await load(source, { ...options, workers: 0 }).catch((error: unknown) => {
     if (!isInputError(error)) throw error
     const { safe, evidence } = error.split()
     throw new InputError(`The tokenizer cannot be loaded on ${place}. ${safe.split('\n')[0]}`, { evidence, fix })
