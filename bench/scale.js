@@ -24,7 +24,7 @@ export function run() {
         'peak MB': Math.round(peak / MB),
       })
     }
-    for (const size of [128, 1280]) {
+    for (const size of [135, 1400]) {
       await writeRows(`${folder}/rows.jsonl`, [`${DATA}/text/en`, `${DATA}/text/ko`], size * MB)
       time('of English and Korean', `${folder}/rows.jsonl`)
     }

@@ -9,7 +9,7 @@ import { readBy, type OnText } from './tokenizer/subject.js'
 import { rateChart } from './views/charts.js'
 
 /** In tokens per second: above this a loader does not hold back one A100, and at or below the other it is the bottleneck. */
-export const AMPLE_RATE = 80_000
+const AMPLE_RATE = 80_000
 export const BOTTLENECK_RATE = 30_000
 
 const CHECK = 'toSustainThroughput'

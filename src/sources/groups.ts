@@ -14,7 +14,7 @@ export interface GroupOptions {
 
 export const GROUP_RULES: Rules<GroupOptions> = { groupBy: is.string }
 
-export const NO_GROUP = '(none)'
+const NO_GROUP = '(none)'
 const MOST_GROUPS = 10_000
 
 export interface PartialGroups {

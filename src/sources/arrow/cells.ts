@@ -35,7 +35,7 @@ export type Cells = (index: number) => unknown
 const OUTSIDE = 'A value lies outside its buffer.'
 
 /** The values of an array. flechette's own would be typed arrays, rounded times, and U+FFFD for invalid text. */
-export function cellsOf(array: ArrowArray, field: Field): Cells {
+function cellsOf(array: ArrowArray, field: Field): Cells {
   const { length, nullCount, validity } = array
   if (array.type.typeId === Type.Null) return (index) => (ensure(index < length, OUTSIDE), null)
   const present = presentCells(array, field)
