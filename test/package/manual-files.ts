@@ -1,0 +1,85 @@
+import { cpSync } from 'node:fs'
+import { folderWith, readJson, SAMPLE } from '../support/index.ts'
+import { echo, IDS } from '../support/onnx.ts'
+import { megatron } from '../support/shards.ts'
+import { blocksOf } from './manual.ts'
+
+const TEMPLATE = `{% for message in messages %}
+<|turn|>{{ message.role }}
+{% if message.role == 'assistant' %}
+{% generation %}{{ message.content }}<|end|>{% endgeneration %}
+{% else %}
+{{ message.content }}<|end|>
+{%- endif %}
+{{ '' }}
+{% endfor %}
+{% if add_generation_prompt %}
+<|turn|>assistant
+{% endif %}
+`
+
+// Its batches are ready beforehand, so that no example's verdict on speed depends on the machine's load.
+const LOADER = `
+def make_loader(split="train", rank=0, world_size=1):
+    rows = [[2 + n] + [5] * 1022 + [1] for n in range(rank, 120, world_size)]
+    return [{"input_ids": [row], "labels": [row]} for row in rows]
+`
+
+/** A chat model for transformers, which makes up the weights that the empty file lacks. */
+function chatModel() {
+  const tokenizer = readJson(`${SAMPLE}/tokenizer/tokenizer.json`)
+  const size = Object.keys(tokenizer.model.vocab).length
+  const [like] = tokenizer.added_tokens
+  tokenizer.added_tokens.push({ ...like, id: size, content: '<|turn|>' }, { ...like, id: size + 1, content: '<|end|>' })
+  const sizes = { hidden_size: 8, intermediate_size: 8, num_hidden_layers: 1, num_attention_heads: 1 }
+  const header = Buffer.from('{"__metadata__":{"format":"pt"}}')
+  return {
+    'model/tokenizer.json': tokenizer,
+    'model/tokenizer_config.json': {
+      tokenizer_class: 'PreTrainedTokenizerFast',
+      eos_token: '<|end|>',
+      pad_token: '<|pad|>',
+    },
+    'model/chat_template.jinja': TEMPLATE,
+    'model/config.json': {
+      model_type: 'llama',
+      architectures: ['LlamaForCausalLM'],
+      vocab_size: size + 2,
+      bos_token_id: null,
+      ...sizes,
+    },
+    'model/model.safetensors': Buffer.concat([Buffer.from([header.length, 0, 0, 0, 0, 0, 0, 0]), header]),
+  }
+}
+
+const COPIES = {
+  [SAMPLE]: '.',
+  tokenizer: 'tokenizer',
+  'releases/v1': 'tokenizer',
+  'rivals/gpt2': 'previous',
+  'data/en.jsonl': 'en.jsonl',
+  'data/ko.jsonl': 'ko.jsonl',
+  'train.csv': 'questions.csv',
+  'chat.jsonl': 'chat/conversations.jsonl',
+  'answers.jsonl': 'predictions/answers.jsonl',
+}
+
+/** A folder with the given files, and a sample under each name that the manual's examples use. */
+export function folderWithSamples(files) {
+  const document = [...Array.from({ length: 499 }, (_, i) => i + 2), 1]
+  const folder = folderWith({
+    ...files,
+    ...chatModel(),
+    ...megatron(
+      'tokens/part',
+      Array.from({ length: 100 }, () => document),
+    ),
+    'eval.csv': 'question,answer,topic\nWhich bird can fly backwards?,The hummingbird,nature\n',
+    'model.onnx': echo({ input_ids: IDS }),
+    'train/data.py': LOADER,
+    'train/sft.py': blocksOf('python').find(({ code }) => code.startsWith('# train/sft.py'))!.code,
+  })
+  for (const [name, sample] of Object.entries(COPIES))
+    cpSync(`${SAMPLE}/${sample}`, `${folder}/${name}`, { recursive: true })
+  return folder
+}
