@@ -36,12 +36,12 @@ async function signatureOf(name) {
 }
 
 /** The names that start a section's bullets, or follow its "Also:". */
-function optionsIn({ text }) {
+function optionsIn({ text }): string[] {
   return [...text.matchAll(/(?:^- |Also: )((?:`\w+`(?:, )?)+)/gm)].flatMap(([, names]) => names.match(/\w+/g))
 }
 
 const reference = sectionsOf('docs/matchers.md')
-const optionsUnder = (title) => optionsIn(reference.find(({ heading }) => heading === title))
+const optionsUnder = (title) => optionsIn(reference.find(({ heading }) => heading === title)!)
 
 test('the reference has every matcher, with its parameters and options, and no others', async () => {
   const common = optionsUnder('Options of every matcher')

@@ -47,13 +47,14 @@ test.skipIf(!has.install)('every example that needs no other machine passes', { 
   const local = examples
     .filter((example) => !needsOtherMachines(example))
     .map(({ file, code }) => ({ file, code: code.replace("device: 'cuda'", "device: 'cpu'") }))
+  const configs = local.filter(isConfig)
   const folder = folderWithSamples({
     ...filesOf(local),
     // Every config is loaded, and the run uses the one that writes a report.
     'vitest.config.ts': `
-      const configs = [${local.filter(isConfig).map(({ file }) => `await import('./${file}')`)}]
+      const configs = [${configs.map(({ file }) => `await import('./${file}')`).join(', ')}]
       export default {
-        ...configs[${local.filter(isConfig).findIndex(({ code }) => code.includes('report:'))}].default,
+        ...configs[${configs.findIndex(({ code }) => code.includes('report:'))}].default,
         test: { include: ['*.test.ts'], isolate: false, maxWorkers: 1, server: { deps: { external: ['/dist/'] } } },
       }`,
   })
