@@ -5,7 +5,7 @@ import { corpus, dataset, loadTokenizer } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
 import { collect, failure, fileWith, folderWith, has, lastReport, python, SAMPLE, SHARED } from '../support/index.ts'
 
-/** What pyarrow reads, in the types that docs/tables.md promises. JSON lacks some, so those are tagged. */
+/** What pyarrow reads, in the types that docs/formats.md promises. JSON lacks some, so those are tagged. */
 const ORACLE = `
 import datetime, decimal, math, uuid
 import numpy as np, pyarrow as pa, pyarrow.parquet as pq
