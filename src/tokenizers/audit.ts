@@ -2,10 +2,9 @@ import type { Entry } from '../core/feed.js'
 import type { Location } from '../core/location.js'
 import { onBoundary } from '../core/quote.js'
 import { seededRandom } from '../core/random.js'
-import { encodeGroup } from './encode.js'
 import type { FastResult } from './engines/fast/engine.js'
+import type { Refer } from './referee.js'
 import { firstMismatch } from './show.js'
-import type { LoadedTokenizer } from './tokenizer.js'
 
 /** The sample: so many characters at the start, then one in so many, and of a long document a part of this length. */
 const FIRST = 4096
@@ -27,10 +26,7 @@ export class Audit {
   private claims: Claim[] = []
   private running: Promise<Location | undefined> = Promise.resolve(undefined)
 
-  constructor(
-    private readonly tokenizer: LoadedTokenizer,
-    private readonly signal: AbortSignal | undefined,
-  ) {}
+  constructor(private readonly refer: Refer) {}
 
   /** Indexes into `all`, which has so many characters. A part of a long document is appended, as a text of its own. */
   draw(all: Entry<string>[], characters: number): number[] {
@@ -72,8 +68,7 @@ export class Audit {
 
   private async compare(claims: Claim[]): Promise<Location | undefined> {
     if (claims.length === 0) return undefined
-    const documents = claims.map(({ document }) => document)
-    const truth = await encodeGroup(this.tokenizer, documents, { roundTrip: true, signal: this.signal })
+    const truth = await this.refer(claims.map(({ document }) => document))
     const wrong = claims.find(
       ({ ids, decoded }, i) => firstMismatch(ids, truth.ids[i]!) !== undefined || decoded !== truth.changed.get(i),
     )

@@ -6,6 +6,7 @@ import { encodeAll, encodeGroup, groupDocuments, type EncodedGroup } from './enc
 import type { EngineName } from './engines/engine.js'
 import type { FastResult } from './engines/fast/engine.js'
 import { JOBS_FOR_A_THREAD, Pool } from './engines/fast/pool.js'
+import { referee } from './referee.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 const GROUP_CHARACTERS = 128 * 1024
@@ -65,7 +66,8 @@ export async function* encodeBulk(
   const pool = new Pool(fast.shared, workers)
   const close = (): void => pool.close(signal?.reason as Error)
   signal?.addEventListener('abort', close)
-  const audit = new Audit(tokenizer, signal)
+  const refer = referee(tokenizer, signal)
+  const audit = new Audit(refer)
 
   async function encode(documents: Entry<string>[], characters: number, expected: number): Promise<BulkGroup> {
     const all = [...documents]
@@ -81,11 +83,7 @@ export async function* encodeBulk(
     const refused = result.refused.filter((index) => index < documents.length)
     if (refused.length === 0) return { documents, lists, tokensOf, idsOf, countsOf, changed }
 
-    const taken = await encodeGroup(
-      tokenizer,
-      refused.map((index) => documents[index]!),
-      request,
-    )
+    const taken = await refer(refused.map((index) => documents[index]!))
     for (const [i, text] of taken.changed) changed.set(refused[i]!, text)
     const theirs = new Map(refused.map((index, i) => [index, taken.ids[i]!]))
     const either = (index: number): ArrayLike<number> => theirs.get(index) ?? idsOf(index)

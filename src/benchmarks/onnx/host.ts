@@ -18,6 +18,9 @@ interface Runtime {
   InferenceSession: { create(file: string, options: object): Promise<Session> }
 }
 
+// Where Node has this class, onnxruntime-node turns 16-bit floats into one, whose length its own binding takes for 0.
+Reflect.deleteProperty(globalThis, 'Float16Array')
+
 const scratch = process.argv[2]!
 let runtime: Runtime
 let session: Session

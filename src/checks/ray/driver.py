@@ -73,6 +73,8 @@ def end_with_stdin() -> None:
 
 
 def connect(address: str) -> Any:
+    # Anywhere below `uv run`, Ray would upload the working directory and build its environment on every node.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     try:
         import ray
     except ImportError as error:

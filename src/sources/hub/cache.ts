@@ -3,7 +3,7 @@ import { copyFile, readFile, stat, symlink, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
 import { writeAtomically } from '../../core/write.js'
 import { walk } from '../paths.js'
-import { isCommit, type HubAddress } from './address.js'
+import { isCommit, staysInside, type HubAddress } from './address.js'
 import type { ListedFile } from './listing.js'
 
 /** One repository in the cache, laid out as Python's huggingface_hub does, so that each finds the other's files. */
@@ -38,10 +38,23 @@ export class RepoCache {
     await writeAtomically(join(this.root, '.no_exist', commit, path), (draft) => writeFile(draft, ''))
   }
 
-  /** The files of a folder as the Hub listed them. Python keeps no such list, so this one is our own. */
+  /** The files of a folder as the Hub listed them: to us, or else to Python, which lists only whole repositories. */
   async listing(commit: string, folder: string): Promise<ListedFile[] | undefined> {
     const stored = await readFile(this.listingPath(commit, folder), 'utf8').catch(() => undefined)
-    return stored === undefined ? undefined : (JSON.parse(stored) as ListedFile[])
+    if (stored !== undefined) return JSON.parse(stored) as ListedFile[]
+    return (await this.tree(commit))?.filter(({ path }) => folder === '' || path.startsWith(`${folder}/`))
+  }
+
+  /** As Python does, it passes over a list that is damaged or of another version. */
+  private async tree(commit: string): Promise<ListedFile[] | undefined> {
+    try {
+      const stored = await readFile(join(this.root, 'trees', `${commit}.json`), 'utf8')
+      const tree = JSON.parse(stored) as { format_version: number; files: Record<string, { size: number }> }
+      const files = Object.entries(tree.files).map(([path, { size }]) => ({ path, size }))
+      return tree.format_version === 1 && files.every(({ path }) => staysInside(path)) ? files : undefined
+    } catch {
+      return undefined
+    }
   }
 
   async saveListing(commit: string, folder: string, files: ListedFile[]): Promise<void> {

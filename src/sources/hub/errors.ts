@@ -14,7 +14,9 @@ export function refusal(
 ): InputError {
   const code = headers.get('x-error-code')
   const page = `${endpoint}/${address.type === 'models' ? '' : `${address.type}/`}${address.repo}`
-  const useToken = token ? 'check that HF_TOKEN belongs to an account with access' : 'set HF_TOKEN'
+  const useToken = token
+    ? 'check that HF_TOKEN belongs to an account with access'
+    : `set HF_TOKEN${process.env.HF_HUB_DISABLE_IMPLICIT_TOKEN ? ' without HF_HUB_DISABLE_IMPLICIT_TOKEN' : ''}`
   if (code === 'GatedRepo')
     return hubError(address, 'This repository is gated.', `Accept its terms at ${page}, and ${useToken}.`)
   if (code === 'RevisionNotFound') {

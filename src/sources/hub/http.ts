@@ -1,3 +1,4 @@
+import { clearTimeout, setTimeout } from 'node:timers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf, messageOf } from '../../core/errors.js'
 import type { HubSettings } from './settings.js'
@@ -57,17 +58,34 @@ export async function request(
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const headers: Record<string, string> = { 'user-agent': 'vitest-llm-data', 'accept-encoding': 'identity' }
     if (settings.token && target.origin === hub) headers.authorization = `Bearer ${settings.token}`
-    const response = await fetch(target, { method, headers, signal, redirect: 'manual' }).catch((error: unknown) =>
-      Promise.reject(brokenTransfer(error)),
-    )
+    const response = await fetchWithin(settings.patienceSeconds[method], target, { method, headers, signal })
     const next = response.status >= 300 && response.status < 400 ? response.headers.get('location') : null
     if (!next && !BUSY.has(response.status)) return response
     await response.body?.cancel()
     if (!next) throw new HubUnavailable(`HTTP ${response.status}`, requestedWait(response.headers))
-    if (method === 'HEAD' && response.headers.has('x-linked-etag')) return response
+    const from = target.origin
     target = new URL(next, target)
+    // Storage knows nothing of commits.
+    const toStorage = target.origin !== from && response.headers.has('x-repo-commit') && response.headers.has('etag')
+    if (method === 'HEAD' && (toStorage || response.headers.has('x-linked-etag'))) return response
   }
   throw new HubUnavailable('too many redirects', undefined, true)
+}
+
+/** By itself, `fetch` waits five minutes for a server that takes the connection and says nothing. */
+async function fetchWithin(seconds: number, target: URL, { signal, ...init }: RequestInit): Promise<Response> {
+  const late = new AbortController()
+  const timer = setTimeout(() => late.abort(), seconds * 1000)
+  try {
+    const either = signal ? AbortSignal.any([signal, late.signal]) : late.signal
+    return await fetch(target, { ...init, signal: either, redirect: 'manual' })
+  } catch (error) {
+    if (!late.signal.aborted) throw brokenTransfer(error)
+    const variable = init.method === 'HEAD' ? 'HF_HUB_ETAG_TIMEOUT' : 'HF_HUB_DOWNLOAD_TIMEOUT'
+    throw new HubUnavailable(`no answer in ${seconds} s, which ${variable} can raise`, 0)
+  } finally {
+    clearTimeout(timer)
+  }
 }
 
 function requestedWait(headers: Headers): number | undefined {

@@ -40,6 +40,8 @@ export async function referenceEngine(
   ])
 
   function ask<K extends keyof Calls>(call: K, request: Request<K>, signal?: AbortSignal): Promise<Answer<K>> {
+    // A process that was started for an aborted request would never be told to load.
+    signal?.throwIfAborted()
     if (running.stopped) {
       const restarted = new ReferenceProcess()
       running = restarted

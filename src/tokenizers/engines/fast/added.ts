@@ -16,6 +16,8 @@ export function roundsOf(tokens: (AddedToken & { id: number })[], plan: Plan): R
     if (normalized && plan.nfc && content.normalize() !== content) return undefined
     const rewritten = normalized && plan.rewritesSpaces
     if (rewritten && (content.includes(' ') || content.includes(META_SPACE))) return undefined
+    // Its id would decode to the normalised text, also where it stands for a byte.
+    if (rewritten && BYTE_TOKEN.test(content)) return undefined
     // The decoder reads "é" as one byte, and "<0x41>" as another.
     const misread =
       plan.cutting.by === 'spaces'

@@ -66,6 +66,7 @@ export function planFor({ model, ...definition }: Definition): Plan | undefined 
   const { type = 'BPE', ignore_merges: ignoreMerges = false } = model as Step
   const isPlainBpe = type === 'BPE' && Array.isArray(model.merges) && isRecord(model.vocab)
   if (!isPlainBpe || model.dropout || model.continuing_subword_prefix || model.end_of_word_suffix) return undefined
+  if (!keepsIds(definition.post_processor)) return undefined
   const steps = [definition.normalizer, definition.pre_tokenizer, definition.decoder].map(stepsOf) as [
     Step[],
     Step[],
@@ -74,6 +75,15 @@ export function planFor({ model, ...definition }: Definition): Plan | undefined 
   const found = model.byte_fallback ? (ignoreMerges ? undefined : sentencePiece(...steps)) : byteLevel(...steps)
   const defaults = { nfc: false, prefix: 'none', rewritesSpaces: false, strips: false } as const
   return found && { ...defaults, ignoreMerges: ignoreMerges === true, ...found }
+}
+
+/** A template applies without special tokens too, and may name the text twice or not at all. */
+function keepsIds(processor: unknown): boolean {
+  if (!isRecord(processor)) return true
+  const { processors, single } = processor
+  if (Array.isArray(processors)) return processors.every(keepsIds)
+  if (!Array.isArray(single)) return true
+  return single.flatMap((part: { Sequence?: { id: string } }) => part.Sequence?.id ?? []).join() === 'A'
 }
 
 type Found = Pick<Plan, 'cutting' | 'unknown'> & Partial<Plan>

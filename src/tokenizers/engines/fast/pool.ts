@@ -54,6 +54,10 @@ export class Pool {
     const thread: Thread = { worker, waiting: [] }
     worker.on('message', (done: Done) => thread.waiting.shift()?.resolve(done))
     worker.on('error', (error) => this.close(error))
+    worker.on('exit', (code) => {
+      if (this.threads.includes(thread))
+        this.close(new Error(`A thread of the fast engine ended with exit code ${code}.`))
+    })
     this.threads.push(thread)
     return thread
   }

@@ -23,7 +23,8 @@ export interface Tables {
 
 /** More tokens or merges than this would need longer hashes. */
 const MOST = 2 ** 21
-export const BYTE_TOKEN = /^<0x([\dA-Fa-f]{2})>$/
+/** As the decoder reads one, which lets a plus sign pass. */
+export const BYTE_TOKEN = /^<0x([\dA-Fa-f+][\dA-Fa-f])>$/
 
 // Both give 23 bits, and assembly/merge.ts works them out in the same way.
 
@@ -56,6 +57,8 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
   for (const [rank, [first, second]] of pairs.entries()) {
     const [left, right, made] = [vocabulary.get(first), vocabulary.get(second), vocabulary.get(first + second)]
     if (left === undefined || right === undefined || made === undefined || !first || !second) return undefined
+    // The reference engine may take this for the header of merges.txt, and skip it.
+    if (first.startsWith('#version')) return undefined
     if (isSentencePiece) {
       if ([first, second, first + second].some((token) => BYTE_TOKEN.test(token))) return undefined
       if (second.startsWith(META_SPACE)) joinsSpace[first.endsWith(META_SPACE) ? 0x20 : Buffer.from(first).at(-1)!] = 1
