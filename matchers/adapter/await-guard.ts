@@ -1,4 +1,5 @@
 import { chai, type TestContext } from 'vitest'
+import { whenFinished } from './finish.js'
 
 type Method = (this: object, ...args: unknown[]) => Promise<void>
 
@@ -15,10 +16,11 @@ export function requireAwait(name: string): void {
       const test: { type: string; context: TestContext } | undefined = chai.util.flag(this, 'vitest-test')
       if (test?.type !== 'test') return outcome
 
-      const watched = watch(outcome)
-      test.context.onTestFinished(() => {
+      const isGuarded = whenFinished(test.context, () => {
         if (!watched.awaited) throw forgotten
       })
+      if (!isGuarded) return outcome
+      const watched = watch(outcome)
       return watched.promise
     }
   })

@@ -3,6 +3,7 @@ import { createContext, type Progress, type RunContext } from '../../src/core/co
 import { plural } from '../../src/core/numbers.js'
 import { showProgress } from '../../src/plugin/progress.js'
 import type { Settings } from '../../src/plugin/settings.js'
+import { whenFinished } from './finish.js'
 
 /** Runs a check for as long as its test does, and shows its progress. */
 export async function supervise<T>(
@@ -25,7 +26,7 @@ export async function supervise<T>(
   }
   // Not `signal.aborted`: on a retry it is still set from the attempt that timed out.
   signal?.addEventListener('abort', onAbort)
-  task?.context.onTestFinished(() => {
+  whenFinished(task?.context, () => {
     if (timedOut) throw Object.assign(new Error(explainTimeout(name, context.progress, settings)), { stack: '' })
     // Among concurrent tests the global `expect` may name another test, whose end says nothing about ours.
     if (!running || task.concurrent) return
