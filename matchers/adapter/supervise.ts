@@ -29,10 +29,10 @@ export async function supervise<T>(
   whenFinished(task?.context, () => {
     if (timedOut) throw Object.assign(new Error(explainTimeout(name, context.progress, settings)), { stack: '' })
     // Among concurrent tests the global `expect` may name another test, whose end says nothing about ours.
-    if (!running || task.concurrent) return
+    if (!running || task?.concurrent) return
     const abandoned = new Error(`${name} was still running when its test ended. Await every function that leads to it.`)
     stop.abort(abandoned)
-    if (task.result?.state === 'pass') throw abandoned
+    if (task?.result?.state === 'pass') throw abandoned
   })
   try {
     if (task?.result?.state === 'fail' && signal?.aborted) throw signal.reason
