@@ -3,7 +3,7 @@ import { readBatches, traitsOf } from '../batches/batches.js'
 import type { RunContext } from '../core/context.js'
 import type { Feed } from '../core/feed.js'
 import type { Size } from './onnx/protocol.js'
-import type { LoaderTiming } from './throughput.js'
+import type { LoaderTiming } from './time-loader.js'
 
 interface Watch {
   /** The feed to time. */

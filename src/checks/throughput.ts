@@ -1,5 +1,6 @@
 import type { PaddingIds } from '../batches/padding.js'
-import { timeLoader, timeTokenizer, WINDOW, type LoaderTiming } from '../benchmarks/throughput.js'
+import { timeLoader, WINDOW, type LoaderTiming } from '../benchmarks/time-loader.js'
+import { timeTokenizer } from '../benchmarks/time-tokenizer.js'
 import type { RunContext } from '../core/context.js'
 import type { Feed } from '../core/feed.js'
 import { figure, figureBeside, percent, plural } from '../core/numbers.js'

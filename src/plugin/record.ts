@@ -1,8 +1,8 @@
-import { createRequire } from 'node:module'
 import { stripVTControlCharacters } from 'node:util'
 import type { SerializedError } from 'vitest'
 import type { TestCase, TestModule, TestRunEndReason, TestSuite, Vitest } from 'vitest/node'
 import { redactReport } from '../core/policy.js'
+import { VERSION } from '../core/version.js'
 import { hasFailed, type CheckRecord, type RunReport, type TestRecord } from '../report/run.js'
 
 declare module 'vitest' {
@@ -26,7 +26,6 @@ export function recordRun(
 ): RunReport {
   const key = ({ relativeModuleId, project }: TestModule): string => `${relativeModuleId}\0${project.name}`
   const modules = vitest.state.getTestModules().sort((a, b) => (key(a) < key(b) ? -1 : 1))
-  const { version } = createRequire(import.meta.url)('vitest-llm-data/package.json') as { version: string }
   const tests = modules.flatMap((module) => Array.from(module.children.allTests(), (test) => recordTest(test, redact)))
   const errors = [
     ...modules.flatMap((module) =>
@@ -40,7 +39,7 @@ export function recordRun(
   return {
     schemaVersion: 1,
     createdAt: new Date().toISOString(),
-    versions: { 'vitest-llm-data': version, vitest: vitest.version, node: process.versions.node },
+    versions: { 'vitest-llm-data': VERSION, vitest: vitest.version, node: process.versions.node },
     shard: vitest.config.shard,
     redacted: redact,
     outcome: outcome === 'passed' && failed ? 'failed' : outcome,

@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
 import type { Frame, Refusal } from './frames.js'
 import type { Interpreter } from './interpreter.js'
+import { lastLines } from './process.js'
 
 export interface Scene {
   target: string
@@ -12,16 +13,13 @@ export interface Scene {
   output: string
 }
 
-const SHOWN_LINES = 15
-
 function when({ delivered }: Scene): string {
   return delivered === 0 ? 'before its first batch' : `after ${plural(delivered, 'batch')}`
 }
 
-function lastLines({ output }: Scene, most: number): string[] {
-  // A progress bar redraws its line after a carriage return.
-  const lines = output.split(/\r?\n/).flatMap((line) => line.split('\r').findLast(Boolean) ?? [])
-  return lines.length === 0 ? [] : ['The last that it printed:', ...lines.slice(-most).map((line) => `  ${line}`)]
+function printed({ output }: Scene, most?: number): string[] {
+  const lines = lastLines(output, most)
+  return lines.length === 0 ? [] : ['The last that it printed:', ...lines.map((line) => `  ${line}`)]
 }
 
 export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Scene): InputError {
@@ -41,14 +39,14 @@ export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Sc
     ],
   ]
   return new InputError(`${scene.target} raised ${type} ${when(scene)}.`, {
-    evidence: [...traceback.trimEnd().split('\n'), ...lastLines(scene, 5)],
+    evidence: [...traceback.trimEnd().split('\n'), ...printed(scene, 5)],
     fix: fixes.find(([applies]) => applies)?.[1],
   })
 }
 
 export function died(how: string, scene: Scene): InputError {
   return new InputError(`Python ended (${how}) while it ran ${scene.target}, ${when(scene)}.`, {
-    evidence: lastLines(scene, SHOWN_LINES),
+    evidence: printed(scene),
     fix:
       how === 'SIGKILL'
         ? 'It probably ran out of memory. Use fewer workers, or a smaller shuffle buffer.'

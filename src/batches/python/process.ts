@@ -5,6 +5,14 @@ const KEPT_OUTPUT = 4000
 /** How long Python may take to run its `finally` blocks and clear its temporary files. */
 const GRACE_MS = 2000
 
+/** The end of what a program printed. Of a progress bar, which redraws its line, only the last state counts. */
+export function lastLines(output: string, most = 15): string[] {
+  return output
+    .split(/\r?\n/)
+    .flatMap((line) => line.split('\r').findLast(Boolean) ?? [])
+    .slice(-most)
+}
+
 export interface Launch {
   python: string
   script: string

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module'
 import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os'
 import { percent } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
+import { VERSION, versionOf } from '../../core/version.js'
 import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Lead } from './bootstrap.js'
@@ -173,8 +173,6 @@ function inWords({ by, lossless, repeats, confidence, seed }: Gate): string {
 }
 
 function environment(): ComparisonReport['environment'] {
-  const versionOf = (name: string): string =>
-    (createRequire(import.meta.url)(`${name}/package.json`) as { version: string }).version
   return {
     platform: `${platform()} ${arch()}`,
     processor: cpus()[0]?.model ?? 'unknown',
@@ -182,7 +180,7 @@ function environment(): ComparisonReport['environment'] {
     memoryBytes: totalmem(),
     versions: {
       node: process.versions.node,
-      'vitest-llm-data': versionOf('vitest-llm-data'),
+      'vitest-llm-data': VERSION,
       tokenizers: versionOf('tokenizers'),
     },
   }

@@ -1,16 +1,14 @@
+import { lastLines } from '../../batches/python/process.js'
 import type { Interpreter } from '../../batches/python/interpreter.js'
 import { InputError } from '../../core/errors.js'
-import { VERSION, type Failure } from './protocol.js'
+import { VERSION } from '../../core/version.js'
+import type { Failure } from './protocol.js'
 
 export interface Scene {
   address: string
   interpreter: Interpreter
   /** The file whose result was due. */
   file: string
-}
-
-function lastLines(output: string): string[] {
-  return output.split(/\r?\n/).filter(Boolean).slice(-15)
 }
 
 export function failed(

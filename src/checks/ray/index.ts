@@ -8,9 +8,10 @@ import type { RunContext } from '../../core/context.js'
 import type { Executor, Task } from '../../core/executor.js'
 import { plural } from '../../core/numbers.js'
 import { checkOptions, is, required, rule } from '../../core/options.js'
+import { VERSION } from '../../core/version.js'
 import { toPath, unreadable } from '../../sources/paths.js'
 import { driverEnded, failed, type Scene } from './failures.js'
-import { unpackError, VERSION, type Answer, type Order, type Reply } from './protocol.js'
+import { unpackError, type Answer, type Order, type Reply } from './protocol.js'
 
 export interface RayOptions {
   /** Of the cluster's head, as `host:port`; or `auto`, for the cluster that this machine is a node of. */

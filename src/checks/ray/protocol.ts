@@ -1,8 +1,5 @@
-import { createRequire } from 'node:module'
 import { isInputError, isUsageError } from '../../core/errors.js'
 import type { Task } from '../../core/executor.js'
-
-export const VERSION = (createRequire(import.meta.url)('vitest-llm-data/package.json') as { version: string }).version
 
 /** What worker.ts reads: one line of JSON. */
 export interface Order extends Task {

@@ -8,7 +8,8 @@ import { plural } from '../../core/numbers.js'
 import { measureFile, type FileInput } from '../../tokenizers/statistics/remote.js'
 import type { ScanOptions } from '../shards/result.js'
 import { scanShard } from '../shards/scan.js'
-import { packError, VERSION, type Answer, type Order } from './protocol.js'
+import { VERSION } from '../../core/version.js'
+import { packError, type Answer, type Order } from './protocol.js'
 
 const place = process.argv[2]!
 

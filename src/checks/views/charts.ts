@@ -1,5 +1,5 @@
 import { isTimed, type SweepRow } from '../../benchmarks/sweep.js'
-import type { LoaderTiming } from '../../benchmarks/throughput.js'
+import type { LoaderTiming } from '../../benchmarks/time-loader.js'
 import { figure, plural } from '../../core/numbers.js'
 import type { HistogramChart, Line, LinesChart } from '../../core/views.js'
 import { noteOf } from './text.js'

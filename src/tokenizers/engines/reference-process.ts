@@ -20,6 +20,8 @@ interface Waiter {
  */
 export class ReferenceProcess {
   stopped = false
+  /** Settles once the last question has left this process, which until then must not be kept busy. */
+  sent: Promise<unknown> = Promise.resolve()
   private readonly child: ChildProcess
   private readonly waiting = new Map<number, Waiter>()
   private nextId = 0
@@ -62,7 +64,7 @@ export class ReferenceProcess {
         this.waiting.set(id, { resolve, reject })
         this.setBusy(true)
         // A failed send means that the process died, which 'close' reports with the reason.
-        this.child.send({ id, call, request } satisfies Question, () => {})
+        this.sent = new Promise((done) => this.child.send({ id, call, request } satisfies Question, done))
       })) as Answer<K>
     } finally {
       signal?.removeEventListener('abort', abandon)

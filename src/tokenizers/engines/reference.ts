@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises'
 import { InputError } from '../../core/errors.js'
 import { addedTokensOf, modelVocabulary, type TokenizerFile } from '../files/tokenizer-json.js'
 import { createVocabulary, EngineError, type Engine } from './engine.js'
@@ -34,9 +33,7 @@ export async function referenceEngine(
   // A file that is not as it should be is for the reference engine to refuse, in its own words.
   const [addedIds, tables] = await Promise.all([
     loading,
-    setImmediate()
-      .then(() => (withFast ? prepareFastEngine(definition) : undefined))
-      .catch(() => undefined),
+    running.sent.then(() => (withFast ? prepareFastEngine(definition) : undefined)).catch(() => undefined),
   ])
 
   function ask<K extends keyof Calls>(call: K, request: Request<K>, signal?: AbortSignal): Promise<Answer<K>> {
