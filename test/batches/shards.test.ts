@@ -7,7 +7,7 @@ import { mergeShards } from '../../dist/src/checks/shards/merge.js'
 import { scanShard } from '../../dist/src/checks/shards/scan.js'
 import { createContext } from '../../dist/src/core/context.js'
 import { startHub } from '../support/hub-server.ts'
-import { codesOf, collect, failure, fileWith, folderWith, jsonLines, lastReport } from '../support/index.ts'
+import { codesOf, collect, failure, fileWith, folderWith, has, jsonLines, lastReport } from '../support/index.ts'
 import { bytesOf, datatrove, dolmaRows, idsIn, llmC, megatron, npy } from '../support/shards.ts'
 
 const IDS = { vocabularySize: 1000, eosId: 1 }
@@ -304,21 +304,25 @@ test('shards and their results survive JSON, so each can be scanned elsewhere', 
 })
 
 // Windows would write all the zeros.
-test.skipIf(process.platform === 'win32')('a shard of over 4 GB', { timeout: 120_000 }, async ({ task }) => {
-  const tokens = 2 ** 30 + 10
-  const files = megatron('a', [[0], [5, 2000, 1]], { dtype: 'int32', code: 4 })
-  files['a.idx']!.writeInt32LE(tokens - 3, 34)
-  files['a.idx']!.writeBigInt64LE(BigInt(4 * (tokens - 3)), 50)
-  const folder = folderWith(files)
-  truncateSync(`${folder}/a.bin`, 4)
-  const file = openSync(`${folder}/a.bin`, 'r+')
-  writeSync(file, bytesOf([1, 5, 2000, 1], 'int32'), 0, 16, 4 * (tokens - 4))
-  closeSync(file)
-  await expect(shards(folder)).not.toHaveSoundShards({ ...IDS, tokens })
-  expect(lastReport(task).findings).toMatchObject([
-    { code: 'id-out-of-range', cases: [{ location: { row: 1, position: 1 } }] },
-  ])
-})
+test.skipIf(!has.slow || process.platform === 'win32')(
+  'a shard of over 4 GB',
+  { timeout: 120_000 },
+  async ({ task }) => {
+    const tokens = 2 ** 30 + 10
+    const files = megatron('a', [[0], [5, 2000, 1]], { dtype: 'int32', code: 4 })
+    files['a.idx']!.writeInt32LE(tokens - 3, 34)
+    files['a.idx']!.writeBigInt64LE(BigInt(4 * (tokens - 3)), 50)
+    const folder = folderWith(files)
+    truncateSync(`${folder}/a.bin`, 4)
+    const file = openSync(`${folder}/a.bin`, 'r+')
+    writeSync(file, bytesOf([1, 5, 2000, 1], 'int32'), 0, 16, 4 * (tokens - 4))
+    closeSync(file)
+    await expect(shards(folder)).not.toHaveSoundShards({ ...IDS, tokens })
+    expect(lastReport(task).findings).toMatchObject([
+      { code: 'id-out-of-range', cases: [{ location: { row: 1, position: 1 } }] },
+    ])
+  },
+)
 
 test('shards are refused where only a trainer could say whether documents are kept apart', async () => {
   const data = shards(folderWith(megatron('a', [[5, 6, 1]])), { sequenceLength: 2 })

@@ -76,7 +76,7 @@ function cases() {
     raw: [['raw.bin', ...RAW], 'the shards of raw.bin are sound'],
     'raw-faulty': [['wide.bin', ...RAW], 'the shards of wide.bin are sound', 'id-out-of-range'],
     together: [['text.jsonl', 'qa.jsonl', 'ended.bin', 'ended.idx', 'table.csv', TOKENIZER], 'recall'],
-    ...(has.shared && {
+    ...(has.slow && {
       'real-trees': [[resolve(DATA, 'chat/oasst-derived.csv')], 'conversations'],
       'real-saved': [[resolve(DATA, 'formats/hf-datasets/gsm8k-test')], 'size'],
       'real-squad': [[resolve(DATA, 'qa/xquad.en.json')], 'duplicates', 'duplicate'],

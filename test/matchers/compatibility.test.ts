@@ -9,9 +9,9 @@ const sample = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const json = readFileSync(`${SAMPLE}/tokenizer/tokenizer.json`, 'utf8')
 const firstText = (task) => JSON.parse(lastReport(task).findings[0].cases[0].evidence.text)
 
-describe.skipIf(!has.shared)('edits to a real tokenizer', async () => {
+describe.skipIf(!has.slow)('edits to a real tokenizer', async () => {
   const folder = `${DATA}/tokenizers/smollm2`
-  const previous = has.shared ? await loadTokenizer(folder) : sample
+  const previous = has.slow ? await loadTokenizer(folder) : sample
   const edited = (edit, options = {}) => loadTokenizer(editedTokenizer(edit, folder), options)
   const bos = { SpecialToken: { id: '<|im_start|>', type_id: 0 } }
   const single = [bos, { Sequence: { id: 'A', type_id: 0 } }]

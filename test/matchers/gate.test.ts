@@ -150,7 +150,7 @@ test.skipIf(!has.hub)('a baseline from the real Hub has its commit recorded, and
   expect(findings.map(({ code }) => code)).toContain('unpinned-source')
 })
 
-test.skipIf(!has.shared)("the Korean gate's report is complete, and its ranks follow from the vectors", async () => {
+test.skipIf(!has.slow)("the Korean gate's report is complete, and its ranks follow from the vectors", async () => {
   const names = ['polyglot-ko', 'gpt2', 'gpt-neox', 'mistral-v0.1', 'smollm2']
   const patterns = { development: 'text/ko-counted/*', audit: 'mcq/kmmlu/*-test.csv' }
   const report = await compareTokenizers(await loadTokenizer(`${DATA}/tokenizers/polyglot-ko`), {

@@ -4,7 +4,7 @@ import { chatTemplate, conversations, loadTokenizer, promptCompletion, pythonLoa
 import { codesOf, collect, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { trainerSetups } from '../support/trainer-setups.ts'
 
-const ready = has.shared && has.python
+const ready = has.slow
 const setups = ready ? trainerSetups(Number(process.env.TRAINER_ROWS ?? 12)) : {}
 const named = (pattern) => Object.keys(setups).filter((name) => pattern.test(name))
 const unlabelled = ({ data, dims: [rows, width] }) =>

@@ -69,7 +69,7 @@ test('corpora that cannot be parallel are pointed out', async ({ task }) => {
   expect(codesOf(task)).toEqual({ 'not-parallel': 1 })
 })
 
-describe.skipIf(!has.shared)('real tokenizers', () => {
+describe.skipIf(!has.slow)('real tokenizers', () => {
   const load = (name) => loadTokenizer(`${DATA}/tokenizers/${name}`)
 
   // Land and Bartolo, "Fishing for Magikarp" (2024).

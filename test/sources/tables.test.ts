@@ -46,7 +46,7 @@ async function pyarrow(code, data) {
   })
 }
 
-test.skipIf(!has.shared || !has.python)('real files read to the values that pyarrow gives', async () => {
+test.skipIf(!has.slow)('real files read to the values that pyarrow gives', async () => {
   const root = `${SHARED}/data/formats`
   const paths = readdirSync(`${root}/parquet`)
     .filter((name) => name.endsWith('.parquet'))

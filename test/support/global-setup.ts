@@ -7,7 +7,10 @@ async function reachable(url) {
   return response?.ok === true
 }
 
-const PREREQUISITES = {
+const ALL = Boolean(process.env.REQUIRE_ALL)
+
+/** What a group is, why it cannot run, and whether it can. */
+const GROUPS: Record<string, [what: string, why: string, present: () => unknown]> = {
   shared: ['real data and reference vectors', `${SHARED} is missing`, () => existsSync(`${SHARED}/vectors`)],
   python: ['comparisons with Python', 'there is no .venv (see docs/development.md)', () => existsSync(PYTHON)],
   transformersJs: [
@@ -16,6 +19,11 @@ const PREREQUISITES = {
     () => existsSync('test/peers/node_modules/@huggingface/transformers'),
   ],
   onnx: ['ONNX models', 'run npm ci in test/peers', () => existsSync('test/peers/node_modules/onnxruntime-node')],
+}
+
+/** These take minutes together, so they run only with REQUIRE_ALL. */
+const SLOW_GROUPS: typeof GROUPS = {
+  slow: ['long runs on real tokenizers, text and trainers', `${SHARED} is missing`, () => existsSync(SHARED)],
   webgpu: ['WebGPU in software', "install Debian's libvulkan1 and chromium", () => existsSync(SWIFTSHADER)],
   browser: [
     'the report in a browser',
@@ -27,21 +35,20 @@ const PREREQUISITES = {
     'it cannot be reached',
     () => reachable('https://huggingface.co/openai-community/gpt2/resolve/main/config.json'),
   ],
-  ray: ['a Ray cluster', 'set REQUIRE_ALL=1 to run it', () => Boolean(process.env.REQUIRE_ALL)],
-  // An install takes minutes on a slow line, so it is asked for.
-  install: ['installing the packed package', 'set REQUIRE_ALL=1 to run it', () => Boolean(process.env.REQUIRE_ALL)],
-} as const
+  ray: ['a Ray cluster', 'there is no .venv (see docs/development.md)', () => existsSync(PYTHON)],
+  install: ['installing the packed package', 'this is no git checkout', () => existsSync('.git')],
+}
 
 /** Finds out which groups of tests can run here. With REQUIRE_ALL, as in CI, a missing prerequisite fails the run. */
 export default async function setup(project) {
   const has = {}
   const skipped: string[] = []
-  for (const [name, [what, why, present]] of Object.entries(PREREQUISITES)) {
-    has[name] = await present()
-    if (!has[name]) skipped.push(`  ${what}: ${why}`)
+  for (const [name, [what, why, present]] of Object.entries({ ...GROUPS, ...SLOW_GROUPS })) {
+    const isWanted = ALL || name in GROUPS
+    has[name] = isWanted && (await present())
+    if (!has[name]) skipped.push(`  ${what}: ${isWanted ? why : 'slow; REQUIRE_ALL=1 runs it'}`)
   }
-  if (skipped.length > 0 && process.env.REQUIRE_ALL)
-    throw new Error(`Prerequisites are missing:\n${skipped.join('\n')}`)
+  if (skipped.length > 0 && ALL) throw new Error(`Prerequisites are missing:\n${skipped.join('\n')}`)
   project.provide('has', has)
   return () => {
     rmSync('.tmp', { recursive: true, force: true })

@@ -7,7 +7,7 @@ import { PYTHON, SAMPLE, SHARED } from './paths.ts'
 export * from './paths.ts'
 
 export const has = (inject('has' as never) ?? {}) as Record<
-  'shared' | 'python' | 'transformersJs' | 'onnx' | 'webgpu' | 'browser' | 'hub' | 'ray' | 'install',
+  'shared' | 'slow' | 'python' | 'transformersJs' | 'onnx' | 'webgpu' | 'browser' | 'hub' | 'ray' | 'install',
   boolean
 >
 

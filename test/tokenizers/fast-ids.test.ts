@@ -11,7 +11,7 @@ import { hardStrings, sharedText } from '../support/hard-text.ts'
 import { DATA, editedTokenizer, fileWith, has, run, SAMPLE } from '../support/index.ts'
 
 const FULL = process.env.AGREEMENT === 'full'
-const real = has.shared ? sharedText().filter((_, i) => FULL || i % 400 === 0) : []
+const real = has.slow ? sharedText().filter((_, i) => FULL || i % 400 === 0) : []
 
 async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
   const { engine } = partsOf((await loadTokenizer(source)) as never)
@@ -179,7 +179,7 @@ test.each<[string, object]>([
   await expectAgreement(fileOf({ model: PIECES, decoder: decoder(STRIP), ...parts }, added))
 })
 
-describe.runIf(has.shared)('real tokenizers', () => {
+describe.runIf(has.slow)('real tokenizers', () => {
   test.each(['gpt2', 'smollm2', 'gpt-neox', 'polyglot-ko', 'mistral-v0.1', 'cl100k_base/cl100k_base.tiktoken'])(
     '%s',
     { timeout: 0 },

@@ -235,7 +235,7 @@ describe('refusals', () => {
   })
 })
 
-describe.skipIf(!has.python).concurrent('the ids and text of Python', { timeout: 120_000 }, () => {
+describe.skipIf(!has.slow).concurrent('the ids and text of Python', { timeout: 120_000 }, () => {
   test('transformers, for each class and setting', async () => {
     const tool = { 1400: { content: '<tool>', special: false, normalized: true, lstrip: true } }
     const words = { 'vocab.txt': vocabTxt('The', 'café', 'Ferry', 'a', 'b') }
@@ -310,7 +310,7 @@ result = None`,
     expect(await Promise.all(texts.map((text) => tokenizer.encode(text)))).toEqual(expected.map(([ids]) => ids))
   })
 
-  describe.skipIf(!has.shared)('on real files and the UDHR', () => {
+  describe('on real files and the UDHR', () => {
     test('Mistral', async () => {
       const path = `${DATA}/tokenizers/mistral-v0.1/tokenizer.model`
       await expectAs('sentencepiece', path, loadTokenizer(path), [...AWKWARD, ...udhr()])

@@ -27,7 +27,7 @@ test.each(['tokenizer', 'uncased'])('the pieces of %s join to the decoded text',
   expectJoins(`${SAMPLE}/${name}`),
 )
 
-test.skipIf(!has.shared).each(['gpt2', 'mistral-v0.1', 'xlnet', 'bert-base-cased', 'kobart'])(
+test.skipIf(!has.slow).each(['gpt2', 'mistral-v0.1', 'xlnet', 'bert-base-cased', 'kobart'])(
   'so do those of %s',
   (name) => expectJoins(`${DATA}/tokenizers/${name}`),
 )

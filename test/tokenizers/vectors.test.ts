@@ -31,7 +31,7 @@ describe.each([...new Set(ids.map(({ tokenizer }) => tokenizer))])('%s', (name) 
     }
   })
 
-  test.each(metrics.filter((each) => each.tokenizer === name))(
+  test.runIf(has.slow).each(metrics.filter((each) => each.tokenizer === name))(
     'measures $corpus as the reference does',
     async (expected) => {
       const measured = await measureTokenizer(await loading(), corpusOf(expected.corpus))
