@@ -1,0 +1,15 @@
+// What the stored files were made from.
+import { chatTemplate, conversations, corpus, loadTokenizer, tokenize } from 'vitest-llm-data'
+import { SAMPLE } from '../support/paths.ts'
+
+export const TEXT = corpus(`${SAMPLE}/ko.jsonl`).take(2)
+
+export const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, {
+  addTokens: ['<|turn|>', '<|end|>'],
+  eos: '<|end|>',
+})
+
+export function examples(maxLength) {
+  const format = chatTemplate({ template: `${SAMPLE}/chat/template.jinja`, maxLength })
+  return tokenize(conversations(`${SAMPLE}/chat/conversations.jsonl`).take(2), { tokenizer, format })
+}
