@@ -2,6 +2,7 @@
 import { llmData } from 'vitest-llm-data/plugin'
 import { defineConfig } from 'vitest/config'
 
+/** @param {string} pool */
 const inPool = (pool) => ({ pool, env: { EXPECTED_POOL: pool } })
 const { POOL, REPORT } = process.env
 
