@@ -93,7 +93,12 @@ describe.each(VERSIONS)('Vitest $vitest on Node $node', (versions) => {
   })
 
   test('awaiting, timeouts, retries and snapshots, with and without the plugin', async () => {
-    const own = { include: OWN_TESTS, testTimeout: 180_000, hookTimeout: 180_000, setupFiles: ['vitest-llm-data/setup'] }
+    const own = {
+      include: OWN_TESTS,
+      testTimeout: 180_000,
+      hookTimeout: 180_000,
+      setupFiles: ['vitest-llm-data/setup'],
+    }
     writeFileSync(join(folder, 'own.config.js'), `export default { test: ${JSON.stringify(own)} }`)
     const printed = await succeed(inFolder('npx', ['vitest', 'run', '--config', 'own.config.js']))
     expect(printed).toContain(`Test Files  ${OWN_TESTS.length} passed`)
