@@ -57,7 +57,7 @@ test('misuse is refused before Python starts', async () => {
 })
 
 describe.runIf(has.python)('pythonLoader', () => {
-  test('tensors of torch and NumPy arrive value for value, in any container', async () => {
+  test.runIf(has.slow)('tensors of torch and NumPy arrive value for value, in any container', async () => {
     const items = await collect(
       loaderOf(`
 import collections, dataclasses, numpy as np, torch
@@ -110,7 +110,7 @@ def make():
     )
   })
 
-  test.each(['fork', 'spawn'])('a DataLoader with workers that start by %s', async (start) => {
+  test.runIf(has.slow).each(['fork', 'spawn'])('a DataLoader with workers that start by %s', async (start) => {
     const loader = loaderOf(
       `
 import torch

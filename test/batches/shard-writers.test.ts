@@ -15,7 +15,7 @@ const lengths = [...Array.from({ length: 47 }, (_, i) => i + 2), 25]
 const documents = lengths.map((length) => [...Array.from({ length: length - 1 }, () => 2 + below(1998)), 1])
 const flat = documents.flat()
 
-describe.skipIf(!has.python)('written by the real libraries', () => {
+describe.skipIf(!has.slow)('written by the real libraries', () => {
   const folder = folderWith()
   beforeAll(async () => {
     const { status, stderr } = await run(PYTHON, ['test/batches/write_shards.py', folder], {

@@ -64,7 +64,7 @@ test.each([
   expect(await failure(expect(loader as never).not.toKeepUpWith(consumer as never, options))).toContain(message)
 })
 
-test.skipIf(!has.python)('a real DataLoader, whose workers deliver in bursts, feeds the step', async ({ task }) => {
+test.skipIf(!has.slow)('a real DataLoader, whose workers deliver in bursts, feeds the step', async ({ task }) => {
   const file = fileWith(
     'loader.py',
     `

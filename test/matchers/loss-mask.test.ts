@@ -134,7 +134,7 @@ describe("with a template, on a trainer's own batch", async () => {
   })
 })
 
-describe.skipIf(!has.shared || !has.python)("on transformers' masks for TRL's training templates", async () => {
+describe.skipIf(!has.slow)("on transformers' masks for TRL's training templates", async () => {
   const folder = `${DATA}/templates/trl`
   const names = has.shared ? readdirSync(folder).filter((name) => name.endsWith('_training.jinja')) : []
   const markers = [
@@ -142,10 +142,9 @@ describe.skipIf(!has.shared || !has.python)("on transformers' masks for TRL's tr
       names.flatMap((name) => readFileSync(`${folder}/${name}`, 'utf8').match(/<\|\w+\|>|<sop>|\[gMASK\]/g) ?? []),
     ),
   ]
-  const made =
-    has.shared && has.python
-      ? await python(
-          `from transformers import AutoTokenizer
+  const made = has.slow
+    ? await python(
+        `from transformers import AutoTokenizer
 root, names, markers = data
 t = AutoTokenizer.from_pretrained(root + "/tokenizers/smollm2")
 t.add_tokens(markers, special_tokens=True)
@@ -155,9 +154,9 @@ def made(name, row):
     out = t.apply_chat_template(row["messages"], chat_template=open(root + "/templates/trl/" + name).read(), return_dict=True, return_assistant_tokens_mask=True)
     return {"input_ids": out["input_ids"], "labels": [i if m else -100 for i, m in zip(out["input_ids"], out["assistant_masks"])]}
 result = {name: [made(name, row) for row in rows] for name in names}`,
-          [DATA, names, markers],
-        )
-      : {}
+        [DATA, names, markers],
+      )
+    : {}
   const tokenizer = await loadTokenizer(has.shared ? `${DATA}/tokenizers/smollm2` : `${SAMPLE}/tokenizer`, {
     addTokens: markers,
   })

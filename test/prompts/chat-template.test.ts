@@ -154,7 +154,7 @@ test.runIf(has.shared)("answers found in TRL's plain templates are those that th
   }
 })
 
-test.runIf(has.shared && has.python)('ids and masks are those of transformers', { timeout: 60_000 }, async () => {
+test.runIf(has.slow)('ids and masks are those of transformers', { timeout: 60_000 }, async () => {
   const rows = realRows()
   const folders = ['smollm2', 'mistral-v0.1'].map((name) => `${DATA}/tokenizers/${name}`)
   const templates = ['qwen3', 'phi3', 'gptoss', 'glm4moe'].map((name) => `${TRL}/${name}_training.jinja`)

@@ -62,7 +62,7 @@ const SNIPPETS = [
   '{{ s | items | list }}',
 ]
 
-test.runIf(has.python)('the language behaves as it does under transformers', async () => {
+test.runIf(has.slow)('the language behaves as it does under transformers', async () => {
   const expected = await python(
     `from transformers.utils.chat_template_utils import _compile_jinja_template as make
 result = []

@@ -91,7 +91,7 @@ describe('files', () => {
     expect(await failure(tokenizer.decode([5, id]))).toContain(`position 1, ${id}, is not in the vocabulary`)
   })
 
-  test.skipIf(!has.python)('a folder gives the ids and special tokens of transformers', async () => {
+  test.skipIf(!has.slow)('a folder gives the ids and special tokens of transformers', async () => {
     const added = {
       content: '<tool>',
       special: true,
