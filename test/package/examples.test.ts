@@ -8,20 +8,20 @@ const runExamples = (args, env = {}) =>
     env,
   })
 
-test('the examples pass', async () => {
+test.runIf(has.slow)('the examples pass', async () => {
   // Not those that time a loader against a fixed figure: other tests run beside these.
   const { status, stdout, stderr } = await runExamples(['-t', '^(?!.*throughput)'])
   expect(status, stdout + stderr).toBe(0)
-  if (has.shared) expect(stdout).toMatch(/polyglot-ko \(candidate\) +2\.269 #1 +3\.022 #1/)
+  expect(stdout).toMatch(/polyglot-ko \(candidate\) +2\.269 #1 +3\.022 #1/)
 })
 
-test.skipIf(!has.shared)('the Korean gate fails for GPT-2, and says why', async () => {
+test.runIf(has.slow)('the Korean gate fails for GPT-2, and says why', async () => {
   const { status, stderr } = await runExamples(['korean-gate'], { CANDIDATE: 'gpt2' })
   expect(status).toBe(1)
   expect(stderr).toContain('On kmmlu it is #5 by fertility: 8.215, against 2.115 for polyglot-ko.')
 })
 
-test('the Hub gate runs on corpora of the stated make-up, and refuses a file that is short of a row', async () => {
+test.runIf(has.slow)('the Hub gate runs on corpora of its make-up, and refuses a file short of a row', async () => {
   const row = { text: '마을 도서관', char_count: 6, byte_count: 16, word_count: 2 }
   const exam = (rows) => `question,answer,A,B,C,D\n${'배는,1,아침,저녁,겨울,하루\n'.repeat(rows)}`
   const server = await startHub({
