@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs'
+import { llmData } from 'vitest-llm-data/plugin'
+import { defineConfig } from 'vitest/config'
+import { ScorecardReporter } from './reporter.ts'
+
+if (!existsSync('../shared/data')) throw new Error('The scorecard plants its faults in ../shared/data, which is missing.')
+
+export default defineConfig({
+  plugins: [llmData({ progress: false, github: false })],
+  test: {
+    include: ['scorecard/*.score.ts'],
+    reporters: [new ScorecardReporter()],
+    silent: true,
+    // Snapshots are written where there is none, also in CI, and never replaced.
+    update: 'new',
+    // Node loads the built package itself, as it does for users.
+    server: { deps: { external: [/\/dist\/(src|matchers|presets)\//] } },
+  },
+})
