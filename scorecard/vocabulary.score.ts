@@ -1,0 +1,82 @@
+import { loadTokenizer } from 'vitest-llm-data'
+import { plant, quiet } from './harness.ts'
+import { below, rotate } from './real-text.ts'
+import * as real from './real-tokenizers.ts'
+
+const { addToken, dropMerges, dropToken, earlyFiles, folderOf, LOSSLESS, mergedTokens, sizeOf } = real
+
+/** `edit` changes the files, and returns what the finding must name. The embedding fits the files as they were. */
+function plantInFiles(code, label, edit, names = LOSSLESS) {
+  plant(code, label, async (dice) => {
+    const files = earlyFiles(rotate(dice, names))
+    const embeddingSize = sizeOf(files.definition)
+    const mentions = edit(files, dice)
+    const tokenizer = await loadTokenizer(folderOf(files))
+    return { check: () => dice.expect(tokenizer).toHaveSoundVocabulary({ embeddingSize }), mentions }
+  })
+}
+
+plantInFiles('id-beyond-embedding', 'a pad token added without a resize', ({ definition, config }) => {
+  config.pad_token = '[PAD]'
+  return `id ${addToken(definition, '[PAD]')}`
+})
+
+plantInFiles('duplicate-token-id', 'a token with the id of another', ({ definition }, dice) => {
+  const id = definition.model.vocab[dice.pick(mergedTokens(definition))]
+  if (dice.random() < 0.5) definition.model.vocab['<|tool|>'] = id
+  else {
+    addToken(definition, '<|tool|>')
+    definition.added_tokens.at(-1).id = id
+  }
+  return `id ${id}`
+})
+
+plantInFiles('special-token-split', 'an EOS that is not among the added tokens', ({ definition, config }) => {
+  definition.added_tokens = definition.added_tokens.filter(({ content }) => content !== config.eos_token)
+  return config.eos_token
+})
+
+plantInFiles('special-token-missing', 'a configured token that does not exist', ({ config }, { pick }) => {
+  return (config[pick(['eos_token', 'bos_token', 'pad_token'])] = pick(['<|end_of_text|>', '<eos>', '<|eot_id|>']))
+})
+
+plantInFiles('byte-not-covered', 'one byte without a token', ({ definition }, dice) => {
+  // From 0xAE on, byte-level BPE spells a byte as the character of that number.
+  const byte = dice.pick([0xae + below(dice, 18), 0xc2 + below(dice, 47)])
+  const hex = `0x${byte.toString(16).toUpperCase()}`
+  dropToken(definition, definition.model.byte_fallback ? `<${hex}>` : String.fromCharCode(byte))
+  return hex
+})
+
+plantInFiles(
+  'unreachable-token',
+  'a token whose merge was lost',
+  ({ definition }, dice) => {
+    const parts = new Set(definition.model.merges.flat())
+    const token = dice.pick(mergedTokens(definition).filter((each) => /^[Ġ▁]?[a-z]+$/.test(each) && !parts.has(each)))
+    dropMerges(definition, token)
+    return `id ${definition.model.vocab[token]}`
+  },
+  ['gpt2', 'smollm2', 'gpt-neox'],
+)
+
+plantInFiles('baked-in-truncation', 'a length limit saved in the file', ({ definition }, { pick }) => {
+  definition.truncation = { direction: 'Right', max_length: pick([128, 512]), strategy: 'LongestFirst', stride: 0 }
+  return String(definition.truncation.max_length)
+})
+
+plantInFiles('baked-in-padding', 'padding saved in the file', ({ definition }, { pick }) => {
+  const [{ id, content }] = definition.added_tokens
+  const strategy = pick(['BatchLongest', { Fixed: 128 }])
+  definition.padding = { strategy, direction: 'Right', pad_id: id, pad_type_id: 0, pad_token: content }
+})
+
+plantInFiles('pad-is-eos', 'EOS as the pad token', ({ config }) => {
+  config.pad_token = config.eos_token
+})
+
+quiet('the unedited files, with an embedding that fits or is larger', async (dice) => {
+  const name = rotate(dice, LOSSLESS)
+  const embeddingSize = sizeOf(earlyFiles(name).definition) + dice.pick([0, 1, 64])
+  await dice.expect(await real.early(name)).toHaveSoundVocabulary({ embeddingSize })
+})
