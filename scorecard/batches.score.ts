@@ -47,7 +47,11 @@ function shorten({ ids, labels }, { pick }) {
 }
 
 function toFloats({ batch }, { pick }) {
-  const name = pick(Object.keys(batch).slice(0, 2).filter((key) => key !== 'attention_mask'))
+  const name = pick(
+    Object.keys(batch)
+      .slice(0, 2)
+      .filter((key) => key !== 'attention_mask'),
+  )
   batch[name] = batch[name].map((values) => Float32Array.from(values))
   return { row: undefined }
 }
@@ -66,12 +70,19 @@ function leaveVocabulary({ ids, labels, position, tokenizer: { vocabularySize } 
   return { position }
 }
 
-plantInRow('id-out-of-range', 'one id or label outside the vocabulary', LAYOUTS, leaveVocabulary, (subject, { tokenizer }) =>
-  subject.toHaveTokenIdsInRange({ tokenizer }),
+plantInRow(
+  'id-out-of-range',
+  'one id or label outside the vocabulary',
+  LAYOUTS,
+  leaveVocabulary,
+  (subject, { tokenizer }) => subject.toHaveTokenIdsInRange({ tokenizer }),
 )
 
 const sixteenBits = (tokens) =>
-  nanoGpt(tokens).map(({ x, y }) => ({ x: x.map((ids) => Uint16Array.from(ids)), y: y.map((ids) => Uint16Array.from(ids)) }))
+  nanoGpt(tokens).map(({ x, y }) => ({
+    x: x.map((ids) => Uint16Array.from(ids)),
+    y: y.map((ids) => Uint16Array.from(ids)),
+  }))
 
 plant('dtype-too-narrow', '16-bit batches for a larger vocabulary', async (dice) => {
   const [all, vocabularySize] = [sixteenBits(await someTokens(dice)), dice.pick([65_537, 100_277, 151_936])]
@@ -108,8 +119,12 @@ function repeatRow({ all, batch, row }) {
   for (const key in batch) batch[key][row] = all[0][key][0]
 }
 
-plantInRow('repeated-sequence', 'one row that came before', [padded, nanoGpt, megatron], repeatRow, (subject, { tokenizer }) =>
-  subject.toHaveNoRepeatedSequences({ tokenizer }),
+plantInRow(
+  'repeated-sequence',
+  'one row that came before',
+  [padded, nanoGpt, megatron],
+  repeatRow,
+  (subject, { tokenizer }) => subject.toHaveNoRepeatedSequences({ tokenizer }),
 )
 
 plant('repeated-sequence', 'workers that each read the whole stream', async (dice) => {
@@ -155,7 +170,9 @@ quiet('packed chats whose turns end in EOS', async (dice) => {
 
 quiet('rows of padding only', async (dice) => {
   const { tokenizer, eos, documents } = await someTokens(dice)
-  await dice.expect(padded({ eos, documents: [...documents, [], [], []] }, dice)).toHaveNoRepeatedSequences({ tokenizer })
+  await dice
+    .expect(padded({ eos, documents: [...documents, [], [], []] }, dice))
+    .toHaveNoRepeatedSequences({ tokenizer })
 })
 
 async function loaderThatWaits(dice, wait) {

@@ -30,7 +30,11 @@ plant('mixed-column-types', 'one cell of another type', (dice) => {
 })
 
 quiet('a sound table, with nulls, an empty optional column, and integers among floats', async (dice) => {
-  const rows = someSquad(dice).map((row) => ({ ...row, weight: dice.pick([1, 0.5, null]), input: dice.pick(['', null]) }))
+  const rows = someSquad(dice).map((row) => ({
+    ...row,
+    weight: dice.pick([1, 0.5, null]),
+    input: dice.pick(['', null]),
+  }))
   const data = dataset(fileOf(rows))
   await dice.expect(data).toMatchRowSchema(SCHEMA)
   await dice.expect(data).toHaveCleanText()
@@ -38,7 +42,9 @@ quiet('a sound table, with nulls, an empty optional column, and integers among f
 })
 
 plant('dataset-size', 'a lost file, a lost row, or a mixture that moved', (dice) => {
-  const parts = ['a', 'b', 'c', 'd'].map((source) => someDocuments(dice, undefined, 20).map((text) => ({ text, source })))
+  const parts = ['a', 'b', 'c', 'd'].map((source) =>
+    someDocuments(dice, undefined, 20).map((text) => ({ text, source })),
+  )
   const [spoil, wanted] = rotate(dice, [
     [() => parts.pop(), { files: 4 }],
     [() => dice.pick(parts).pop(), { rows: 80 }],

@@ -29,7 +29,7 @@ plant('near-duplicate', 'a copy with one word changed, a footer, or in capitals'
   const { file, ...target } = copyOne(dice, texts, (text) => {
     const words = text.split(' ')
     const changed = words.with(below(dice, words.length), 'changed').join(' ')
-    return rotate(dice, [changed, `${text}\nAll rights reserved.`, text.toUpperCase()])
+    return rotate(dice, [changed, `${text}\nAll rights reserved.`, `“${text.toUpperCase()}”`])
   })
   return { check: () => dice.expect(corpus(file)).toHaveNoDuplicates({ similarity: 0.8 }), ...target }
 })

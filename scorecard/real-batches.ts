@@ -24,7 +24,9 @@ export const chunks = (items, size) =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size))
 
 const stack = (rows) =>
-  chunks(rows, 6).map((part) => Object.fromEntries(Object.keys(part[0]).map((key) => [key, part.map((row) => row[key])])))
+  chunks(rows, 6).map((part) =>
+    Object.fromEntries(Object.keys(part[0]).map((key) => [key, part.map((row) => row[key])])),
+  )
 
 /** As transformers pads: on either side, with EOS or another id. */
 export function padded({ documents, eos }, { pick }) {
@@ -32,7 +34,14 @@ export function padded({ documents, eos }, { pick }) {
   const fill = (values, value) => values.toSpliced(left ? 0 : WIDTH, 0, ...Array(WIDTH - values.length).fill(value))
   return stack(
     documents.map((ids) => {
-      return { input_ids: fill(ids, pad), attention_mask: fill(ids.map(() => 1), 0), labels: fill(ids, -100) }
+      return {
+        input_ids: fill(ids, pad),
+        attention_mask: fill(
+          ids.map(() => 1),
+          0,
+        ),
+        labels: fill(ids, -100),
+      }
     }),
   )
 }

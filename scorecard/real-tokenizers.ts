@@ -33,7 +33,10 @@ const earlyDefinition = once((name, count) => {
 })
 
 export function earlyFiles(name, merges = 1500) {
-  return { definition: JSON.parse(earlyDefinition(name, merges)), config: { eos_token: EOS[name] } as Record<string, unknown> }
+  return {
+    definition: JSON.parse(earlyDefinition(name, merges)),
+    config: { eos_token: EOS[name] } as Record<string, unknown>,
+  }
 }
 
 export function folderOf({ definition, config }) {

@@ -7,7 +7,11 @@ import { early, earlyFiles, folderOf, LOSSLESS, tokensIn, whole, WITH_UNKNOWN } 
 const { below, ENGLISH, fileOf, insertInto, rotate, sample, someDocuments, spoilOne, sum, write, xquad } = real
 
 const plainEnglish = (dice) =>
-  sample(dice, real.documentsOf(dice.pick(ENGLISH.slice(2, 4))).filter((text) => /^[ -~]+$/.test(text)), 60)
+  sample(
+    dice,
+    real.documentsOf(dice.pick(ENGLISH.slice(2, 4))).filter((text) => /^[ -~]+$/.test(text)),
+    60,
+  )
 const wordsIn = (texts) => sum(texts.map((text) => text.split(/\s+/).length))
 const charactersIn = (texts) => sum(texts.map((text) => Array.from(text).length))
 
@@ -38,14 +42,19 @@ quiet('lossless tokenizers on 18 corpora', async (dice) => {
 
 quiet('losses within the floors', async (dice) => {
   const { file } = spoilOne(dice, someDocuments(dice, real.CORPORA, 40), (text) => `${text}e\u0301`)
-  await dice.expect(await whole('gpt-neox')).toRoundTrip(corpus(file), { minExactRatio: 39 / 40, minByteFidelity: 0.99 })
+  await dice
+    .expect(await whole('gpt-neox'))
+    .toRoundTrip(corpus(file), { minExactRatio: 39 / 40, minByteFidelity: 0.99 })
 })
 
 plant('fertility', 'a file in another language among English ones', async (dice) => {
   const [tokenizer, sound] = [await whole(rotate(dice, LOSSLESS)), someDocuments(dice, ENGLISH)]
   const limit = (1.02 * (await tokensIn(tokenizer, sound))) / wordsIn(sound)
   const file = fileOf(someDocuments(dice, ['th', 'hi', 'el'].map(xquad), 3))
-  return { check: () => dice.expect(tokenizer).toHaveFertilityBelow(limit, corpus([fileOf(sound), file])), at: { file } }
+  return {
+    check: () => dice.expect(tokenizer).toHaveFertilityBelow(limit, corpus([fileOf(sound), file])),
+    at: { file },
+  }
 })
 
 plant('characters-per-token', 'a tokenizer that lost most of its merges', async (dice) => {

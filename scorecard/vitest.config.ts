@@ -3,7 +3,8 @@ import { llmData } from 'vitest-llm-data/plugin'
 import { defineConfig } from 'vitest/config'
 import { ScorecardReporter } from './reporter.ts'
 
-if (!existsSync('../shared/data')) throw new Error('The scorecard plants its faults in ../shared/data, which is missing.')
+if (!existsSync('../shared/data'))
+  throw new Error('The scorecard plants its faults in ../shared/data, which is missing.')
 
 export default defineConfig({
   plugins: [llmData({ progress: false, github: false })],

@@ -1,4 +1,4 @@
-import type { Batch } from '../../batches/batch.js'
+import { isTrained, type Batch } from '../../batches/batch.js'
 import { offsetsOf } from '../../batches/documents.js'
 import { figure } from '../../core/numbers.js'
 
@@ -19,11 +19,18 @@ export function lengthFaults(batch: Batch, ends: number[]): Map<number, string> 
 
       if (list[0] !== 0) faults.set(row, `${field.name} does not start at 0`)
       else if (lengths.some((length) => length < 0)) faults.set(row, `${field.name} does not rise`)
-      else if (last > total || last < before + ends[row]!)
+      else if (last > total || last < before + ends[row]! || goesOn(batch, row, last - before))
         faults.set(row, `${field.name} covers ${figure(last)} tokens, but there are ${figure(total)}`)
       else if (longest > allowed)
         faults.set(row, `${limit!.name} is ${figure(allowed)}, but ${field.name} has a length of ${figure(longest)}`)
     })
   }
   return faults
+}
+
+/** Whether a trained token continues the last document. If it is EOS, lengths that leave it out make it look like padding. */
+function goesOn(batch: Batch, row: number, at: number): boolean {
+  const positions = batch.positions?.rows[row]
+  if (!batch.labels || !positions || positions[at] !== positions[at - 1]! + 1) return false
+  return isTrained(batch, row, at) === true && batch.ids.rows[row]![at] !== batch.ids.rows[row]![at - 1]
 }

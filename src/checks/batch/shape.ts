@@ -101,13 +101,7 @@ function structuralFault(batch: Batch): Case | undefined {
   ]
   for (const field of fields) {
     if (!field) continue
-    const width = field.shape.at(-1)
-    const row = field.rows.findIndex(({ length }) => length !== width)
-    if (row !== -1)
-      return {
-        location: locate(batch, row),
-        note: `${field.name} is ragged: this row has ${field.rows[row]!.length} values, and the first ${width}`,
-      }
+    if (field.rows.some(({ length }) => length !== field.shape.at(-1))) return raggedRow(batch, field)
     if (!shapedAlike(field, ids) || field.shape.length !== ids.shape.length) {
       return {
         location,
@@ -116,6 +110,19 @@ function structuralFault(batch: Batch): Case | undefined {
     }
   }
   return undefined
+}
+
+/** The first row without the most common length, which may be row 0. */
+function raggedRow(batch: Batch, { name, rows }: Field): Case {
+  const counts = new Map<number, number>()
+  for (const { length } of rows) counts.set(length, (counts.get(length) ?? 0) + 1)
+  const [usual] = [...counts].reduce((best, each) => (each[1] > best[1] ? each : best))
+  const row = rows.findIndex(({ length }) => length !== usual)
+  const other = row === 0 ? 'the usual row' : 'the first'
+  return {
+    location: locate(batch, row),
+    note: `${name} is ragged: this row has ${rows[row]!.length} values, and ${other} ${usual}`,
+  }
 }
 
 function dtypeFault({ ids, labels }: Batch, wanted: Dtype | undefined): string | undefined {

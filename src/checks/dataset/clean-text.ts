@@ -62,7 +62,7 @@ export async function checkCleanText(
     let [faulty, blank, filled] = [false, false, false]
     eachString(by && isRecord(value) ? pick(value, by) : value, [], (text, path) => {
       strings++
-      if (isBlank(text)) blank = true
+      if (showsNothing(text)) blank = true
       else filled = true
       for (const each of faults) {
         const found = each.lastRow === row ? undefined : each.fault.find(text)
@@ -124,6 +124,13 @@ export async function checkCleanText(
   })
 }
 
+const INVISIBLE = /^[\s\p{Default_Ignorable_Code_Point}]+$/u
+
+/** Extraction often leaves a zero-width space or a byte order mark, which `strip()` keeps. */
+function showsNothing(text: string): boolean {
+  return isBlank(text) || INVISIBLE.test(text)
+}
+
 function pick(row: Row, names: string[]): Row {
   return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
 }
@@ -137,7 +144,7 @@ function isEmpty(row: Row, name: string, mustExist: boolean, first: unknown): bo
   return (
     value === null ||
     Number.isNaN(value) ||
-    (typeof value === 'string' ? isBlank(value) : mustExist && Array.isArray(value) && value.length === 0)
+    (typeof value === 'string' ? showsNothing(value) : mustExist && Array.isArray(value) && value.length === 0)
   )
 }
 
@@ -147,7 +154,7 @@ function emptyTurn({ messages }: Row): string | undefined {
     isRecord(turn) &&
     (turn.role === 'user' || turn.role === 'assistant') &&
     typeof turn.content === 'string' &&
-    isBlank(turn.content) &&
+    showsNothing(turn.content) &&
     !turn.tool_calls &&
     !turn.function_call
   const index = Array.isArray(messages) ? messages.findIndex(isSilent) : -1

@@ -34,8 +34,11 @@ export function findMojibake(text: string): { index: number; meant: string } | u
 
 function isTelltale(run: string, before: string, after: string): boolean {
   if (/^(â[€‚„†ˆ\u0080-\u0088]|ðŸ|ð\u009f|ï[»¿¸])/.test(run)) return true
+  if (/[\u0080-\u009f]/.test(run)) return true
+  // A word of one character, as Korean has many. Sound words end in such letters, as `píš“` does, but start with none.
+  if (run.length > 2) return !/[\p{L}\p{M}]/u.test(before) && !CLOSING.test(run)
   if (/^[ÂÃ]/.test(run))
     return !(CLOSING.test(run) && /\p{Lu}/u.test(before) && run.startsWith('Ã') && !/\p{L}/u.test(after))
-  // Latin Extended: a capital in the middle of a word in lower case.
-  return /^[ÄÅÆÈ]/.test(run) && /\p{Ll}/u.test(before)
+  // Latin Extended: a capital in the middle of a word in lower case, or a sign after a word's first letter.
+  return /^[ÄÅÆÈ]/.test(run) && (/\p{Ll}/u.test(before) || (/^.[¡°¼¾‡›º»Ÿ]$/.test(run) && /\p{Ll}/u.test(after)))
 }

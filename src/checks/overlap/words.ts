@@ -34,8 +34,15 @@ function isInNumbers(text: string, index: number): boolean {
   return IN_NUMBERS.test(text)
 }
 
+/** Letters that share a capital become one: `ß` and `ss`, `ς` and `σ`, and the Turkish `ı` and `i`. */
 function fold(text: string): string {
-  return text.normalize('NFKC').toLowerCase().replaceAll('ß', 'ss').replaceAll('ς', 'σ').replaceAll('−', '-')
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replaceAll('ß', 'ss')
+    .replaceAll('ı', 'i')
+    .replaceAll('ς', 'σ')
+    .replaceAll('−', '-')
 }
 
 /** So many different pieces are variety in a run of any length. */
