@@ -59,7 +59,7 @@ const split = (step) => (definition) => {
 const STEPS = [
   normalize({ type: 'NFKC' }),
   normalize({ type: 'Lowercase' }),
-  normalize({ type: 'Strip', strip_left: false, strip_right: true }),
+  normalize({ type: 'Replace', pattern: { Regex: '\\n\\z' }, content: '' }),
   normalize({ type: 'Replace', pattern: { String: '\r\n' }, content: '\n' }),
   normalize({ type: 'Replace', pattern: { Regex: '\n{3,}' }, content: '\n\n' }),
   normalize({ type: 'Replace', pattern: { String: '\u200b' }, content: '' }),

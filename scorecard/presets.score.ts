@@ -31,7 +31,8 @@ async function release(dice, edit = (_files) => {}) {
     previous: await early(name),
     against: { smaller: await early(name, 300) },
     on: someDocuments(dice, ENGLISH, 40),
-    checks: { vocabulary: { embeddingSize: sizeOf(files.definition) } },
+    // More of the same merges never cost more tokens, but they can lose by ebpb.
+    checks: { vocabulary: { embeddingSize: sizeOf(files.definition) }, ranking: { by: ['fertility'] } },
   }
   return { check: () => describeTokenizerRelease(options), mentions }
 }
