@@ -57,7 +57,8 @@ plantInFiles(
     dropMerges(definition, token)
     return `id ${definition.model.vocab[token]}`
   },
-  ['gpt2', 'smollm2', 'gpt-neox'],
+  // Not GPT-NeoX, whose added runs of spaces hide 20 tokens already: a finding shows only its first three.
+  ['gpt2', 'smollm2'],
 )
 
 plantInFiles('baked-in-truncation', 'a length limit saved in the file', ({ definition }, { pick }) => {
