@@ -16,23 +16,44 @@ function both(code, label, rows, spoil, declare) {
   }
 }
 
-const LONG_TEXT = SINGLE.slice(0, 60).map(({ messages }) => messages[1].content).join('\n')
+const LONG_TEXT = SINGLE.slice(0, 60)
+  .map(({ messages }) => messages[1].content)
+  .join('\n')
 
-both('truncated-ending', 'describeChatData', CHATS, (row) => withContent(row, -1, (text) => text + LONG_TEXT), async (file, seed) => {
-  const { tokenizer, stops } = await modelFor(seed, ({ losesSystem }) => !losesSystem)
-  const [format, checks] = [chatTemplate({ maxLength: 2048 }), { template: { stopTokens: stops } }]
-  return () => describeChatData({ data: conversations(file), tokenizer, format, checks })
-})
+both(
+  'truncated-ending',
+  'describeChatData',
+  CHATS,
+  (row) => withContent(row, -1, (text) => text + LONG_TEXT),
+  async (file, seed) => {
+    const { tokenizer, stops } = await modelFor(seed, ({ losesSystem }) => !losesSystem)
+    const [format, checks] = [chatTemplate({ maxLength: 2048 }), { template: { stopTokens: stops } }]
+    return () => describeChatData({ data: conversations(file), tokenizer, format, checks })
+  },
+)
 
 const PAIRS = read('preference/oasst-pairs-messages.jsonl').map(({ chosen, rejected }) => ({ chosen, rejected }))
 
-both('identical-pair', 'describePreferenceData', PAIRS, ({ chosen }) => ({ chosen, rejected: chosen }), async (file, seed) => {
-  const { tokenizer } = await modelFor(seed)
-  return () => describePreferenceData({ data: preferencePairs(file), tokenizer, format: chatTemplate({ maxLength: 8192 }) })
-})
+both(
+  'identical-pair',
+  'describePreferenceData',
+  PAIRS,
+  ({ chosen }) => ({ chosen, rejected: chosen }),
+  async (file, seed) => {
+    const { tokenizer } = await modelFor(seed)
+    return () =>
+      describePreferenceData({ data: preferencePairs(file), tokenizer, format: chatTemplate({ maxLength: 8192 }) })
+  },
+)
 
-both('answer-recall', 'describeRetrievalQa', QUESTIONS, (row, { pick }) => ({ ...row, title: 'Notes', context: pick(strangers(row)) }), async (file, seed) => {
-  const tokenizer = await tokenizerFor(seed)
-  const format = retrievalQa({ task: 'squad1.1', maxLength: 512 })
-  return () => describeRetrievalQa({ data: questions(file), tokenizer, format, checks: { recall: { above: 0.99 } } })
-})
+both(
+  'answer-recall',
+  'describeRetrievalQa',
+  QUESTIONS,
+  (row, { pick }) => ({ ...row, title: 'Notes', context: pick(strangers(row)) }),
+  async (file, seed) => {
+    const tokenizer = await tokenizerFor(seed)
+    const format = retrievalQa({ task: 'squad1.1', maxLength: 512 })
+    return () => describeRetrievalQa({ data: questions(file), tokenizer, format, checks: { recall: { above: 0.99 } } })
+  },
+)

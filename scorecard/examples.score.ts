@@ -1,5 +1,13 @@
 import { resolve } from 'node:path'
-import { chatTemplate, conversations, dataset, defineFormat, llmStudio, markerChat, promptCompletion } from 'vitest-llm-data'
+import {
+  chatTemplate,
+  conversations,
+  dataset,
+  defineFormat,
+  llmStudio,
+  markerChat,
+  promptCompletion,
+} from 'vitest-llm-data'
 import { preferencePairs, tokenize } from 'vitest-llm-data'
 import { modelFor, named } from './chat/models.ts'
 import { below, CHATS, hide, MULTI, PAIRS, ROWS, sample, SINGLE, withContent, WORDY, write } from './chat/rows.ts'
@@ -8,7 +16,9 @@ import { plant, quiet } from './harness.ts'
 
 const examplesOf = (file, { tokenizer }, format) => tokenize(conversations(file), { tokenizer, format })
 const lengthOf = async (model, row) => (await encodeChat(model, row)).ids.length
-const LONG_TEXT = WORDY.slice(0, 24).map(({ messages }) => messages.at(-1).content).join('\n\n')
+const LONG_TEXT = WORDY.slice(0, 24)
+  .map(({ messages }) => messages.at(-1).content)
+  .join('\n\n')
 
 /** `limit` takes the tokens of a row that is longer than all others, and gives the `maxLength` that harms it. */
 function cut(code, label, { long, limit, truncate = 'right', suits }: Record<string, any>) {
@@ -21,9 +31,16 @@ function cut(code, label, { long, limit, truncate = 'right', suits }: Record<str
   })
 }
 
-cut('no-trained-tokens', 'the question fills the limit', { long: 0, limit: ({ turns }, pick) => turns[0].end - pick([0, 1, 30]) })
+cut('no-trained-tokens', 'the question fills the limit', {
+  long: 0,
+  limit: ({ turns }, pick) => turns[0].end - pick([0, 1, 30]),
+})
 cut('truncated-ending', 'the answer is cut', { long: 1, limit: ({ turns }, pick) => turns[1].end - pick([1, 2, 30]) })
-cut('truncated-ending', 'only the stop token is cut', { long: 1, limit: ({ turns }) => turns[1].stop, suits: ({ unclosed }) => !unclosed })
+cut('truncated-ending', 'only the stop token is cut', {
+  long: 1,
+  limit: ({ turns }) => turns[1].stop,
+  suits: ({ unclosed }) => !unclosed,
+})
 cut('prompt-truncated', 'a cut from the left', {
   long: 0,
   truncate: 'left',
@@ -32,15 +49,23 @@ cut('prompt-truncated', 'a cut from the left', {
 
 plant('prompt-truncated', 'llmStudio keeps the end of a long row', async ({ seed, random, pick, expect }) => {
   const model = await modelFor(seed)
-  const { file, at } = hide(random, sample(random, SINGLE), withContent(pick(SINGLE), 0, (text) => LONG_TEXT + text))
+  const { file, at } = hide(
+    random,
+    sample(random, SINGLE),
+    withContent(pick(SINGLE), 0, (text) => LONG_TEXT + text),
+  )
   return { at, check: () => expect(examplesOf(file, model, llmStudio({ maxLength: 700 }))).toSurviveTruncation() }
 })
 
-plant('row-skipped', 'llmStudio leaves out a row whose turns do not alternate', async ({ seed, random, pick, expect }) => {
-  const model = await modelFor(seed)
-  const { file, at } = hide(random, sample(random, SINGLE), { messages: pick(MULTI).messages.toSpliced(1, 1) })
-  return { at, check: () => expect(examplesOf(file, model, llmStudio({ maxLength: 2048 }))).toSurviveTruncation() }
-})
+plant(
+  'row-skipped',
+  'llmStudio leaves out a row whose turns do not alternate',
+  async ({ seed, random, pick, expect }) => {
+    const model = await modelFor(seed)
+    const { file, at } = hide(random, sample(random, SINGLE), { messages: pick(MULTI).messages.toSpliced(1, 1) })
+    return { at, check: () => expect(examplesOf(file, model, llmStudio({ maxLength: 2048 }))).toSurviveTruncation() }
+  },
+)
 
 plant('row-skipped', 'markerChat leaves out a pair with no prompt', async ({ seed, random, pick, expect }) => {
   const { tokenizer } = await modelFor(seed)
@@ -57,15 +82,28 @@ quiet('the longest row fits exactly', async ({ seed, random, pick, expect }) => 
   await expect(examplesOf(write(rows), model, format)).toSurviveTruncation()
 })
 
-const asCompletion = ({ messages: [question, answer] }) => ({ prompt: `${question.content}\nAnswer:`, completion: ` ${answer.content.trim()}` })
+const asCompletion = ({ messages: [question, answer] }) => ({
+  prompt: `${question.content}\nAnswer:`,
+  completion: ` ${answer.content.trim()}`,
+})
 const COMPLETIONS = SINGLE.map(asCompletion)
 
 plant('boundary-token-merge', 'a prompt ends inside a word', async ({ seed, random, pick, expect }) => {
   const { tokenizer } = await modelFor(seed, ({ base }) => base !== 'polyglot-ko')
   const { prompt, completion } = pick(COMPLETIONS)
-  const [start, rest] = pick([[' ', 'The'], [' Th', 'e'], [' Ye', 's']])
-  const { file, at } = hide(random, sample(random, COMPLETIONS), { prompt: prompt + start, completion: rest + completion })
-  return { at, check: () => expect(tokenize(dataset(file), { tokenizer, format: promptCompletion() })).toHaveSoundLossMask() }
+  const [start, rest] = pick([
+    [' ', 'The'],
+    [' Th', 'e'],
+    [' Ye', 's'],
+  ])
+  const { file, at } = hide(random, sample(random, COMPLETIONS), {
+    prompt: prompt + start,
+    completion: rest + completion,
+  })
+  return {
+    at,
+    check: () => expect(tokenize(dataset(file), { tokenizer, format: promptCompletion() })).toHaveSoundLossMask(),
+  }
 })
 
 quiet('the examples of promptCompletion and llmStudio', async ({ seed, random, expect }) => {
@@ -106,7 +144,8 @@ plant('double-bos', 'rendered text is encoded with special tokens', async ({ see
 /** Stores a snapshot of the rows, and gives what compares other rows with it. */
 async function stored(expect, model, rows) {
   const first = write(rows)
-  const compare = (file) => expect(examplesOf(file, model, chatTemplate())).toMatchPromptSnapshot(resolve(`${first}.snap`))
+  const compare = (file) =>
+    expect(examplesOf(file, model, chatTemplate())).toMatchPromptSnapshot(resolve(`${first}.snap`))
   await compare(first)
   return compare
 }
@@ -127,5 +166,7 @@ plant('snapshot-mismatch', 'one prompt or trained span changed', async ({ seed, 
 
 quiet('the same prompts from another file', async ({ seed, random, expect }) => {
   const rows = sample(random, CHATS, 20)
-  await (await stored(expect, await modelFor(seed), rows))(write(rows))
+  await (
+    await stored(expect, await modelFor(seed), rows)
+  )(write(rows))
 })

@@ -24,54 +24,101 @@ function inBatch(code, label, spoil, { suits, pool = WORDY, layouts = ALL, again
     return {
       at: made.locate(index, position),
       check: () =>
-        reference ? expect(subject).toMatchExamples(reference, { tokenizer }) : expect(subject).toHaveSoundLossMask({ tokenizer }),
+        reference
+          ? expect(subject).toMatchExamples(reference, { tokenizer })
+          : expect(subject).toHaveSoundLossMask({ tokenizer }),
     }
   })
 }
 
 const set = (mask, value, from, to = from + 1) => (mask.fill(value, from, to), from)
 
-inBatch('stop-token-not-trained', 'one stop token is masked', ({ mask, answers }, { pick }) => set(mask, 0, pick(answers).stop), { suits: closes })
-inBatch('stop-token-not-trained', 'the last answer has none', (sequence) => {
-  sequence.ids.length = sequence.mask.length = sequence.answers.at(-1).stop
-}, { suits: closes, layouts: ['right', 'left'] })
-inBatch('padding-in-loss', "one row's padding has labels", (sequence) => {
-  sequence.trainPadding = true
-}, { layouts: PADDED })
+inBatch(
+  'stop-token-not-trained',
+  'one stop token is masked',
+  ({ mask, answers }, { pick }) => set(mask, 0, pick(answers).stop),
+  { suits: closes },
+)
+inBatch(
+  'stop-token-not-trained',
+  'the last answer has none',
+  (sequence) => {
+    sequence.ids.length = sequence.mask.length = sequence.answers.at(-1).stop
+  },
+  { suits: closes, layouts: ['right', 'left'] },
+)
+inBatch(
+  'padding-in-loss',
+  "one row's padding has labels",
+  (sequence) => {
+    sequence.trainPadding = true
+  },
+  { layouts: PADDED },
+)
 inBatch('no-trained-tokens', 'one mask is empty', ({ mask }) => void mask.fill(0), { layouts: PADDED })
 inBatch('prompt-in-loss', 'one sequence is trained whole', ({ mask }) => void mask.fill(1))
 inBatch('prompt-in-loss', 'the end of a question is trained', ({ mask, turns }, { pick }) => {
   const { end } = pick(turns.filter(({ role }) => role === 'user'))
   return set(mask, 1, end - 3, end)
 })
-inBatch('prompt-in-loss', 'the mask runs on between two answers', ({ mask, answers }) => {
-  mask.fill(1, answers[0].start, answers[1].start)
-}, { pool: MULTI })
-inBatch('answer-not-trained', 'an earlier answer is masked', ({ mask, answers }) => {
-  mask.fill(0, 0, answers[1].start)
-}, { pool: MULTI })
+inBatch(
+  'prompt-in-loss',
+  'the mask runs on between two answers',
+  ({ mask, answers }) => {
+    mask.fill(1, answers[0].start, answers[1].start)
+  },
+  { pool: MULTI },
+)
+inBatch(
+  'answer-not-trained',
+  'an earlier answer is masked',
+  ({ mask, answers }) => {
+    mask.fill(0, 0, answers[1].start)
+  },
+  { pool: MULTI },
+)
 inBatch('answer-not-trained', 'a span starts late', ({ mask, answers }, { pick }) => {
   const { start } = pick(answers)
   mask.fill(0, start, start + pick([2, 3, 4]))
 })
-inBatch('answer-not-trained', 'a hole in an answer', ({ mask, answers }, { pick }) => set(mask, 0, pick(answers).start + 3))
+inBatch('answer-not-trained', 'a hole in an answer', ({ mask, answers }, { pick }) =>
+  set(mask, 0, pick(answers).start + 3),
+)
 inBatch('loss-mask-off-by-one', 'one mask is late', ({ mask }) => void (mask.unshift(0), mask.pop()))
 inBatch('loss-mask-off-by-one', 'one mask is early', ({ mask }) => void (mask.shift(), mask.push(0)))
-inBatch('double-bos', 'the encoder added another', ({ ids, mask }) => (ids.unshift(ids[0]), mask.unshift(0), 1), { suits: ({ bos }) => bos })
+inBatch('double-bos', 'the encoder added another', ({ ids, mask }) => (ids.unshift(ids[0]), mask.unshift(0), 1), {
+  suits: ({ bos }) => bos,
+})
 
 const against = { against: true }
-inBatch('example-mismatch', 'another id', ({ ids, answers }) => (ids[answers[0].start + 2]++, answers[0].start + 2), against)
+inBatch(
+  'example-mismatch',
+  'another id',
+  ({ ids, answers }) => (ids[answers[0].start + 2]++, answers[0].start + 2),
+  against,
+)
 inBatch('example-mismatch', 'another mask', ({ mask, answers }) => set(mask, 0, answers[0].start + 2), against)
-inBatch('example-mismatch', 'a token lost', ({ ids, mask, turns }) => {
-  for (const values of [ids, mask]) values.splice(turns[0].start + 1, 1)
-}, against)
+inBatch(
+  'example-mismatch',
+  'a token lost',
+  ({ ids, mask, turns }) => {
+    for (const values of [ids, mask]) values.splice(turns[0].start + 1, 1)
+  },
+  against,
+)
 
 plant('turns-not-found', 'batches of another template', async ({ seed, random, pick, expect }) => {
   const model = await modelFor(seed)
-  const other = await modelFor(seed, named(model.source.includes('<|im_start|>') ? /phi3|Nemo|granite|Seed/ : /qwen|Bielik/))
+  const other = await modelFor(
+    seed,
+    named(model.source.includes('<|im_start|>') ? /phi3|Nemo|granite|Seed/ : /qwen|Bielik/),
+  )
   const made = collateAs(pick(ALL), await encodeAll(model, sample(random, CHATS, 8)), model.padId)
   const template = other.source
-  return { at: undefined, check: () => expect(made.batches).toHaveSoundLossMask({ tokenizer: model.tokenizer, template }) }
+  return {
+    at: undefined,
+    check: () => expect(made.batches).toHaveSoundLossMask({ tokenizer: model.tokenizer, template }),
+  }
 })
 
 /** `change` gives each sequence another mask that is as right. */
@@ -91,7 +138,9 @@ sound('the token before each answer and all after the last are trained', ({ mask
   for (const { start } of answers) mask[start - 1] = 1
   mask.fill(1, answers.at(-1).start)
 })
-sound('only the last answer, on purpose', ({ mask, answers }) => mask.fill(0, 0, answers.at(-1).start), { options: { trainOn: 'last' } })
+sound('only the last answer, on purpose', ({ mask, answers }) => mask.fill(0, 0, answers.at(-1).start), {
+  options: { trainOn: 'last' },
+})
 sound('every token, on purpose', ({ mask }) => mask.fill(1), { options: { trainOn: 'all' } })
 
 quiet('left padding with BOS', async ({ seed, random, expect }) => {

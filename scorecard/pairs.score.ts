@@ -3,7 +3,9 @@ import { modelFor, named } from './chat/models.ts'
 import { below, hide, PAIRS, read, sample, say, SYSTEM, write } from './chat/rows.ts'
 import { plant, quiet } from './harness.ts'
 
-const SHORT = PAIRS.filter(({ prompt, chosen, rejected }) => prompt.length >= 30 && (prompt + chosen + rejected).length <= 2000)
+const SHORT = PAIRS.filter(
+  ({ prompt, chosen, rejected }) => prompt.length >= 30 && (prompt + chosen + rejected).length <= 2000,
+)
 
 const SHAPES = {
   text: (pair) => pair,
@@ -22,7 +24,10 @@ const SHAPES = {
 /** As TRL prepares a pair: the prompt is what the prompt alone and both whole sides begin with. */
 async function prepare(model, pair) {
   const { chosen, rejected } = SHAPES.implicit(pair)
-  const texts = [model.render({ messages: chosen.slice(0, 1) }, true), ...[chosen, rejected].map((messages) => model.render({ messages }))]
+  const texts = [
+    model.render({ messages: chosen.slice(0, 1) }, true),
+    ...[chosen, rejected].map((messages) => model.render({ messages })),
+  ]
   const [prompt, ...sides] = (await Promise.all(texts.map(model.encode))).map(({ ids }) => ids)
   const parted = prompt.findIndex((id, i) => sides[0][i] !== id)
   const length = parted === -1 ? prompt.length : parted
@@ -42,13 +47,21 @@ function stack(pairs, padId) {
 }
 
 /** The pairs at one stage of a pipeline, and where one of them is there. */
-async function atStage(stage, pairs, index, { seed, pick }, { shapes = Object.keys(SHAPES), spoilTokens }: Record<string, any> = {}) {
+async function atStage(
+  stage,
+  pairs,
+  index,
+  { seed, pick },
+  { shapes = Object.keys(SHAPES), spoilTokens }: Record<string, any> = {},
+) {
   const model = await modelFor(seed)
   const { tokenizer } = model
   if (stage === 'batches') {
     const prepared = await Promise.all(pairs.map((pair) => prepare(model, pair)))
     spoilTokens?.(prepared[index], pick)
-    const subject = Array.from({ length: Math.ceil(pairs.length / 4) }, (_, i) => stack(prepared.slice(4 * i, 4 * i + 4), model.padId))
+    const subject = Array.from({ length: Math.ceil(pairs.length / 4) }, (_, i) =>
+      stack(prepared.slice(4 * i, 4 * i + 4), model.padId),
+    )
     return { subject, options: { tokenizer }, at: { batch: index >> 2, row: index % 4 } }
   }
   const shape = pick(shapes)
@@ -75,8 +88,14 @@ function inPair(code, label, spoil, { stages = STAGES, ...how }: Record<string, 
 
 inPair('identical-pair', 'one answer twice', ({ chosen }) => ({ rejected: chosen }))
 inPair('empty-side', 'a blank answer', (_, __, pick) => ({ [pick(['chosen', 'rejected'])]: pick(['', '', ' ', '\n']) }))
-inPair('prompt-mismatch', 'another question on one side', (_, first) => ({ otherPrompt: first.prompt }), { shapes: ['implicit', 'both'] })
-inPair('contradictory-pair', 'a pair again, reversed', (_, first) => ({ ...first, chosen: first.rejected, rejected: first.chosen }))
+inPair('prompt-mismatch', 'another question on one side', (_, first) => ({ otherPrompt: first.prompt }), {
+  shapes: ['implicit', 'both'],
+})
+inPair('contradictory-pair', 'a pair again, reversed', (_, first) => ({
+  ...first,
+  chosen: first.rejected,
+  rejected: first.chosen,
+}))
 inPair('prompt-duplicated', 'the prompt before two whole sides', () => ({}), {
   stages: ['batches'],
   spoilTokens(sides) {
@@ -102,17 +121,33 @@ function inExample(code, label, spoil, format, suits?) {
   })
 }
 
-const OPENING = SHORT.slice(0, 20).map(({ chosen }) => chosen).join('\n')
+const OPENING = SHORT.slice(0, 20)
+  .map(({ chosen }) => chosen)
+  .join('\n')
 const eitherFormat = (pick) => pick([chatTemplate, markerChat])({ maxLength: 1024 })
 
-inExample('identical-after-truncation', 'the sides part after the limit', (pair) =>
-  SHAPES.explicit({ ...pair, chosen: OPENING + pair.chosen, rejected: OPENING + pair.rejected }), eitherFormat)
-inExample('prompt-duplicated', 'sides that begin with the prompt, after the prompt', (pair) =>
-  ({ ...SHAPES.implicit(pair), prompt: [say('user', pair.prompt)] }), eitherFormat, (facts) => !named(/Nemo|Bielik/)(facts))
-inExample('role-dropped', 'markerChat has no system turn', (pair) => {
-  const { chosen, rejected } = SHAPES.explicit(pair)
-  return { prompt: pair.prompt, chosen: [SYSTEM, ...chosen], rejected: [SYSTEM, ...rejected] }
-}, () => markerChat())
+inExample(
+  'identical-after-truncation',
+  'the sides part after the limit',
+  (pair) => SHAPES.explicit({ ...pair, chosen: OPENING + pair.chosen, rejected: OPENING + pair.rejected }),
+  eitherFormat,
+)
+inExample(
+  'prompt-duplicated',
+  'sides that begin with the prompt, after the prompt',
+  (pair) => ({ ...SHAPES.implicit(pair), prompt: [say('user', pair.prompt)] }),
+  eitherFormat,
+  (facts) => !named(/Nemo|Bielik/)(facts),
+)
+inExample(
+  'role-dropped',
+  'markerChat has no system turn',
+  (pair) => {
+    const { chosen, rejected } = SHAPES.explicit(pair)
+    return { prompt: pair.prompt, chosen: [SYSTEM, ...chosen], rejected: [SYSTEM, ...rejected] }
+  },
+  () => markerChat(),
+)
 
 plant('prompt-length-wrong', 'a stored length is off', async ({ seed, random, pick, expect }) => {
   const { tokenizer } = await modelFor(seed, named(/phi3/))
@@ -138,7 +173,9 @@ function sound(label, change, stages = STAGES) {
   for (const stage of stages) {
     quiet(`${label}, in ${stage}`, async (trial) => {
       const pairs = sample(trial.random, SHORT, 24).map((pair) => ({ ...pair, ...change(pair, trial.pick) }))
-      const { subject, options } = await atStage(stage, pairs, 0, trial, { shapes: ['text', 'explicit', 'implicit', 'both'] })
+      const { subject, options } = await atStage(stage, pairs, 0, trial, {
+        shapes: ['text', 'explicit', 'implicit', 'both'],
+      })
       await trial.expect(subject).toBeValidPreferencePairs(options)
     })
   }
@@ -146,15 +183,22 @@ function sound(label, change, stages = STAGES) {
 
 const otherCase = (text) => (text === text.toUpperCase() ? text.toLowerCase() : text.toUpperCase())
 
-sound('real pairs, some with an answer that quotes the question, or that differ in case or spacing', ({ prompt, chosen, rejected }, pick) =>
-  pick([
-    {},
-    {},
-    { chosen: `${prompt} ${chosen}` },
-    { chosen: `You asked: "${prompt}" ${chosen}`, rejected: `You asked: "${prompt}" ${rejected}` },
-    { rejected: otherCase(chosen) },
-    { rejected: chosen.includes(' ') ? chosen.trim().replace(' ', '  ') : rejected },
-  ]))
+sound(
+  'real pairs, some with an answer that quotes the question, or that differ in case or spacing',
+  ({ prompt, chosen, rejected }, pick) =>
+    pick([
+      {},
+      {},
+      { chosen: `${prompt} ${chosen}` },
+      { chosen: `You asked: "${prompt}" ${chosen}`, rejected: `You asked: "${prompt}" ${rejected}` },
+      { rejected: otherCase(chosen) },
+      { rejected: chosen.includes(' ') ? chosen.trim().replace(' ', '  ') : rejected },
+    ]),
+)
 
 const FILES = ['oasst-pairs.jsonl', 'oasst-pairs-messages.jsonl', 'stack-exchange-paired.json']
-quiet('real pair files as they are', ({ seed, expect }) => expect(read(`preference/${FILES[seed % 3]}`)).toBeValidPreferencePairs(), { seeds: 3 })
+quiet(
+  'real pair files as they are',
+  ({ seed, expect }) => expect(read(`preference/${FILES[seed % 3]}`)).toBeValidPreferencePairs(),
+  { seeds: 3 },
+)

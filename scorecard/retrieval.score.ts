@@ -22,10 +22,18 @@ function inRow(code, label, spoil, styles?) {
   })
 }
 
-inRow('negative-context-budget', 'a question longer than the limit', (row, { random }) => ({ question: `${filler(random, row)} ${row.question}` }))
-inRow('answer-cut-from-context', 'the answer stands past the budget', (row, { random }) => ({ context: `${filler(random, row)} ${row.context}`, title: 'Notes' }))
+inRow('negative-context-budget', 'a question longer than the limit', (row, { random }) => ({
+  question: `${filler(random, row)} ${row.question}`,
+}))
+inRow('answer-cut-from-context', 'the answer stands past the budget', (row, { random }) => ({
+  context: `${filler(random, row)} ${row.context}`,
+  title: 'Notes',
+}))
 inRow('empty-context', 'a blank passage', (_, { pick }) => ({ context: pick(['', ' ', '\n']) }))
-inRow('unknown-task', 'a misspelled task', (_, { pick }) => ({ task: pick(['squad', 'SQuAD1.1', 'NQ']) }), ['chat', 'retro'])
+inRow('unknown-task', 'a misspelled task', (_, { pick }) => ({ task: pick(['squad', 'SQuAD1.1', 'NQ']) }), [
+  'chat',
+  'retro',
+])
 inRow('row-skipped', 'a question with no answer', () => ({ answers: { text: [], answer_start: [] } }))
 
 plant('replacement-character', 'a passage is cut inside a character', async ({ seed, random, pick, expect }) => {
@@ -56,7 +64,8 @@ plant('answer-recall', 'the passage is ranked too low, or not retrieved', ({ ran
 })
 
 quiet('the passage is among the first two', ({ random, pick, expect }) =>
-  recalls(expect, write(sample(random, QUESTIONS).map((row) => retrieved(row, random, pick([0, 1]))))))
+  recalls(expect, write(sample(random, QUESTIONS).map((row) => retrieved(row, random, pick([0, 1]))))),
+)
 
 quiet('questions whose passages fit', async (trial) => {
   const examples = await examplesOf(write(sample(trial.random, SOUND)), trial)
@@ -69,7 +78,9 @@ quiet('questions whose passages fit', async (trial) => {
 quiet('a passage that is cut within its budget', async (trial) => {
   const { seed, random, expect } = trial
   const tokenizer = await tokenizerFor(seed)
-  const rows = sample(random, SOUND, 10).map((row, i) => (i < 4 ? row : { ...row, context: `${row.context} ${filler(random, row)}` }))
+  const rows = sample(random, SOUND, 10).map((row, i) =>
+    i < 4 ? row : { ...row, context: `${row.context} ${filler(random, row)}` },
+  )
   const examples = await examplesOf(write(rows), trial)
   const whole = []
   for await (const { ids, text } of examples) {

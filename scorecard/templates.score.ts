@@ -1,6 +1,18 @@
 import { conversations } from 'vitest-llm-data'
 import { modelFor, named } from './chat/models.ts'
-import { CALLS, CHATS, hasSystem, hide, MULTI, sample, SINGLE, SYSTEM, withContent, withResult, write } from './chat/rows.ts'
+import {
+  CALLS,
+  CHATS,
+  hasSystem,
+  hide,
+  MULTI,
+  sample,
+  SINGLE,
+  SYSTEM,
+  withContent,
+  withResult,
+  write,
+} from './chat/rows.ts'
 import { plant, quiet } from './harness.ts'
 
 /** Jinja for the head of a real template, which hands it other messages: those that pass `test`, each as `kept`. */
@@ -63,7 +75,10 @@ onRow('content-dropped', 'a long text loses its start', {
   bad: (pick) => pick(LONG),
 })
 onRow('content-dropped', "a real template has no place for a tool's result", { suits: named(/phi3/), bad: call() })
-onRow('system-message-dropped', 'system messages are filtered out', { head: rewrite("m.role != 'system'"), bad: withSystem })
+onRow('system-message-dropped', 'system messages are filtered out', {
+  head: rewrite("m.role != 'system'"),
+  bad: withSystem,
+})
 onRow('system-message-dropped', 'a real template loses it in training', { suits: named(/Nemo/), bad: withSystem })
 onRow('tool-calls-dropped', 'only role and content are passed on', {
   suits: named(/qwen|glm4|Seed/),
@@ -73,7 +88,8 @@ onRow('tool-calls-dropped', 'only role and content are passed on', {
 onRow('tool-calls-dropped', 'a real template without calls', { suits: named(/phi3|granite|SmolLM3/), bad: call() })
 onRow('reasoning-dropped', 'a real template strips earlier reasoning', {
   suits: named(/qwen3|glm4|DeepSeek/),
-  bad: (pick) => withContent(pick(MULTI), 1, (text) => `<think>\n${pick(SINGLE).messages[1].content}\n</think>\n\n${text}`),
+  bad: (pick) =>
+    withContent(pick(MULTI), 1, (text) => `<think>\n${pick(SINGLE).messages[1].content}\n</think>\n\n${text}`),
 })
 onRow('template-not-prefix-preserving', 'a real template treats the last answer apart', {
   suits: named(/qwen3/),
@@ -89,9 +105,14 @@ onRow('tool-arguments-double-encoded', 'a real template prints a string as JSON'
   bad: call({ asString: true }),
 })
 
-onAll('generation-prompt-in-training-text', 'the prompt is always written', ({ opens }) => opens, ({ source }) => ({
-  template: `{%- set add_generation_prompt = true %}${source}`,
-}))
+onAll(
+  'generation-prompt-in-training-text',
+  'the prompt is always written',
+  ({ opens }) => opens,
+  ({ source }) => ({
+    template: `{%- set add_generation_prompt = true %}${source}`,
+  }),
+)
 onAll('wrong-stop-token', 'generation stops at another token', closes, ({ padId }) => ({ stopTokens: [padId] }))
 onAll('generation-prompt-mismatch', 'the prompt has words that training lacks', undefined, ({ source }) => ({
   template: `${source}{% if add_generation_prompt %}Answer:{% endif %}`,
@@ -110,8 +131,13 @@ sound('real templates on the built-in probes', () => undefined, { suits: named(/
 sound('real templates on tool calls', ({ random }) => sample(random, CALLS, 10).map((row) => withResult(row)), {
   suits: ({ tools }) => tools,
 })
-sound('trimmed whitespace', ({ random }) => sample(random, CHATS).map((row) => withContent(row, -1, (text) => `\n ${text} \n`)), {
-  head: rewriteText('m.content | trim'),
-})
+sound(
+  'trimmed whitespace',
+  ({ random }) => sample(random, CHATS).map((row) => withContent(row, -1, (text) => `\n ${text} \n`)),
+  {
+    head: rewriteText('m.content | trim'),
+  },
+)
 sound('reasoning in the last answer', ({ random }) =>
-  sample(random, SINGLE, 10).map((row) => withContent(row, -1, (text) => `<think>\nLet me see.\n</think>\n\n${text}`)))
+  sample(random, SINGLE, 10).map((row) => withContent(row, -1, (text) => `<think>\nLet me see.\n</think>\n\n${text}`)),
+)

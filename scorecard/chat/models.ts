@@ -19,7 +19,12 @@ export const MODELS = [
   { template: 'trl/phi3_5', base: 'mistral-v0.1', stops: ['</s>', '<|end|>'], opens: true },
   { template: 'trl/gptoss', base: 'gpt-neox', stops: ['<|return|>', '<|end|>', '<|call|>'], opens: true, tools: true },
   { template: 'trl/glm4moe', base: 'gpt2', stops: ['<|endoftext|>'], unclosed: true, opens: true, tools: true },
-  { template: 'llama.cpp/ibm-granite-granite-3.3-2B-Instruct', base: 'gpt-neox', stops: ['<|end_of_text|>'], opens: true },
+  {
+    template: 'llama.cpp/ibm-granite-granite-3.3-2B-Instruct',
+    base: 'gpt-neox',
+    stops: ['<|end_of_text|>'],
+    opens: true,
+  },
   { template: 'llama.cpp/deepseek-ai-DeepSeek-V3.1', base: 'polyglot-ko', ...DEEPSEEK },
   { template: 'llama.cpp/HuggingFaceTB-SmolLM3-3B', base: 'smollm2', stops: IM_END, opens: true },
   { template: 'llama.cpp/ByteDance-Seed-OSS', base: 'gpt2', stops: ['<seed:eos>'], opens: true, tools: true },
@@ -40,6 +45,7 @@ interface Facts {
 }
 
 const MARKERS = /<[|｜][^<> ]+[|｜]>|\[\/?[A-Z_]{4,}]|<seed:[be]os>|<sop>|\[gMASK]/g
+const OF_MARKER_CHAT = ['<|user|>', '<|assistant|>', '<|end|>']
 const PAD = '<|padding|>'
 const loaded = new Map()
 
@@ -56,16 +62,26 @@ export const named =
   ({ template }) =>
     pattern.test(template)
 
+/** An engine stops when it has been idle for some seconds, which on a busy machine is before its next turn. */
+export async function loadAwake(file, options) {
+  const tokenizer = await loadTokenizer(file, options)
+  setInterval(() => void tokenizer.encode('a'), 3000).unref()
+  return tokenizer
+}
+
 async function load(facts: Facts) {
   const { base, stops, bos } = facts
   const source = readFileSync(`${DATA}/templates/${facts.template}.jinja`, 'utf8')
-  const addTokens = [...new Set([...(source.match(MARKERS) ?? []), ...stops, ...(bos ? [bos] : []), PAD])]
+  const addTokens = [
+    ...new Set([...(source.match(MARKERS) ?? []), ...stops, ...(bos ? [bos] : []), ...OF_MARKER_CHAT, PAD]),
+  ]
   const file = `${DATA}/tokenizers/${base}/tokenizer.json`
-  const tokenizer = await loadTokenizer(file, { addTokens, chatTemplate: source, eos: stops[0], pad: PAD, bos })
+  const tokenizer = await loadAwake(file, { addTokens, chatTemplate: source, eos: stops[0], pad: PAD, bos })
 
   // The trainer's side is made by Hugging Face's own libraries, and not by the package.
   let engine: Tokenizer | undefined
-  const jinja = new Template(source)
+  // It takes no numbers as keys, which Seed-OSS has in a table of thinking budgets that is not used here.
+  const jinja = new Template(source.replace(/\{\s*0:[^}]*}|budget_reflections_v05\[\d+]/g, '{}'))
   return {
     ...facts,
     source,

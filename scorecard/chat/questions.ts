@@ -1,4 +1,4 @@
-import { loadTokenizer } from 'vitest-llm-data'
+import { loadAwake } from './models.ts'
 import { DATA, read } from './rows.ts'
 
 const isWord = (character = ' ') => /[\p{L}\p{N}]/u.test(character)
@@ -9,19 +9,32 @@ export const QUESTIONS = read('qa/xquad-en-rows.jsonl.gz').filter(({ context, an
   return context.length <= 1000 && !isWord(context[start - 1]) && !isWord(context[start + text.length])
 })
 
+const PASSAGES = [...new Map(QUESTIONS.map(({ context, title }) => [context, title]))].map(([context, title]) => ({
+  context,
+  title,
+  lower: context.toLowerCase(),
+}))
+
 /** Passages of other articles, which share no word of the answer. */
 export function strangers({ title, answers }) {
-  const words = answers.text[0].toLowerCase().match(/[\p{L}\p{N}]+/gu).filter((word) => !/^(the|an?)$/.test(word))
+  const words = answers.text[0]
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu)
+    .filter((word) => !/^(the|an?)$/.test(word))
   const rare = words.toSorted((a, b) => b.length - a.length)[0]
-  const others = QUESTIONS.filter((row) => row.title !== title && !row.context.toLowerCase().includes(rare))
-  return [...new Set(others.map(({ context }) => context))]
+  return PASSAGES.filter((each) => each.title !== title && !each.lower.includes(rare)).map(({ context }) => context)
 }
 
-const BASES = [['gpt2', '<|endoftext|>'], ['mistral-v0.1', '</s>'], ['smollm2', '<|endoftext|>'], ['gpt-neox', '<|endoftext|>']]
+const BASES = [
+  ['gpt2', '<|endoftext|>'],
+  ['mistral-v0.1', '</s>'],
+  ['smollm2', '<|endoftext|>'],
+  ['gpt-neox', '<|endoftext|>'],
+]
 const loaded = new Map()
 
 export function tokenizerFor(seed) {
   const [base, eos] = BASES[seed % BASES.length]!
-  if (!loaded.has(base)) loaded.set(base, loadTokenizer(`${DATA}/tokenizers/${base}/tokenizer.json`, { eos }))
+  if (!loaded.has(base)) loaded.set(base, loadAwake(`${DATA}/tokenizers/${base}/tokenizer.json`, { eos }))
   return loaded.get(base)
 }

@@ -59,7 +59,11 @@ export const CALLS = read('chat/drone_training.jsonl').flatMap(({ messages, tool
 /** A real call as templates want it, with a result and an answer after it. */
 export function withResult({ messages: [system, user, { tool_calls }], tools }, { asString = false } = {}) {
   const { name, arguments: given } = tool_calls[0].function
-  const call = { id: 'call00001', type: 'function', function: { name, arguments: asString ? given : JSON.parse(given) } }
+  const call = {
+    id: 'call00001',
+    type: 'function',
+    function: { name, arguments: asString ? given : JSON.parse(given) },
+  }
   const declared = tools.find((tool) => tool.function.name === name).function
   return {
     tools: [{ type: 'function', function: { description: 'Controls the drone.', ...declared } }],
@@ -81,7 +85,9 @@ export const PAIRS = [
     chosen: response_j,
     rejected: response_k,
   })),
-].filter(({ prompt, chosen, rejected }) => [prompt, chosen, rejected].every(isPlain) && chosen.trim() !== rejected.trim())
+].filter(
+  ({ prompt, chosen, rejected }) => [prompt, chosen, rejected].every(isPlain) && chosen.trim() !== rejected.trim(),
+)
 
 export function sample<T>(random, pool: T[], count = ROWS): T[] {
   const rest = [...pool]

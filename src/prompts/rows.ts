@@ -1,3 +1,5 @@
+import { isBlank } from '../core/text.js'
+
 /** One turn, in OpenAI's form. Keys that we do not know are kept, because a template may read them. */
 export interface Message {
   role: string
@@ -35,4 +37,10 @@ export function textOf({ content }: Message): string {
   return Array.isArray(content)
     ? content.map((part: { text?: unknown } | null) => (typeof part?.text === 'string' ? part.text : '')).join('')
     : ''
+}
+
+/** Blank, or with only such characters as a zero-width space or a byte order mark. */
+export function showsNothing(text: string): boolean {
+  const first = /[^\s\p{Default_Ignorable_Code_Point}]/u.exec(text)
+  return !first || isBlank(text.slice(first.index))
 }

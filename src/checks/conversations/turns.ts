@@ -1,7 +1,6 @@
 import { quote, showValue } from '../../core/quote.js'
-import { isBlank } from '../../core/text.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { textOf, type Message } from '../../prompts/rows.js'
+import { showsNothing, textOf, type Message } from '../../prompts/rows.js'
 import {
   EMPTY_MESSAGE,
   ENDS_UNANSWERED,
@@ -71,10 +70,11 @@ export function findEmptyMessages(messages: Message[]): Sighting[] {
 }
 
 function holdsSomething(content: unknown): boolean {
-  if (typeof content === 'string') return !isBlank(content)
+  if (typeof content === 'string') return !showsNothing(content)
   if (!Array.isArray(content)) return false
   return content.some(
     (part) =>
-      isRecord(part) && ((part.type ?? 'text') !== 'text' || (typeof part.text === 'string' && !isBlank(part.text))),
+      isRecord(part) &&
+      ((part.type ?? 'text') !== 'text' || (typeof part.text === 'string' && !showsNothing(part.text))),
   )
 }

@@ -56,7 +56,9 @@ export function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
       end,
       documents,
       hidden,
-      mayBeCut: end >= ids.length,
+      // A row that is padded on the left had room to spare. Without a mask, one token of padding may be a BOS.
+      mayBeCut: end >= ids.length && start <= (mask ? 0 : 1),
+      mayEndInPadding: !mask && offset === undefined && !trained?.[end - 1] && ids[end - 1] === padIdOf(batch, known),
       parts,
       stray: stray === -1 ? undefined : stray,
     }
@@ -77,7 +79,8 @@ function markLongest(sequences: Sequence[]): void {
   sequences.forEach((sequence, row) => {
     const width = sequence.ids.length
     const multiple = Math.min(width & -width, MOST_ROUNDED)
-    sequence.mayBeCut ||= lengths[row]!.at(-1) === longest && multiple >= 8 && width - sequence.end < multiple
+    const padding = width - (sequence.end - sequence.start)
+    sequence.mayBeCut ||= lengths[row]!.at(-1) === longest && multiple >= 8 && padding < multiple
   })
 }
 
@@ -86,10 +89,14 @@ function attended(mask: ArrayLike<number>): [number, number] {
   return [Math.max(0, values.findIndex(Boolean)), values.findLastIndex(Boolean) + 1]
 }
 
+function padIdOf(batch: Batch, known: PaddingIds): number | undefined {
+  return batch.padId ?? known.padId ?? known.eosId
+}
+
 /** Where pad is EOS, the first of the last run is the real one, unless the batch states the run as a segment. */
 function unpadded(batch: Batch, row: number, starts: Set<number>, known: PaddingIds): [number, number] {
   const ids = Array.from(batch.ids.rows[row]!)
-  const padId = batch.padId ?? known.padId ?? known.eosId
+  const padId = padIdOf(batch, known)
   const [first, last] = [ids.findIndex((id) => id !== padId), ids.findLastIndex((id) => id !== padId)]
   if (first === -1) return [0, 0]
   // Megatron and torchtitan pad with 0, whatever the tokenizer has.

@@ -11,7 +11,7 @@ import type { ChatTemplate } from '../../prompts/template/index.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { judgeMask } from './mask-faults.js'
-import { readItems } from './sequences.js'
+import { readItems, type Item } from './sequences.js'
 import { maskCase } from './show.js'
 import { TurnFinder } from './turns.js'
 
@@ -57,6 +57,7 @@ export async function checkLossMask(
     // A completion mask leaves earlier answers, which are part of the prompt, out on purpose.
     const trainOn =
       settings.trainOn ?? (batch?.lossMasks.some(({ name }) => /^completion/i.test(name)) ? 'completion' : 'assistant')
+    const maskedId = maskedById(rows, batch?.padId ?? padId ?? eosId)
     for (const { sequences, remarks } of rows) {
       const seen = new Set<RowFault>()
       let hasTurns = true
@@ -75,7 +76,7 @@ export async function checkLossMask(
           trainOn,
           everyAnswer,
           bosId,
-          padId: padId ?? eosId,
+          maskedId,
           stopIds,
         })) {
           if (seen.has(fault)) continue
@@ -123,6 +124,13 @@ export async function checkLossMask(
         : [],
     findings: [...faults.findings(), ...(hasTemplate && rowsWithoutTurns === rows ? [unrecognised] : [])],
   })
+}
+
+function maskedById(rows: Item['rows'], padId: number | undefined): number | undefined {
+  const isTrained = rows.some(({ sequences }) =>
+    sequences.some(({ ids, trained }) => ids.some((id, i) => id === padId && trained?.[i])),
+  )
+  return isTrained ? undefined : padId
 }
 
 /** Where every row was refused, that is the verdict. Where all were merely skipped, there is none. */

@@ -53,7 +53,8 @@ export interface MaskRules {
   /** Also the answers that a format left out on purpose must be trained. */
   everyAnswer: boolean
   bosId: number | undefined
-  padId: number | undefined
+  /** The pad id, unless the batch trains it somewhere, and so does not mask by id. */
+  maskedId: number | undefined
   stopIds: ReadonlySet<number>
 }
 
@@ -128,7 +129,7 @@ export function judgeMask(
       (inAnswer ?? inStop) === last &&
       trained[part.start - 1] === true &&
       !trained[part.start - 2] &&
-      ids[last] !== rules.padId
+      ids[last] !== rules.maskedId
     if (isLate || isEarly) {
       explained.add(isLate ? last + 1 : part.start - 1)
       return flag(MASK_FAULTS.offByOne, isLate ? part.start : last, isLate ? 'one too late' : 'one too early')

@@ -15,7 +15,7 @@ import { readItems, type Item, type Sequence } from './sequences.js'
 import { showMask } from './show.js'
 
 /** One document, without padding. `offset` is where it starts in its row. */
-type Bare = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray'> & { offset: number }
+type Bare = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray' | 'mayEndInPadding'> & { offset: number }
 
 export async function checkExamplesMatch(
   subject: Feed<unknown>,
@@ -56,6 +56,8 @@ export async function checkExamplesMatch(
         else different.count++
         continue
       }
+      dropPadding(got, wanted)
+      dropPadding(wanted, got)
       tokens += wanted.ids.length
       if (!got.trained || !wanted.trained)
         context.notes.add('One side has neither labels nor a loss mask, so only ids were compared.')
@@ -99,6 +101,13 @@ export async function checkExamplesMatch(
   })
 }
 
+/** A last token that may be EOS or padding is padding if the other side ends before it. */
+function dropPadding(own: Bare, other: Bare): void {
+  if (!own.mayEndInPadding || own.ids.length !== other.ids.length + 1) return
+  own.ids.pop()
+  own.trained?.pop()
+}
+
 async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: boolean): AsyncGenerator<Bare> {
   for (let item: Item | undefined = first; item; item = (await rest.next()).value as Item | undefined) {
     const sequences = item.rows.flatMap((row) => row.sequences)
@@ -108,7 +117,7 @@ async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: bool
       paired && item.batch && Number.isInteger(half)
         ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
         : sequences
-    for (const { location, ids, trained, start, end, documents, hidden, stray } of ordered) {
+    for (const { location, ids, trained, start, end, documents, hidden, stray, mayEndInPadding } of ordered) {
       const bounds = [start, ...documents, end]
       for (const [i, to] of bounds.slice(1).entries()) {
         const from = bounds[i]!
@@ -119,6 +128,7 @@ async function* documentsOf(first: Item, rest: AsyncIterator<Item>, paired: bool
         yield {
           location,
           stray: i === 0 ? stray : undefined,
+          mayEndInPadding: mayEndInPadding && to === end,
           offset: from,
           ids: own,
           trained: trained?.slice(from, until),

@@ -26,6 +26,8 @@ export interface Sequence {
   hidden?: Map<number, number>
   /** Whether a length limit may have cut the last document. */
   mayBeCut?: boolean
+  /** Where pad is EOS and no mask tells them apart: whether the last token, which is not trained, may be padding. */
+  mayEndInPadding?: boolean
   /** Of a batch: the first position whose loss its ids do not show, because it is padding or its label is another token. */
   stray?: number
   /** Known for examples, and for the batches that `collate` made of them. */

@@ -103,7 +103,7 @@ async function judge(entry: Entry<unknown>, known: Known, { notes }: RunContext)
   const { value, location } = entry
   if (isAnyExample(value)) {
     if (value.skipped !== undefined) return [{ location, skipped: value.skipped }]
-    if (isPairExample(value)) return [{ location, judged: judgeExample(value, known) }]
+    if (isPairExample(value)) return [{ location, judged: await judgeExample(value, known) }]
     throw new InputError('This example has one side, and is no pair.', {
       location,
       fix: 'Tokenize preferencePairs(source), with a format that makes pairs.',

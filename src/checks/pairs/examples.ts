@@ -3,6 +3,7 @@ import { countText } from '../../core/text.js'
 import type { Example, PairExample, Part, Remark } from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import { firstMismatch } from '../../tokenizers/show.js'
+import { isOnlyMarkup } from './blank.js'
 import {
   EMPTY_SIDE,
   IDENTICAL,
@@ -29,14 +30,14 @@ interface Side {
 }
 
 /** A pair as a format made it, whose parts say where everything is. */
-export function judgeExample(pair: PairExample, known: Known): Judged {
+export async function judgeExample(pair: PairExample, known: Known): Promise<Judged> {
   const { chosen, rejected, promptLength } = pair
   const noticed = remarksOn(pair)
   const sides = [sideOf('chosen', chosen, promptLength), sideOf('rejected', rejected, promptLength)] as const
   const slack = noticed.some(({ fault }) => fault.code === 'boundary-token-merge') ? 1 : 0
   const remarks = [
     ...noticed.filter(({ fault }) => OWN_CODES.has(fault.code)),
-    findEmpty(sides, promptLength) ?? findIdentical(pair, known),
+    (await findEmpty(sides, promptLength, known)) ?? findIdentical(pair, known),
     findMismatch(sides, known) ?? findWrongLength(sides, promptLength, slack, known),
     findDuplicate(sides, promptLength, known),
   ]
@@ -55,18 +56,23 @@ function sideOf(name: string, example: Example, promptLength: number): Side {
   return { name, example, answer, before, promptEnd: before.at(-1)?.end ?? 0 }
 }
 
-function sizeOf({ start, end, lost = 0 }: Part): number {
-  return end - start + lost
-}
-
-function findEmpty(sides: readonly Side[], promptLength: number): Remark | undefined {
+async function findEmpty(sides: readonly Side[], promptLength: number, known: Known): Promise<Remark | undefined> {
   const hasParts = sides.some(({ example }) => example.parts.length > 0)
-  const empty = sides.filter(({ example: { parts, ids, cut } }) => {
+  const isEmpty = async ({ parts, ids, cut }: Example, other: Example): Promise<boolean | undefined> => {
     if (!hasParts) return !cut && ids.length <= promptLength
     const last = parts.findLast(({ name }) => name === 'answer')
-    return !last || sizeOf(last) === 0
-  })
-  return empty.length > 0 ? { fault: EMPTY_SIDE, note: `in ${empty.map(({ name }) => name).join(' and ')}` } : undefined
+    if (last?.lost) return false
+    if (!last || last.end === last.start) return true
+    const { start, end } = last
+    return (
+      (await isOnlyMarkup(ids.slice(start, end), [], known.tokenizer)) ||
+      isOnlyMarkup(ids.slice(start), other.ids.slice(start), known.tokenizer)
+    )
+  }
+  const empty: string[] = []
+  for (const [i, { name, example }] of sides.entries())
+    if (await isEmpty(example, sides[1 - i]!.example)) empty.push(name)
+  return empty.length > 0 ? { fault: EMPTY_SIDE, note: `in ${empty.join(' and ')}` } : undefined
 }
 
 function findIdentical({ chosen, rejected, promptLength }: PairExample, known: Known): Remark | undefined {

@@ -3,7 +3,7 @@ import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import type { Remark } from '../../prompts/example.js'
 import { asMessages } from '../../prompts/pairs.js'
-import { textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
+import { showsNothing, textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
 import { EMPTY_SIDE, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
 
 /** A pair as its row has it, before any format. */
@@ -39,7 +39,7 @@ function hasAnswer(side: Message[]): boolean {
   const last = side.findLast(({ role }) => role === 'assistant')
   if (!last) return false
   const hasMedia = Array.isArray(last.content) && last.content.some((part: Message | null) => part?.text == null)
-  return !isBlank(textOf(last)) || hasMedia || Boolean(last.tool_calls?.length || last.function_call)
+  return !showsNothing(textOf(last)) || hasMedia || Boolean(last.tool_calls?.length || last.function_call)
 }
 
 /** Two texts with an implicit prompt. */

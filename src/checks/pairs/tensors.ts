@@ -1,8 +1,7 @@
 import { figure } from '../../core/numbers.js'
-import { isBlank } from '../../core/text.js'
 import type { Remark } from '../../prompts/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
-import { hasId, partsOf } from '../../tokenizers/tokenizer.js'
+import { isOnlyMarkup } from './blank.js'
 import {
   EMPTY_SIDE,
   IDENTICAL,
@@ -16,9 +15,6 @@ import {
 } from './faults.js'
 import type { TokenPair, TokenSide } from './layouts.js'
 import { asBytes, findRepeat, show, showBoth, type Known } from './tokens.js'
-
-/** The most tokens that close a turn. */
-const CLOSING = 4
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
 export async function judgeTokens(pair: TokenPair, known: Known): Promise<Judged> {
@@ -56,12 +52,11 @@ function findIdentical({ chosen, rejected }: TokenPair, known: Known): Remark | 
 /** Trainers close even an empty answer, so it may consist of EOS or an end marker. */
 async function findEmpty({ chosen, rejected }: TokenPair, { tokenizer, limit }: Known): Promise<Remark | undefined> {
   const isEmpty = async ({ ids, promptLength }: TokenSide, other: TokenSide): Promise<boolean> => {
-    if (ids.length - promptLength > CLOSING || ids.length >= (limit ?? Infinity)) return false
+    if (ids.length >= (limit ?? Infinity)) return false
     const answer = ids.slice(promptLength)
     if (answer.length === 0) return true
-    if (!tokenizer || !answer.every((id) => hasId(partsOf(tokenizer), id)))
-      return answer.length === 1 && answer[0] === other.ids.at(-1)
-    return isBlank(await tokenizer.decode(answer, { skipSpecialTokens: true }))
+    const known = await isOnlyMarkup(answer, other.ids.slice(other.promptLength), tokenizer)
+    return known ?? (answer.length === 1 && answer[0] === other.ids.at(-1))
   }
   if (await isEmpty(chosen, rejected)) return { fault: EMPTY_SIDE, note: 'in chosen' }
   return (await isEmpty(rejected, chosen)) ? { fault: EMPTY_SIDE, note: 'in rejected' } : undefined

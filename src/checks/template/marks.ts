@@ -24,6 +24,8 @@ const WORDS = /zzq\d+qzz/gi
 const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'thinking']
 const THOUGHT_END = '</think>'
 const RESULT_END = '</tool_response>'
+/** What stands before the first word, where that is no tag or switch that a template may look for. */
+const BEFORE_WORD = /^[^\p{L}\p{N}<[/]*(?=[\p{L}\p{N}])/u
 
 export function markConversation({ messages, tools, variables }: Conversation): Marked {
   const marks: Mark[] = []
@@ -79,13 +81,12 @@ function markMessage(message: Message, mark: NewMark): Message {
 }
 
 function markText(text: string, role: string, piece: Mark['piece'], mark: NewMark): string {
-  if (role !== 'assistant') {
-    // Templates know a tool's result in a user turn by how it ends.
-    const end = text.endsWith(RESULT_END) ? -RESULT_END.length : text.length
-    return text.slice(0, end) + mark(piece) + text.slice(end)
-  }
+  const atBothEnds = (own: string): string => own.replace(BEFORE_WORD, (lead) => lead + mark(piece)) + mark(piece)
+  // Templates know a tool's result in a user turn by how it ends.
+  if (role !== 'assistant')
+    return text.endsWith(RESULT_END) ? atBothEnds(text.slice(0, -RESULT_END.length)) + RESULT_END : atBothEnds(text)
   const end = text.indexOf(THOUGHT_END)
-  if (end === -1) return text + mark(piece)
+  if (end === -1) return atBothEnds(text)
   const [thought, rest] = [text.slice(0, end), text.slice(end)]
   return (
     thought +

@@ -84,6 +84,8 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
         messages,
         promptMessages,
       }))
+      // Sides that share no message have no prompt, and most templates fail on an empty list.
+      if (isPair && promptMessages === 0) return { plans, prompt: '' }
       request = { ...shared, messages: sides[0]!.slice(0, promptMessages), addGenerationPrompt: true }
       return { plans, prompt: counts ? template.render(request).text : undefined }
     } catch (error) {
