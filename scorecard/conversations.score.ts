@@ -1,7 +1,7 @@
 import { conversations } from 'vitest-llm-data'
 import { modelFor } from './chat/models.ts'
 import { ALL_CHATS, below, CALLS, CHATS, DATA, hide, MULTI, read, sample, say, SYSTEM } from './chat/rows.ts'
-import { withContent, withResult, write } from './chat/rows.ts'
+import { withContent, withResult, write, type Json } from './chat/rows.ts'
 import { plant, quiet } from './harness.ts'
 
 const FROM = { user: 'human', assistant: 'gpt' }
@@ -10,7 +10,7 @@ const asShareGpt = ({ messages }) => ({
 })
 
 /** `spoil` gives the bad row. Rows without tools are in ShareGPT's form at every third seed. */
-function inRow(code, label, spoil, { pool = CHATS as object[], shapes = true } = {}) {
+function inRow(code, label, spoil, { pool = CHATS as Json[], shapes = true } = {}) {
   plant(code, label, async ({ seed, random, pick, expect }) => {
     const model = code === 'control-token-in-content' ? await modelFor(seed) : undefined
     const shape = shapes && seed % 3 === 0 ? asShareGpt : (row) => row

@@ -9,8 +9,21 @@ import {
   promptCompletion,
 } from 'vitest-llm-data'
 import { preferencePairs, tokenize } from 'vitest-llm-data'
-import { modelFor, named } from './chat/models.ts'
-import { below, CHATS, hide, MULTI, PAIRS, ROWS, sample, SINGLE, withContent, WORDY, write } from './chat/rows.ts'
+import { anyModel, modelFor, named } from './chat/models.ts'
+import {
+  below,
+  CHATS,
+  hide,
+  MULTI,
+  PAIRS,
+  ROWS,
+  sample,
+  SINGLE,
+  withContent,
+  WORDY,
+  write,
+  type Json,
+} from './chat/rows.ts'
 import { encodeChat } from './chat/trainer.ts'
 import { plant, quiet } from './harness.ts'
 
@@ -21,7 +34,7 @@ const LONG_TEXT = WORDY.slice(0, 24)
   .join('\n\n')
 
 /** `limit` takes the tokens of a row that is longer than all others, and gives the `maxLength` that harms it. */
-function cut(code, label, { long, limit, truncate = 'right', suits }: Record<string, any>) {
+function cut(code, label, { long, limit, truncate = 'right' as 'left' | 'right', suits = anyModel }) {
   plant(code, label, async ({ seed, random, pick, expect }) => {
     const model = await modelFor(seed, suits)
     const bad = withContent(pick(SINGLE), long, (text) => `${LONG_TEXT}\n\n${text}`)
@@ -117,7 +130,7 @@ quiet('the examples of promptCompletion and llmStudio', async ({ seed, random, e
 function inFormat(code, label, wrong) {
   plant(code, label, async ({ seed, random, pick, expect }) => {
     const { tokenizer, eosId } = await modelFor(seed)
-    const format = defineFormat(({ prompt, completion, odd }) =>
+    const format = defineFormat(({ prompt, completion, odd }: Json) =>
       [
         { name: 'prompt', text: prompt, train: false },
         { name: 'answer', text: completion, train: true },

@@ -1,5 +1,5 @@
 import { batches, chatTemplate, conversations, tokenize } from 'vitest-llm-data'
-import { modelFor, named } from './chat/models.ts'
+import { anyModel, modelFor, named } from './chat/models.ts'
 import { below, CHATS, MULTI, ROWS, sample, WORDY, write } from './chat/rows.ts'
 import { collateAs, encodeChat, LAYOUTS } from './chat/trainer.ts'
 import { plant, quiet } from './harness.ts'
@@ -10,7 +10,7 @@ const closes = ({ unclosed }) => !unclosed
 const encodeAll = (model, rows) => Promise.all(rows.map((row) => encodeChat(model, row)))
 
 /** `spoil` changes one sequence, and may give the position of the fault. Pad is EOS in half of the trials. */
-function inBatch(code, label, spoil, { suits, pool = WORDY, layouts = ALL, against }: Record<string, any> = {}) {
+function inBatch(code, label, spoil, { suits = anyModel, pool = WORDY, layouts = ALL, against = false } = {}) {
   plant(code, label, async ({ seed, random, pick, expect }) => {
     const model = await modelFor(seed, suits)
     const index = below(random, ROWS)
@@ -122,7 +122,7 @@ plant('turns-not-found', 'batches of another template', async ({ seed, random, p
 })
 
 /** `change` gives each sequence another mask that is as right. */
-function sound(label, change, { options = {}, suits, layouts = ALL }: Record<string, any> = {}) {
+function sound(label, change, { options = {}, suits = anyModel, layouts = ALL } = {}) {
   quiet(label, async ({ seed, random, pick, expect }) => {
     const model = await modelFor(seed, suits)
     const sequences = await encodeAll(model, sample(random, CHATS))
@@ -153,7 +153,7 @@ quiet('the same sequences in two layouts', async ({ seed, random, pick, expect }
   const model = await modelFor(seed)
   const sequences = await encodeAll(model, sample(random, CHATS))
   const [one, other] = [pick(ALL), pick(ALL)].map((layout) => collateAs(layout, sequences, model.padId).batches)
-  await expect(one).toMatchExamples(other, { tokenizer: model.tokenizer })
+  await expect(one!).toMatchExamples(other!, { tokenizer: model.tokenizer })
 })
 
 quiet('the examples of chatTemplate', async ({ seed, random, pick, expect }) => {

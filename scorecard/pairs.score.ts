@@ -1,6 +1,6 @@
 import { chatTemplate, collate, markerChat, preferencePairs, promptCompletion, tokenize } from 'vitest-llm-data'
 import { modelFor, named } from './chat/models.ts'
-import { below, hide, PAIRS, read, sample, say, SYSTEM, write } from './chat/rows.ts'
+import { below, DATA, hide, PAIRS, sample, say, SYSTEM, write } from './chat/rows.ts'
 import { plant, quiet } from './harness.ts'
 
 const SHORT = PAIRS.filter(
@@ -28,7 +28,7 @@ async function prepare(model, pair) {
     model.render({ messages: chosen.slice(0, 1) }, true),
     ...[chosen, rejected].map((messages) => model.render({ messages })),
   ]
-  const [prompt, ...sides] = (await Promise.all(texts.map(model.encode))).map(({ ids }) => ids)
+  const [prompt, ...sides] = (await Promise.all(texts.map((text) => model.encode(text)))).map(({ ids }) => ids)
   const parted = prompt.findIndex((id, i) => sides[0][i] !== id)
   const length = parted === -1 ? prompt.length : parted
   return sides.map((ids) => ({ ids, length }))
@@ -52,13 +52,13 @@ async function atStage(
   pairs,
   index,
   { seed, pick },
-  { shapes = Object.keys(SHAPES), spoilTokens }: Record<string, any> = {},
+  { shapes = Object.keys(SHAPES), spoilTokens = (_sides, _pick) => {} } = {},
 ) {
   const model = await modelFor(seed)
   const { tokenizer } = model
   if (stage === 'batches') {
     const prepared = await Promise.all(pairs.map((pair) => prepare(model, pair)))
-    spoilTokens?.(prepared[index], pick)
+    spoilTokens(prepared[index], pick)
     const subject = Array.from({ length: Math.ceil(pairs.length / 4) }, (_, i) =>
       stack(prepared.slice(4 * i, 4 * i + 4), model.padId),
     )
@@ -74,7 +74,7 @@ async function atStage(
 
 const STAGES = ['rows', 'examples', 'batches']
 
-function inPair(code, label, spoil, { stages = STAGES, ...how }: Record<string, any> = {}) {
+function inPair(code, label, spoil, { stages = STAGES, ...how }: Record<string, unknown> & { stages?: string[] } = {}) {
   for (const stage of stages) {
     plant(code, `${label}, in ${stage}`, async (trial) => {
       const pairs = sample(trial.random, SHORT, 24)
@@ -153,10 +153,10 @@ plant('prompt-length-wrong', 'a stored length is off', async ({ seed, random, pi
   const { tokenizer } = await modelFor(seed, named(/phi3/))
   const assistantId = (await tokenizer.encode('<|assistant|>')).at(-1)
   const examples = tokenize(preferencePairs(write(sample(random, SHORT, 24))), { tokenizer, format: markerChat() })
-  const batches = []
-  for await (const batch of collate(examples, { batchSize: 4 })) batches.push(structuredClone(batch))
+  const batches: Record<string, number[]>[] = []
+  for await (const batch of collate(examples, { batchSize: 4 })) batches.push(structuredClone(batch) as never)
   const at = { batch: below(random, 6), row: below(random, 4) }
-  batches[at.batch].prompt_lens[at.row] += pick([-5, -1, 1, 5])
+  batches[at.batch]!.prompt_lens![at.row]! += pick([-5, -1, 1, 5])
   return { at, check: () => expect(batches).toBeValidPreferencePairs({ tokenizer, assistantId }) }
 })
 
@@ -199,6 +199,6 @@ sound(
 const FILES = ['oasst-pairs.jsonl', 'oasst-pairs-messages.jsonl', 'stack-exchange-paired.json']
 quiet(
   'real pair files as they are',
-  ({ seed, expect }) => expect(read(`preference/${FILES[seed % 3]}`)).toBeValidPreferencePairs(),
+  ({ seed, expect }) => expect(preferencePairs(`${DATA}/preference/${FILES[seed % 3]}`)).toBeValidPreferencePairs(),
   { seeds: 3 },
 )

@@ -82,7 +82,7 @@ quiet('a passage that is cut within its budget', async (trial) => {
     i < 4 ? row : { ...row, context: `${row.context} ${filler(random, row)}` },
   )
   const examples = await examplesOf(write(rows), trial)
-  const whole = []
+  const whole: string[] = []
   for await (const { ids, text } of examples) {
     const kept = await tokenizer.decode(ids.slice(0, -1))
     if (kept.replaceAll(/\s/g, '').endsWith(text.replaceAll(/\s/g, '').slice(-60))) whole.push(text)

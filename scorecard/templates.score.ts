@@ -1,5 +1,5 @@
 import { conversations } from 'vitest-llm-data'
-import { modelFor, named } from './chat/models.ts'
+import { anyModel, modelFor, named } from './chat/models.ts'
 import {
   CALLS,
   CHATS,
@@ -26,7 +26,7 @@ const LONG = SINGLE.filter(({ messages }) => messages.some(({ content }) => cont
 const closes = ({ unclosed }) => !unclosed
 
 /** One row among single exchanges shows the fault of the template. */
-function onRow(code, label, { head = '', suits = undefined as never, sound = SINGLE, bad }: Record<string, any>) {
+function onRow(code, label, { head = '', suits = anyModel, sound = SINGLE, bad }) {
   plant(code, label, async ({ seed, random, pick, expect }) => {
     const { tokenizer, source, stops } = await modelFor(seed, suits)
     const { file, at } = hide(random, sample(random, sound), bad(pick))
@@ -41,7 +41,10 @@ function onAll(code, label, suits, change) {
     const model = await modelFor(seed >> 1, suits)
     const file = seed % 2 ? write(sample(random, SINGLE, 10)) : undefined
     const options = { on: file && conversations(file), stopTokens: model.stops, ...change(model) }
-    return { at: file && { file, line: 1 }, check: () => expect(model.tokenizer).toHaveSoundChatTemplate(options) }
+    return {
+      at: file ? { file, line: 1 } : undefined,
+      check: () => expect(model.tokenizer).toHaveSoundChatTemplate(options),
+    }
   })
 }
 
@@ -118,7 +121,7 @@ onAll('generation-prompt-mismatch', 'the prompt has words that training lacks', 
   template: `${source}{% if add_generation_prompt %}Answer:{% endif %}`,
 }))
 
-const sound = (label, make, { suits = undefined as never, head = '' }: Record<string, any> = {}) =>
+const sound = (label, make, { suits = anyModel, head = '' } = {}) =>
   quiet(label, async (trial) => {
     const { tokenizer, source, stops, losesSystem } = await modelFor(trial.seed, suits)
     const rows = make(trial)?.filter((row) => !(losesSystem && hasSystem(row)))

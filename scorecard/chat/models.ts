@@ -49,8 +49,10 @@ const OF_MARKER_CHAT = ['<|user|>', '<|assistant|>', '<|end|>']
 const PAD = '<|padding|>'
 const loaded = new Map()
 
+export const anyModel = (_facts): unknown => true
+
 /** The seed's model, of those that suit the trial. */
-export function modelFor(seed, suits: (facts: Facts) => unknown = () => true): ReturnType<typeof load> {
+export function modelFor(seed, suits = anyModel): ReturnType<typeof load> {
   const fitting = MODELS.filter(suits)
   const facts = fitting[seed % fitting.length]!
   if (!loaded.has(facts)) loaded.set(facts, load(facts))

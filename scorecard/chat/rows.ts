@@ -5,7 +5,9 @@ export const DATA = '../shared/data'
 export const FOLDER = `.tmp/scorecard-chat/${process.pid}-${process.env.VITEST_POOL_ID}`
 export const ROWS = 40
 
-export function read(path) {
+export type Json = ReturnType<typeof JSON.parse>
+
+export function read(path): Json[] {
   const bytes = readFileSync(`${DATA}/${path}`)
   const text = String(path.endsWith('.gz') ? gunzipSync(bytes) : bytes).trimEnd()
   return path.endsWith('.json') ? JSON.parse(text) : text.split('\n').map((line) => JSON.parse(line))

@@ -122,7 +122,7 @@ export function collateAs(layout, sequences, padId) {
     LAYOUTS[layout](sequences.slice(i * BATCH_SIZE, (i + 1) * BATCH_SIZE), padId),
   )
   return {
-    batches: made.map(({ batch }) => batch),
+    batches: made.map(({ batch }): Record<string, number[][]> => batch),
     locate(index, position?) {
       const batch = Math.floor(index / BATCH_SIZE)
       const { row, offset } = made[batch].places[index % BATCH_SIZE]
