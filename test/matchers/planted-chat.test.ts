@@ -55,6 +55,25 @@ describe("a trainer's batch", () => {
     expect(codesOf(task)).toEqual({ 'stop-token-not-trained': 1 })
   })
 
+  test('a width of a multiple of 8 excuses a cut only while all widths are such', async ({ task }) => {
+    const cut = '<u>the tide<end><a>*is in'
+    const width = Math.ceil(((await rowOf(cut)).ids.length + 1) / 16) * 16
+    const [rounded, odd] = [await leftPadded([cut], width), await leftPadded([`${cut}<end>*`], 41)]
+    await expect([rounded]).toHaveSoundLossMask({ tokenizer, template })
+    await expect([odd, rounded]).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ 'stop-token-not-trained': 1 })
+  })
+
+  test('a late mask is named as such where its packed document ends with the stop token', async ({ task }) => {
+    const rows = await Promise.all(['<u>the tide<end><a>is* in<end>*', '<u>the tide<end><a>*is in<end>*'].map(rowOf))
+    await expect({
+      input_ids: [rows.flatMap(({ ids }) => ids)],
+      labels: [rows.flatMap(({ labels }) => labels)],
+      position_ids: [rows.flatMap(({ ids }) => ids.map((_, i) => i))],
+    }).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ 'loss-mask-off-by-one': 1 })
+  })
+
   test('where pad is the stop token, the other rows tell an early mask from masking by id', async ({ task }) => {
     const early = '<u>the tide<end>*<a>is in*<end>'
     const options = { tokenizer, template, padId: end }

@@ -6,7 +6,8 @@ import { isPairExample } from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import type { Item, Sequence } from './sequences.js'
 
-export function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
+/** `rounding` is the most that the loader can round its widths to. */
+export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Item['rows'] {
   const mask = paddingMask(batch)
   const starts = documentStarts(batch)
   const behind = examplesBehind(batch.raw) ?? []
@@ -64,21 +65,22 @@ export function fromBatch(batch: Batch, known: PaddingIds): Item['rows'] {
     }
     return { sequences: [sequence], remarks: behind[row] ? remarksOn(behind[row]) : [] }
   })
-  markLongest(rows.map(({ sequences }) => sequences[0]!))
+  markLongest(
+    rows.map(({ sequences }) => sequences[0]!),
+    rounding,
+  )
   return rows
 }
 
-const MOST_ROUNDED = 256
-
 /** With `pad_to_multiple_of`, padding also follows a document that was cut. None in its batch is longer. */
-function markLongest(sequences: Sequence[]): void {
+function markLongest(sequences: Sequence[], rounding: number): void {
   const lengths = sequences.map(({ start, documents, end }) =>
     [...documents, end].map((to, i) => to - (documents[i - 1] ?? start)),
   )
   const longest = lengths.flat().reduce((a, b) => Math.max(a, b), 0)
   sequences.forEach((sequence, row) => {
     const width = sequence.ids.length
-    const multiple = Math.min(width & -width, MOST_ROUNDED)
+    const multiple = Math.min(width & -width, rounding)
     const padding = width - (sequence.end - sequence.start)
     sequence.mayBeCut ||= lengths[row]!.at(-1) === longest && multiple >= 8 && padding < multiple
   })

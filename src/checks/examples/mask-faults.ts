@@ -124,7 +124,7 @@ export function judgeMask(
       inAnswer === part.start &&
       last > part.start &&
       first(part.start + 1, last + 1, missed) === undefined &&
-      (last + 1 >= end || trained[last + 1] === true)
+      (last + 1 >= end || opens(last + 1) || trained[last + 1] === true)
     const isEarly =
       (inAnswer ?? inStop) === last &&
       trained[part.start - 1] === true &&

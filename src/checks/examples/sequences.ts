@@ -41,7 +41,10 @@ export interface Item {
   batch?: Batch
 }
 
+const MOST_ROUNDED = 256
+
 export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context: RunContext): AsyncIterable<Item> {
+  let rounding = MOST_ROUNDED
   for await (const chunk of readForCheck(feed, 'item', context)) {
     for (const { value, location } of chunk) {
       if (isAnyExample(value)) {
@@ -53,7 +56,9 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
         }
       } else {
         const batch = readBatch(value, location, traitsOf(feed))
-        yield { batch, rows: fromBatch(batch, known) }
+        const width = batch.ids.rows[0]?.length || rounding
+        rounding = Math.min(rounding, width & -width)
+        yield { batch, rows: fromBatch(batch, known, rounding) }
       }
     }
   }
