@@ -177,7 +177,7 @@ describe('toHaveCleanText', async () => {
   test.skipIf(!has.shared)("the mojibake in XQuAD's Arabic is found", async ({ task }) => {
     await expect(corpus(`${DATA}/text/parallel/xquad/ar.jsonl`)).toHaveCleanText()
     expect(lastReport(task).findings.find(({ code }) => code === 'mojibake').cases[0].evidence.text).toContain(
-      'YesÃ¼n TemÃ¼r',
+      Buffer.from('京').toString('latin1'),
     )
   })
 
