@@ -1,3 +1,4 @@
+import { fold } from '../../batches/field-names.js'
 import { TensorError, toTensor, type Tensor } from '../../batches/tensor.js'
 import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
@@ -23,10 +24,6 @@ type Sides = Omit<TokenPair, 'location'>
 type Fields = (...names: string[]) => Tensor | undefined
 
 const ID_FIELDS = ['chosenids', 'choseninputids', 'inputids']
-
-function fold(name: string): string {
-  return name.replaceAll('_', '').toLowerCase()
-}
 
 /** The pairs of a batch or of a prepared row. Undefined for a value that is neither. */
 export function readTokenPairs({ value, location }: Entry<unknown>, padId = 0): TokenPair[] | undefined {
