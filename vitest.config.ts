@@ -1,5 +1,6 @@
 import { llmData } from 'vitest-llm-data/plugin'
 import { defineConfig } from 'vitest/config'
+import { BUILT } from './test/support/paths.ts'
 
 export default defineConfig({
   plugins: [llmData({ progress: false })],
@@ -12,7 +13,6 @@ export default defineConfig({
     silent: 'passed-only',
     // transformers.js loads ONNX Runtime, which would otherwise report to its maker.
     env: { ORT_DISABLE_TELEMETRY: '1' },
-    // Node loads the built package itself, as it does for users.
-    server: { deps: { external: [/\/dist\/(src|matchers|presets)\//] } },
+    server: { deps: { external: [BUILT] } },
   },
 })

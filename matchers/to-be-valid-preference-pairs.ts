@@ -1,13 +1,13 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { checkPairs, type PairSettings } from '../src/checks/pairs/check.js'
+import { withPairs } from '../src/checks/views/with-rows.js'
 import type { Feed } from '../src/core/feed.js'
 import { is, wholeFrom } from '../src/core/options.js'
 import { hasMethod, isIterable, isRecord } from '../src/core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
-import { asTokenizer } from '../src/tokenizers/tokenizer.js'
-import { withPairs } from '../src/checks/views/with-rows.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface PreferencePairOptions extends PairSettings, GroupOptions {
@@ -27,7 +27,7 @@ export const toBeValidPreferencePairs = defineMatcher<[], PreferencePairOptions>
     ...GROUP_RULES,
   },
   check({ name, subject, options, context }) {
-    const tokenizer = options.tokenizer === undefined ? undefined : asTokenizer(name, options.tokenizer)
+    const tokenizer = optionalTokenizer(name, options)
     return withPairs({ name, options, context }, pairsOf(name, subject), (rows) =>
       checkPairs(rows, { ...options, tokenizer }, context),
     )

@@ -3,7 +3,7 @@ import { is } from '../src/core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
-import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface RecallOptions extends GroupOptions {
@@ -19,7 +19,7 @@ export const toHaveAnswerRecallAbove = defineMatcher<[ratio: number], RecallOpti
   parameters: { ratio: is.share },
   options: { k: is.countOrAll, tokenizer: is.checkedLater, ...GROUP_RULES },
   check({ name, subject, options, context }, ratio) {
-    const tokenizer = options.tokenizer === undefined ? undefined : asTokenizer(name, options.tokenizer)
+    const tokenizer = optionalTokenizer(name, options)
     return checkAnswerRecall(rowsOf(name, subject), ratio, { k: options.k ?? 1, tokenizer }, context)
   },
 })

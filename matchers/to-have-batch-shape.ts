@@ -1,13 +1,10 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { DTYPES } from '../src/batches/tensor.js'
 import { checkShape, type BatchShape } from '../src/checks/batch/shape.js'
-import { either, listOf, oneOf, rule, wholeFrom } from '../src/core/options.js'
+import { either, is, listOf, oneOf, wholeFrom } from '../src/core/options.js'
 import { defineMatcher } from './adapter/define.js'
 
-const size = either(
-  wholeFrom(1),
-  rule('null', (value) => value === null),
-)
+const size = either(wholeFrom(1), is.null)
 
 export const toHaveBatchShape = defineMatcher<[], BatchShape>({
   name: 'toHaveBatchShape',

@@ -3,7 +3,7 @@ import { either, is } from '../src/core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
-import { asTokenizer } from '../src/tokenizers/tokenizer.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface CleanTextOptions extends CleanTextColumns, GroupOptions {
@@ -17,7 +17,7 @@ export const toHaveCleanText = defineMatcher<[], CleanTextOptions>({
   parameters: {},
   options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), required: is.strings, ...GROUP_RULES },
   check({ name, subject, options, context }) {
-    const tokenizer = options.tokenizer === undefined ? undefined : asTokenizer(name, options.tokenizer)
+    const tokenizer = optionalTokenizer(name, options)
     return checkCleanText(rowsOf(name, subject), { ...options, tokenizer }, context)
   },
 })

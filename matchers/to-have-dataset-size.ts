@@ -1,19 +1,17 @@
 import { checkSize, type DatasetSize } from '../src/checks/dataset/size.js'
 import { UsageError } from '../src/core/errors.js'
-import { checkArgument, either, is, wholeFrom } from '../src/core/options.js'
+import { checkArgument, either, is } from '../src/core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
 import { defineMatcher } from './adapter/define.js'
 
 export interface SizeOptions extends DatasetSize, GroupOptions {}
 
-const count = either(wholeFrom(1), is.range)
-
 export const toHaveDatasetSize = defineMatcher<[], SizeOptions>({
   name: 'toHaveDatasetSize',
   subject: 'rows',
   parameters: {},
-  options: { files: count, rows: count, shares: is.object, ...GROUP_RULES },
+  options: { files: is.countOrRange, rows: is.countOrRange, shares: is.object, ...GROUP_RULES },
   check({ name, subject, options, context }) {
     const shares = Object.entries(options.shares ?? {})
     if (options.files === undefined && options.rows === undefined && shares.length === 0)

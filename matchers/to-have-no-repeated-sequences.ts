@@ -1,10 +1,10 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { hasDims, rankOf } from '../src/batches/tensor.js'
 import { checkRepeats, type RepeatUnit } from '../src/checks/batch/repeats.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
 import { oneOf } from '../src/core/options.js'
 import { hasMethod, isIterable, isRecord } from '../src/core/values.js'
-import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 

@@ -1,8 +1,8 @@
 import type { Convention } from '../src/batches/batch.js'
 import { batchesOf } from '../src/batches/batches.js'
 import { checkShift } from '../src/checks/batch/shift.js'
-import { oneOf } from '../src/core/options.js'
 import { withTokenRows } from '../src/checks/views/with-rows.js'
+import { oneOf } from '../src/core/options.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 

@@ -1,15 +1,14 @@
 import { checkChatTemplate, type TemplateSettings } from '../src/checks/template/check.js'
-import { either, is, oneOf, rule, wholeFrom } from '../src/core/options.js'
+import { is, oneOf } from '../src/core/options.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
 import { asTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
+import { STOP_TOKENS_RULE } from './adapter/subjects.js'
 
 export interface SoundTemplateOptions extends TemplateSettings {
   /** The conversations to render, as from `conversations(source)`. Default: built-in probes. */
   on?: Rows
 }
-
-const token = either(is.string, wholeFrom(0))
 
 export const toHaveSoundChatTemplate = defineMatcher<[], SoundTemplateOptions>({
   name: 'toHaveSoundChatTemplate',
@@ -17,10 +16,7 @@ export const toHaveSoundChatTemplate = defineMatcher<[], SoundTemplateOptions>({
   parameters: {},
   options: {
     on: is.checkedLater,
-    stopTokens: rule(
-      'an array of one or more tokens, as texts or ids',
-      (value) => Array.isArray(value) && value.length > 0 && value.every((each) => token.accepts(each)),
-    ),
+    stopTokens: STOP_TOKENS_RULE,
     template: is.string,
     toolArguments: oneOf('as-is', 'object'),
     variables: is.object,

@@ -1,14 +1,14 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { checkLossMask } from '../src/checks/examples/loss-mask.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
-import { either, is, listOf, oneOf, wholeFrom } from '../src/core/options.js'
+import { is, oneOf, wholeFrom } from '../src/core/options.js'
 import type { TrainOn } from '../src/prompts/example.js'
 import { templateOf, type ChatTemplate } from '../src/prompts/template/index.js'
 import { formatOf } from '../src/prompts/tokenize.js'
-import { asTokenizer } from '../src/tokenizers/tokenizer.js'
-import { withTokenRows } from '../src/checks/views/with-rows.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
-import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
+import { SPECIAL_ID_RULES, specialIds, STOP_TOKENS_RULE, type SpecialIdOptions } from './adapter/subjects.js'
 
 /** For examples, and batches made of them, each defaults to what the format has. */
 export interface LossMaskOptions extends SpecialIdOptions {
@@ -23,19 +23,19 @@ export interface LossMaskOptions extends SpecialIdOptions {
 
 export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
   name: 'toHaveSoundLossMask',
-  subject: 'examples',
+  subject: (_, { metrics }) => (metrics.batches ? 'batches' : 'examples'),
   parameters: {},
   options: {
     template: is.string,
     trainOn: oneOf('assistant', 'last', 'completion', 'all'),
-    stopTokens: listOf('an array of tokens, by text or id', either(is.string, wholeFrom(0))),
+    stopTokens: STOP_TOKENS_RULE,
     bosId: wholeFrom(0),
     ...SPECIAL_ID_RULES,
   },
   async check({ name, subject, options, context }) {
     const feed = batchesOf(name, subject)
     const format = await formatOf(feed)
-    const tokenizer = format?.tokenizer ?? (options.tokenizer && asTokenizer(name, options.tokenizer))
+    const tokenizer = format?.tokenizer ?? optionalTokenizer(name, options)
     if (options.template !== undefined && !tokenizer) throw new UsageError(`${name}: template needs a tokenizer.`)
     // A format that has no chat template wrote none into its rows, whatever the tokenizer has.
     const template = async (): Promise<ChatTemplate | undefined> =>

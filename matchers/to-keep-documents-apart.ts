@@ -1,8 +1,8 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
 import { is } from '../src/core/options.js'
-import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 

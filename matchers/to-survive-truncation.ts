@@ -1,7 +1,7 @@
 import { checkTruncation } from '../src/checks/examples/truncation.js'
+import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf } from '../src/sources/rows.js'
-import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { defineMatcher } from './adapter/define.js'
 
 export const toSurviveTruncation = defineMatcher<[], GroupOptions>({

@@ -1,44 +1,46 @@
 import type { expect } from 'vitest'
-import type { GateOptions } from '../src/checks/gate/options.js'
+import type { OnnxModel } from '../src/benchmarks/onnx/model.js'
+import type { SweepOptions } from '../src/benchmarks/sweep.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
+import type { GateOptions } from '../src/checks/gate/options.js'
+import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
-import type { AnyExample } from '../src/prompts/example.js'
-import type { Schema } from '../src/core/schema.js'
 import type { ExecutorOptions } from '../src/core/executor.js'
+import type { Schema } from '../src/core/schema.js'
+import type { AnyExample } from '../src/prompts/example.js'
 import type { GroupOptions } from '../src/sources/groups.js'
 import type { Rows } from '../src/sources/rows.js'
 import type { Text } from '../src/sources/text.js'
 import type { EncoderDecoder } from '../src/tokenizers/engines/foreign.js'
 import type { CommonOptions } from './adapter/define.js'
-import type { SpecialIdOptions } from './adapter/subjects.js'
-import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
+import type { IdRangeOptions, SpecialIdOptions } from './adapter/subjects.js'
 import type { CompatibilityOptions } from './to-be-compatible-with.js'
 import type { DisjointOptions } from './to-be-disjoint-from.js'
-import type { WellFormedOptions } from './to-be-well-formed-conversations.js'
-import type { RecallOptions } from './to-have-answer-recall-above.js'
 import type { PreferencePairOptions } from './to-be-valid-preference-pairs.js'
+import type { WellFormedOptions } from './to-be-well-formed-conversations.js'
+import type { DeterminismOptions } from './to-encode-deterministically.js'
+import type { RecallOptions } from './to-have-answer-recall-above.js'
 import type { CleanTextOptions } from './to-have-clean-text.js'
 import type { SizeOptions } from './to-have-dataset-size.js'
+import type { ParityOptions } from './to-have-language-parity-below.js'
 import type { DuplicateOptions } from './to-have-no-duplicates.js'
 import type { RepeatOptions } from './to-have-no-repeated-sequences.js'
-import type { DocumentsApartOptions } from './to-keep-documents-apart.js'
-import type { LossMaskOptions } from './to-have-sound-loss-mask.js'
-import type { ParityOptions } from './to-have-language-parity-below.js'
-import type { SoundTemplateOptions } from './to-have-sound-chat-template.js'
-import type { SoundShardsOptions } from './to-have-sound-shards.js'
-import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
-import type { DeterminismOptions } from './to-encode-deterministically.js'
 import type { UnknownTokenOptions } from './to-have-no-unknown-tokens.js'
 import type { ShiftOptions } from './to-have-shift-consistency.js'
-import type { IdRangeOptions } from './to-have-token-ids-in-range.js'
-import type { OnnxModel } from '../src/benchmarks/onnx/model.js'
-import type { SweepOptions } from '../src/benchmarks/sweep.js'
+import type { SoundTemplateOptions } from './to-have-sound-chat-template.js'
+import type { LossMaskOptions } from './to-have-sound-loss-mask.js'
+import type { SoundShardsOptions } from './to-have-sound-shards.js'
+import type { VocabularyOptions } from './to-have-sound-vocabulary.js'
+import type { DocumentsApartOptions } from './to-keep-documents-apart.js'
 import type { Consumer, KeepUpOptions } from './to-keep-up-with.js'
 import type { LoaderThroughputOptions, TokenizerThroughputOptions } from './to-sustain-throughput.js'
 
 // Vitest 4 and 5 give `Matchers` different type parameters, so the subject's type is recovered from `this`.
 type AssertionOn<T> = ReturnType<typeof expect<T>>
 type IsAny<T> = 0 extends 1 & T ? true : false
+/** Items of type `any` would pass for strings, and be refused as those. */
+type Known<T> =
+  T extends Items<infer Item> ? (IsAny<Item> extends true ? (T extends readonly unknown[] ? unknown[] : object) : T) : T
 
 /** `A` if its subject is a `Wanted` and not a `Refused`; else a type whose name the compiler shows as the reason. */
 type Needs<A, Reason, Wanted, Refused = never> =
@@ -46,7 +48,7 @@ type Needs<A, Reason, Wanted, Refused = never> =
     ? IsAny<T> extends true
       ? A
       : [T] extends [Wanted]
-        ? [T] extends [Refused]
+        ? [Known<T>] extends [Refused]
           ? { theSubjectMustBe: Reason }
           : A
         : { theSubjectMustBe: Reason }

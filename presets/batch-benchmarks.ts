@@ -51,8 +51,8 @@ export function describeBatchBenchmarks(options: BatchBenchmarksOptions): void {
   const loader = (
     options.loader === undefined ? undefined : createHandle(batchesOf(PRESET, options.loader))
   ) as Handle<object>
-  const noModel = given === undefined && 'a model'
-  const noLoader = !loader && 'a loader'
+  const noModel = given === undefined && 'the option model'
+  const noLoader = !loader && 'the option loader'
 
   declareSuite<Checks>(PRESET, 'batch benchmarks', options, {
     throughput: {
@@ -73,7 +73,7 @@ export function describeBatchBenchmarks(options: BatchBenchmarksOptions): void {
     },
     feedsStep: {
       title: 'the loader never starves a training step',
-      lacks: noLoader || (stepMs === undefined && 'stepMs'),
+      lacks: noLoader || (stepMs === undefined && 'the option stepMs'),
       run: (expect, tuning) => expect(loader).toKeepUpWith({ stepMs: stepMs! }, tuning),
     },
   })

@@ -1,14 +1,15 @@
+import type { WellFormedOptions } from '../matchers/to-be-well-formed-conversations.js'
 import type { SoundTemplateOptions } from '../matchers/to-have-sound-chat-template.js'
 import type { LossMaskOptions } from '../matchers/to-have-sound-loss-mask.js'
-import type { WellFormedOptions } from '../matchers/to-be-well-formed-conversations.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
+import { UsageError } from '../src/core/errors.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { conversationsOf } from '../src/prompts/conversations/index.js'
 import type { Example, PromptFormat } from '../src/prompts/example.js'
 import { chatTemplate } from '../src/prompts/formats/chat-template.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
-import type { GroupOptions } from '../src/sources/groups.js'
+import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
 import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
 
@@ -19,7 +20,7 @@ interface Checks {
   truncation: GroupOptions
 }
 
-export interface ChatDataOptions extends SuiteOptions<Checks> {
+export interface ChatDataOptions extends SuiteOptions<Checks>, GroupOptions {
   /** `conversations(...)`, or rows of a shape that it recognises. */
   data: Rows
   /** Without it, only the conversations themselves are checked. */
@@ -32,24 +33,25 @@ const PRESET = 'describeChatData'
 
 /** Chat data, from its rows to the tokens that are trained on. */
 export function describeChatData(options: ChatDataOptions): void {
-  const later = is.checkedLater
   checkOptions(PRESET, options, {
-    data: required(later),
-    tokenizer: options.format ? required(later) : later,
+    data: required(is.checkedLater),
+    tokenizer: is.checkedLater,
     format: FORMAT_RULE,
+    ...GROUP_RULES,
     ...SUITE_RULES,
   })
-  const { format = chatTemplate() } = options
+  const { format = chatTemplate(), groupBy } = options
   const data = createHandle(conversationsOf(rowsOf(PRESET, options.data)))
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
+  if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
   const examples = async (): Promise<Handle<Example>> => tokenize(data, { tokenizer: await tokenizer!(), format })
-  const noTokenizer = !tokenizer && 'a tokenizer'
+  const noTokenizer = !tokenizer && 'the option tokenizer'
 
   declareSuite<Checks>(PRESET, 'chat data', options, {
     conversations: {
       title: 'turns are well formed',
       run: async (expect, tuning) =>
-        expect(data).toBeWellFormedConversations({ tokenizer: await tokenizer?.(), ...tuning }),
+        expect(data).toBeWellFormedConversations({ groupBy, tokenizer: await tokenizer?.(), ...tuning }),
     },
     template: {
       title: 'the chat template keeps every message, and ends answers with a stop token',
@@ -65,7 +67,7 @@ export function describeChatData(options: ChatDataOptions): void {
     truncation: {
       title: 'the length limit costs no question, answer or ending',
       lacks: noTokenizer,
-      run: async (expect, tuning) => expect(await examples()).toSurviveTruncation(tuning),
+      run: async (expect, tuning) => expect(await examples()).toSurviveTruncation({ groupBy, ...tuning }),
     },
   })
 }

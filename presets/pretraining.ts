@@ -1,9 +1,8 @@
 import { afterAll } from 'vitest'
-import type { SpecialIdOptions } from '../matchers/adapter/subjects.js'
+import type { IdRangeOptions, SpecialIdOptions } from '../matchers/adapter/subjects.js'
 import type { DeterminismOptions } from '../matchers/to-encode-deterministically.js'
 import type { UnknownTokenOptions } from '../matchers/to-have-no-unknown-tokens.js'
 import type { ShiftOptions } from '../matchers/to-have-shift-consistency.js'
-import type { IdRangeOptions } from '../matchers/to-have-token-ids-in-range.js'
 import type { LoaderThroughputOptions } from '../matchers/to-sustain-throughput.js'
 import type { Loader, Range } from '../matchers/types.js'
 import { batchesOf, traitsOf } from '../src/batches/batches.js'
@@ -72,8 +71,8 @@ export function describePretraining(options: PretrainingOptions): void {
   const kept = feed && traitsOf(feed).inPython ? replayed(feedOf(all.take(count))!) : undefined
   const first = kept ? (createHandle(kept) as Handle<object>) : all?.take(count)
   if (kept) afterAll(() => kept.forget())
-  const noCorpus = !text && 'a corpus'
-  const noLoader = !all && 'a loader'
+  const noCorpus = !text && 'the option corpus'
+  const noLoader = !all && 'the option loader'
 
   declareSuite<Checks>(PRESET, 'before pre-training', options, {
     roundTrip: {

@@ -6,7 +6,6 @@ import { batchesOf } from '../src/batches/batches.js'
 import { readingOf } from '../src/checks/views/batch.js'
 import { previewOf } from '../src/checks/views/preview.js'
 import { UsageError } from '../src/core/errors.js'
-import { formatLocation } from '../src/core/location.js'
 import { figure, plural } from '../src/core/numbers.js'
 import { checkOptions, is } from '../src/core/options.js'
 import { createReport, type CheckReport } from '../src/core/report.js'
@@ -60,17 +59,11 @@ export async function preview(value: object, options: PreviewOptions = {}): Prom
       ? record({ notes: ['With redact, a preview reads and shows nothing.'] })
       : await supervise(NAME, task, settings, async (context) => {
           const view = await previewOf(feed, await readingOf(NAME, feed, options), context)
-          const skipped = context.faults.findings()
           return record({
             checked: view.total,
             read: `${plural(view.total, 'row')} from ${feed.description}`,
             measured: `${figure(view.rows.length)} shown`,
-            notes: [
-              ...skipped.map(
-                ({ code, summary, cases }) => `${code}: ${summary}, first at ${formatLocation(cases[0]!.location)}`,
-              ),
-              ...context.notes,
-            ],
+            notes: [...context.faults.lines(), ...context.notes],
             views: [{ ...view, title: options.title ?? view.title }],
           })
         })

@@ -1,5 +1,6 @@
-import { describe, inject, test, type ExpectStatic } from 'vitest'
+import { describe, inject, test, type ExpectStatic, type TestContext } from 'vitest'
 import type { CommonOptions } from '../matchers/adapter/define.js'
+import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
 import '../matchers/setup.js'
 import { loadRequested, otherTokenizer, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import { UsageError } from '../src/core/errors.js'
@@ -62,6 +63,8 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
   })
   if (chosen.length === 0) throw new UsageError(`${preset}: with these arguments there is nothing to check.`)
 
+  // The first frame is the preset's own.
+  const frames = framesAbove(declareSuite, 1)
   describe(name, () => {
     for (const [key, check] of chosen) {
       const own = tuned[key] || {}
@@ -74,11 +77,16 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
         tolerate: { ...tolerate, ...own.tolerate },
         redact: redact || own.redact,
       }
-      test(
-        `${key}: ${check.title}`,
-        ({ expect }) => check.run(expect, options),
-        timeout ?? (inject(SETTINGS_KEY) ? undefined : TIMEOUT_MS),
-      )
+      const run = async ({ expect, task }: TestContext): Promise<void> => {
+        try {
+          await check.run(expect, options)
+        } catch (error) {
+          throw pointAt(frames, error)
+        } finally {
+          for (const soft of task.result?.errors ?? []) pointAt(frames, soft)
+        }
+      }
+      test(`${key}: ${check.title}`, run, timeout ?? (inject(SETTINGS_KEY) ? undefined : TIMEOUT_MS))
     }
   })
 }

@@ -3,6 +3,7 @@ import type { VocabularyOptions } from '../matchers/to-have-sound-vocabulary.js'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
+import { UsageError } from '../src/core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { createHandle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
@@ -35,11 +36,12 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
     tokenizer: required(later),
     previous: later,
     against: later,
-    on: options.against ? required(later) : later,
+    on: later,
     ...EXECUTOR_RULES,
     ...SUITE_RULES,
   })
   const { previous, against, executor } = options
+  if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const on = options.on === undefined ? undefined : asCorpora(options.on)
   const corpora = on && namedCorpora(PRESET, on)
@@ -51,7 +53,7 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
     },
     roundTrip: {
       title: 'documents decode to themselves',
-      lacks: !on && 'text in the option on',
+      lacks: !on && 'the option on',
       async run(expect, tuning) {
         for (const { text } of corpora!)
           await expect.soft(await tokenizer()).toRoundTrip(createHandle(text), { executor, ...tuning })

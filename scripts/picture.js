@@ -15,7 +15,7 @@ await startVitest(
     watch: false,
     include: ['scripts/chat.run.js'],
     reporters: [{}],
-    server: { deps: { external: ['/dist/'] } },
+    server: { deps: { external: [/\/dist\//] } },
   },
   { plugins: [llmData({ report: folder, progress: false })] },
 )

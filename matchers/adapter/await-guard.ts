@@ -1,5 +1,7 @@
 import { chai, type TestContext } from 'vitest'
+import { UsageError } from '../../src/core/errors.js'
 import { whenFinished } from './finish.js'
+import { framesAbove, pointAt } from './stack.js'
 
 type Method = (this: object, ...args: unknown[]) => Promise<void>
 
@@ -10,14 +12,14 @@ type Method = (this: object, ...args: unknown[]) => Promise<void>
 export function requireAwait(name: string): void {
   chai.util.overwriteMethod(chai.Assertion.prototype, name, (assert: Method): Method => {
     return function guarded(...args) {
-      const forgotten = new Error(`${name} is async, and was not awaited. Write: await expect(...).${name}(...)`)
-      Error.captureStackTrace(forgotten, guarded)
-      const outcome = assert.apply(this, args).catch((error: unknown) => Promise.reject(pointAtCall(error, forgotten)))
+      const frames = framesAbove(guarded)
+      const outcome = assert.apply(this, args).catch((error: unknown) => Promise.reject(pointAt(frames, error)))
       const test: { type: string; context: TestContext } | undefined = chai.util.flag(this, 'vitest-test')
       if (test?.type !== 'test') return outcome
 
       const isGuarded = whenFinished(test.context, () => {
-        if (!watched.awaited) throw forgotten
+        const message = `${name} is async, and was not awaited. Write: await expect(...).${name}(...)`
+        if (!watched.awaited) throw pointAt(frames, new UsageError(message))
       })
       if (!isGuarded) return outcome
       const watched = watch(outcome)
@@ -37,13 +39,4 @@ function watch(outcome: Promise<void>): { promise: Promise<void>; awaited: boole
     return outcome.then(...handlers)
   }
   return watched
-}
-
-/** Gives a failure, bad input or misuse the stack of the user's call. Any other error keeps its own. */
-function pointAtCall(error: unknown, call: Error): unknown {
-  const { name, message } = error as Error
-  if (name === 'InputError' || name === 'UsageError' || Object.hasOwn(Object(error) as object, 'actual')) {
-    ;(error as Error).stack = `${name}: ${message}${call.stack?.slice(call.stack.indexOf('\n'))}`
-  }
-  return error
 }

@@ -27,7 +27,7 @@ interface Call<Options> {
 export interface Definition<Args extends unknown[], Options extends object> {
   name: string
   /** How the subject is called in the first line of a message. */
-  subject: string | ((subject: unknown) => string)
+  subject: string | ((subject: unknown, report: CheckReport) => string)
   /** The arguments before the options, in order. */
   parameters: Record<string, Rule>
   options: Rules<Options>
@@ -89,10 +89,11 @@ async function run<Args extends unknown[], Options extends object>(
   })
 
   const negated = Boolean(state.isNot)
-  const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject)
+  const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject, report)
   const shown = Object.keys(definition.parameters).map((parameter, i) => showArgument(parameter, args[i]))
   const title = `expect(${receiver})${negated ? '.not' : ''}.${name}(${shown.join(', ')})`
-  await publish(report, state.task, { title, negated, print: options.print ?? definition.prints?.(report) ?? false })
+  const print = options.print ?? definition.prints?.(report) ?? false
+  await publish(report, state.task, { title, negated, print, polled: state.poll })
   return { pass: report.pass, message: () => formatReport(report, title, negated) }
 }
 

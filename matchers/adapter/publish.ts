@@ -1,17 +1,24 @@
 import type { MatcherState } from 'vitest'
 import type { CheckReport } from '../../src/core/report.js'
 import type {} from '../../src/plugin/record.js'
-import type { CheckRecord } from '../../src/report/run.js'
+import { hasFailed, type CheckRecord } from '../../src/report/run.js'
 import { formatFinding, formatReport, formatResult } from '../../src/report/text.js'
 
 type Task = NonNullable<MatcherState['task']>
 
 const attempts = new WeakMap<Task, string>()
 
-/** Adds a check to its test, in place of those of an earlier retry or repeat. */
-export function record(task: Task, check: CheckRecord): void {
+/** What `expect.poll` has tried and will try again. */
+const polls = new WeakSet<CheckRecord>()
+
+/** Adds a check to its test, in place of those of an earlier retry, repeat or poll. */
+function record(task: Task, check: CheckRecord, polled: boolean): void {
   forgetEarlierAttempts(task)
-  ;(task.meta.llmData ??= []).push(check)
+  const checks = (task.meta.llmData ??= [])
+  const tried = polled ? checks.findIndex((each) => polls.has(each) && each.title === check.title) : -1
+  if (tried !== -1) checks.splice(tried, 1)
+  if (polled && hasFailed(check)) polls.add(check)
+  checks.push(check)
 }
 
 /** Call when a check starts too, because it may throw before it has anything to record. */
@@ -25,10 +32,10 @@ export function forgetEarlierAttempts(task: Task): void {
 export async function publish(
   report: CheckReport,
   task: MatcherState['task'],
-  { title, negated, print }: { title: string; negated: boolean; print: boolean },
+  { title, negated, print, polled = false }: { title: string; negated: boolean; print: boolean; polled?: boolean },
 ): Promise<void> {
   const warnings = report.findings.filter(({ severity }) => severity === 'warning')
-  if (task) record(task, { ...report, title, negated })
+  if (task) record(task, { ...report, title, negated }, polled)
   for (const warning of warnings) {
     if (task?.result?.state === 'run') await task.context.annotate(formatFinding(warning), 'warning')
   }

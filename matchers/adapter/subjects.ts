@@ -1,14 +1,36 @@
-import { traitsOf } from '../../src/batches/batches.js'
-import type { PaddingIds } from '../../src/batches/padding.js'
+import { paddingIdsOf, type PaddingIds } from '../../src/batches/padding.js'
 import type { OnText } from '../../src/checks/tokenizer/subject.js'
+import { UsageError } from '../../src/core/errors.js'
 import type { Feed } from '../../src/core/feed.js'
-import { is, wholeFrom, type Rules } from '../../src/core/options.js'
+import { either, is, rule, wholeFrom, type Rules } from '../../src/core/options.js'
 import { documentsOf } from '../../src/sources/text.js'
 import type { EncoderDecoder } from '../../src/tokenizers/engines/foreign.js'
-import { asTokenizer } from '../../src/tokenizers/tokenizer.js'
+import { asTokenizer, optionalTokenizer } from '../../src/tokenizers/tokenizer.js'
 
 export function onText(name: string, subject: unknown, text: unknown): OnText {
   return { tokenizer: asTokenizer(name, subject), text: documentsOf(name, text) }
+}
+
+const token = either(is.string, wholeFrom(0))
+
+export const STOP_TOKENS_RULE = rule(
+  'an array of one or more tokens, as texts or ids',
+  (value) => Array.isArray(value) && value.length > 0 && value.every((each) => token.accepts(each)),
+)
+
+/** One of the two is needed. `vocabularySize` wins, for a model with more embedding rows than tokens. */
+export interface IdRangeOptions {
+  tokenizer?: EncoderDecoder
+  vocabularySize?: number
+}
+
+export const VOCABULARY_SIZE_RULES: Rules<IdRangeOptions> = { tokenizer: is.checkedLater, vocabularySize: wholeFrom(1) }
+
+export function vocabularySizeOf(name: string, options: IdRangeOptions): number {
+  const tokenizer = optionalTokenizer(name, options)
+  const size = options.vocabularySize ?? tokenizer?.vocabularySize
+  if (!size) throw new UsageError(`${name}: give { vocabularySize }, or a { tokenizer } that knows its own.`)
+  return size
 }
 
 /** Where the pad and EOS ids come from. An id given here wins over the tokenizer's. */
@@ -24,13 +46,6 @@ export const SPECIAL_ID_RULES: Rules<SpecialIdOptions> = {
   eosId: wholeFrom(0),
 }
 
-/** In this order: the matcher's own options, what the batches were declared with, the tokenizer. */
-export function specialIds(
-  name: string,
-  feed: Feed<unknown>,
-  { tokenizer, padId, eosId }: SpecialIdOptions,
-): PaddingIds {
-  const special = tokenizer === undefined ? {} : asTokenizer(name, tokenizer).special
-  const traits = traitsOf(feed)
-  return { padId: padId ?? traits.padId ?? special.pad, eosId: eosId ?? traits.eosId ?? special.eos }
+export function specialIds(name: string, feed: Feed<unknown>, options: SpecialIdOptions): PaddingIds {
+  return paddingIdsOf(feed, options, optionalTokenizer(name, options))
 }

@@ -44,10 +44,10 @@ export async function supervise<T>(
   }
 }
 
-function explainTimeout(name: string, { done, unit, share }: Progress, settings: Settings | undefined): string {
+function explainTimeout(name: string, { done, unit, share, doLess }: Progress, settings: Settings | undefined): string {
   const reached = `${name} was stopped after ${plural(done, unit)}${share === undefined ? '' : ` (${Math.floor(share * 100)}%)`}.`
   const longer = settings ? 'raise the timeout' : 'add the llmData() plugin, which raises the timeout to ten minutes'
-  if (unit === 'size') return `${reached} Time fewer or smaller sizes, or ${longer}.`
+  if (doLess) return `${reached} ${doLess}, or ${longer}.`
   if (done === 0 && !share) return `${reached} Its source is stuck, or slow to start: then ${longer}.`
   return share === undefined
     ? `${reached} If the source has no end, read a part of it with .take(n), as in ${unit === 'batch' ? 'batches(loader)' : 'corpus(source)'}.take(100). Otherwise ${longer}.`

@@ -36,7 +36,6 @@ export interface Batch {
   /** The one that the field names imply. */
   convention: Convention
   ignored: readonly number[]
-  padId: number | undefined
   /** The first of these fields that the batch has, in snake or camel case. */
   field(...names: string[]): Field | undefined
   raw: Record<string, unknown>
@@ -46,11 +45,7 @@ export interface Batch {
 const MAY_BE_TEXT = new Set(['text', 'input', 'inputs', 'target', 'targets', 'ids'])
 const MAY_BE_SCALAR = new Set(['maxlengthq', 'maxseqlen'])
 
-export function readBatch(
-  value: unknown,
-  location: Location,
-  { fields = {}, padId, ignoreIndex }: BatchSettings,
-): Batch {
+export function readBatch(value: unknown, location: Location, { fields = {}, ignoreIndex }: BatchSettings): Batch {
   const raw = fieldsOf(value, location)
   const keys = new Map(Object.keys(raw).flatMap((key) => (raw[key] == null ? [] : [[fold(key), key] as const])))
   const lacking = (problem: string, fix: string): InputError => {
@@ -61,7 +56,7 @@ export function readBatch(
   function field(...names: string[]): Field | undefined {
     const name = names
       .map((each) => keys.get(fold(each)))
-      .find((key) => key !== undefined && !(typeof raw[key] === 'string' && MAY_BE_TEXT.has(fold(key))))
+      .find((key) => key !== undefined && !(MAY_BE_TEXT.has(fold(key)) && isText(raw[key])))
     if (name === undefined) return undefined
     try {
       const isScalar = ['number', 'bigint'].includes(typeof raw[name]) && MAY_BE_SCALAR.has(fold(name))
@@ -93,11 +88,14 @@ export function readBatch(
     positions: find('positions'),
     convention: labelsName === 'labels' && fold(ids.name) === 'inputids' ? 'aligned' : 'shifted',
     ignored: ignoreIndex !== undefined ? [ignoreIndex] : labelsName.endsWith('labels') ? [-100] : [-100, -1],
-    padId,
     field,
     raw,
     ...pairs,
   }
+}
+
+function isText(value: unknown): boolean {
+  return Array.isArray(value) ? isText(value[0]) : typeof value === 'string'
 }
 
 function isNamed(value: unknown): value is Record<string, unknown> {
@@ -127,14 +125,20 @@ function fieldsOf(value: unknown, location: Location): Record<string, unknown> {
   )
 }
 
-/** Where one row of a batch is. An unbatched row is where its batch is. */
+/** Where one row of a batch is. An unbatched row is where its batch is. A file's row that holds several is a batch. */
 export function locate({ location, ids }: Batch, row: number, position?: number): Location {
-  return { ...location, ...(ids.shape.length > 1 && { row }), ...(position !== undefined && { position }) }
+  const inner = ids.shape.length > 1 && { ...(location.row !== undefined && { batch: location.row }), row }
+  return { ...location, ...inner, ...(position !== undefined && { position }) }
 }
 
 /** The attention mask, where it marks padding. One of another shape, such as Megatron's `[1, T, T]`, does not. */
 export function paddingMask({ attentionMask, ids }: Batch): Field | undefined {
   return attentionMask?.shape.length === ids.shape.length && shapedAlike(attentionMask, ids) ? attentionMask : undefined
+}
+
+/** Whether a field is one row that holds for all rows of the ids, as positions may be. */
+export function isShared(field: Field, { ids }: Batch): boolean {
+  return field.rows.length === 1 && field.shape.at(-1) === ids.shape.at(-1)
 }
 
 /** Whether the loss falls on a position's label. Undefined for a batch with neither labels nor a loss mask. */

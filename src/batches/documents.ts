@@ -1,4 +1,4 @@
-import { paddingMask, type Batch, type Field } from './batch.js'
+import { isShared, paddingMask, type Batch, type Field } from './batch.js'
 import { shapedAlike } from './tensor.js'
 
 /** What one field of a batch says about its packed documents. */
@@ -48,11 +48,12 @@ export function offsetsOf(batch: Batch): Offsets[] {
   return [...found, { field, lists }]
 }
 
-function byNeighbours({ ids }: Batch, field: Field | undefined, kind: 'positions' | 'numbers'): Statement | undefined {
-  const isShared = kind === 'positions' && field?.rows.length === 1 && field.shape.at(-1) === ids.shape.at(-1)
-  if (!field || !(isShared || shapedAlike(field, ids))) return undefined
-  const starts = ids.rows.map((_, row) => {
-    const values = field.rows[isShared ? 0 : row]!
+function byNeighbours(batch: Batch, field: Field | undefined, kind: 'positions' | 'numbers'): Statement | undefined {
+  if (!field) return undefined
+  const shared = kind === 'positions' && isShared(field, batch)
+  if (!shared && !shapedAlike(field, batch.ids)) return undefined
+  const starts = batch.ids.rows.map((_, row) => {
+    const values = field.rows[shared ? 0 : row]!
     const marked = new Set<number>()
     for (let i = 1; i < values.length; i++)
       if (kind === 'positions' ? values[i]! <= values[i - 1]! : values[i] !== values[i - 1]) marked.add(i)

@@ -38,7 +38,7 @@ export async function inspectBatch(
   checkFieldNames('inspectBatch', options)
   const read = readBatch(batch, {}, options)
   const { ids, labels, convention, raw } = read
-  const known = { padId: loaded.special.pad, eosId: loaded.special.eos }
+  const known = { padId: options.padId ?? loaded.special.pad, eosId: loaded.special.eos }
 
   let [minId, maxId] = [Infinity, -Infinity]
   for (const row of ids.rows) {

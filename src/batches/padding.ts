@@ -1,9 +1,26 @@
+import type { Feed } from '../core/feed.js'
+import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import { isTrained, paddingMask, type Batch } from './batch.js'
+import { traitsOf } from './batches.js'
 import { documentStarts } from './documents.js'
 
 export interface PaddingIds {
   padId: number | undefined
   eosId: number | undefined
+}
+
+/** In this order: what is given, what the batches were declared with, the tokenizer. */
+export function paddingIdsOf(feed: Feed<unknown>, given: Partial<PaddingIds>, tokenizer?: Tokenizer): PaddingIds {
+  const traits = traitsOf(feed)
+  return {
+    padId: given.padId ?? traits.padId ?? tokenizer?.special.pad,
+    eosId: given.eosId ?? traits.eosId ?? tokenizer?.special.eos,
+  }
+}
+
+/** The id that rows are padded with. Trainers that have no pad id use EOS. */
+export function fillOf({ padId, eosId }: PaddingIds): number | undefined {
+  return padId ?? eosId
 }
 
 export interface RowCounts {
@@ -38,7 +55,7 @@ export class PaddingCounter {
 
   /** What tells padding in this batch, in words. Undefined if nothing does. */
   basis(batch: Batch): string | undefined {
-    const padId = this.padId(batch)
+    const padId = fillOf(this.ids)
     const byId = padId === undefined ? undefined : `the ${padId === this.ids.eosId ? 'runs of EOS' : 'pad'} id ${padId}`
     const hasOtherTail = (): boolean =>
       batch.ids.rows.some((ids, row) => (ids[untrainedTail(batch, row)] ?? padId) !== padId)
@@ -47,7 +64,7 @@ export class PaddingCounter {
 
   count(batch: Batch): RowCounts[] {
     const mask = paddingMask(batch)
-    const padId = this.padId(batch)
+    const padId = fillOf(this.ids)
     const { eosId } = this.ids
     const starts = mask || padId !== eosId ? undefined : documentStarts(batch)
     return batch.ids.rows.map((ids, row) => {
@@ -77,11 +94,6 @@ export class PaddingCounter {
       return counts
     })
   }
-
-  /** A tokenizer without a pad token, such as GPT-2's, is padded with EOS. */
-  private padId(batch: Batch): number | undefined {
-    return batch.padId ?? this.ids.padId ?? this.ids.eosId
-  }
 }
 
 /** EOS tokens, and the tokens that they are a share of. */
@@ -105,8 +117,7 @@ export function noCounts(): RowCounts {
 export function contentSpan(batch: Batch, row: number, { padId, eosId }: PaddingIds): [start: number, end: number] {
   const ids = batch.ids.rows[row]!
   const mask = paddingMask(batch)?.rows[row]
-  const isFiller = (i: number): boolean =>
-    mask ? mask[i] === 0 : ids[i] === (batch.padId ?? padId) || ids[i] === eosId
+  const isFiller = (i: number): boolean => (mask ? mask[i] === 0 : ids[i] === padId || ids[i] === eosId)
   let [start, end] = [0, mask ? ids.length : untrainedTail(batch, row)]
   while (end > 0 && isFiller(end - 1)) end--
   while (start < end && isFiller(start)) start++

@@ -1,5 +1,5 @@
-import type { Entry, Feed } from '../core/feed.js'
 import { isInputError } from '../core/errors.js'
+import type { Entry, Feed } from '../core/feed.js'
 import { isRecord } from '../core/values.js'
 
 const MOST_BYTES = 256 * 2 ** 20

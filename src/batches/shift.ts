@@ -29,7 +29,7 @@ export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): C
   const mask = paddingMask(batch)
   const starts = documentStarts(batch)
   const evident = batch.ids.rows.flatMap((ids, row) => ids[untrainedTail(batch, row)] ?? [])
-  const padIds = mask ? [] : [batch.padId ?? known.padId ?? evident[0] ?? 0, ...evident]
+  const padIds = mask ? [] : [known.padId ?? evident[0] ?? 0, ...evident]
 
   return (row, offset) => {
     const ids = batch.ids.rows[row]!

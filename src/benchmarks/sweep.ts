@@ -91,6 +91,7 @@ export async function sweep(
     for (const size of sizes) {
       Object.assign(progress, {
         unit: 'size',
+        doLess: 'Time fewer or smaller sizes',
         done: rows.length,
         share: rows.length / sizes.length,
         stage: showSize(size),

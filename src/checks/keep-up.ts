@@ -1,3 +1,4 @@
+import { paddingIdsOf } from '../batches/padding.js'
 import { watchSize } from '../benchmarks/loader-size.js'
 import { fixedSize } from '../benchmarks/onnx/inputs.js'
 import type { ModelParts } from '../benchmarks/onnx/model.js'
@@ -7,10 +8,10 @@ import { showSize, type TimedRow } from '../benchmarks/sweep.js'
 import { timeLoader } from '../benchmarks/time-loader.js'
 import type { RunContext } from '../core/context.js'
 import type { Feed } from '../core/feed.js'
-import { figure, figureBeside, percent, plural } from '../core/numbers.js'
+import { figure, percent, plural } from '../core/numbers.js'
 import { createReport, finding, type CheckReport, type Finding } from '../core/report.js'
 import { sweepParts, timedSweep } from './model-throughput.js'
-import { loaderFigures, loaderNotes, loaderRead, SLOW_LOADER, tooSlow } from './throughput.js'
+import { loaderFigures, loaderNotes, loaderRead, perSecond, timedFigure, SLOW_LOADER, tooSlow } from './throughput.js'
 import { rateChart } from './views/charts.js'
 
 interface Options {
@@ -20,7 +21,6 @@ interface Options {
 }
 
 const CHECK = 'toKeepUpWith'
-const NO_IDS = { padId: undefined, eosId: undefined }
 /** What eight workers of a DataLoader hold by default. It also covers the bursts of sixteen. */
 const USUAL_PREFETCH = 16
 
@@ -35,7 +35,7 @@ export async function checkAgainstModel(
 ): Promise<CheckReport> {
   const { batches, warmup, margin } = options
   const { watched, usualSize } = watchSize(feed)
-  const timing = await timeLoader(watched, { ...NO_IDS, batches, warmup }, context)
+  const timing = await timeLoader(watched, { ...paddingIdsOf(feed, {}), batches, warmup }, context)
   const [fixed, usual] = [fixedSize(model), await usualSize(timing, context)]
   const batchSize = options.batchSize ?? fixed.batchSize ?? usual.batchSize
   const sequenceLength = options.sequenceLength ?? fixed.sequenceLength ?? usual.sequenceLength
@@ -50,8 +50,8 @@ export async function checkAgainstModel(
     check: CHECK,
     checked: timing.batches,
     read: `${loaderRead(feed, timing, options)}; ${swept.read}`,
-    expected: `at least ${figure(least)} tokens per second: the forward pass at ${showSize(pass)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
-    measured: `${figureBeside(timing.tokensPerSecond, least)} tokens per second, which is ${figureBeside(ratio, 1 + margin)} times the model's rate`,
+    expected: `at least ${perSecond(timedFigure(least, timing.tokensPerSecond))}: the forward pass at ${showSize(pass)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
+    measured: `${perSecond(timedFigure(timing.tokensPerSecond, least))}, which is ${timedFigure(ratio, 1 + margin)} times the model's rate`,
     metrics: { ...swept.metrics, loader: loaderFigures(timing), ratio, margin },
     tables: swept.tables,
     notes: [...swept.notes, ...loaderNotes(timing, options)],
@@ -66,7 +66,7 @@ export async function checkAgainstStep(
   context: RunContext,
 ): Promise<CheckReport> {
   const { batches, warmup, margin, prefetch = USUAL_PREFETCH } = options
-  const timing = await timeLoader(feed, { ...NO_IDS, batches, warmup }, context)
+  const timing = await timeLoader(feed, { ...paddingIdsOf(feed, {}), batches, warmup }, context)
   const allowedMs = stepMs / (1 + margin)
   const meanMs = (timing.seconds * 1000) / timing.batches
   const { steps, waitedMs, first, neededPrefetch } = replay(timing.waitsMs, allowedMs, prefetch)
@@ -98,7 +98,7 @@ export async function checkAgainstStep(
     checked: timing.batches,
     read: loaderRead(feed, timing, options),
     expected: `a batch for every step of ${figure(stepMs)} ms${margin > 0 ? `, with ${percent(margin)} to spare: one every ${figure(allowedMs)} ms` : ''}`,
-    measured: `one every ${figureBeside(meanMs, allowedMs)} ms on average`,
+    measured: `one every ${timedFigure(meanMs, allowedMs)} ms on average`,
     metrics: {
       loader: loaderFigures(timing),
       stepMs,

@@ -11,9 +11,10 @@ import {
 } from '../benchmarks/sweep.js'
 import { createContext, type RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
-import { figure, figureBeside, percent, plural } from '../core/numbers.js'
+import { figure, percent, plural } from '../core/numbers.js'
 import { checkOptions } from '../core/options.js'
 import { createReport, finding, type CheckReport, type Finding, type Table } from '../core/report.js'
+import { perSecond, timedFigure } from './throughput.js'
 import { sweepChart } from './views/charts.js'
 
 export type BenchmarkMetrics = {
@@ -44,7 +45,7 @@ export async function benchmarkBatches(model: OnnxModel, options: SweepOptions =
     check,
     ...sweepParts(parts, rows),
     expected: 'a size that fits in memory',
-    measured: best ? `up to ${figure(best.tokensPerSecond)} tokens per second, at ${showSize(best)}` : 'none fits',
+    measured: best ? `up to ${perSecond(timedFigure(best.tokensPerSecond))}, at ${showSize(best)}` : 'none fits',
     findings: best ? [] : [nothingFits(parts, rows[0]!)],
   }) as BenchmarkReport
 }
@@ -74,8 +75,8 @@ export async function checkModelThroughput(
   return createReport({
     check,
     ...sweepParts(model, rows),
-    expected: `at least ${figure(least)} tokens per second${rows.length > 1 ? `, with the best batch size${lengths.length > 1 ? ' for each sequence length' : ''}` : ''}`,
-    measured: `${figureBeside(slowest.tokensPerSecond, least)} tokens per second, at ${showSize(slowest)}`,
+    expected: `at least ${perSecond(figure(least))}${rows.length > 1 ? `, with the best batch size${lengths.length > 1 ? ' for each sequence length' : ''}` : ''}`,
+    measured: `${perSecond(timedFigure(slowest.tokensPerSecond, least))}, at ${showSize(slowest)}`,
     findings: [...(slowest.tokensPerSecond < least ? [slow] : []), ...(unfit ? [nothingFits(model, unfit[0]!)] : [])],
   })
 }

@@ -20,6 +20,16 @@ export const SLOW_LOADER: Advice = {
   fix: 'Add workers, tokenize ahead of time, or move the data to a local disk. Time with --no-file-parallelism.',
 }
 
+/** A timing is good for about three digits: `716`, `4.27`, `81,204`. It keeps more within 1% of what it is set against. */
+export function timedFigure(value: number, against = Infinity): string {
+  if (Math.abs(value / against - 1) < 0.01) return figureBeside(value, against)
+  return figure(value < 1000 ? Number(value.toPrecision(3)) : value)
+}
+
+export function perSecond(shown: string): string {
+  return `${shown} ${shown === '1' ? 'token' : 'tokens'} per second`
+}
+
 export async function checkLoaderThroughput(
   feed: Feed<unknown>,
   least: number,
@@ -33,8 +43,8 @@ export async function checkLoaderThroughput(
     check: CHECK,
     checked: batches,
     read: loaderRead(feed, timing, options),
-    expected: `at least ${figure(least)} tokens per second`,
-    measured: `${figureBeside(tokensPerSecond, least)}${realTokensPerSecond === undefined ? '' : ` (${figure(realTokensPerSecond)} without padding)`}`,
+    expected: `at least ${perSecond(figure(least))}`,
+    measured: `${timedFigure(tokensPerSecond, least)}${realTokensPerSecond === undefined ? '' : ` (${timedFigure(realTokensPerSecond)} without padding)`}`,
     metrics: loaderFigures(timing),
     notes: loaderNotes(timing, options, `This rate ${verdictOn(tokensPerSecond)}.`),
     findings: tooSlow(tokensPerSecond, least, SLOW_LOADER),
@@ -67,14 +77,14 @@ export function loaderNotes(
   return [
     ...(endedEarly
       ? [
-          `The loader ended after ${plural(options.warmup + batches, 'batch')}, so ${batches} of ${options.batches} were timed.`,
+          `The source gave only ${plural(options.warmup + batches, 'batch')}, so ${batches} of ${options.batches} were timed.`,
         ]
       : []),
     `The first batch took ${firstBatchMs.toFixed(1)} ms, and the slowest timed one ${slowestBatchMs.toFixed(1)} ms.`,
     ...(rates.length > 1
       ? [
           `Every ${WINDOW} batches: ${listSome(
-            rates.map((rate) => `${figure(rate)}/s`),
+            rates.map((rate) => `${timedFigure(rate)}/s`),
             10,
           )}.`,
         ]
@@ -90,8 +100,8 @@ export async function checkTokenizerThroughput(on: OnText, least: number, contex
   return createReport({
     check: CHECK,
     ...readBy(on, timing.documents),
-    expected: `at least ${figure(least)} tokens per second`,
-    measured: `${figureBeside(timing.tokensPerSecond, least)} (${figure(timing.throughputMibS)} MiB/s, over ${plural(timing.tokens, 'token')})`,
+    expected: `at least ${perSecond(figure(least))}`,
+    measured: `${timedFigure(timing.tokensPerSecond, least)} (${timedFigure(timing.throughputMibS)} MiB/s, over ${plural(timing.tokens, 'token')})`,
     metrics: { ...timing },
     findings: tooSlow(timing.tokensPerSecond, least, {
       cause:

@@ -1,7 +1,7 @@
 import { open, readdir } from 'node:fs/promises'
 import { basename } from 'node:path'
-import { isHubAddress, parseHubAddress } from '../sources/hub/address.js'
 import { formatByName } from '../sources/detect.js'
+import { isHubAddress, parseHubAddress } from '../sources/hub/address.js'
 import { toPath } from '../sources/paths.js'
 
 const TOKENIZER_FILE = /(tokenizer\.json|vocab\.(json|txt)|merges\.txt|\.(model(\.v\d+)?|spm|tiktoken))$/

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import { PICKLE_NAME } from '../batches/files/detect.js'
-import { pickShards } from '../batches/shards/list.js'
-import { MDS_NAME } from '../batches/shards/mds.js'
+import { isBinaryShard, pickShards } from '../batches/shards/list.js'
 import { createContext } from '../core/context.js'
 import { InputError, isInputError } from '../core/errors.js'
-import { asPair } from '../prompts/pairs.js'
 import { shapeOf } from '../prompts/conversations/shapes.js'
+import { asPair } from '../prompts/pairs.js'
 import { findColumn, type Row } from '../sources/columns.js'
 import { dataset, type DatasetOptions } from '../sources/dataset.js'
 import { isHubAddress } from '../sources/hub/address.js'
@@ -24,7 +23,6 @@ export interface DataSet {
   first: Row
 }
 
-const SHARD_NAME = /\.(bin|idx|npy|npz|safetensors|ds(\.\w+)?)$/i
 const PASSAGES = ['context', 'ctxs', 'sub-paragraphs', 'sub_paragraph', 'bert_pretrain_corpus_neighbours']
 const TEXTS = ['text', 'content', 'raw_content', 'document']
 /** The files of a larger folder are taken to be alike. */
@@ -71,7 +69,7 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
     const place = placeOf('init', [toPath(path)], { ...flags.pick('split', 'subset'), pick })
     return (await place.list(createContext())).map(({ name }) => name)
   }
-  const isShard = (name: string): boolean => [SHARD_NAME, MDS_NAME, PICKLE_NAME].some((each) => each.test(name))
+  const isShard = (name: string): boolean => isBinaryShard(name) || PICKLE_NAME.test(name)
   if (!stated && (await list(pickShards)).some(isShard)) return binary
 
   const probe = async (source: string, options: DatasetOptions): Promise<DataSet | undefined> => {

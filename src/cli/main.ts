@@ -1,8 +1,8 @@
 import { isInputError, isUsageError, messageOf, redactError } from '../core/errors.js'
+import { escapeLine } from '../core/quote.js'
 import { flagsNamedIn, HELP, readArguments } from './arguments.js'
 import { init } from './init.js'
 import { ownManifest } from './own-package.js'
-import { safeLines } from './survey.js'
 
 /** Runs the command line. The status is 0 once the test is written, whatever the data holds, and 2 if it cannot be. */
 export async function main(args: string[]): Promise<number> {
@@ -19,4 +19,8 @@ export async function main(args: string[]): Promise<number> {
     console.error(safeLines(`Error: ${message}${named.length > 0 ? `\nWith init, use ${named.join(' or ')}.` : ''}`))
     return 2
   }
+}
+
+function safeLines(text: string): string {
+  return text.split('\n').map(escapeLine).join('\n')
 }

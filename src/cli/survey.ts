@@ -1,13 +1,9 @@
 import { createContext, type RunContext } from '../core/context.js'
 import { isInputError, messageOf, redactError } from '../core/errors.js'
 import { applyPolicy, type Policy } from '../core/policy.js'
-import { escapeInvisible } from '../core/quote.js'
+import { escapeInvisible, escapeLine } from '../core/quote.js'
 import type { CheckReport } from '../core/report.js'
 import { formatFinding } from '../report/text.js'
-
-export function safeLines(text: string): string {
-  return text.split('\n').map(escapeInvisible).join('\n')
-}
 
 /** Runs the checks that the test will run, on the part that `init` reads, and says what they find. */
 export class Survey {
@@ -29,7 +25,7 @@ export class Survey {
 
   /** One line, which may hold users' text. */
   say(line: string): void {
-    this.#once(escapeInvisible(line))
+    this.#once(escapeLine(line))
   }
 
   /** Undefined where the data cannot be read, which is a fault like any other. */

@@ -12,6 +12,8 @@ export interface Progress {
   share?: number
   /** Which part of a check with several parts is running. */
   stage?: string
+  /** How to get done in time, where that is not to read less. */
+  doLess?: string
 }
 
 export interface HubRevision {

@@ -105,7 +105,7 @@ export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number,
 /** Reads a feed for a check: counts progress, and refuses a feed that turns out to be empty. */
 export async function* readForCheck<T>(feed: Feed<T>, unit: string, context: RunContext): Chunks<T> {
   const { progress } = context
-  Object.assign(progress, { done: 0, unit, share: undefined })
+  Object.assign(progress, { done: 0, unit, share: undefined, doLess: undefined })
   let empty = true
   for await (const chunk of feed.read(context)) {
     context.signal?.throwIfAborted()

@@ -1,7 +1,6 @@
 import { createContext } from './context.js'
 import { locateThrow } from './errors.js'
 import { takeFirst, takeSample, transform, withStep, type Entry, type Feed } from './feed.js'
-import { formatLocation } from './location.js'
 import { figure } from './numbers.js'
 import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
 import { escapeInvisible } from './quote.js'
@@ -38,9 +37,7 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
       const context = createContext()
       for await (const chunk of feed.read(context)) for (const { value } of chunk) yield value
       // Outside a check there is no report to put these in.
-      for (const { code, summary, cases } of context.faults.findings()) {
-        console.warn(escapeInvisible(`${code}: ${summary}, first at ${formatLocation(cases[0]!.location)}`))
-      }
+      for (const line of context.faults.lines()) console.warn(escapeInvisible(line))
     },
     take(count) {
       checkArgument('take', 'the count', count, is.countOrAll)

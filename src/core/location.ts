@@ -19,3 +19,8 @@ export function formatLocation(location: Location): string {
   }
   return parts.join(', ')
 }
+
+/** An array's items are numbered as batches until they turn out to be rows. */
+export function asRowLocation(location: Location): Location {
+  return location.batch === undefined || location.file !== undefined ? location : { row: location.batch }
+}

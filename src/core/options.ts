@@ -49,9 +49,12 @@ function rangeUpTo(wants: string, most: number): Rule {
   })
 }
 
+const range = rangeUpTo('[low, high] with 0 <= low <= high', Infinity)
+
 export const is = {
   /** For a value that the code which uses it checks, with a better message than a rule could give. */
   checkedLater: rule('a value', () => true),
+  null: rule('null', (value) => value === null),
   boolean: rule('true or false', (value) => typeof value === 'boolean'),
   string: rule('a string', (value) => typeof value === 'string' && value !== ''),
   strings: rule(
@@ -68,7 +71,8 @@ export const is = {
     wholeFrom(1),
     numberWhere('Infinity', (value) => value === Infinity),
   ),
-  range: rangeUpTo('[low, high] with 0 <= low <= high', Infinity),
+  range,
+  countOrRange: either(wholeFrom(1), range),
   shareRange: rangeUpTo('[low, high] with 0 <= low <= high <= 1', 1),
 } satisfies Record<string, Rule>
 

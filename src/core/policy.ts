@@ -52,16 +52,16 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
   const findings: Finding[] = []
   for (const found of report.findings) {
     const tolerated = policy.tolerate?.[found.code]
+    // One code may come as several findings, each with its own cause.
+    const rows = report.findings.reduce((sum, { code, count }) => sum + (code === found.code ? count : 0), 0)
+    const share = Math.min(1, rows / report.checked)
     if (policy.allow?.includes(found.code)) {
       notes.push(`Allowed ${found.code}: ${found.summary}`)
-    } else if (tolerated !== undefined && found.count / report.checked <= tolerated) {
+    } else if (tolerated !== undefined && share <= tolerated) {
       notes.push(`Tolerated ${found.code} (up to ${percent(tolerated)}): ${found.summary}`)
     } else {
-      if (tolerated !== undefined) {
-        notes.push(
-          `${found.code} is in ${percent(found.count / report.checked)}, and ${percent(tolerated)} is tolerated.`,
-        )
-      }
+      if (tolerated !== undefined)
+        notes.push(`${found.code} is in ${percent(share)}, and ${percent(tolerated)} is tolerated.`)
       const severity = policy.warn?.includes(found.code) ? 'warning' : found.severity
       findings.push({ ...found, severity })
     }
@@ -69,7 +69,7 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
   const hasError = findings.some(({ severity }) => severity === 'error')
   const failsOnWarning = policy.strict === true && !hasError && findings.length > 0
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
-  const judged = { ...report, pass: !hasError && !failsOnWarning, findings, notes }
+  const judged = { ...report, pass: !hasError && !failsOnWarning, findings, notes: [...new Set(notes)] }
   return policy.redact ? redactReport(judged) : judged
 }
 

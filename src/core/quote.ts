@@ -1,11 +1,11 @@
-import { inspect } from 'node:util'
+// The report's page runs this too, so it uses no Node API.
 
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 // `##[` is here because CI runners obey it anywhere in a line of the log.
 const INVISIBLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]|(?<=##)\[/gu
 const COMBINING = /[\p{M}\u1100-\u11ff]/gu
 
-function escapeCharacter(character: string): string {
+export function escapeCharacter(character: string): string {
   const hex = character.codePointAt(0)!.toString(16)
   return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, '0')}`)
 }
@@ -28,7 +28,7 @@ export interface QuoteOptions {
 }
 
 const BEFORE = 24
-const WIDTH = 72
+export const WIDTH = 72
 
 /** Text in double quotes, escaped, and cut to one short line. */
 export function quote(text: string, { around = 0, marks = false }: QuoteOptions = {}): string {
@@ -48,17 +48,4 @@ export function onBoundary(text: string, index: number): number {
 export function listSome(items: readonly string[], most = 12): string {
   const rest = items.length - most
   return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '')
-}
-
-/** Any value from a row, on one short line. */
-export function showValue(value: unknown): string {
-  if (typeof value === 'string') return quote(value)
-  const shown = inspect(value, {
-    depth: 2,
-    maxArrayLength: 4,
-    maxStringLength: 30,
-    breakLength: Infinity,
-    compact: true,
-  })
-  return shown.length > WIDTH ? `${shown.slice(0, onBoundary(shown, WIDTH))}…` : shown
 }

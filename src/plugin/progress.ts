@@ -40,7 +40,8 @@ export function showProgress(label: string, progress: Progress, { progress: styl
 }
 
 function describe(label: string, { done, unit, share, stage }: Progress, elapsed: number): string {
-  const amount = share === undefined ? plural(done, unit) : `${Math.floor(share * 100)}%, ${plural(done, unit)}`
+  const parts = [share !== undefined && `${Math.floor(share * 100)}%`, done > 0 && plural(done, unit)]
+  const amount = parts.filter(Boolean).join(', ') || 'starting'
   return `${amount}, ${Math.round(elapsed / 1000)} s: ${label}${stage ? `, ${stage}` : ''}`
 }
 

@@ -1,4 +1,5 @@
 import type { RunContext } from '../core/context.js'
+import { UsageError } from '../core/errors.js'
 import type { Entry } from '../core/feed.js'
 import type { Evidence } from '../core/report.js'
 import type { RowFault } from '../core/row-faults.js'
@@ -22,6 +23,9 @@ export interface Part {
   /** How many of its tokens the length limit took. A part that went whole has `start === end`. */
   lost?: number
 }
+
+/** The names of the parts that the loss must not fall on. */
+export const SAID_BY_OTHERS: ReadonlySet<string> = new Set(['system', 'prompt', 'tool', 'context'])
 
 /** A row as the trainer will see it, before padding. */
 export interface Example {
@@ -111,12 +115,23 @@ export async function bindFormat<Out extends AnyExample>(
   return format[BIND](tokenizer)
 }
 
+/** For a format that writes EOS itself. */
+export async function eosOf(caller: string, tokenizer: LoadedTokenizer): Promise<{ eos: number; eosText: string }> {
+  const { eos } = tokenizer.special
+  if (eos !== undefined) return { eos, eosText: tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos])) }
+  throw new UsageError(`${caller}: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`)
+}
+
 export function isPairExample(example: AnyExample): example is PairExample {
   return 'chosen' in example
 }
 
 export function skippedExample(why: string): Example {
   return { ids: [], lossMask: [], text: '', parts: [], skipped: why }
+}
+
+export function skippedPair(why: string): PairExample {
+  return { chosen: skippedExample(why), rejected: skippedExample(why), promptLength: 0, skipped: why }
 }
 
 /** Keeps the tokens `[from, to)`, and records what each part lost. */

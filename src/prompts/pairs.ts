@@ -9,6 +9,7 @@ import { findColumn, missingColumn, type Row } from '../sources/columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { readCell } from '../sources/formats/cells.js'
 import { openSource, type Source } from '../sources/source.js'
+import { fillsWithNulls, withoutNulls } from './conversations/cells.js'
 import type { Message, PreferencePair } from './rows.js'
 
 export interface PairColumns {
@@ -100,7 +101,8 @@ function readTurns(cell: unknown, column: string, location: Location): string | 
   if (value == null || Number.isNaN(value)) return undefined
   const items: unknown[] = Array.isArray(value) ? value : [value]
   const odd = items.findIndex((item) => !isMessage(item))
-  if (odd === -1) return (items as Row[]).map(toMessage)
+  const filled = fillsWithNulls(location) && typeof cell !== 'string'
+  if (odd === -1) return ((filled ? withoutNulls(items) : items) as Row[]).map(toMessage)
   const held = Array.isArray(value) ? `at index ${odd} ${kindOf(items[odd])}` : kindOf(value)
   throw new InputError(`The column ${quote(column)} must hold text or messages, but holds ${held}.`, {
     location,

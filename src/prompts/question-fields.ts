@@ -4,6 +4,7 @@ import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { findColumn, missingColumn, readColumn, type Row } from '../sources/columns.js'
+import { asPythonPrints } from './template/print.js'
 
 export interface QuestionFields {
   /** The column of the question. Default: `question`. */
@@ -100,27 +101,4 @@ export function readNeighbors(entry: Entry<Row>, fields: QuestionFields): string
   const context = fields.context ? readColumn(row, column, location, 'Check the option context.') : cell(row, column)
   if (context == null) return [write(column, '', '')]
   return [context].flat().map((each) => passage(column, each, cell(row, 'title')))
-}
-
-/** Python's `str`. */
-function asPythonPrints(value: unknown): string {
-  return typeof value === 'string' ? value : represent(value)
-}
-
-function represent(value: unknown): string {
-  if (value == null) return 'None'
-  if (typeof value === 'boolean') return value ? 'True' : 'False'
-  if (typeof value === 'number') {
-    if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf'
-    const isExponent = value !== 0 && (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e16)
-    return isExponent ? value.toExponential().replace(/(?<=e[+-])\d$/, '0$&') : String(value)
-  }
-  if (typeof value === 'string') {
-    const inner = JSON.stringify(value).slice(1, -1).replaceAll('\\"', '"')
-    return value.includes("'") && !value.includes('"') ? `"${inner}"` : `'${inner.replaceAll("'", "\\'")}'`
-  }
-  if (Array.isArray(value)) return `[${value.map(represent).join(', ')}]`
-  if (!isRecord(value)) return String(value as bigint)
-  const fields = Object.entries(value).map(([key, each]) => `${represent(key)}: ${represent(each)}`)
-  return `{${fields.join(', ')}}`
 }

@@ -1,4 +1,5 @@
 import { isBlank } from '../core/text.js'
+import { isRecord } from '../core/values.js'
 
 /** One turn, in OpenAI's form. Keys that we do not know are kept, because a template may read them. */
 export interface Message {
@@ -31,6 +32,13 @@ export interface PreferencePair {
   [column: string]: unknown
 }
 
+/** The keys under which a message may hold its reasoning. */
+export const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'thinking']
+
+export function isMessages(value: unknown): value is Message[] {
+  return Array.isArray(value) && value.every((each) => isRecord(each) && typeof each.role === 'string')
+}
+
 /** The text of a message, without its parts that are not text. */
 export function textOf({ content }: Message): string {
   if (typeof content === 'string') return content
@@ -39,7 +47,7 @@ export function textOf({ content }: Message): string {
     : ''
 }
 
-/** Blank, or with only such characters as a zero-width space or a byte order mark. */
+/** Blank, or with only such characters as a zero-width space or a byte order mark, which `strip()` keeps. */
 export function showsNothing(text: string): boolean {
   const first = /[^\s\p{Default_Ignorable_Code_Point}]/u.exec(text)
   return !first || isBlank(text.slice(first.index))

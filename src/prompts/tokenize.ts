@@ -56,7 +56,10 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
   })
 }
 
-/** Keeps a group or two in flight, so that the engine encodes one while the next is rendered. */
+/**
+ * Keeps a group or two in flight, so that the engine encodes one while the next is rendered. What a row that is read
+ * ahead throws, it throws only in its turn, so that one past a `take` does no harm.
+ */
 async function* makeExamples<Out extends AnyExample>(
   feed: Feed<unknown>,
   format: BoundFormat<Out>,
@@ -66,23 +69,32 @@ async function* makeExamples<Out extends AnyExample>(
   const flying: { entries: Entry<unknown>[]; made: Promise<Made<Out>[]> }[] = []
   async function* land(): Chunks<Out> {
     const { entries, made } = flying.shift()!
-    for (const [i, { example, remarks: noticed, skip }] of (await made).entries()) {
-      const { location, row, value } = entries[i]!
+    const together = await made.catch(() => undefined)
+    for (const [i, entry] of entries.entries()) {
+      const { example, remarks: noticed, skip } = together?.[i] ?? (await format.make([entry], context))[0]!
+      const { location, row, value } = entry
       if (noticed?.length) remarks.set(example, noticed)
       if (skip) context.faults.add(skip.fault, () => ({ location, note: skip.note, evidence: skip.evidence }))
-      // One at a time, so that a skipped row past a `take` is not reported.
       yield [{ value: example, location, row: row ?? (value as Record<string, unknown>) }]
     }
+    // A failure that no single row repeats is still one.
+    await made
   }
-  for await (const entries of inGroups(
-    feed.read({ ...context, columns: undefined, timed: context.timed && 'input' }),
-    size,
-  )) {
+  let failure: { error: unknown } | undefined
+  async function* untilFailure(): Chunks<unknown> {
+    try {
+      yield* feed.read({ ...context, columns: undefined, timed: context.timed && 'input' })
+    } catch (error) {
+      failure = { error }
+    }
+  }
+  for await (const entries of inGroups(untilFailure(), size)) {
     const made = format.make(entries, context)
     made.catch(() => {})
     if (flying.push({ entries, made }) >= lanes) yield* land()
   }
   while (flying.length > 0) yield* land()
+  if (failure) throw failure.error
 }
 
 export async function* inGroups<T>(chunks: Chunks<T>, size: number): Chunks<T> {

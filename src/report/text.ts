@@ -1,7 +1,8 @@
 import { formatLocation } from '../core/location.js'
 import { figure } from '../core/numbers.js'
-import { escapeInvisible, escapeLine } from '../core/quote.js'
+import { escapeInvisible, escapeLine, onBoundary } from '../core/quote.js'
 import type { CheckReport, Finding, Grouping, Table } from '../core/report.js'
+import { groupTable, numericColumns } from './tables.js'
 
 type Labelled = [label: string, text: string]
 
@@ -23,7 +24,11 @@ function resultBlocks({ measured, read, notes, tables, groups, findings }: Check
     ['Read', read],
     ...notes.map((note): Labelled => ['Note', note]),
   ])
-  return [head, ...[...tables, ...(groups ? [groupTable(groups)] : [])].map(tableLines), ...findings.map(findingLines)]
+  return [
+    head,
+    ...[...tables, ...(groups ? [shortGroupTable(groups)] : [])].map(tableLines),
+    ...findings.map(findingLines),
+  ]
 }
 
 export function formatFinding(found: Finding): string {
@@ -58,23 +63,17 @@ function indent(lines: string[]): string[] {
 
 const MOST_GROUPS = 20
 
-function groupTable({ column, groups }: Grouping): Table {
-  const columns = [...new Set(groups.flatMap(({ figures }) => Object.keys(figures)))]
-  const shown = groups.slice(0, MOST_GROUPS)
-  return {
-    title: `By ${column}${shown.length < groups.length ? `: the largest ${shown.length} of ${figure(groups.length)} groups` : ''}`,
-    columns: [column, ...columns],
-    rows: shown.map(({ name, figures }) => [
-      name.length > 40 ? `${name.slice(0, 40)}…` : name,
-      ...columns.map((key) => figure(figures[key] ?? 0)),
-    ]),
-  }
+function shortGroupTable(groups: Grouping): Table {
+  const table = groupTable(groups, MOST_GROUPS)
+  const shorten = (name: string): string => (name.length > 40 ? `${name.slice(0, onBoundary(name, 40))}…` : name)
+  return { ...table, rows: table.rows.map(([name, ...figures]) => [shorten(name!), ...figures]) }
 }
 
-function tableLines({ title, columns, rows }: Table): string[] {
+function tableLines(table: Table): string[] {
+  const { title, columns, rows } = table
   const all = [columns, ...rows].map((row) => row.map(escapeInvisible))
   const widths = columns.map((_, i) => Math.max(...all.map((row) => row[i]!.length)))
-  const numeric = columns.map((_, i) => rows.every((row) => /^[->]?\d|^-?$/.test(row[i]!)))
+  const numeric = numericColumns(table)
   const cell = (text: string, i: number): string => (numeric[i] ? text.padStart(widths[i]!) : text.padEnd(widths[i]!))
   return [title, ...indent(all.map((row) => row.map(cell).join('  ').trimEnd()))]
 }

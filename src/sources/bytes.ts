@@ -2,7 +2,7 @@ import type { FileHandle } from 'node:fs/promises'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
-import { locateDamage } from './damage.js'
+import { AGAIN, locateDamage } from './damage.js'
 import { unreadable, type DataFile } from './paths.js'
 
 const CHUNK = 64 * 1024
@@ -16,14 +16,14 @@ export async function* readBytes(
   onRead: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
   const compression = await compressionOf(file, handle)
-  if (!compression && file.size < 4 && /\.(gz|zst)$/i.test(file.name)) {
-    throw new InputError('This file is too short to be compressed data, so it is cut off.', {
-      location: { file: file.name },
-      fix: 'Download or write the file again.',
-    })
-  }
+  if (!compression && file.size < 4 && /\.(gz|zst)$/i.test(file.name))
+    throw damaged(file, 'This file is too short to be compressed data, so it is cut off.')
   const stored = readFrom(file, handle, 0, onRead)
   yield* compression === 'gzip' ? gunzip(file, handle, stored) : compression === 'zstd' ? unzstd(file, stored) : stored
+}
+
+function damaged({ name }: DataFile, problem: string): InputError {
+  return new InputError(problem, { location: { file: name }, fix: AGAIN })
 }
 
 export async function compressionOf(file: DataFile, handle: FileHandle): Promise<'gzip' | 'zstd' | undefined> {
@@ -80,18 +80,17 @@ async function* gunzip(file: DataFile, handle: FileHandle, stored: AsyncIterable
   const unzip = createGunzip({ chunkSize: TRIP })
   // Errors arrive through the loop below.
   pipeline(Readable.from(stored, { objectMode: false }), unzip, () => {})
-  const damaged = (problem: string): InputError =>
-    new InputError(problem, { location: { file: file.name }, fix: 'Download or write the file again.' })
   try {
     for await (const piece of unzip as AsyncIterable<Buffer>)
       for (let at = 0; at < piece.length; at += CHUNK) yield piece.subarray(at, at + CHUNK)
   } catch (error) {
-    if (codeOf(error) === 'Z_BUF_ERROR') throw damaged('The gzip data is cut off: the file ends in the middle of it.')
-    throw codeOf(error)?.startsWith('Z_') ? damaged(`The gzip data is damaged (${messageOf(error)}).`) : error
+    if (codeOf(error) === 'Z_BUF_ERROR')
+      throw damaged(file, 'The gzip data is cut off: the file ends in the middle of it.')
+    throw codeOf(error)?.startsWith('Z_') ? damaged(file, `The gzip data is damaged (${messageOf(error)}).`) : error
   }
   // zlib takes a zero byte after a member for padding, and ignores whatever follows.
   for await (const rest of readFrom(file, handle, unzip.bytesWritten)) {
     if (rest.some((byte) => byte !== 0))
-      throw damaged(`The gzip data ends at byte ${unzip.bytesWritten}, but the file goes on.`)
+      throw damaged(file, `The gzip data ends at byte ${unzip.bytesWritten}, but the file goes on.`)
   }
 }

@@ -1,7 +1,7 @@
 import { InputError, isInputError, messageOf } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 
-const AGAIN = 'Download or write the file again.'
+export const AGAIN = 'Download or write the file again.'
 
 /** What a decoder found, before it is known in which file and row. Its message holds none of the user's text. */
 export class Unreadable extends Error {

@@ -1,23 +1,15 @@
 import { InputError } from '../core/errors.js'
 import { transform, type Entry } from '../core/feed.js'
 import { callOn, createHandle, type Handle } from '../core/handle.js'
-import { checkOptions, is, oneOf, type Rules } from '../core/options.js'
+import { checkOptions, is, type Rules } from '../core/options.js'
 import { formatPath, keysOf, SCHEMA_RULE, type Schema, type SchemaResult } from '../core/schema.js'
 import { isRecord, kindOf } from '../core/values.js'
 import type { Row } from './columns.js'
-import { FORMATS } from './detect.js'
-import { openSource, type Paths, type Source, type SourceOptions } from './source.js'
-import { SPLIT_RULES } from './splits.js'
-import { TEXT_FILE_RULES } from './text-file.js'
+import { FILE_RULES, openSource, type Paths, type Source, type SourceOptions } from './source.js'
 
 export type DatasetOptions = SourceOptions
 
-export const DATASET_RULES: Rules<DatasetOptions> = {
-  format: oneOf(...FORMATS),
-  ...TEXT_FILE_RULES,
-  ...SPLIT_RULES,
-  expect: is.object,
-}
+export const DATASET_RULES: Rules<DatasetOptions> = { ...FILE_RULES, expect: is.object }
 
 /** Rows as a schema's output, with its type. The first row that fails it throws. */
 export function dataset<Output>(

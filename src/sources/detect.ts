@@ -75,7 +75,7 @@ const NOT_TEXT: [start: RegExp, what: string, fix: string][] = [
   [/^BZh[1-9]1AY&SY/, 'compressed with bzip2', UNPACK],
   [/^\xfd7zXZ\0/, 'compressed with xz', UNPACK],
   [/^\x1f\x8b/, 'gzipped twice', 'Unpack it once.'],
-  [/^[^]{257}ustar[\0 ]/, 'a tar archive', UNPACK],
+  [/^[^]{257}ustar( {2})?\0/, 'a tar archive', UNPACK],
   [/^%PDF-\d/, 'a PDF', 'Extract its text first.'],
   [/^\x93NUMPY/, 'a NumPy array', 'Read token ids with shards() or batches().'],
   [/^\x80[\x02-\x05]/, 'a Python pickle', EXPORT],

@@ -2,6 +2,7 @@ import { breathe, type RunContext } from '../core/context.js'
 import { locateThrow, UsageError } from '../core/errors.js'
 import { paced, type Chunks, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
+import { plural } from '../core/numbers.js'
 import { hasMethod, isIterable, kindOf } from '../core/values.js'
 
 type Items = Iterable<unknown> | AsyncIterable<unknown>
@@ -69,6 +70,6 @@ async function* readIterable(items: Items, context: RunContext): Chunks<unknown>
       yield [{ value, location: { row: row++ } }]
     }
   } catch (error) {
-    throw context.signal?.aborted ? error : locateThrow(error, `After ${row} items, the source`)
+    throw context.signal?.aborted ? error : locateThrow(error, `After ${plural(row, 'item')}, the source`)
   }
 }

@@ -4,16 +4,18 @@ import { InputError, UsageError } from '../core/errors.js'
 import { paced, type Chunks, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
-import { checkOptions, wholeFrom } from '../core/options.js'
+import { checkOptions, oneOf, wholeFrom, type Rules } from '../core/options.js'
 import { listSome } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
+import { FORMATS } from './detect.js'
 import { readFile, type FileOptions } from './file.js'
 import type { FolderOptions } from './folder.js'
 import { isHubAddress } from './hub/address.js'
 import { hubFiles } from './hub/files.js'
 import { memoryFeed } from './memory.js'
 import { displayPath, findFiles, toPath, type DataFile, type Place } from './paths.js'
-import type { SplitOptions } from './splits.js'
+import { SPLIT_RULES, type SplitOptions } from './splits.js'
+import { TEXT_FILE_RULES } from './text-file.js'
 
 type Path = string | URL
 export type Paths = Path | readonly Path[]
@@ -25,6 +27,13 @@ export type Source<T> = Paths | Items<T> | (() => Items<T> | Promise<Items<T>>)
 export interface SourceOptions extends FileOptions, SplitOptions {
   /** How many files and rows there must be. Any other number throws. */
   expect?: { files?: number; rows?: number }
+}
+
+/** The options that only files can obey. */
+export const FILE_RULES: Rules<FileOptions & SplitOptions> = {
+  format: oneOf(...FORMATS),
+  ...TEXT_FILE_RULES,
+  ...SPLIT_RULES,
 }
 
 export function isPath(value: unknown): value is Path {
@@ -41,13 +50,15 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
   const { files, rows } = options.expect ?? {}
   checkOptions(`${caller}, in expect`, options.expect ?? {}, { files: wholeFrom(1), rows: wholeFrom(1) })
   const paths: unknown[] = Array.isArray(source) ? source : [source]
+  const forFiles =
+    files === undefined
+      ? Object.keys(FILE_RULES).find((name) => Reflect.get(options, name) !== undefined)
+      : 'expect.files'
   let feed: SourceFeed
   if (paths.length > 0 && paths.every(isPath)) feed = fileFeed(caller, paths.map(toPath), options, read)
   else if (paths.some(isPath))
     throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
-  else if (files !== undefined) throw new UsageError(`${caller}: expect.files needs a source that names files.`)
-  else if (options.split !== undefined || options.subset !== undefined)
-    throw new UsageError(`${caller}: split and subset choose among files, so they need a source that names files.`)
+  else if (forFiles) throw new UsageError(`${caller}: ${forFiles} needs a source that names files.`)
   else if (isIterable(source) || typeof source === 'function')
     feed = { ...(feedOf(source) ?? memoryFeed(source as () => unknown)), list: undefined }
   else {

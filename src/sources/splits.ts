@@ -111,7 +111,7 @@ export function choose(
     const splits = namesOf(placed, 'split')
     if (inSplits) askFor('split', splits)
     else if (kind === 'folder' && splits.length > 1)
-      notes.add(`${source} was read whole, also its files named ${listSome(splits)}.`)
+      notes.add(`${source} is taken as one set, with its files named ${listSome(splits)}.`)
     return kept.map(({ path }) => path)
   }
   const chosen = placed.filter((member) => member.split === split)

@@ -75,10 +75,5 @@ export async function* readTextFile(
     })
   }
   const layout = findLayout(head, whole, format === 'tsv' ? '\t' : ',', options, file)
-  if (layout.firstLine > 1 && !options.headerLine && !/^\s/.test(head)) {
-    context.notes.add(
-      `${file}: the table starts on line ${layout.firstLine}; what stands above it was taken for a title.`,
-    )
-  }
-  yield* readCsv(text, file, layout, options.columns, limits)
+  yield* readCsv(text, file, layout, options, limits, context.notes)
 }

@@ -1,8 +1,6 @@
 import { UsageError } from '../core/errors.js'
-import { createVocabulary, type Engine } from './engines/engine.js'
-import { referenceEngine } from './engines/reference.js'
-import { addedTokensOf, modelVocabulary } from './files/tokenizer-json.js'
-import { createTokenizer, partsOf, type LoadedTokenizer, type TokenizerFiles } from './tokenizer.js'
+import { startEngine } from './start.js'
+import { createTokenizer, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 // A copy has an engine of its own, which is too dear to start for every check.
 const copies = new WeakMap<LoadedTokenizer, Map<string, Promise<LoadedTokenizer>>>()
@@ -39,34 +37,7 @@ async function extend(caller: string, tokenizer: LoadedTokenizer, tokens: readon
       `${caller}: ${tokenizer.name} lacks ${lacking.join(', ')}, and tokens cannot be added to an object. Add them to it yourself, or give its file to loadTokenizer.`,
     )
   }
-  const engine = await extendedEngine(parts.engine, parts.files, lacking)
-  const { size, tokens: names } = engine.vocabulary!
-  return createTokenizer({ ...parts, engine, vocabularySize: size, idToToken: (id) => names.get(id) })
-}
-
-async function extendedEngine(base: Engine, { file, config }: TokenizerFiles, add: string[]): Promise<Engine> {
-  const { tokens, specialIds } = base.vocabulary!
-  const inFile = new Set(addedTokensOf(file.definition).map(({ content }) => content))
-  const configured = config.addedTokens.filter(({ content }) => !inFile.has(content))
-  const declared = new Set([...inFile, ...configured.map(({ content }) => content)])
-  const inModel = new Map(modelVocabulary(file.definition).map(([token, id]) => [id, token]))
-  // What `addTokens` added is in no file. A hidden token, which no text may encode to, has another name in the model.
-  const addedOnLoad = [...specialIds]
-    .sort((a, b) => a - b)
-    .filter((id) => !declared.has(tokens.get(id)!) && (inModel.get(id) ?? tokens.get(id)) === tokens.get(id))
-    .map((id) => tokens.get(id)!)
-  const running = await referenceEngine(file, [
-    ...configured,
-    ...[...addedOnLoad, ...add].map((content) => ({ content, special: true })),
-  ])
-  const vocabulary = createVocabulary(
-    Array.from(running.vocabulary!.tokens, ([id, token]) => [tokens.get(id) ?? token, id] as const),
-    [...specialIds, ...running.vocabulary!.specialIds],
-  )
-  return {
-    ...running,
-    vocabulary,
-    decode: (ids, skipSpecialTokens) =>
-      running.decode(skipSpecialTokens ? ids.filter((id) => !vocabulary.specialIds.has(id)) : ids, skipSpecialTokens),
-  }
+  const { files, engine } = parts
+  const options = { ...files.options, addTokens: [...(files.options.addTokens ?? []), ...lacking] }
+  return createTokenizer({ ...parts, ...(await startEngine({ ...files, options }, engine.fast !== undefined)) })
 }

@@ -2,15 +2,13 @@ import { UsageError } from '../core/errors.js'
 import { checkOptions, either, is, listOf, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { toPath } from '../sources/paths.js'
-import { createVocabulary, type Engine } from './engines/engine.js'
 import { isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
-import { referenceEngine } from './engines/reference.js'
 import { refuseOtherOptions, type FileOptions } from './files/conversion.js'
 import { ENCODING_NAMES } from './files/encodings.js'
 import { openFolder } from './files/folder.js'
 import { readTokenizerFiles } from './files/formats.js'
-import { addedTokensOf } from './files/tokenizer-json.js'
 import { chosenIds, declaredIds, type SpecialTokens } from './special.js'
+import { startEngine } from './start.js'
 import { findTemplate } from './templates.js'
 import {
   createTokenizer,
@@ -119,45 +117,17 @@ function fromObject(source: EncoderDecoder, options: TokenizerOptions): Tokenize
 }
 
 async function fromFiles(source: string, options: TokenizerOptions): Promise<TokenizerParts> {
-  const { addTokens = [] } = options
-  const folder = await openFolder(source)
-  const { file, config, read, special, hidden } = await readTokenizerFiles(folder, options)
-
-  const inFile = new Set(addedTokensOf(file.definition).map(({ content }) => content))
-  const running = await referenceEngine(
-    file,
-    [
-      ...config.addedTokens.filter(({ content }) => !inFile.has(content)),
-      ...addTokens.map((content) => ({ content, special: true })),
-    ],
-    options.engine !== 'reference',
-  )
-  const engine = hidden ? withHidden(running, hidden) : running
+  const { special, ...files } = await readTokenizerFiles(await openFolder(source), options)
+  const started = await startEngine({ ...files, options }, options.engine !== 'reference')
+  const { folder, file, config } = files
   const { model, padding } = file.definition
   const ownTokens: SpecialTokens = special ?? {
     unk: model.unk_token ?? model.unk_id ?? undefined,
     pad: padding?.pad_id,
   }
   return {
-    engine,
+    ...started,
     name: folder.label,
-    vocabularySize: engine.vocabulary!.size,
-    special: declaredIds(engine, [config.named, ownTokens, config.numbered]),
-    idToToken: (id: number) => engine.vocabulary!.tokens.get(id),
-    files: { folder, file, config, read, options },
-  }
-}
-
-/** Shows hidden tokens under their own names, and as special tokens. */
-function withHidden(engine: Engine, hidden: ReadonlyMap<number, string>): Engine {
-  const { tokens, specialIds } = engine.vocabulary!
-  return {
-    ...engine,
-    vocabulary: createVocabulary(
-      Array.from(tokens, ([id, token]) => [hidden.get(id) ?? token, id] as const),
-      [...specialIds, ...hidden.keys()],
-    ),
-    decode: (ids, skipSpecialTokens) =>
-      engine.decode(skipSpecialTokens ? ids.filter((id) => !hidden.has(id)) : ids, skipSpecialTokens),
+    special: declaredIds(started.engine, [config.named, ownTokens, config.numbered]),
   }
 }

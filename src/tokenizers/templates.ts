@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { codeOf, InputError, UsageError } from '../core/errors.js'
 import { quote } from '../core/quote.js'
-import { readChatTemplates } from './files/chat-templates.js'
+import { toPath } from '../sources/paths.js'
+import { readChatTemplates, templateText } from './files/chat-templates.js'
 import type { TokenizerParts } from './tokenizer.js'
 
 export interface TemplateSource {
@@ -17,9 +18,7 @@ export async function findTemplate(parts: TokenizerParts, given?: string): Promi
   if (given !== undefined && /\{[{%]/.test(given)) return { source: given }
   if (given?.endsWith('.jinja')) return { source: await read(given), file: given }
 
-  const named = parts.files
-    ? await readChatTemplates(parts.files.folder)
-    : (parts.templates ?? new Map<string, string>())
+  const named = await ownTemplates(parts)
   if (given === undefined && named.size === 0) return undefined
   const source = named.get(given ?? 'default')
   if (source !== undefined) return { source, forTools: given === undefined ? named.get('tool_use') : undefined }
@@ -29,11 +28,15 @@ export async function findTemplate(parts: TokenizerParts, given?: string): Promi
   )
 }
 
+/** Its own templates by name, whatever the option `chatTemplate` says. */
+export async function ownTemplates({ files, templates }: TokenizerParts): Promise<ReadonlyMap<string, string>> {
+  return files ? readChatTemplates(files.folder) : (templates ?? new Map())
+}
+
 async function read(file: string): Promise<string> {
-  try {
-    return await readFile(file, 'utf8')
-  } catch (cause) {
+  const bytes = await readFile(toPath(file)).catch((cause: unknown) => {
     const problem = codeOf(cause) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(cause)})`
     throw new InputError(`This chat template ${problem}.`, { location: { file }, cause })
-  }
+  })
+  return templateText({ name: file, bytes })
 }

@@ -5,9 +5,9 @@ import { checkOptions, is } from '../core/options.js'
 import { hasMethod, isRecord, kindOf } from '../core/values.js'
 import { EngineError, type Engine } from './engines/engine.js'
 import { foreignEngine, isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
-import type { ModelConfig } from './files/config.js'
+import { namedTemplates } from './files/chat-templates.js'
+import type { Conversion } from './files/conversion.js'
 import type { ModelFile, ModelFolder } from './files/folder.js'
-import type { TokenizerFile } from './files/tokenizer-json.js'
 import { declaredIds, ROLES, type SpecialIds, type SpecialTokens } from './special.js'
 import type { TemplateSource } from './templates.js'
 
@@ -35,15 +35,12 @@ export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize
   chatTemplate?: TemplateSource
 }
 
-export interface TokenizerFiles {
+export interface TokenizerFiles extends Omit<Conversion, 'special'> {
   folder: ModelFolder
-  /** As a `tokenizer.json`, also where it was converted from another kind. */
-  file: TokenizerFile
-  config: ModelConfig
   /** The vocabulary's files, as they were read. */
   read: ModelFile[]
   /** Those of `loadTokenizer`, with which another machine can load the same. */
-  options: object
+  options: { addTokens?: readonly string[] }
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.
@@ -128,12 +125,8 @@ export function foreignParts(source: EncoderDecoder): TokenizerParts {
   }
 }
 
-/** transformers.js has a string, a list of `{ name, template }`, or an object with a template for each name. */
-function namedTemplates(entry: unknown): Map<string, string> {
-  const pairs: [unknown, unknown][] = Array.isArray(entry)
-    ? entry.filter(isRecord).map(({ name, template }) => [name, template])
-    : Object.entries(isRecord(entry) ? entry : { default: entry })
-  return new Map(pairs.filter((pair): pair is [string, string] => pair.every((each) => typeof each === 'string')))
+export function optionalTokenizer(caller: string, { tokenizer }: { tokenizer?: unknown }): LoadedTokenizer | undefined {
+  return tokenizer === undefined ? undefined : asTokenizer(caller, tokenizer)
 }
 
 /** Checks a matcher's subject or a function's argument. */

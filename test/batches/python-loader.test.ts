@@ -161,6 +161,7 @@ def make():
   test('a long tuple needs names, and rows of text feed a corpus', async () => {
     const code = 'import numpy as np\ndef make(): yield np.array([[5, 6]]), np.array([[1, 1]]), np.array([[5, 6]])'
     expect(await failure(expect(loaderOf(code)).toHaveBatchShape())).toContain("{ columns: ['input_ids'")
+    expect(await failure(expect(loaderOf(code)).toSustainThroughput(1, { warmup: 0 }))).toContain('a tuple of 3')
     await expect(loaderOf(code, { columns: ['input_ids', 'attention_mask', 'labels'] })).toHaveShiftConsistency()
     expect(await failure(collect(loaderOf(code, { columns: ['input_ids'] })))).toContain('a tuple of 3')
     expect(await collect(corpus(loaderOf('def make(): return [{"text": "one", "n": 1}]')))).toEqual(['one'])
@@ -259,7 +260,7 @@ def make():
     await expectNoneLeft(loader.folder)
   })
 
-  test('a test that times out leaves no process', async () => {
+  test.runIf(has.slow)('a test that times out leaves no process', async () => {
     const { folder } = loaderOf(`${WITH_WORKER}    time.sleep(600)`)
     const { tests } = await runVitest('python-timeout', { env: { FOLDER: folder } })
     expect(tests.stuck.errors.join('\n')).toMatch(/timed out[^]*after 0 batches\. Its source is stuck/)
@@ -298,11 +299,14 @@ def make():
     expect(lastReport(task).notes.join()).toContain('includes sending each batch')
     await expect(loaderOf('def make(): return [([[1, 2]], [[2, 3]])] * 3')).toSustainThroughput(1)
     expect(lastReport(task).metrics).toMatchObject({ batches: 2, tokens: 4, realTokensPerSecond: undefined })
+    const pairs = loaderOf('def make(): return [{"prompt_ids": [1], "chosen_ids": [2], "rejected_ids": [3]}] * 2')
+    await expect(pairs).toSustainThroughput(1)
+    expect(lastReport(task).notes.join()).not.toContain('Timed inside Python.')
     const nameless = expect(loaderOf('def make(): yield {"src": [1]}')).toSustainThroughput(1)
     expect(await failure(nameless)).toContain('No field of this batch holds token ids.')
   })
 
-  test.each([
+  test.runIf(has.slow).each([
     ['', 'passed'],
     ['raise OSError("disk")', 'failed'],
   ])('a preset starts the loader once for its batch checks, and once to time it: %j', async (ending, state) => {

@@ -1,9 +1,21 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, rmSync } from 'node:fs'
 import { basename } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { batches, shards } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { collect, failure, folderWith, has, lastReport, PYTHON, python, run, SHARED, tidy } from '../support/index.ts'
+import {
+  collect,
+  failure,
+  folderWith,
+  has,
+  lastReport,
+  PYTHON,
+  python,
+  run,
+  SHARED,
+  tidy,
+  replaceFile,
+} from '../support/index.ts'
 import { idsIn } from '../support/shards.ts'
 
 const IDS = { vocabularySize: 2000, eosId: 1 }
@@ -127,14 +139,14 @@ describe.skipIf(!has.slow)('written by the real libraries', () => {
     if (name.startsWith('trove')) cpSync(`${folder}/trove-4`, copy, { recursive: true })
     const located = /^<tmp>\/[\w.-]+(, row \d+)?(, position \d+)?: /
     for (let round = 0; round < ROUNDS; round++) {
-      writeFileSync(
+      replaceFile(
         `${copy}/${basename(name)}`,
         whole.subarray(0, round < 3 ? whole.length - 1 - round : 1 + below(whole.length - 1)),
       )
       expect(await failure(idsIn(copy))).toMatch(located)
       const changed = Buffer.from(whole)
       changed[below(round % 2 ? whole.length : 300)]! ^= 1 + below(255)
-      writeFileSync(`${copy}/${basename(name)}`, changed)
+      replaceFile(`${copy}/${basename(name)}`, changed)
       const ids = await idsIn(copy).catch((error) => expect(tidy(error.message)).toMatch(located))
       if (Array.isArray(ids) && /\.(npz|gz|bz2)$/.test(name)) expect(ids).toEqual(flat)
     }

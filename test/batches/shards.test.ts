@@ -1,4 +1,4 @@
-import { closeSync, openSync, truncateSync, writeSync } from 'node:fs'
+import { closeSync, openSync, readdirSync, truncateSync, writeSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { batches, shards } from 'vitest-llm-data'
@@ -64,6 +64,18 @@ test('a shard that is there twice repeats its rows', async () => {
   await expect(shards(`${folder}/a.npy`, { sequenceLength: 64 })).toHaveNoRepeatedSequences()
   const twice = shards(folder, { sequenceLength: 64, batchSize: 4 })
   expect(await failure(expect(twice).toHaveNoRepeatedSequences())).toContain('at <tmp>/b.npy, batch 1, row 0')
+})
+
+test.runIf(process.platform === 'linux')("a reading that stops early closes dolma's index", async () => {
+  // Longer than the first piece that is read, so that the index is still in use.
+  const length = 2 ** 18 + 1
+  const folder = folderWith({
+    'a.npy': Buffer.alloc(2 * length, 1),
+    'a.csv.gz': gzipSync(`0,${length},a,a.jsonl,0\n`),
+  })
+  const before = readdirSync('/dev/fd').length
+  await collect(shards(folder, U16).take(1))
+  expect(readdirSync('/dev/fd')).toHaveLength(before)
 })
 
 test("OLMo's label masks", async () => {

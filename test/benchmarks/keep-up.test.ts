@@ -117,7 +117,7 @@ describe.skipIf(!has.onnx)('with a model', () => {
     expect(await failure(expect(model).not.toSustainThroughput(1, at(4096)))).toContain('nothing to time')
   })
 
-  test('the preset runs each check', async () => {
+  test.skipIf(!has.slow)('the preset runs each check', async () => {
     expect(await checksOf('batch-benchmarks', ONNX_ENV)).toEqual([
       'throughput passed',
       'keepsUp failed too-slow',
@@ -130,7 +130,7 @@ test.each([
   [{}, 'nothing to check'],
   [{ model: DECODER, stepMs: 100 }, 'stepMs needs a loader'],
   [{ loader: () => [], stepMs: 100, batchSizes: [1] }, 'need a model'],
-  [{ model: DECODER, checks: { keepsUp: {} } }, 'needs a loader'],
+  [{ model: DECODER, checks: { keepsUp: {} } }, 'needs the option loader'],
   [{ model: Promise.resolve() }, 'is an await missing?'],
 ])('misuse of the preset throws: %j', (options, message) => {
   expect(() => describeBatchBenchmarks(options as never)).toThrow(message)

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { gunzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { startHub } from '../support/hub-server.ts'
 import { folderWith, jsonLines, readJson, run } from '../support/index.ts'
@@ -18,8 +19,13 @@ test('in an empty folder it writes the test, the config, and a package.json that
   expect(read(folder, 'vitest.config.mts')).toMatchSnapshot('config')
 
   const [, tarball] = /^file:(.+)$/.exec(readJson(`${folder}/package.json`).devDependencies['vitest-llm-data'])!
-  const { stdout } = await run('tar', ['-xzOf', tarball, 'package/dist/src/cli/bin.js'], { cwd: folder })
-  expect(stdout).toBe(readFileSync('dist/src/cli/bin.js', 'utf8'))
+  const { stdout } = await run('npm', ['pack', `./${tarball}`, '--dry-run', '--json', '--offline'], { cwd: folder })
+  const path = 'dist/src/cli/bin.js'
+  expect(JSON.parse(stdout)[0].files).toContainEqual(expect.objectContaining({ path, size: statSync(path).size }))
+  // npm gives no content. In a tar file it follows a header of 512 bytes, which starts with the path.
+  const archive = gunzipSync(readFileSync(`${folder}/${tarball}`))
+  const start = archive.indexOf(`${path}\0`) + 512
+  expect(archive.toString('utf8', start, archive.indexOf(0, start))).toBe(readFileSync(path, 'utf8'))
 })
 
 test('it overwrites nothing, and advises on a config that exists', async () => {
@@ -71,6 +77,14 @@ test("users' text stays text, and with --redact is in no output", async () => {
   }
   const refused = await cli(installedIn(files), 'init', name, '--redact', '--text', 'body')
   expect(refused).toEqual({ status: 2, output: expect.not.stringContaining('secret') })
+})
+
+test('no line starts as a command to a CI runner does', async () => {
+  const folder = installedIn({ '::error::a/ids.bin': bytesOf([1, 2]), '::error::a/notes.md': '' })
+  const flags = ['--dtype', 'uint16', '--vocabulary-size', '9', '--eos', '2']
+  const { output } = await cli(folder, 'init', '::error::a', ...flags)
+  expect(output).toContain('not taken for shards')
+  expect(output).not.toMatch(/^\s*::/m)
 })
 
 test('files of one kind and one split are read together, and a mixed folder is taken apart', async () => {

@@ -76,17 +76,19 @@ function cases() {
     raw: [['raw.bin', ...RAW], 'the shards of raw.bin are sound'],
     'raw-faulty': [['wide.bin', ...RAW], 'the shards of wide.bin are sound', 'id-out-of-range'],
     together: [['text.jsonl', 'qa.jsonl', 'ended.bin', 'ended.idx', 'table.csv', TOKENIZER], 'recall'],
-    ...(has.slow && {
-      'real-trees': [[resolve(DATA, 'chat/oasst-derived.csv')], 'conversations'],
-      'real-saved': [[resolve(DATA, 'formats/hf-datasets/gsm8k-test')], 'size'],
-      'real-squad': [[resolve(DATA, 'qa/xquad.en.json')], 'duplicates', 'duplicate'],
-      'real-vocabulary': [[resolve(DATA, 'tokenizers/mistral-v0.1/tokenizer.model')], 'vocabulary'],
-    }),
+    'real-trees': [[resolve(DATA, 'chat/oasst-derived.csv')], 'conversations'],
+    'real-saved': [[resolve(DATA, 'formats/hf-datasets/gsm8k-test')], 'size'],
+    'real-squad': [[resolve(DATA, 'qa/xquad.en.json')], 'duplicates', 'duplicate'],
+    'real-vocabulary': [[resolve(DATA, 'tokenizers/mistral-v0.1/tokenizer.model')], 'vocabulary'],
   }
 }
 
+/** Each kind of data once. Every case with a tokenizer loads it twice, so the others are among the slow tests. */
+const QUICK = ['together', 'chat', 'corpus-faulty', 'odd-names', 'dataset-faulty', 'pairs-faulty', 'raw-faulty']
+
 describe('the test that init writes', () => {
-  const all = Object.entries(cases()) as [string, [string[], string, ...string[]]][]
+  const chosen = Object.entries(cases()).filter(([name]) => has.slow || QUICK.includes(name))
+  const all = chosen as [string, [string[], string, ...string[]]][]
   const said = {}
   let folder, ran
   beforeAll(async () => {

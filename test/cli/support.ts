@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { vi } from 'vitest'
 import { main } from '../../dist/src/cli/main.js'
-import { folderWith, readJson, run, SAMPLE } from '../support/index.ts'
+import { BUILT, folderWith, readJson, run, SAMPLE } from '../support/index.ts'
 
 export const TOKENIZER = resolve(SAMPLE, 'tokenizer')
 
@@ -39,9 +39,8 @@ export function installedIn(files) {
 
 /** One real Vitest run of all tests in a folder. For each file: how many tests it has, and why they failed. */
 export async function runGenerated(folder, env = {}) {
-  // Node loads the linked package itself, as it does an installed one.
   const linked = `import config from './vitest.config.mts'
-    export default { ...config, test: { include: ['*.test.ts'], server: { deps: { external: ['/dist/'] } } } }`
+    export default { ...config, test: { include: ['*.test.ts'], server: { deps: { external: [${BUILT}] } } } }`
   writeFileSync(`${folder}/linked.mts`, linked)
   const flags = ['--config=linked.mts', '--no-isolate', '--maxWorkers=1', '--outputFile=run.json']
   const { stdout, stderr } = await run(

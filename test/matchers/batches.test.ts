@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { batches, corpus, loadTokenizer, pack } from 'vitest-llm-data'
+import { timedFigure } from '../../dist/src/checks/throughput.js'
 import { codesOf, collect, DATA, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
 
 // Pad is 0, BOS 1 and EOS 2. The layouts are those of the named producers.
@@ -82,6 +83,7 @@ const SOUND = {
     ['input_ids', [1, 40]],
     ['labels', [1, 40]],
   ]),
+  'texts under the name of a tensor': { input: ['Hi.'], x: [[40, 41]], target: ['Ho.'], y: [[41, 42]] },
   'unbatched rows': [
     { input_ids: [1, 40], labels: [1, 40] },
     { input_ids: [1, 50, 51], labels: [X, 50, 51] },
@@ -164,6 +166,13 @@ describe('shift', () => {
     )
     await expect(batches(file)).not.toHaveShiftConsistency()
     expect(lastReport(task).findings[0].cases[0].location).toEqual({ file, line: 2, position: 1 })
+  })
+
+  test("a file's row that holds a whole batch keeps its number", async ({ task }) => {
+    const stored = [40, 40, 7].map((label) => ({ input_ids: [[1, 40]], labels: [[1, label]] }))
+    const file = fileWith('batches.json', stored)
+    await expect(batches(file)).not.toHaveShiftConsistency()
+    expect(lastReport(task).findings[0].cases[0].location).toMatchObject({ file, batch: 2, row: 0, position: 1 })
   })
 })
 
@@ -281,6 +290,13 @@ test.for([
   await expect(batch).toHaveEosRatioWithin([eos / real, eos / real], ids)
 })
 
+test("a matcher's pad id wins over that of the batches", async ({ task }) => {
+  const padded = batches({ x: [[9, 9, 9, 10, 0]], y: [[9, 9, 9, 0, 11]] }, { padId: 0 })
+  await expect(padded).toHavePackingEfficiencyAbove(0, { padId: 9 })
+  expect(lastReport(task).metrics.realTokens).toBe(2)
+  await expect(padded).toHaveShiftConsistency({ padId: 9 })
+})
+
 test('where pad is EOS, a doubled or a trained EOS still counts', async () => {
   await expect({ x: [[40, 2, 2, 41]] }).toHaveEosRatioWithin([0.5, 0.5], { eosId: 2 })
   await expect({ input_ids: [[40, 2, 2, 2]], labels: [[40, 2, 2, 2]] }).toHaveEosRatioWithin([0.75, 0.75], { eosId: 2 })
@@ -296,6 +312,13 @@ test('a sample keeps copies of a buffer that the loader reuses', async ({ task }
 })
 
 describe('throughput', () => {
+  test('a rate has three digits, and more only where it is close to the limit', async ({ task }) => {
+    expect([716.206, 4.2718, 81_204.4].map((rate) => timedFigure(rate, 1))).toEqual(['716', '4.27', '81,204'])
+    expect(timedFigure(715.8, 716)).toBe('715.8')
+    await expect([{ x: [1] }, { x: [1] }].values()).toSustainThroughput(1, { allow: ['too-slow'] })
+    expect(lastReport(task).expected).toBe('at least 1 token per second')
+  })
+
   test('no work is done ahead of the clock, in a file or in pack', async () => {
     let calls = 0
     const file = fileWith('rows.jsonl', jsonLines(Array.from({ length: 200 }, () => ({ x: [1] }))))

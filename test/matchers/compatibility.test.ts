@@ -168,3 +168,12 @@ test('a chat template is compared wherever it is stored', async ({ task }) => {
   await expect(await loadTokenizer(withFiles({ ...moved, 'chat_template.jinja': 'a b' }))).toBeCompatibleWith(previous)
   expect(codesOf(task)).toEqual({ 'chat-template-changed': 1 })
 })
+
+test('the template that is compared is the one that the checks would use', async ({ task }) => {
+  const model = { type: 'BPE', vocab: { a: 0 }, merges: [] }
+  const folder = folderWith({ 'tokenizer.json': { model }, 'v2.json': { model }, 'chat_template.jinja': '{{ a }}' })
+  await expect(await loadTokenizer(folder, { chatTemplate: '{{ b }}' })).toBeCompatibleWith(folder)
+  expect(codesOf(task)).toEqual({ 'chat-template-changed': 1 })
+  await expect(await loadTokenizer(`${folder}/v2.json`)).toBeCompatibleWith(folder, { strict: true })
+  expect(lastReport(task).notes).toEqual(['v2 comes without a chat template, so that was not compared.'])
+})

@@ -286,3 +286,8 @@ test('a passage that passes for a template, but is rare on the larger side, is p
   await expect(train).toBeDisjointFrom(asked)
   expect(lastReport(task).findings).toMatchObject([{ code: 'template-overlap', cases: [{ location: { row: 50 } }] }])
 })
+
+test('a short row is the same under other names and in another order, and is shown in its own', async ({ task }) => {
+  await expect([{ question: 'Why?', answer: 'So.' }]).not.toBeDisjointFrom([{ response: 'So.', prompt: 'Why?' }])
+  expect(lastReport(task).findings[0].cases[0].evidence).toEqual({ this: '"Why?\\nSo."', other: '"So.\\nWhy?"' })
+})

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { describeDataset } from 'vitest-llm-data/presets'
 import { fileWith, jsonLines, SAMPLE } from '../support/index.ts'
-import { checksOf } from '../support/run-vitest.ts'
+import { checksOf, runVitest } from '../support/run-vitest.ts'
 
 const codes = (DATA) => checksOf('dataset', { DATA })
 
@@ -24,6 +24,15 @@ test('sound data passes each check, and each fault fails its own', async () => {
     'text failed empty-text control-token-in-content',
     'duplicates failed duplicate',
     'contamination failed contamination',
+  ])
+})
+
+test("a failure points at the user's call of the preset, also a soft one", async () => {
+  const DATA = fileWith('a.jsonl', jsonLines([{ body: 'what makes the holes in a slice of bread' }]))
+  const { tests } = await runVitest('dataset', { plugin: false, env: { DATA }, args: ['-t', 'schema|contamination'] })
+  expect(Object.values<{ places: string[] }>(tests).flatMap(({ places }) => places)).toEqual([
+    'dataset.run.ts',
+    'dataset.run.ts',
   ])
 })
 

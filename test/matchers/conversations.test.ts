@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { conversations, dataset, loadTokenizer } from 'vitest-llm-data'
-import { codesOf, collect, failure, fileWith, has, jsonLines, lastReport, SHARED } from '../support/index.ts'
+import { codesOf, collect, failure, fileWith, has, jsonLines, lastReport, SAMPLE, SHARED } from '../support/index.ts'
 
 const user = { role: 'user', content: 'Rain?' }
 const assistant = { role: 'assistant', content: 'No.' }
@@ -70,6 +70,12 @@ test('groups, redacts, and says what it could not check', async ({ task }) => {
   expect(lastReport(task).groups.groups[1]).toEqual({ name: 'b', figures: { rows: 1, 'unknown-role': 1 } })
   expect(lastReport(task).notes.join()).toContain('1 conversation without tools')
   expect(await failure(expect(rows).toBeWellFormedConversations({ redact: true }))).not.toContain('secret')
+})
+
+test.for(['reasoning_content', 'reasoning', 'thinking'])('a special token in %s', async (field, { task }) => {
+  const messages = [user, { ...assistant, reasoning_content: '', [field]: '<|endoftext|>' }]
+  await check([{ messages }], { tokenizer: await loadTokenizer(`${SAMPLE}/tokenizer`) })
+  expect(codesOf(task)).toEqual({ 'control-token-in-content': 1 })
 })
 
 test('throws on no data, and on text', async () => {

@@ -38,6 +38,11 @@ describe('toMatchRowSchema', () => {
     expect(JSON.stringify(lastReport(task))).not.toContain('SECRET')
   })
 
+  test('of several faults in one field, the first is named', async ({ task }) => {
+    await expect([{ n: [1, 'a', 'b'] }]).not.toMatchRowSchema(z.object({ n: z.array(z.number()) }))
+    expect(lastReport(task).findings[0].cases).toMatchObject([{ note: 'n[1]' }])
+  })
+
   test('mixed types warn, but nulls and integers among floats do not', async ({ task }) => {
     await expect([{ n: 9 }, { n: null }, { n: 9.5 }, { n: 2n ** 60n }, {}]).toMatchRowSchema(z.object({}), {
       strict: true,
@@ -124,6 +129,8 @@ describe('toHaveCleanText', async () => {
     ['empty-text', { body: '' }, undefined],
     ['empty-text', { id: 'no text' }, undefined],
     ['empty-text', { text: 'a', messages: [{ role: 'user', content: ' ' }] }, undefined],
+    ['empty-text', { id: 'a', text: undefined }, undefined],
+    ['empty-text', { text: 'a', messages: [{ role: 'assistant', content: '', tool_calls: [] }] }, undefined],
     ['lone-surrogate', { text: '😀 \ud83d' }, 2],
     ['nul-character', { text: 'a', turns: [{ say: 'a\0' }] }, 1],
     ['replacement-character', { text: 'caf\ufffd' }, 3],
@@ -149,6 +156,11 @@ describe('toHaveCleanText', async () => {
       tokenizer,
       strict: true,
     })
+  })
+
+  test.for([{ by: 'Body' }, { required: ['Body'] }])('%j finds every kind of no value', async (options, { task }) => {
+    await expect([{ body: 'a' }, { body: null }, { body: undefined }, {}]).not.toHaveCleanText(options)
+    expect(codesOf(task)).toEqual({ 'empty-text': 3 })
   })
 
   test('by and required choose the columns', async () => {

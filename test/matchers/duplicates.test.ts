@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { corpus, dataset } from 'vitest-llm-data'
+import { conversations, corpus, dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
 import { codesOf, collect, DATA, failure, fileWith, folderWith, has, jsonLines, lastReport } from '../support/index.ts'
 
@@ -240,4 +240,19 @@ test.skipIf(!has.shared)('of 200 near copies planted in real text, 98% are found
   console.log('near copies', figures)
   expect(figures.rows).toBe(200)
   expect(figures['near-duplicate']).toBeGreaterThanOrEqual(196)
+})
+
+test('a repeat is shown in the order of its columns', async ({ task }) => {
+  const row = { question: 'Why?', answer: 'So.' }
+  await expect([row, row]).not.toHaveNoDuplicates()
+  expect(lastReport(task).findings[0].cases[0].evidence).toEqual({ both: '"Why?", "So."' })
+})
+
+test('an undefined value in by is left out, as null is', () =>
+  expect([{ a: 'x' }, { a: undefined }, { a: undefined }]).toHaveNoDuplicates({ by: 'a' }))
+
+test('the second reading does not count a skipped row again', async ({ task }) => {
+  const rows = ['', 'Yes.'].map((answer) => ({ prompt: 'Rain?', answer }))
+  await expect(conversations(rows)).toHaveNoDuplicates({ similarity: 0.8 })
+  expect(codesOf(task)).toEqual({ 'row-skipped': 1 })
 })

@@ -29,6 +29,26 @@ const ROWS = [{ q: '12', a: '34' }, { q: '5' }, { q: '6', a: '7' }]
 const examples = (options = {}, rows = ROWS) => tokenize(rows, { tokenizer: digits, format: own(options) })
 
 describe('defineFormat and collate', () => {
+  test('refuse a part with both text and ids, though one is unusable', async () => {
+    for (const part of [
+      { text: '1', ids: [undefined] },
+      { text: null, ids: [1] },
+    ]) {
+      const made = tokenize([{}], { tokenizer: digits, format: defineFormat(() => [part as never]) })
+      expect(await failure(collect(made))).toContain("row 0: The format's function returned a part")
+    }
+  })
+
+  test.each([
+    ['cannot be read', '{"q": "1", "a'],
+    ['the format refuses', '{"q": 1, "a": "2"}'],
+  ])('a row that %s does no harm past a take', async (_, line) => {
+    const rows = dataset(fileWith('a.jsonl', `${jsonLines(ROWS)}${line}\n`))
+    const made = tokenize(rows, { tokenizer: digits, format: own() })
+    expect(await collect(made.take(3))).toHaveLength(3)
+    expect(await failure(collect(made))).toContain('a.jsonl:4')
+  })
+
   test('make ids, masks, parts and padded batches', async () => {
     const [first, skipped] = await collect(examples())
     expect(first).toEqual({

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { chatTemplate, collate, conversations, loadTokenizer, tokenize } from 'vitest-llm-data'
+import { batches, chatTemplate, collate, conversations, loadTokenizer, tokenize } from 'vitest-llm-data'
 import { codesOf, collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
 
 const X = -100
@@ -54,6 +54,12 @@ describe('without a template', () => {
     ],
   ])('quiet: %s', (_, batch, options) => expect(batch).toHaveSoundLossMask({ ...options, strict: true }))
 
+  test("the matcher's pad id wins over that of the batches", async () => {
+    const padded = batches({ input_ids: [[40, 2, 9, 9]], labels: [[40, 2, 9, 9]] }, { padId: 0 })
+    await expect(padded).toHaveSoundLossMask({ eosId: 2 })
+    await expect(padded).not.toHaveSoundLossMask({ eosId: 2, padId: 9 })
+  })
+
   test('a batch that says nothing about its loss throws', async () => {
     expect(await failure(expect({ input_ids: [[1, 2]] }).not.toHaveSoundLossMask())).toContain(
       'neither labels nor a loss mask',
@@ -100,9 +106,33 @@ describe("with a template, on a trainer's own batch", async () => {
     ['<u>\nthe tide<end>\n<a>\n*is in*<end>\n', 'stop-token-not-trained'],
     ['<u>\nthe tide<end>\n<a>\nis* in the<end>\n*', 'loss-mask-off-by-one'],
     ['<u>\nthe tide<end>\n<a>*\nis in*<end>\n', 'loss-mask-off-by-one'],
+    ['<u>\nthe tide<end>\n<a>\na*<end>\n*', 'loss-mask-off-by-one'],
+    ['<u>\nthe tide<end>\n<a>\na*<end>*', 'answer-not-trained'],
   ])('%j is %s', async ([text, code], { task }) => {
     await expect(await batchOf(text)).not.toHaveSoundLossMask({ tokenizer, template })
     expect(codesOf(task)).toEqual({ [code!]: 1 })
+  })
+
+  // As Mistral Nemo's does, with which TRL trains on the question.
+  test('a template that writes the system text only into a prompt is named as the cause', async ({ task }) => {
+    const moving =
+      "{% for m in messages[1:] %}<u>{{ messages[0].content if loop.last and m.role == 'user' }}{{ m.content }}<end>{% endfor %}"
+    const messages = ['system', 'user', 'assistant'].map((role, i) => ({
+      role,
+      content: ['Be brief.', 'the tide', 'is in'][i],
+    }))
+    const examples = tokenize([{ messages }], {
+      tokenizer,
+      format: chatTemplate({ template: moving, trainOn: 'completion' }),
+    })
+    await expect(examples).not.toHaveSoundLossMask()
+    expect(lastReport(task).findings).toMatchObject([
+      {
+        code: 'prompt-in-loss',
+        cause: expect.stringContaining('once an answer follows'),
+        cases: [{ location: { position: 1 } }],
+      },
+    ])
   })
 
   test('a packed document that was cut does not run on into the next', async () => {

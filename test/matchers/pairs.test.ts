@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
-import { collate, dataset, loadTokenizer, markerChat, preferencePairs, tokenize } from 'vitest-llm-data'
+import { chatTemplate, collate, dataset, loadTokenizer, markerChat, preferencePairs, tokenize } from 'vitest-llm-data'
 import { describePreferenceData } from 'vitest-llm-data/presets'
-import { collect, DATA, failure, has, lastReport, SAMPLE } from '../support/index.ts'
+import { collect, DATA, failure, fileWith, has, lastReport, SAMPLE } from '../support/index.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const user = (content) => ({ role: 'user', content })
@@ -20,7 +20,7 @@ async function found({ expect: check, task }, subject, options = {}) {
 }
 
 describe.skipIf(!has.shared)('on real data', async () => {
-  if (!has.shared) return test('needs ../shared')
+  if (!has.shared) return test.skip('needs ../shared')
   const path = `${DATA}/preference/oasst-pairs-messages.jsonl`
   const rows = await collect(dataset<Record<string, { role: string; content: string }[]>>(path))
   const gpt2 = await loadTokenizer(`${DATA}/tokenizers/gpt2`)
@@ -233,4 +233,36 @@ test.for<[object, string]>([
   [{ data: [{}], checks: { tokenized: {} } }, 'needs the option tokenizer'],
 ])('misuse of the preset throws: %#', ([options, message]) => {
   expect(() => describePreferenceData(options as never)).toThrow(message)
+})
+
+test.each(['reasoning_content', 'reasoning', 'thinking'])('sides that differ only in %s are not identical', (key) => {
+  const side = (thought) => [{ role: 'assistant', content: 'Four.', [key]: thought }]
+  return expect([
+    { prompt: 'Two and two?', chosen: side('I add.'), rejected: side('I guess.') },
+  ]).toBeValidPreferencePairs()
+})
+
+test('a stored row that holds a whole batch is named as that batch', async ({ task }) => {
+  const stored = (last) => ({
+    input_ids: [
+      [5, 6],
+      [5, 7],
+      [5, 8],
+      [5, last],
+    ],
+    completion_mask: Array(4).fill([0, 1]),
+  })
+  await expect(dataset(fileWith('a.json', [stored(9), stored(7)]))).not.toBeValidPreferencePairs()
+  expect(lastReport(task).findings).toMatchObject([
+    { code: 'identical-pair', cases: [{ location: { batch: 1, row: 1 } }] },
+  ])
+})
+
+test('a prompt of plain text is not written before sides that each begin with their own', async ({ task }) => {
+  const template = '{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}'
+  const row = { prompt: 'Why?', chosen: [user('Why?'), assistant('So.')], rejected: [user('How?'), assistant('Thus.')] }
+  const examples = tokenize([row], { tokenizer, format: chatTemplate({ template }) })
+  expect(await collect(examples)).toMatchObject([{ rejected: { text: 'user: How?\nassistant: Thus.\n' } }])
+  await expect(examples).not.toBeValidPreferencePairs()
+  expect(lastReport(task).findings).toMatchObject([{ code: 'prompt-mismatch' }])
 })

@@ -1,16 +1,20 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { llmData } from 'vitest-llm-data/plugin'
 import { showProgress } from '../../src/plugin/progress.ts'
+import { has } from '../support/index.ts'
 import { runVitest } from '../support/run-vitest.ts'
 
 const SECRETS = ['BELLYMANE', '\u{2603}', 'U+2603', '424242424242']
 
-test('the plugin registers the matchers, lifts the five-second limit and prints progress', async () => {
-  const { tests, stderr, output } = await runVitest('plugin', { env: { SLOW: '1', CI: 'true' } })
-  expect(tests.slow.state).toBe('passed')
-  expect(stderr).toMatch(/^\[vitest-llm-data\] \d+ batches, \d+ s: toHaveBatchShape in "slow"$/m)
-  for (const secret of SECRETS) expect(output).toContain(secret)
-})
+test.skipIf(!has.slow)(
+  'the plugin registers the matchers, lifts the five-second limit and prints progress',
+  async () => {
+    const { tests, stderr, output } = await runVitest('plugin', { env: { SLOW: '1', CI: 'true' } })
+    expect(tests.slow.state).toBe('passed')
+    expect(stderr).toMatch(/^\[vitest-llm-data\] \d+ batches, \d+ s: toHaveBatchShape in "slow"$/m)
+    for (const secret of SECRETS) expect(output).toContain(secret)
+  },
+)
 
 test('redact keeps text, characters and ids out of every output, and keeps locations', async () => {
   const { tests, output } = await runVitest('plugin', { plugin: { redact: true } })

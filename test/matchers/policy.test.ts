@@ -20,6 +20,30 @@ describe('the options of every matcher', () => {
     expect(message).toContain('round-trip is in 25%, and 24% is tolerated.')
   })
 
+  test('tolerate adds up the findings of one code', async ({ task }) => {
+    const side = (question) => [
+      { role: 'user', content: question },
+      { role: 'assistant', content: `About ${question}` },
+    ]
+    const pairs = [
+      { chosen: 'one', rejected: 'two' },
+      { chosen: side('tides'), rejected: side('ferries') },
+      { prompt: 'a', chosen: 'b', rejected: 'c' },
+      { prompt: 'd', chosen: 'e', rejected: 'f' },
+    ]
+    await expect(pairs).not.toBeValidPreferencePairs({ tolerate: { 'prompt-mismatch': 0.25 } })
+    expect(lastReport(task).findings.map(({ count }) => count)).toEqual([1, 1])
+    expect(lastReport(task).notes).toEqual(['prompt-mismatch is in 50%, and 25% is tolerated.'])
+    await expect(pairs).toBeValidPreferencePairs({ tolerate: { 'prompt-mismatch': 0.5 } })
+  })
+
+  test('of a poll, only the last attempt is recorded', async ({ task }) => {
+    const attempts = [uncased, uncased, tokenizer]
+    await expect(uncased).not.toRoundTrip('Ferry')
+    await expect.poll(() => attempts.shift()!, { interval: 1, timeout: 60_000 }).toRoundTrip('Ferry')
+    expect(task.meta.llmData!.map(({ pass }) => pass)).toEqual([false, true])
+  })
+
   test('warn passes, unless strict', async ({ task }) => {
     await expect(uncased).toRoundTrip(oneInFour, { warn: ['round-trip'] })
     expect(lastReport(task).findings).toMatchObject([{ code: 'round-trip', severity: 'warning' }])

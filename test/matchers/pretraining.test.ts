@@ -58,7 +58,7 @@ test.each([
   [{ corpus: 'a' }, 'the option tokenizer is required'],
   [{ tokenizer: 'a', corpus: 'a', limit: 5 }, 'unknown option "limit"'],
   [{ tokenizer: 'a', corpus: 'a', checks: { speed: false } }, 'in checks: unknown option "speed"'],
-  [{ tokenizer: 'a', corpus: 'a', checks: { shift: {} } }, 'the check shift needs a loader'],
+  [{ tokenizer: 'a', corpus: 'a', checks: { shift: {} } }, 'the check shift needs the option loader'],
   [{ tokenizer: 'a', corpus: 'data/a.jsonl' }, 'looks like a path'],
 ])('misuse throws: %j', (options, message) => {
   expect(() => describePretraining(options as never)).toThrow(message)

@@ -25,5 +25,5 @@ test('a sound release passes each check, and a faulty one fails each', async () 
 })
 
 test('rivals need text', () => {
-  expect(() => describeTokenizerRelease({ tokenizer: 'a', against: { b: 'b' } })).toThrow('the option on is required')
+  expect(() => describeTokenizerRelease({ tokenizer: 'a', against: { b: 'b' } })).toThrow('against needs the option on')
 })

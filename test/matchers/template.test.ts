@@ -55,10 +55,34 @@ describe('on conversations', () => {
     expect(found).toMatchObject({
       code: 'content-dropped',
       count: 1,
-      cases: [{ location: { row: 1 }, note: 'message 3' }],
+      cases: [{ location: { row: 1 }, note: 'messages[3]' }],
     })
     expect(rest).toEqual([])
   })
+
+  test.for([
+    ['the answer', say('a', 'One two three four.')],
+    ['the answer after its reasoning', say('a', '<think>b</think>One two three four.')],
+  ] as const)('words lost from the middle of %s are found', async ([, messages], { task }) => {
+    const template = turns(`{{ m.content | replace('three ', '') }}`) + PROMPT
+    expect(await findings(task, { template, on: [{ messages }] })).toMatchObject([
+      { code: 'content-dropped', cases: [{ note: 'messages[1]', evidence: { lost: '"three four."' } }] },
+    ])
+  })
+
+  test.for([
+    'tojson(ensure_ascii=true)',
+    'escape',
+    'upper',
+    `replace('\\n\\n', ' ')`,
+    `replace('<image>', '<|other|>') | replace('/no_think', '')`,
+  ])('no word is lost by %s', (filter) =>
+    expect(tokenizer).toHaveSoundChatTemplate({
+      template: turns(`{{ m.content | ${filter} }}`) + PROMPT,
+      on: [{ messages: say('Is <image> "süß" & 𠮷?\n\nSay \\u00e9 /no_think now.', 'Ja.') }],
+      strict: true,
+    }),
+  )
 
   test('a refused row has the words of the template, and the others are still checked', async ({ task }) => {
     const template = `{% if messages[0].role == 'user' %}{{ raise_exception('Start with a system message') }}{% endif %}${turns()}${OPEN}`
@@ -75,7 +99,7 @@ describe('on conversations', () => {
       stopTokens: ['<|other|>'],
       on: [{ messages: say('a', 'b', 'c') }, { messages: say('a') }],
     })
-    expect(found).toMatchObject([{ code: 'wrong-stop-token', count: 1, cases: [{ note: 'message 1' }] }])
+    expect(found).toMatchObject([{ code: 'wrong-stop-token', count: 1, cases: [{ note: 'messages[1]' }] }])
     expect(lastReport(task).notes[1]).toContain('In 1 row no last answer was rendered')
   })
 
@@ -93,13 +117,13 @@ describe('on conversations', () => {
   })
 
   test("variables reach the template, and a row's own win", async ({ task }) => {
-    const on = [rows[0], { ...rows[0], variables: { close: '' } }]
+    const on = [rows[0], { ...rows[0], variables: { close: '' } }, { ...rows[0], chat_template_kwargs: { close: '' } }]
     const found = await findings(task, {
       template: turns(undefined, '{{ close }}'),
       on,
       variables: { close: '<|im_end|>' },
     })
-    expect(found).toMatchObject([{ code: 'wrong-stop-token', count: 1, cases: [{ location: { row: 1 } }] }])
+    expect(found).toMatchObject([{ code: 'wrong-stop-token', count: 2, cases: [{ location: { row: 1 } }, {}] }])
   })
 
   test('redact hides text and tokens', async () => {
@@ -164,21 +188,21 @@ describe.runIf(has.shared)('real templates', () => {
 
   // The third row has no system message, the second has several turns, and the fourth has no user.
   test.for([
-    ['e content-dropped 1', 5, 'message 2', TURN, TURN.replace('content', 'content[:500]')],
-    ['e system-message-dropped 4', 1, 'message 0', `messages[0]['content']`, `''`],
-    ['e generation-prompt-in-training-text 5', 1, 'message 2', 'if add_generation_prompt', 'if true'],
-    ['e wrong-stop-token 5', 1, 'message 2', '<|im_end|>', '<|other|>'],
+    ['e content-dropped 1', 5, 'messages[2]', TURN, TURN.replace('content', 'content[:500]')],
+    ['e system-message-dropped 4', 1, 'messages[0]', `messages[0]['content']`, `''`],
+    ['e generation-prompt-in-training-text 5', 1, 'messages[2]', 'if add_generation_prompt', 'if true'],
+    ['e wrong-stop-token 5', 1, 'messages[2]', '<|im_end|>', '<|other|>'],
     [
       'w generation-prompt-mismatch 5',
       1,
-      'before message 2',
+      'before messages[2]',
       `'<|im_start|>assistant\\n'`,
       `'<|im_start|>assistant\\n<think>'`,
     ],
     [
       'w template-not-prefix-preserving 1',
       2,
-      'up to message 2',
+      'up to messages[2]',
       TURN,
       TURN.replace('message.content', `('!' if loop.last and message.role == 'assistant' else '') + message.content`),
     ],
@@ -230,7 +254,7 @@ describe.runIf(has.shared)('real templates', () => {
     const on = [{ messages: say('a', '<think>\nb\n</think>\n\nc', 'd', '<think>\ne\n</think>\n\nf') }]
     const found = await findings(task, { template: path('trl/qwen3'), on })
     expect(brief(found)).toEqual(['w reasoning-dropped 1', 'w template-not-prefix-preserving 1'])
-    expect(found[0].cases[0].note).toBe('message 1')
+    expect(found[0].cases[0].note).toBe('messages[1]')
     expect(await findings(task, { template: path('trl/qwen3_training'), on })).toEqual([])
   })
 

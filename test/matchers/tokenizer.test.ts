@@ -62,11 +62,17 @@ describe('determinism', () => {
     expect(await failure(measureTokenizer(dropping, long, { repeats: 2 }))).toContain('is non-deterministic')
   })
 
+  test('also where it changes nothing, as in a text of one letter', async () => {
+    const dropping = await loadTokenizer(editedTokenizer((file) => (file.model.dropout = 0.01)))
+    expect(await failure(expect(dropping).toEncodeDeterministically('q'))).toContain('sets a dropout of 0.01')
+    expect(await failure(measureTokenizer(dropping, 'q', { repeats: 2 }))).toContain('is non-deterministic')
+  })
+
   test('a file without dropout is repeated on a stated first part, or with repeats on all', async ({ task }) => {
     const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
     await expect(tokenizer).toEncodeDeterministically(long)
     expect(lastReport(task).checked).toBeLessThan(3000)
-    expect(lastReport(task).notes[0]).toContain('only the first')
+    expect(lastReport(task).notes[0]).toContain('only a first part')
     await expect(tokenizer).toEncodeDeterministically(long, { repeats: 2 })
     expect(lastReport(task)).toMatchObject({ checked: 3000, notes: [] })
   })

@@ -82,6 +82,7 @@ describe.skipIf(!has.slow)('real tokenizers', () => {
     async ([name, unreachableTokens, partialUtf8Tokens], { task }) => {
       await expect(await load(name)).toHaveSoundVocabulary()
       expect(lastReport(task).metrics).toMatchObject({ unreachableTokens, partialUtf8Tokens })
+      expect(new Set(lastReport(task).metrics.unreachableIds).size).toBe(unreachableTokens)
     },
   )
 

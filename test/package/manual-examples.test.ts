@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import * as main from 'vitest-llm-data'
 import * as presets from 'vitest-llm-data/presets'
-import { folderWith, has, readJson, run } from '../support/index.ts'
+import { BUILT, folderWith, has, readJson, run } from '../support/index.ts'
 import { ONNX_ENV } from '../support/onnx.ts'
 import { folderWithSamples } from './manual-files.ts'
 import { blocksOf, read } from './manual.ts'
@@ -55,7 +55,7 @@ test.skipIf(!has.install)('every example that needs no other machine passes', { 
       const configs = [${configs.map(({ file }) => `await import('./${file}')`).join(', ')}]
       export default {
         ...configs[${configs.findIndex(({ code }) => code.includes('report:'))}].default,
-        test: { include: ['*.test.ts'], isolate: false, maxWorkers: 1, server: { deps: { external: ['/dist/'] } } },
+        test: { include: ['*.test.ts'], isolate: false, maxWorkers: 1, server: { deps: { external: [${BUILT}] } } },
       }`,
   })
   const { status, stdout, stderr } = await run(process.execPath, [resolve('node_modules/vitest/vitest.mjs'), 'run'], {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { chatTemplate, loadTokenizer, tokenize } from 'vitest-llm-data'
 import { bindFormat } from '../../dist/src/prompts/example.js'
-import { collect, DATA, failure, has, python, SAMPLE, vectors } from '../support/index.ts'
+import { collect, DATA, failure, has, lastReport, python, SAMPLE, vectors } from '../support/index.ts'
 
 const letters = await loadTokenizer({
   encode: (text) => Array.from(text as string, (each) => each.codePointAt(0)!),
@@ -106,6 +106,29 @@ test('a refused row is skipped, with the fix that would make it render', async (
   expect((await made([rows[1]], { template: source, toolArguments: 'object' }))[0].skip).toBeUndefined()
 })
 
+test('rows that are refused for one reason are one finding', async ({ task }) => {
+  const rows = [null, 'a', null].map((content) => ({ messages: [{ role: 'assistant', content }] }))
+  const format = chatTemplate({ template: `{% for m in messages %}{{ '' + m.content }}<end>{% endfor %}` })
+  await expect(tokenize(rows, { tokenizer: letters, format })).not.toSurviveTruncation()
+  expect(lastReport(task).findings).toMatchObject([
+    { code: 'template-error', count: 2, fix: expect.stringContaining(`content: ''`) },
+  ])
+})
+
+test('parsed arguments keep a large integer and a float, as json.loads does', async () => {
+  const call = { function: { name: 'f', arguments: '{"id": 12345678901234567891, "n": 6e20}' } }
+  const source = '{% for m in messages %}{{ m.tool_calls[0].function.arguments | tojson }}{% endfor %}'
+  const row = { messages: [{ role: 'assistant', tool_calls: [call] }] }
+  const { text } = await example(row, { template: source, toolArguments: 'object' })
+  expect(text).toBe('{"id": 12345678901234567891, "n": 6e+20}')
+})
+
+test('a pair of messages with a missing side is rendered, for the checks to judge', async () => {
+  const [question, answer] = say('q', 'a')
+  const { chosen, rejected } = await example({ prompt: [question], chosen: [answer], rejected: '' })
+  expect([trained(chosen), trained(rejected)]).toEqual([expect.stringContaining('a<end>'), ''])
+})
+
 test('misuse throws', async () => {
   const run = (rows, format) => failure(collect(tokenize(rows, { tokenizer: letters, format })))
   expect(await run([{ messages: say('a') }], chatTemplate())).toContain('has no chat template')
@@ -119,7 +142,9 @@ test('a token across the start of the answer is remarked on, unless it takes onl
   const header = (text) => `{% for m in messages %}{{ '${text}' if m.role == 'assistant' }}{{ m.content }}{% endfor %}`
   for (const each of [tokenizer, bare]) {
     const [merged] = await made([{ messages: say('', 'he') }], { template: header(' t') }, each)
-    expect(merged.remarks).toMatchObject([{ fault: { code: 'boundary-token-merge' }, position: 0 }])
+    expect(merged.remarks).toMatchObject([
+      { fault: { code: 'boundary-token-merge' }, position: 0, note: 'messages[1]' },
+    ])
     const [quiet] = await made([{ messages: say('', 'the') }], { template: header('A: ') }, each)
     expect([quiet.remarks, quiet.example.lossMask.at(-1)]).toEqual([[], 1])
   }

@@ -178,3 +178,15 @@ test('options that contradict each other throw', () => {
   expect(() => conversations([], { messages: 'a', answer: 'b' })).toThrow('cannot be used with answer')
   expect(() => conversations([], { prompt: [] })).toThrow('at least one')
 })
+
+test('the prompt of a chain ends before the whole of its last completion', async () => {
+  const completion = ['assistant', 'tool', 'assistant'].map((role) => ({ role, content: 'x' }))
+  const rows = [
+    { id: 1, parent_id: null, system: 's', prompt: 'a', completion: 'b' },
+    { id: 2, parent_id: 1, system: 's', prompt: 'c', completion },
+  ]
+  expect(await collect(conversations(rows, { chains: 'every-round' }))).toMatchObject([
+    { promptMessages: 2 },
+    { promptMessages: 4 },
+  ])
+})

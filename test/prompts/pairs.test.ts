@@ -56,6 +56,16 @@ describe('preferencePairs', () => {
     expect(await collect(preferencePairs(pairs))).toEqual([pair])
   })
 
+  test.skipIf(!has.python || !has.slow)('drops the nulls that Parquet fills absent keys with', async () => {
+    const calling = { role: 'assistant', content: '', tool_calls: [{ id: 'c' }] }
+    const row = { chosen: [user('q'), calling], rejected: [user('q'), assistant('b')] }
+    const path = fileWith('a.parquet', '')
+    const code =
+      'import pyarrow as pa, pyarrow.parquet as pq\nresult = pq.write_table(pa.Table.from_pylist([data[1]]), data[0])'
+    await python(code, [path, row])
+    expect(await collect(preferencePairs(path))).toEqual([row])
+  })
+
   test('takes the names of columns, and says which there are', async () => {
     const path = fileWith('a.csv', 'query,good,bad\nq,a,b\n')
     expect(await collect(preferencePairs(path, { prompt: 'query', chosen: 'good', rejected: 'bad' }))).toEqual([

@@ -57,8 +57,9 @@ test('its work has stopped', async () => {
   expect([made, closed]).toEqual([before, true])
 })
 
-test('a huge document', { timeout: 300 }, () => expect(tokenizer).toRoundTrip('word '.repeat(4_000_000)))
-test('the tokenizer works after a timeout', () => expect(tokenizer).toRoundTrip('again'))
+// WordPiece runs on the reference engine, which takes many seconds for this.
+test('a huge document', { timeout: 300 }, () => expect(uncased).toRoundTrip('word '.repeat(4_000_000)))
+test('the tokenizer works after a timeout', () => expect(uncased).toRoundTrip('again'))
 
 let attempt = 0
 test('a retry after a timeout', { timeout: 1000, retry: 1 }, () =>

@@ -22,3 +22,20 @@ test.runIf(has.python).each([
   const text = corpus(fileWith('a.txt', 'ferry'))
   expect(await failure(measureTokenizer(tokenizer, text, { executor }))).toContain(`uploads=${uploads}`)
 })
+
+/** A cluster of only a head without CPUs, on which no task ever finishes and no wait takes any time. */
+const WITHOUT_CPUS = `from unittest.mock import Mock
+init = remote = Mock()
+wait = lambda results, timeout: ([], results)
+cluster_resources = lambda: {"memory": 1e9}
+`
+
+test.runIf(has.python)('a cluster without a CPU is explained', async () => {
+  onTestFinished(() => void vi.unstubAllEnvs())
+  vi.stubEnv('PYTHONPATH', resolve(folderWith({ 'ray.py': WITHOUT_CPUS })))
+  const executor = ray({ address: 'auto', python: PYTHON })
+  const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
+  expect(await failure(measureTokenizer(tokenizer, corpus(fileWith('a.txt', 'ferry')), { executor }))).toContain(
+    'The Ray cluster at auto has had no CPU for 120 seconds',
+  )
+})

@@ -7,7 +7,7 @@ import { describePretraining, describeTokenizerRelease } from 'vitest-llm-data/p
 import { unpackError } from '../../src/checks/ray/protocol.ts'
 import { VERSION } from '../../src/core/version.ts'
 import { Units } from '../../src/tokenizers/statistics/units.ts'
-import { editedTokenizer, failure, fileWith, folderWith, jsonLines, SAMPLE } from '../support/index.ts'
+import { editedTokenizer, failure, fileWith, folderWith, has, jsonLines, SAMPLE } from '../support/index.ts'
 import { faultyShards, reportOf, ROWS, unevenCorpus } from './data.ts'
 
 /** Gives each task to the worker script, as Ray would. */
@@ -67,7 +67,7 @@ test('merged units are those that the bootstrap gets from a single pass', () => 
   }
 })
 
-test('a gate with a bootstrap gives the same report', async () => {
+test.skipIf(!has.slow)('a gate with a bootstrap gives the same report', async () => {
   const compare = async (options) => {
     const gate = {
       against: { other: `${SAMPLE}/tokenizer` },

@@ -1,11 +1,10 @@
 // Valid files are cut and corrupted. Reading must give the right rows or a located error, wherever the format can tell.
-import { writeFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
 import { parsePythonLiteral } from '../../src/sources/formats/python-literal.ts'
-import { collect, folderWith, has, jsonLines, python } from '../support/index.ts'
+import { collect, folderWith, has, jsonLines, python, replaceFile } from '../support/index.ts'
 
 const random = seededRandom(11)
 const below = (limit) => Math.floor(random() * limit)
@@ -17,7 +16,7 @@ const folder = folderWith()
 /** The rows, or undefined after an error, which must be ours and name the file. */
 async function read(name, bytes) {
   const path = `${folder}/${name}`
-  writeFileSync(path, bytes)
+  replaceFile(path, bytes)
   return collect(dataset(path)).catch((error) => {
     expect([error.name, error.message.slice(0, path.length)], error.stack).toEqual(['InputError', path])
     return undefined
@@ -29,7 +28,7 @@ function* cuts(bytes) {
 }
 
 function* corruptions(bytes, count = 400) {
-  for (let round = 0; round < count; round++) {
+  for (let round = 0; round < (has.slow ? count : count / 4); round++) {
     const at = below(bytes.length)
     const put = [Buffer.alloc(0), Buffer.of(below(256)), Buffer.from(PIECES[below(10)]!)][below(3)]!
     yield Buffer.concat([bytes.subarray(0, at), put, bytes.subarray(at + below(2))])

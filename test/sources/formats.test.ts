@@ -65,6 +65,11 @@ test.each([
   expect(await read('a.txt', Buffer.from(hex, 'hex'), { encoding })).toEqual([{ text }])
 })
 
+test('a word at the place of the mark of tar is text', async () => {
+  const text = `${'Te va a g'.padStart(257, '.')}ustar mucho.`
+  expect(await read('a.txt', text)).toEqual([{ text }])
+})
+
 test('plain text, by line, paragraph and file', async () => {
   const file = fileWith('a.txt', ' one\r\ntwo \r\n \r\n\r\nthree\u2028still\rfour')
   expect(await collect(corpus(file))).toEqual([' one', 'two ', 'three\u2028still', 'four'])
@@ -192,6 +197,9 @@ describe('a fault is an error with its file, place and cause', () => {
     ['a.json', '[\n{"a": 1},\n{"a": 2}', 'a.json:3: The file ends before its JSON array is closed.'],
     ['a.json', '[{"a": 1}\n{"a": 2}]', 'a.json:2: A comma is missing'],
     ['a.json', '[{"a": 1}]\n[{"a": 2}]', 'a.json:2: There is more text after the end'],
+    ['a.jsonl', '[{"role": "user"}]\n[{"role": "user"}]', 'If each line is a row, make it an object'],
+    ['a.txt', `${'a.txt'.padEnd(257, '\0')}ustar\x0000`, 'a.txt: This is a tar archive'],
+    ['a.txt', `${'a.txt'.padEnd(257, '\0')}ustar  \0`, 'a.txt: This is a tar archive'],
     ['a.csv', 'a,b\n"x\r\ny",1\n1,2,3\n', 'a.csv:4: This row has 3 cells, but the header has 2.'],
     ['a.csv', 'a,b\n1,2\n3\n', 'a.csv:3: This row has 1 cell'],
     ['a.csv', 'a,b\n1,2\n3,"cut', 'a.csv:3: A quote opens in this row and is never closed.'],

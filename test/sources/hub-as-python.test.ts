@@ -1,5 +1,6 @@
 // What huggingface_hub does with the same variables, answers and cache.
 import { cpSync, existsSync } from 'node:fs'
+import { setTimeout } from 'node:timers/promises'
 import { afterEach, expect, test, vi } from 'vitest'
 import { corpus } from 'vitest-llm-data'
 import { COMMIT, startHub } from '../support/hub-server.ts'
@@ -45,11 +46,14 @@ test.each([
   expect(warn).toHaveBeenCalledWith(expect.stringContaining(`no answer in 0.05 s, which ${name} can raise`))
 })
 
-test('a download may take longer than its answer may take to begin', async () => {
-  const server = await startHub(files)
+test('a download may take longer than its timeout, as long as it goes on', async () => {
+  const server = await startHub({ 'notes/a.txt': 'slowly' })
   vi.stubEnv('HF_HUB_DOWNLOAD_TIMEOUT', '0.4')
-  server.interceptStorage = (_, response) => (response.write('o'), setTimeout(() => response.end('ne'), 600))
-  expect(await read('notes/a.txt')).toEqual(['one'])
+  server.interceptStorage = async (_, response) => {
+    for (const letter of 'slowly') await setTimeout(100, response.write(letter))
+    response.end()
+  }
+  expect(await read('notes/a.txt')).toEqual(['slowly'])
 })
 
 test("a mirror's redirect to storage describes the file, also with a plain ETag", async () => {

@@ -139,3 +139,33 @@ test('the gate records commits, and warns of a source that names none', async ()
   expect([moving.corpora[0]!.revision, pinned.corpora[0]!.revision]).toEqual([COMMIT, COMMIT])
   expect(JSON.stringify(moving)).not.toContain('hf_secret')
 })
+
+test.each([
+  ['listing', 'hub'],
+  ['download', 'storage'],
+])('a %s that falls silent is tried five times, and then explained', async (_, origin) => {
+  const server = await startHub(files)
+  vi.stubEnv('HF_HUB_DOWNLOAD_TIMEOUT', '0.02')
+  // Served from memory, so that only the body can run out of time.
+  const { fetch } = globalThis
+  const stalls = (url: URL) => url.origin === server[origin].origin && !url.pathname.includes('/resolve/')
+  const cancel = vi.fn()
+  const silent = () => new ReadableStream({ start: (body) => body.enqueue(Buffer.from('[')), cancel })
+  vi.spyOn(globalThis, 'fetch').mockImplementation(async (url, init) =>
+    stalls(url as URL) ? new Response(silent()) : fetch(url, { ...init, signal: undefined }),
+  )
+  const source = `${REPO}@${COMMIT}/notes${origin === 'hub' ? '' : '/a#1.txt'}`
+  expect(await failure(collect(corpus(source)))).toContain(
+    'the Hub is not available (the transfer stalled for 0.02 s, which HF_HUB_DOWNLOAD_TIMEOUT can raise)',
+  )
+  expect(cancel).toHaveBeenCalledTimes(5)
+})
+
+test('what a mirror lacks is not remembered as missing from the repository', async () => {
+  const server = await startHub(files)
+  server.intercept = (_, response) => response.writeHead(404).end()
+  const sources = [`${REPO}@${COMMIT}/notes/a#1.txt`, `${REPO}@${COMMIT}/notes`]
+  for (const source of sources) expect(await failure(collect(corpus(source)))).toContain('no such file or folder')
+  server.intercept = () => false
+  for (const source of sources) expect(await collect(corpus(source))).toEqual(['note'])
+})

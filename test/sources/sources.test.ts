@@ -47,6 +47,22 @@ describe('paths', () => {
     ])
   })
 
+  test('so are a title after a blank line, and rows of empty cells', async ({ task }) => {
+    const file = fileWith('a.csv', '\nMy export\nid,text\n1,a\n\n,\n2,b\n"",""\n')
+    await expect(dataset(file)).toHaveDatasetSize({ rows: 2 })
+    expect(lastReport(task).notes).toEqual([
+      expect.stringContaining('a.csv: the table starts on line 3'),
+      `${file}: rows of empty cells were skipped, the first on line 6.`,
+    ])
+  })
+
+  test('an option for files is refused where it would do nothing', async () => {
+    expect(await failure(() => corpus(dataset('book.txt'), { splitBy: 'paragraph' }))).toBe(
+      'corpus: splitBy needs a source that names files.',
+    )
+    expect(await failure(() => dataset([{ data: [] }], { field: 'data' }))).toContain('field needs a source')
+  })
+
   test('expect verifies files and rows', async () => {
     const root = tree()
     expect(await collect(dataset(root, { expect: { files: 3, rows: 3 } }))).toHaveLength(3)

@@ -1,9 +1,20 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { corpus, dataset, loadTokenizer } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { collect, failure, fileWith, folderWith, has, lastReport, python, SAMPLE, SHARED } from '../support/index.ts'
+import {
+  collect,
+  failure,
+  fileWith,
+  folderWith,
+  has,
+  lastReport,
+  python,
+  replaceFile,
+  SAMPLE,
+  SHARED,
+} from '../support/index.ts'
 
 /** What pyarrow reads, in the types that docs/formats.md promises. JSON lacks some, so those are tagged. */
 const ORACLE = `
@@ -251,14 +262,14 @@ describe.skipIf(!has.python)('files that pyarrow wrote', () => {
     'docs.lz4.feather',
     'docs.jsonl.zst',
   ])('%s', (name) => {
-    const ROUNDS = Number(process.env.DAMAGE_ROUNDS ?? 100)
+    const ROUNDS = Number(process.env.DAMAGE_ROUNDS ?? (has.slow ? 100 : 25))
     const path = `${folderWith()}/${name}`
     const random = seededRandom(7)
     const below = (limit) => Math.floor(random() * limit)
 
     /** The rows, or undefined after an error that names the file. */
     async function attempt(bytes) {
-      writeFileSync(path, bytes)
+      replaceFile(path, bytes)
       return collect(dataset(path)).catch((error) => {
         expect(error.name, error.stack).toBe('InputError')
         expect(error.message).toContain(path)

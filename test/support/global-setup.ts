@@ -23,11 +23,7 @@ const GROUPS: Record<string, [what: string, why: string, present: () => unknown]
 
 /** These take minutes together, so they run only with REQUIRE_ALL. */
 const SLOW_GROUPS: typeof GROUPS = {
-  slow: [
-    'long runs on real data, and all that imports torch or transformers',
-    `${SHARED} is missing`,
-    () => existsSync(SHARED),
-  ],
+  slow: ['long runs, and all that imports torch or transformers', `${SHARED} is missing`, () => existsSync(SHARED)],
   webgpu: ['WebGPU in software', "install Debian's libvulkan1 and chromium", () => existsSync(SWIFTSHADER)],
   browser: [
     'the report in a browser',

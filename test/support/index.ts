@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { inject } from 'vitest'
 import { PYTHON, SAMPLE, SHARED } from './paths.ts'
@@ -25,6 +25,12 @@ export function folderWith(files = {}) {
 
 export function fileWith(name, content) {
   return `${folderWith({ [name]: content })}/${name}`
+}
+
+/** Writes a file anew. Writing over the old one would make ext4 flush it, which takes many times as long. */
+export function replaceFile(path, content) {
+  rmSync(path, { force: true })
+  writeFileSync(path, content)
 }
 
 /** A message without the random name of its folder. */

@@ -9,3 +9,6 @@ export const PYTHON = process.platform === 'win32' ? '.venv/Scripts/python.exe' 
 export const CHROMIUM = process.env.PATH?.split(delimiter)
   .map((folder) => join(folder, 'chromium'))
   .find(existsSync)
+
+/** For `server.deps.external`: Node then loads the built package itself, as it does for users. A string would not match. */
+export const BUILT = /\/dist\/(src|matchers|presets)\//

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path'
-import { folderWith, readJson, run, tidy } from './index.ts'
+import { BUILT, folderWith, readJson, run, tidy } from './index.ts'
 
 const REPORTER = `
 import { writeFileSync } from 'node:fs'
@@ -8,6 +8,7 @@ export default class {
     const tests = modules.flatMap((module) => [...module.children.allTests()]).map((test) => [test.name, {
       state: test.result().state,
       errors: (test.result().errors ?? []).map((error) => error.message),
+      places: (test.result().errors ?? []).map(({ stacks }) => stacks?.[0]?.file.split('/').at(-1)),
       annotations: test.annotations().map(({ type, message }) => ({ type, message })),
       reports: test.meta().llmData ?? [],
     }])
@@ -26,14 +27,14 @@ export async function runVitest(
   const settings = {
     root: resolve('.'),
     include: [`test/runs/${name}.run.ts`],
-    server: { deps: { external: ['/dist/'] } },
     ...test,
   }
   const folder = folderWith({
     'reporter.js': REPORTER,
     'vitest.config.js': `
       import { llmData } from 'vitest-llm-data/plugin'
-      export default { plugins: [${plugin ? `llmData(${JSON.stringify(plugin)})` : ''}], test: ${JSON.stringify(settings)} }`,
+      const server = { deps: { external: [${BUILT}] } }
+      export default { plugins: [${plugin ? `llmData(${JSON.stringify(plugin)})` : ''}], test: { server, ...${JSON.stringify(settings)} } }`,
   })
   const flags = [
     '--config',

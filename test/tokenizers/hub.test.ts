@@ -38,6 +38,15 @@ describe('from a Hub on loopback', () => {
     expect(hub.requests).toHaveLength(1)
   })
 
+  test('a cached commit needs no request for its chat template either', async () => {
+    const { hub } = await startHub({ ...files, 'chat_template.jinja': '{{ messages }}' })
+    const load = () => loadTokenizer(`hf://org/name@${COMMIT}`, { chatTemplate: 'default' })
+    await load()
+    hub.requests.length = 0
+    await load()
+    expect(hub.requests).toEqual([])
+  })
+
   test('a branch that moved is followed', async () => {
     const server = await startHub(files)
     await loadTokenizer('hf://org/name')

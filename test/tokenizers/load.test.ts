@@ -1,9 +1,18 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, symlinkSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
-import { corpus, inspectBatch, loadTokenizer, measureTokenizer } from 'vitest-llm-data'
 import {
+  chatTemplate,
+  conversations,
+  corpus,
+  inspectBatch,
+  loadTokenizer,
+  measureTokenizer,
+  tokenize,
+} from 'vitest-llm-data'
+import {
+  collect,
   DATA,
   editedTokenizer,
   failure,
@@ -46,6 +55,28 @@ describe('files', () => {
     ],
   ])('%s gives the same ids', async (_, source) => {
     expect(await (await loadTokenizer(source())).encode(PROBE)).toEqual(await tokenizer.encode(PROBE))
+  })
+
+  test('a link to nothing does not count as a file that is absent', async () => {
+    const folder = folderWith({ 'tokenizer.json': json })
+    symlinkSync('../blobs/gone', `${folder}/tokenizer_config.json`)
+    expect(await failure(loadTokenizer(folder))).toContain('tokenizer_config.json: There is no such file')
+  })
+
+  test('a file of another name does not take the chat template beside it', async () => {
+    const folder = folderWith({ 'v2.json': json, 'chat_template.jinja': '{{ messages }}' })
+    expect(await failure(loadTokenizer(`${folder}/v2.json`, { chatTemplate: 'default' }))).toContain('It has none.')
+  })
+
+  test.each([
+    [{ 'chat_template.jinja': '\ufeff{{ messages[0].content }}' }, '\ufeffa'],
+    [{ 'tokenizer_config.json': { chat_template: { default: '{{ messages[0].content }}' } } }, 'a'],
+  ])('a template renders as in transformers: %j', async (files, text) => {
+    const own = await loadTokenizer(folderWith({ 'tokenizer.json': json, ...files }))
+    const chats = conversations([{ prompt: 'a', completion: 'b' }])
+    expect(await collect(tokenize(chats, { tokenizer: own, format: chatTemplate({ trainOn: 'all' }) }))).toMatchObject([
+      { text },
+    ])
   })
 
   test('the vocabulary and the special tokens', async () => {

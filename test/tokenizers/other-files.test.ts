@@ -159,10 +159,14 @@ describe('tiny files', () => {
 
   test('on the Hub, other formats are asked for only without a tokenizer.json', async () => {
     const json = readFileSync(`${SAMPLE}/tokenizer/tokenizer.json`)
-    const { hub } = await startHub({ 'tokenizer.json': json, 'old/spiece.model': spModel() })
+    const { hub } = await startHub({
+      'tokenizer.json': json,
+      'old/spiece.model': spModel(),
+      'tokenizer.model.v3': spModel(),
+    })
     await loadTokenizer('hf://org/name')
     expect(hub.requests.filter(({ url }) => /vocab|\.model|tiktoken/.test(url))).toEqual([])
-    for (const source of ['hf://org/name/old', 'hf://org/name/old/spiece.model'])
+    for (const source of ['hf://org/name/old', 'hf://org/name/old/spiece.model', 'hf://org/name/tokenizer.model.v3'])
       expect(await (await loadTokenizer(source)).encode('ab')).toEqual([7])
   })
 })
@@ -182,9 +186,9 @@ describe('refusals', () => {
     [{ 'vocab.json': sample.vocab }, 'vocab.json: There is no merges.txt beside it.'],
     [{ ...BPE, 'vocab.json': { a: 'b' } }, 'vocab.json: This is not a vocabulary'],
     [{ ...BPE, 'merges.txt': 'a b c' }, 'merges.txt:1: This line is not two tokens'],
-    [{ ...BPE, 'merges.txt': '#version: 0.2\nq zzz' }, 'merges.txt:2: This merge needs "zzz"'],
+    [{ ...BPE, 'merges.txt': '#version: 0.2\nq zzz' }, 'merges.txt:2: This merge needs a token'],
     [{ 'vocab.json': { a: 0, aa: 1 }, 'merges.txt': 'a a' }, 'not a byte-level vocabulary'],
-    [{ 'vocab.json': { ...sample.vocab, '.Ċ': 1400 }, 'merges.txt': '. Ċ' }, `GPT-2's split pattern cannot give ".Ċ"`],
+    [{ 'vocab.json': { ...sample.vocab, '.Ċ': 1400 }, 'merges.txt': '. Ċ' }, `GPT-2's split pattern cannot give`],
     [{ 'vocab.txt': '' }, 'vocab.txt: This file is empty.'],
     [{ 'vocab.txt': 'some\ntext\n' }, 'vocab.txt: This is not a WordPiece vocabulary'],
     [{ 'vocab.txt': vocabTxt('café') }, 'does not show whether text is lowercased'],
@@ -201,7 +205,7 @@ describe('refusals', () => {
     [sp({ normalizer: [field(5, 0)] }), 'has escape_whitespaces turned off'],
     [sp({ more: [piece('ba', 5)] }), 'has unused pieces'],
     [sp({ more: [field(5, [field(2, 'rules')])] }), 'has denormalization rules'],
-    [{ ...sp({}), 'added_tokens.json': { '<pad>': 1 } }, 'gives "<pad>" the id 1'],
+    [{ ...sp({}), 'added_tokens.json': { '<pad>': 1 } }, 'gives a token the id 1'],
     [ranks, 'tiktoken.model: A tiktoken file holds no split pattern'],
     [{ 'cl100k_base.tiktoken': rankFile() }, 'It has 256 ranks, but cl100k_base has 100,256.'],
     [{ 'tiktoken.model': `${rankFile()}YW` }, 'tiktoken.model:257: This line is not a token in base64'],
@@ -211,6 +215,19 @@ describe('refusals', () => {
     const loading = loadTokenizer(folderWith(files))
     expect(await failure(loading)).toContain(message)
     await expect(loading).rejects.toMatchObject({ name: 'InputError' })
+  })
+
+  test.each([
+    { ...BPE, 'vocab.json': { secret: 'b' } },
+    { ...BPE, 'merges.txt': 'q secret' },
+    { 'vocab.json': { ...sample.vocab, secret: 1400, '.secret': 1401 }, 'merges.txt': '. secret' },
+    { 'vocab.txt': 'a', ...config({ unk_token: 'secret' }) },
+    { ...sp({}), 'added_tokens.json': { secret: 1 } },
+  ])('redact hides the token at fault: %#', async (files) => {
+    const compare = (redact) =>
+      failure(expect({ encode: () => [], decode: () => '' }).toBeCompatibleWith(folderWith(files), { redact }))
+    expect(await compare(false)).toContain('secret')
+    expect(await compare(true)).not.toContain('secret')
   })
 
   test('a SentencePiece model that is cut off anywhere', async () => {

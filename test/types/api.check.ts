@@ -56,6 +56,8 @@ await expect([[[1]], [[2]]]).toHaveTokenIdsInRange({ vocabularySize: 3 })
 await expect(shards('data')).toHaveSoundShards({ vocabularySize: 3, eosId: null })
 await expect(JSON.parse('{}')).toHaveShiftConsistency()
 await expect(JSON.parse('{}')).toRoundTrip(text)
+await expect(['{}'].map((line) => JSON.parse(line))).toHaveShiftConsistency()
+await expect(text.map((line) => JSON.parse(line))).toHaveShiftConsistency()
 describePretraining({
   tokenizer,
   corpus: text,

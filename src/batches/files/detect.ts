@@ -1,3 +1,4 @@
+import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
 import type { StoredArray } from './array.js'
 import { fileCursor, type OpenFile } from './cursor.js'
 import { pickleRefusal } from './errors.js'
@@ -11,6 +12,13 @@ export const PICKLE_NAME = /\.(pt|pth|pkl|pickle|ckpt)$/i
 
 export function headOf(file: OpenFile): Buffer {
   return file.read(0, Math.min(file.size, 1024))
+}
+
+/** What a failed download leaves in place of a file. */
+export function refuseStandIn(file: OpenFile): void {
+  const head = headOf(file).toString()
+  refuseLfsPointer(file.name, head)
+  refuseWebPage(file.name, head)
 }
 
 /** By content, and else by name. The name `.npy` proves nothing: dolma and OLMo give it to bare ids. */

@@ -3,12 +3,11 @@ import { InputError } from '../../core/errors.js'
 import type { Chunks } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import { locateDamage } from '../../sources/damage.js'
-import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
 import { readFile } from '../../sources/file.js'
 import type { BatchSettings } from '../batch.js'
 import { idsArray, recogniseIds, type StoredArray } from './array.js'
 import { OpenFiles } from './cursor.js'
-import { arrayFormatOf, headOf, readArrays, refusePickle } from './detect.js'
+import { arrayFormatOf, readArrays, refusePickle, refuseStandIn } from './detect.js'
 import { product, type StoredTensor, type Values } from './values.js'
 
 interface Options extends BatchSettings {
@@ -28,10 +27,8 @@ export function batchFileReader(settings: Options): typeof readFile {
     try {
       const file = await files.open({ name, path: await source.fetch(context.signal) })
       const format = arrayFormatOf(file)
-      if (format || /\.(npy|bin|ds|mds)$/i.test(name)) {
-        refuseLfsPointer(name, headOf(file).toString())
-        refuseWebPage(name, headOf(file).toString())
-      }
+      const isNamedAsShard = /\.(npy|bin|ds|mds)$/i.test(name)
+      if (format || isNamedAsShard) refuseStandIn(file)
       if (format) {
         try {
           const arrays = await readArrays(file, format)
@@ -42,7 +39,7 @@ export function batchFileReader(settings: Options): typeof readFile {
         }
       }
       refusePickle(file, false)
-      if (!options.format && /\.(npy|bin|ds|mds)$/i.test(name))
+      if (!options.format && isNamedAsShard)
         throw refuse('This file has no header that gives it rows.', 'Read token shards with shards(source).')
     } finally {
       await files.close()

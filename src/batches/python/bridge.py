@@ -170,8 +170,9 @@ def count(values: Any, only_set: bool = False) -> int | None:
 
 def count_tokens(item: Any, names: dict[str, Any]) -> tuple[int | None, int | None]:
     """All ids of a batch, and those that its attention mask keeps."""
-    if isinstance(item, (list, tuple)) and 0 < len(item) <= 2 and not isinstance(item[0], (int, float)):
-        item = named(item[0])
+    if isinstance(item, (list, tuple)) and item and not isinstance(item[0], (int, float)) and shape_of(item[0]) != ():
+        # The ids come first in an (x, y) pair. Nothing says where they are among more parts.
+        item = named(item[0]) if len(item) <= 2 else None
     if not isinstance(item, Mapping):
         return count(item), None
     keys = {fold(key): key for key in item}
@@ -199,7 +200,7 @@ def send_timings(out: BinaryIO, items: Iterator[Any], request: dict[str, Any]) -
                 send(out, {"kind": "timings", "timings": timings})
                 timings, reported = [], ended
             if tokens is None:
-                # Node says what is wrong with it.
+                # Node counts it, or says what is wrong with it.
                 send_item(out, item, request)
             started = time.perf_counter()
     finally:

@@ -100,14 +100,9 @@ async function* read(
   const interpreter = findInterpreter(python && toPath(python), { cwd, folders, env })
   const fields = context.columns?.map(fold) ?? null
   // A step of the user's that follows asks for all fields, and has to be timed from this side.
-  const count = (context.timed === 'loader' && fields && context.counted) ?? null
-  if (context.timed === 'loader') {
-    context.notes.add(
-      count
-        ? 'Timed inside Python.'
-        : 'A map or filter follows the loader, so the time includes sending each batch from Python.',
-    )
-  }
+  const timed = context.timed === 'loader'
+  const count = (timed && fields && context.counted) || null
+  const whySent = count ? 'The ids of these batches cannot be counted in Python' : 'A map or filter follows the loader'
 
   signal?.throwIfAborted()
   const request = { ...target, args, columns: columns ?? null, fields, count }
@@ -127,9 +122,11 @@ async function* read(
       if (frame.kind === 'refusal') throw refused(frame, await scene())
       if (frame.kind === 'item') {
         if (fields) refuseLongTuple(frame.value, batch)
+        if (timed) context.notes.add(`${whySent}, so the time includes sending each batch to Node.`)
         yield [{ value: frame.value, location: { batch: batch++ } }]
         continue
       }
+      if (frame.timings.length > 0) context.notes.add('Timed inside Python.')
       for (let i = 0; i < frame.timings.length; i += 3) {
         const [ms, tokens, real] = frame.timings.slice(i, i + 3) as [number, number, number | null]
         yield [{ value: {}, location: { batch: batch++ }, timing: { ms, tokens, real: real ?? undefined } }]

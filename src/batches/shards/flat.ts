@@ -33,25 +33,30 @@ export async function* flatPieces(file: string, flat: Flat, mask: OpenFile | und
   const blocks = checkedEnds(file, flat)
   let block: ArrayLike<number> | undefined = []
   let [at, taken] = [0, 0]
-  do {
-    const count = Math.min(PIECE, tokens - at)
-    const ends: number[] = []
-    while (block) {
-      while (taken < block.length && block[taken]! <= at + count) ends.push(block[taken++]!)
-      if (taken < block.length) break
-      block = (await blocks.next()).value
-      taken = 0
-    }
-    yield {
-      ids: await flat.next(count),
-      dtype,
-      parts,
-      ends,
-      opener,
-      lossMask: mask && decodeValues(mask.read(at, count), 'bool'),
-    }
-    at += count
-  } while (at < tokens)
+  try {
+    do {
+      const count = Math.min(PIECE, tokens - at)
+      const ends: number[] = []
+      while (block) {
+        while (taken < block.length && block[taken]! <= at + count) ends.push(block[taken++]!)
+        if (taken < block.length) break
+        block = (await blocks.next()).value
+        taken = 0
+      }
+      yield {
+        ids: await flat.next(count),
+        dtype,
+        parts,
+        ends,
+        opener,
+        lossMask: mask && decodeValues(mask.read(at, count), 'bool'),
+      }
+      at += count
+    } while (at < tokens)
+  } finally {
+    // dolma's index is read from a file of its own, which this closes.
+    await blocks.return(undefined)
+  }
 }
 
 async function* checkedEnds(file: string, { index, tokens }: Flat): AsyncGenerator<ArrayLike<number>, undefined> {

@@ -12,6 +12,10 @@ import type { Shard, ShardSettings } from './shard.js'
 const BINARY = /\.(bin|npy|npz|safetensors|ds|idx|ds\.(index|loss|metadata))$/i
 const ROWS = /\.(arrow|parquet|jsonl(\.gz|\.zstd?)?)$/i
 
+export function isBinaryShard(path: string): boolean {
+  return BINARY.test(path) || MDS_NAME.test(path)
+}
+
 /** The name of the shard that a file belongs to, if it is an index or the like. */
 function ownerOf(name: string): string | undefined {
   const owner = name
@@ -24,8 +28,7 @@ function ownerOf(name: string): string | undefined {
 /** The shards of a folder. Scripts, tokenizers and source text often lie beside them, and are named in a note. */
 export function pickShards(paths: string[], folder: string, { notes }: RunContext): string[] {
   const hasMds = paths.some((path) => MDS_NAME.test(path))
-  const isBinary = (path: string): boolean =>
-    BINARY.test(path) || MDS_NAME.test(path) || (hasMds && basename(path) === 'index.json')
+  const isBinary = (path: string): boolean => isBinaryShard(path) || (hasMds && basename(path) === 'index.json')
   const kinds = [isBinary, (path: string) => ROWS.test(path), (path: string) => PICKLE_NAME.test(path)]
   const picked = new Set(paths.filter(kinds.find((kind) => paths.some(kind)) ?? (() => true)))
   const left = paths.filter((path) => !picked.has(path) && !picked.has(ownerOf(path) ?? ''))

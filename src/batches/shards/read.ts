@@ -1,10 +1,10 @@
 import { breathe, type RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { locateDamage } from '../../sources/damage.js'
-import { formatByName, refuseLfsPointer, refuseWebPage, tableByContent } from '../../sources/detect.js'
+import { formatByName, tableByContent } from '../../sources/detect.js'
 import { idsArray } from '../files/array.js'
 import { OpenFiles, type LocalFile, type OpenFile } from '../files/cursor.js'
-import { arrayFormatOf, headOf, readArrays, refusePickle, type ArrayFormat } from '../files/detect.js'
+import { arrayFormatOf, headOf, readArrays, refusePickle, refuseStandIn, type ArrayFormat } from '../files/detect.js'
 import { product } from '../files/values.js'
 import { agreedDtype, BLOCK, flatPieces, type Flat } from './flat.js'
 import { openDatatrove, openRaw } from './headerless.js'
@@ -19,8 +19,7 @@ export async function* readShard(shard: Shard, context: RunContext): AsyncIterab
   const files = new OpenFiles()
   async function open(local: LocalFile): Promise<OpenFile> {
     const file = await files.open(local)
-    refuseLfsPointer(file.name, headOf(file).toString())
-    refuseWebPage(file.name, headOf(file).toString())
+    refuseStandIn(file)
     return file
   }
   let format = shard.format

@@ -13,12 +13,11 @@ export function usable(batch: Batch, { notes }: RunContext): Statement[] {
     batch.positions,
     batch.field('seq_idx', 'segment_ids'),
     batch.field('cu_seq_lens_q', 'cu_seqlens'),
+    batch.field('cu_seq_lens_k'),
     batch.field('seq_lengths'),
   ]) {
     if (field && !all.some((each) => each.field.name === field.name))
-      notes.add(
-        `${field.name} was not checked: its ${field.shape.length} axes do not line up with the rows of the ids.`,
-      )
+      notes.add(`${field.name} was not checked: it does not line up with the rows of the ids.`)
   }
   const isPlain = ({ field }: Statement): boolean =>
     field === paddingMask(batch) && field.rows.every((row) => Array.from(row).every((value) => value <= 1))

@@ -63,14 +63,17 @@ function firstOutside(
   for (let i = 0; i < values.length; i++) {
     const id = values[i]!
     if ((id >= 0 && id < size && Number.isInteger(id)) || ignored.includes(id)) continue
-    const what = !Number.isInteger(id) ? 'not a whole number' : id < 0 ? 'negative' : 'past the last id'
     return () => ({
       location: locate(batch, row, i),
-      note: `${what}, in ${field.name}`,
+      note: `${whyNoId(id)}, in ${field.name}`,
       evidence: { [field.name]: showAround(values, i) },
     })
   }
   return undefined
+}
+
+export function whyNoId(value: number): string {
+  return !Number.isInteger(value) ? 'not a whole number' : value < 0 ? 'negative' : 'past the last id'
 }
 
 /** The finding, if a dtype cannot hold every id of the vocabulary. */

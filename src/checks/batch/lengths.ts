@@ -8,7 +8,7 @@ export function lengthFaults(batch: Batch, ends: number[]): Map<number, string> 
   const limit = batch.field('max_length_q', 'max_seqlen')
   const limits = limit?.rows.flatMap((row) => Array.from(row)) ?? []
   const faults = new Map<number, string>()
-  for (const { field, lists } of offsetsOf(batch)) {
+  for (const { field, lists } of rows.length > 0 ? offsetsOf(batch) : []) {
     lists.forEach((list, index) => {
       const row = lists.length === rows.length ? index : rows.length - 1
       const before = lists.length === rows.length ? 0 : rows.slice(0, -1).reduce((sum, { length }) => sum + length, 0)

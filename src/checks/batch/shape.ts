@@ -1,4 +1,4 @@
-import { locate, type Batch, type Field } from '../../batches/batch.js'
+import { isShared, locate, type Batch, type Field } from '../../batches/batch.js'
 import { formatShape, isFloat, shapedAlike, type Dtype } from '../../batches/tensor.js'
 import type { RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
@@ -89,15 +89,14 @@ function structuralFault(batch: Batch): Case | undefined {
   const { ids, labels, lossMasks, attentionMask, positions, location } = batch
   if (ids.shape.includes(0)) return { location, note: `${ids.name} is empty` }
   // Masks with more axes, and positions that all rows share, are laid out differently on purpose.
-  const noMoreAxes = (field: Field | undefined): boolean =>
+  const noMoreAxes = (field: Field | undefined): field is Field =>
     field !== undefined && field.shape.length <= ids.shape.length
-  const sharedPositions = positions?.rows.length === 1 && positions.shape.at(-1) === ids.shape.at(-1)
   const fields = [
     ids,
     labels,
     ...lossMasks,
     noMoreAxes(attentionMask) && attentionMask,
-    noMoreAxes(positions) && !sharedPositions && positions,
+    noMoreAxes(positions) && !isShared(positions, batch) && positions,
   ]
   for (const field of fields) {
     if (!field) continue

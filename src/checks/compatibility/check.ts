@@ -76,7 +76,7 @@ export async function checkCompatibility(
     ...compareVocabularies(pair, shown, notes),
     ...compareSpecialTokens(pair, notes),
     ...(cases.length > 0 ? [encodingChanged] : []),
-    ...(await compareChatTemplates(pair)),
+    ...(await compareChatTemplates(pair, notes)),
   ]
 
   const differing = {

@@ -1,11 +1,11 @@
 import { figure, plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { finding, MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
-import { readChatTemplates } from '../../tokenizers/files/chat-templates.js'
+import { firstDifference } from '../../core/text.js'
 import { NO_CONFIG, type ModelConfig } from '../../tokenizers/files/config.js'
 import { ROLES, type Role } from '../../tokenizers/special.js'
+import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { firstDifference } from '../../core/text.js'
 import type { Pair } from './differences.js'
 
 /** What was seen on text, for the findings about the vocabulary. */
@@ -84,10 +84,19 @@ export function compareSpecialTokens({ current, previous }: Pair, notes: Set<str
   })
 }
 
-export async function compareChatTemplates({ current, previous }: Pair): Promise<Finding[]> {
-  const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files)
-  if (!ours || !theirs || ours.config === NO_CONFIG || theirs.config === NO_CONFIG) return []
-  const [now, before] = await Promise.all([readChatTemplates(ours.folder), readChatTemplates(theirs.folder)])
+async function templatesInUse(tokenizer: LoadedTokenizer): Promise<ReadonlyMap<string, string>> {
+  const parts = partsOf(tokenizer)
+  return parts.chatTemplate ? new Map([['default', parts.chatTemplate.source]]) : ownTemplates(parts)
+}
+
+export async function compareChatTemplates({ current, previous }: Pair, notes: Set<string>): Promise<Finding[]> {
+  const [now, before] = await Promise.all([templatesInUse(current), templatesInUse(previous)])
+  const { files } = partsOf(current)
+  // An object, or a file that is read alone, may have its template elsewhere.
+  if (now.size === 0 && before.size > 0 && (!files || files.folder.alone)) {
+    notes.add(`${current.name} comes without a chat template, so that was not compared.`)
+    return []
+  }
   const changed = [...before].filter(([name, template]) => now.get(name) !== template)
   if (changed.length === 0) return []
   return [

@@ -6,7 +6,7 @@ import { createReport, Tally, type Case, type CheckReport } from '../../core/rep
 import { characterAt } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { originOf } from '../../prompts/conversations/origin.js'
-import { textOf, type Conversation, type Message } from '../../prompts/rows.js'
+import { REASONING_FIELDS, textOf, type Conversation, type Message } from '../../prompts/rows.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from '../dataset/subject.js'
 import { controlTokenFaults, type TextFault } from '../dataset/text-faults.js'
@@ -107,7 +107,7 @@ function findControlTokens(messages: Message[], controls: TextFault[]): Sighting
       }
     }
     search(textOf(message))
-    search(message.reasoning_content ?? message.thinking, 'has it in its reasoning')
+    for (const field of REASONING_FIELDS) search(message[field], 'has it in its reasoning')
     for (const call of callsOf(message)) {
       const given = functionOf(call).arguments
       search(typeof given === 'string' ? given : toJson(given), 'has it in the arguments of a call')

@@ -1,4 +1,5 @@
-import { listSome, quote, showValue } from '../../core/quote.js'
+import { listSome, quote } from '../../core/quote.js'
+import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Conversation, Message } from '../../prompts/rows.js'
 import type { Row } from '../../sources/columns.js'

@@ -1,4 +1,5 @@
-import { quote, showValue } from '../../core/quote.js'
+import { quote } from '../../core/quote.js'
+import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { showsNothing, textOf, type Message } from '../../prompts/rows.js'
 import {

@@ -5,8 +5,9 @@ import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { createReport, Tally, type CheckReport } from '../../core/report.js'
 import { formatPath } from '../../core/schema.js'
-import { characterAt, isBlank } from '../../core/text.js'
+import { characterAt } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
+import { showsNothing } from '../../prompts/rows.js'
 import { findColumn, missingColumn, type Row } from '../../sources/columns.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from './subject.js'
@@ -46,10 +47,8 @@ export async function checkCleanText(
   const empty = new Tally()
   const named = [...(by ?? []), ...(options.required ?? [])]
   const unseen = new Set(named)
-  const needed =
-    options.required ??
-    (by?.length === 1 ? by : undefined) ??
-    USUALLY_REQUIRED.filter((name) => by?.some((each) => each.toLowerCase() === name) ?? true)
+  const stated = options.required ?? (by?.length === 1 ? by : undefined)
+  const needed = stated ?? USUALLY_REQUIRED.filter((name) => by?.some((each) => each.toLowerCase() === name) ?? true)
   let first: Entry<unknown> | undefined
   let [row, strings, faultyRows] = [0, 0, 0]
 
@@ -78,8 +77,9 @@ export async function checkCleanText(
       }
     })
     const emptyColumn = isRecord(value)
-      ? (needed.find((name) => isEmpty(value, name, options.required !== undefined, first!.value)) ??
-        emptyTurn(by ? pick(value, by) : value))
+      ? (needed.find((name) =>
+          stated ? lacks(value, name, options.required !== undefined) : isEmpty(value, name, first!.value),
+        ) ?? emptyTurn(by ? pick(value, by) : value))
       : undefined
     if (emptyColumn !== undefined || (blank && !filled && options.required === undefined)) {
       faulty = true
@@ -124,28 +124,24 @@ export async function checkCleanText(
   })
 }
 
-const INVISIBLE = /^[\s\p{Default_Ignorable_Code_Point}]+$/u
-
-/** Extraction often leaves a zero-width space or a byte order mark, which `strip()` keeps. */
-function showsNothing(text: string): boolean {
-  return isBlank(text) || INVISIBLE.test(text)
-}
-
 function pick(row: Row, names: string[]): Row {
   return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
 }
 
-/** A column that the row lacks is empty if the user asked for it by name, or the first row has it. */
-function isEmpty(row: Row, name: string, mustExist: boolean, first: unknown): boolean {
-  const spellings = [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()]
-  const key = mustExist ? findColumn(row, name) : spellings.find((each) => each in row)
-  if (key === undefined) return mustExist || (name === 'text' && isRecord(first) && 'text' in first)
-  const value = row[key]
-  return (
-    value === null ||
-    Number.isNaN(value) ||
-    (typeof value === 'string' ? showsNothing(value) : mustExist && Array.isArray(value) && value.length === 0)
-  )
+function isEmptyValue(value: unknown): boolean {
+  return value === null || Number.isNaN(value) || (typeof value === 'string' && showsNothing(value))
+}
+
+/** For a column that the user named. An empty list counts only where the column is `required`. */
+function lacks(row: Row, name: string, required: boolean): boolean {
+  const value = row[findColumn(row, name) ?? name]
+  return value === undefined || isEmptyValue(value) || (required && Array.isArray(value) && value.length === 0)
+}
+
+/** For a column of a usual name. Only `text` is empty where it is missing, and only if the first row has it. */
+function isEmpty(row: Row, name: string, first: unknown): boolean {
+  const key = [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()].find((each) => row[each] !== undefined)
+  return key === undefined ? name === 'text' && isRecord(first) && 'text' in first : isEmptyValue(row[key])
 }
 
 /** Where a user or an assistant says nothing, and calls no tool. */
@@ -155,7 +151,7 @@ function emptyTurn({ messages }: Row): string | undefined {
     (turn.role === 'user' || turn.role === 'assistant') &&
     typeof turn.content === 'string' &&
     showsNothing(turn.content) &&
-    !turn.tool_calls &&
+    [turn.tool_calls || []].flat().length === 0 &&
     !turn.function_call
   const index = Array.isArray(messages) ? messages.findIndex(isSilent) : -1
   return index === -1 ? undefined : `messages[${index}].content`

@@ -1,8 +1,9 @@
 import type { Entry } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
-import { listSome, showValue } from '../../core/quote.js'
+import { listSome } from '../../core/quote.js'
 import { finding, MAX_CASES, type Finding } from '../../core/report.js'
+import { showValue } from '../../core/show-value.js'
 import { isRecord } from '../../core/values.js'
 
 interface Seen {
@@ -20,8 +21,8 @@ interface Column {
 const MOST_COLUMNS = 2000
 
 function kindOfCell(value: unknown): string {
-  if (typeof value === 'bigint') return 'number'
-  return typeof value !== 'object' ? typeof value : Array.isArray(value) ? 'list' : 'object'
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'an object'
+  return typeof value === 'bigint' ? 'a number' : `a ${typeof value}`
 }
 
 /** The kinds of value in each column, and in the fields of objects in it. Null is no kind, nor is integer apart from float. */
@@ -73,10 +74,7 @@ export class ColumnTypes {
           const [[usual, most], [odd, { count, location, shown }]] = [sorted[0]!, sorted.at(-1)!]
           return {
             location,
-            note: `${path} is a ${odd} in ${plural(count, 'row')}, and a ${usual} in ${figure(most.count)}`.replaceAll(
-              'a object',
-              'an object',
-            ),
+            note: `${path} is ${odd} in ${plural(count, 'row')}, and ${usual} in ${figure(most.count)}`,
             evidence: { value: shown },
           }
         }),

@@ -2,9 +2,10 @@ import type { RunContext } from '../../core/context.js'
 import type { Entry, Feed } from '../../core/feed.js'
 import { callOn } from '../../core/handle.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import { listSome, showValue } from '../../core/quote.js'
+import { listSome } from '../../core/quote.js'
 import { createReport, finding, MAX_CASES, Tally, type Case, type CheckReport } from '../../core/report.js'
 import { formatPath, keysOf, type Schema, type SchemaIssue } from '../../core/schema.js'
+import { showValue } from '../../core/show-value.js'
 import { isPromise, isRecord } from '../../core/values.js'
 import { findColumn } from '../../sources/columns.js'
 import { formatByName } from '../../sources/detect.js'
@@ -25,13 +26,11 @@ export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: 
     if (!issues) return
     faulty++
     blame('schema')
-    const fields = new Map(
-      issues
-        .toReversed()
-        .map((issue) => [formatPath(keysOf(issue), { anyIndex: true, redact }), issue])
-        .toReversed() as [string, SchemaIssue][],
-    )
-    for (const [field, issue] of fields) {
+    const named = new Set<string>()
+    for (const issue of issues) {
+      const field = formatPath(keysOf(issue), { anyIndex: true, redact })
+      if (named.has(field)) continue
+      named.add(field)
       if (!byField.has(field) && byField.size < MOST_FIELDS) byField.set(field, new Tally())
       byField.get(field)?.add(() => describe(entry, issue, hints, redact))
     }

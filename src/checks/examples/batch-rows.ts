@@ -1,7 +1,7 @@
 import { isTrained, locate, paddingMask, type Batch } from '../../batches/batch.js'
 import { examplesBehind } from '../../batches/collate.js'
 import { documentStarts } from '../../batches/documents.js'
-import { untrainedTail, type PaddingIds } from '../../batches/padding.js'
+import { fillOf, untrainedTail, type PaddingIds } from '../../batches/padding.js'
 import { isPairExample } from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import type { Item, Sequence } from './sequences.js'
@@ -59,7 +59,7 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Item['
       hidden,
       // A row that is padded on the left had room to spare. Without a mask, one token of padding may be a BOS.
       mayBeCut: end >= ids.length && start <= (mask ? 0 : 1),
-      mayEndInPadding: !mask && offset === undefined && !trained?.[end - 1] && ids[end - 1] === padIdOf(batch, known),
+      mayEndInPadding: !mask && offset === undefined && !trained?.[end - 1] && ids[end - 1] === fillOf(known),
       parts,
       stray: stray === -1 ? undefined : stray,
     }
@@ -91,14 +91,10 @@ function attended(mask: ArrayLike<number>): [number, number] {
   return [Math.max(0, values.findIndex(Boolean)), values.findLastIndex(Boolean) + 1]
 }
 
-function padIdOf(batch: Batch, known: PaddingIds): number | undefined {
-  return batch.padId ?? known.padId ?? known.eosId
-}
-
 /** Where pad is EOS, the first of the last run is the real one, unless the batch states the run as a segment. */
 function unpadded(batch: Batch, row: number, starts: Set<number>, known: PaddingIds): [number, number] {
   const ids = Array.from(batch.ids.rows[row]!)
-  const padId = padIdOf(batch, known)
+  const padId = fillOf(known)
   const [first, last] = [ids.findIndex((id) => id !== padId), ids.findLastIndex((id) => id !== padId)]
   if (first === -1) return [0, 0]
   // Megatron and torchtitan pad with 0, whatever the tokenizer has.

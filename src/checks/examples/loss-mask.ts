@@ -1,4 +1,4 @@
-import type { PaddingIds } from '../../batches/padding.js'
+import { fillOf, type PaddingIds } from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
@@ -11,7 +11,7 @@ import type { ChatTemplate } from '../../prompts/template/index.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { judgeMask } from './mask-faults.js'
-import { readItems, type Item } from './sequences.js'
+import { readItems, refuseNothing, type Item } from './sequences.js'
 import { maskCase } from './show.js'
 import { TurnFinder } from './turns.js'
 
@@ -32,7 +32,7 @@ export async function checkLossMask(
   settings: LossMaskSettings,
   context: RunContext,
 ): Promise<CheckReport> {
-  const { tokenizer, everyAnswer, bosId, padId, eosId } = settings
+  const { tokenizer, everyAnswer, bosId, eosId } = settings
   const pieces = tokenizer && new Pieces(tokenizer)
   const stopIds = new Set(eosId === undefined ? [] : [eosId])
   for (const token of settings.stopTokens) stopIds.add(await idOf(token, tokenizer))
@@ -52,12 +52,14 @@ export async function checkLossMask(
   }
 
   const faults = new RowFaults()
-  const totals = { rows: 0, faultyRows: 0, rowsWithoutTurns: 0, tokens: 0, trainedTokens: 0 }
+  const totals = { batches: 0, rows: 0, faultyRows: 0, rowsWithoutTurns: 0, tokens: 0, trainedTokens: 0 }
   for await (const { rows, batch } of readItems(feed, settings, context)) {
+    if (batch) totals.batches++
     // A completion mask leaves earlier answers, which are part of the prompt, out on purpose.
     const trainOn =
       settings.trainOn ?? (batch?.lossMasks.some(({ name }) => /^completion/i.test(name)) ? 'completion' : 'assistant')
-    const maskedId = maskedById(rows, batch?.padId ?? padId ?? eosId)
+    const maskedId = maskedById(rows, fillOf(settings))
+    const rules = { trainOn, everyAnswer, bosId, maskedId, stopIds }
     for (const { sequences, remarks } of rows) {
       const seen = new Set<RowFault>()
       let hasTurns = true
@@ -72,13 +74,9 @@ export async function checkLossMask(
         if (finder) await pieces!.learn(ids)
         const parts = sequence.parts ?? finder?.find(sequence, trainOn)
         hasTurns &&= parts !== undefined
-        for (const [fault, { position, note }] of judgeMask({ ...sequence, trained }, parts, {
-          trainOn,
-          everyAnswer,
-          bosId,
-          maskedId,
-          stopIds,
-        })) {
+        for (const [found, { position, note }] of judgeMask({ ...sequence, trained }, parts, rules)) {
+          // The format may know why.
+          const fault = remarks.find((remark) => remark.fault.code === found.code)?.fault ?? found
           if (seen.has(fault)) continue
           seen.add(fault)
           await pieces?.learn(ids)
@@ -131,15 +129,6 @@ function maskedById(rows: Item['rows'], padId: number | undefined): number | und
     sequences.some(({ ids, trained }) => ids.some((id, i) => id === padId && trained?.[i])),
   )
   return isTrained ? undefined : padId
-}
-
-/** Where every row was refused, that is the verdict. Where all were merely skipped, there is none. */
-export function refuseNothing(tokens: number, feed: Feed<unknown>, { faults }: RunContext): void {
-  const reasons = faults.findings()
-  if (tokens > 0 || reasons.some(({ severity }) => severity === 'error')) return
-  throw new InputError(
-    `There is nothing to check: no token came from ${feed.description}.${reasons.map(({ summary }) => ` ${summary}.`).join('')}`,
-  )
 }
 
 async function idOf(token: string | number, tokenizer: LoadedTokenizer | undefined): Promise<number> {

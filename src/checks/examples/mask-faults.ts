@@ -1,8 +1,8 @@
 import type { RowFault } from '../../core/row-faults.js'
-import type { Part, TrainOn } from '../../prompts/example.js'
+import { SAID_BY_OTHERS, type Part, type TrainOn } from '../../prompts/example.js'
 import type { Sequence } from './sequences.js'
 
-export const MASK_FAULTS = {
+const MASK_FAULTS = {
   stop: {
     code: 'stop-token-not-trained',
     what: 'with a stop token that is not trained',
@@ -61,8 +61,6 @@ export interface MaskRules {
 /** For each fault that a row has, its first position. */
 export type Found = Map<RowFault, { position: number; note?: string }>
 
-const OTHERS = new Set(['system', 'prompt', 'tool', 'context'])
-
 /** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
 export function judgeMask(
   sequence: Sequence & { trained: boolean[] },
@@ -120,11 +118,14 @@ export function judgeMask(
     const inAnswer = part.name === 'answer' ? first(part.start, part.end, missed) : undefined
     const inStop = stop && first(stop.start, stop.end, missed)
     const last = (stop ?? part).end - 1
+    const spills = last + 1 < end && !opens(last + 1) && trained[last + 1] === true
+    const hasNoRoom = last + 1 >= (sequence.mayEndInPadding ? end - 1 : end) || opens(last + 1)
+    // Where nothing spills over, a masked answer of one token looks the same, and that is the plainer thing to say.
     const isLate =
       inAnswer === part.start &&
       last > part.start &&
       first(part.start + 1, last + 1, missed) === undefined &&
-      (last + 1 >= end || opens(last + 1) || trained[last + 1] === true)
+      (spills || (hasNoRoom && part.end > part.start + 1))
     const isEarly =
       (inAnswer ?? inStop) === last &&
       trained[part.start - 1] === true &&
@@ -138,7 +139,7 @@ export function judgeMask(
     if (inAnswer === undefined || trained[part.end - 1]) flag(MASK_FAULTS.stop, inStop)
   })
   for (const { name, start: from, end: to } of rules.trainOn === 'all' ? [] : parts) {
-    if (OTHERS.has(name))
+    if (SAID_BY_OTHERS.has(name))
       flag(
         MASK_FAULTS.prompt,
         first(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)),

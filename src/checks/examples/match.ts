@@ -10,8 +10,7 @@ import { isPairExample } from '../../prompts/example.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { refuseNothing } from './loss-mask.js'
-import { readItems, type Item, type Sequence } from './sequences.js'
+import { readItems, refuseNothing, type Item, type Sequence } from './sequences.js'
 import { showMask } from './show.js'
 
 /** One document, without padding. `offset` is where it starts in its row. */

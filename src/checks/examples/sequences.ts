@@ -3,8 +3,9 @@ import { traitsOf } from '../../batches/batches.js'
 import { isAnyExample } from '../../batches/collate.js'
 import type { PaddingIds } from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
+import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
-import type { Location } from '../../core/location.js'
+import { asRowLocation, type Location } from '../../core/location.js'
 import { isPairExample, type AnyExample, type Example, type Part, type Remark } from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import { fromBatch } from './batch-rows.js'
@@ -48,8 +49,7 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
   for await (const chunk of readForCheck(feed, 'item', context)) {
     for (const { value, location } of chunk) {
       if (isAnyExample(value)) {
-        // An array's items are numbered as batches until they turn out to be examples.
-        const where = location.batch === undefined ? location : { row: location.batch }
+        const where = asRowLocation(location)
         yield {
           rows:
             value.skipped === undefined ? [{ sequences: fromExample(value, where), remarks: remarksOn(value) }] : [],
@@ -62,6 +62,15 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
       }
     }
   }
+}
+
+/** Where every row was refused, that is the verdict. Where all were merely skipped, there is none. */
+export function refuseNothing(tokens: number, feed: Feed<unknown>, { faults }: RunContext): void {
+  const reasons = faults.findings()
+  if (tokens > 0 || reasons.some(({ severity }) => severity === 'error')) return
+  throw new InputError(
+    `There is nothing to check: no token came from ${feed.description}.${reasons.map(({ summary }) => ` ${summary}.`).join('')}`,
+  )
 }
 
 export function sidesOf(example: AnyExample): [side: string | undefined, example: Example][] {

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { createContext, type RunContext } from '../../core/context.js'
-import { checkOptions } from '../../core/options.js'
 import { percent, plural } from '../../core/numbers.js'
+import { checkOptions } from '../../core/options.js'
 import { createReport, type CheckReport } from '../../core/report.js'
 import { writeAtomically } from '../../core/write.js'
 import { toPath } from '../../sources/paths.js'
@@ -37,7 +37,7 @@ export async function runGate(
 
   const documents = field.corpora.reduce((sum, corpus) => sum + corpus.documents, 0)
   const ranks = contests.flatMap(({ candidate }) => Object.values(candidate.ranks))
-  const partly = contests.some(({ corpus, candidate }) => candidate.repeats.repeated < corpus.documents)
+  const partly = contests.some(({ corpus, candidate }) => candidate.repeats.documents < corpus.documents)
   const surely = gate.confidence ? `, at ${percent(gate.confidence)} confidence` : ''
   const check = createReport({
     check: 'toRankFirst',

@@ -1,6 +1,6 @@
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import { finding, MAX_CASES, Tally, type Finding } from '../../core/report.js'
+import { finding, MAX_CASES, type Finding } from '../../core/report.js'
 import { formatHubAddress, parseHubAddress } from '../../sources/hub/address.js'
 import { nonDeterministic } from '../tokenizer/determinism.js'
 import { flattered } from '../tokenizer/subject.js'
@@ -20,9 +20,7 @@ export function judge(field: Field, contests: Contest[], gate: Gate): Finding[] 
     ),
     ...(gate.lossless ? notLossless(field, gate) : []),
     ...notSignificant(contests, gate),
-    ...nonDeterministic(
-      field.candidate.measurements.find(({ repeats }) => repeats.unstable.count > 0)?.repeats.unstable ?? new Tally(),
-    ),
+    ...field.candidate.measurements.flatMap(({ repeats }) => nonDeterministic(repeats)).slice(0, 1),
     ...tiedFirst(contests, gate),
     ...unmeasured(
       'baseline-failed',

@@ -4,10 +4,10 @@ import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { readForCheck } from '../../core/feed.js'
 import { onBoundary } from '../../core/quote.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
-import { allMetrics, refuseUnstable, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
+import { allMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { recipeToSend } from '../../tokenizers/statistics/remote.js'
-import { encodeRepeatedly, type Repeats } from '../../tokenizers/statistics/repeats.js'
+import { encodeRepeatedly, refuseUnstable, type Repeats } from '../../tokenizers/statistics/repeats.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { loadRequested, type NamedCorpus } from '../tokenizer/arguments.js'
 import { statisticsWithTokens } from '../tokenizer/compactness.js'
@@ -111,12 +111,7 @@ async function measure(
         `The corpus ${corpus} gave other text when it was read again, so tokenizers cannot be compared on it.`,
       )
     }
-    const repeats = await encodeRepeatedly(
-      tokenizer,
-      text,
-      { repeats: gate.repeats, byteLimit: FIRST_PART, stop: true },
-      context,
-    )
+    const repeats = await encodeRepeatedly(tokenizer, text, { repeats: gate.repeats, byteLimit: FIRST_PART }, context)
     measurements.push({
       statistics,
       repeats,

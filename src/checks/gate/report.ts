@@ -3,6 +3,7 @@ import { percent } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
 import { VERSION, versionOf } from '../../core/version.js'
 import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
+import { instability } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Lead } from './bootstrap.js'
 import { FIRST_PART, type Field, type System } from './measure.js'
@@ -136,9 +137,9 @@ function describeSystem(
   const results = contests.map(({ corpus, candidate, baselines }): [string, Result] => {
     const { metrics, statistics, ranks, repeats, leads } = [candidate, ...baselines][index]!
     const repeated = {
-      documents: repeats.repeated,
+      documents: repeats.documents,
       utf8Bytes: repeats.bytes,
-      deterministic: gate.repeats < 2 ? null : repeats.unstable.count === 0,
+      deterministic: gate.repeats < 2 ? null : instability(repeats) === undefined,
     }
     return [
       corpus.name,

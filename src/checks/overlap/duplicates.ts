@@ -5,6 +5,7 @@ import { formatLocation } from '../../core/location.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { createReport, Tally, type Case, type CheckReport, type Finding } from '../../core/report.js'
+import { RowFaults } from '../../core/row-faults.js'
 import { countText } from '../../core/text.js'
 import { Groups, type GroupOptions } from '../../sources/groups.js'
 import { Examples, stringsIn, type By } from './examples.js'
@@ -104,9 +105,11 @@ class Search {
     await near.sort(context.signal)
     context.progress.stage = 'confirming near duplicates'
     const names = new Groups(this.options.groupBy)
+    // The first reading has reported the rows that the reader skips.
+    const again = examples.reading({ ...context, faults: new RowFaults() })
     let row = 0
     // Without candidates too, so that a source which cannot be read again is refused whatever it holds.
-    for await (const chunk of readForCheck(this.feed, 'row', examples.reading(context))) {
+    for await (const chunk of readForCheck(this.feed, 'row', again)) {
       for (const entry of chunk) {
         if (++row > near.lastCandidate) return
         if (!near.isCandidate(row)) continue

@@ -64,7 +64,7 @@ export class Examples {
       })
     }
     const read = (name: string): unknown => readColumn(value, name, location, 'Check the option by.')
-    if (columns.length === 1) return read(columns[0]!)
+    if (columns.length === 1) return read(columns[0]!) ?? null
     return columns.some((name) => read(name) != null)
       ? Object.fromEntries(columns.map((name) => [name, read(name)]))
       : null

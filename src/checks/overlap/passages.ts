@@ -9,7 +9,8 @@ export interface Item {
   group: string | undefined
   /** It came from a corpus. */
   isDocument: boolean
-  passages: Passage[]
+  /** In the row's own order. */
+  passages: (Passage & Found)[]
   /** Set on a row of the subject, once it is found on the other side. */
   code?: 'contamination' | 'short-overlap'
 }
@@ -32,20 +33,23 @@ const ANSWER =
   /^((answer|response|output|completion|solution|target|label|choice|option|ending)s?|chosen|rejected|assistant|gpt|model|bot|[a-e])$/i
 const USER = /^(user|human|prompter)$/i
 
-type Found = Pick<Passage, 'text' | 'role'>
+interface Found extends Pick<Passage, 'text' | 'role'> {
+  /** Its keys and indexes, to sort by. */
+  path: string
+}
 
 /** The texts of an example, each with the part that it plays, without system prompts and labels. */
 export function textsOf(example: unknown, named: readonly string[] | undefined, chosen: boolean): Found[] {
-  if (typeof example === 'string') return [{ text: example, role: 'whole' }]
+  if (typeof example === 'string') return [{ text: example, role: 'whole', path: '' }]
   if (chosen && (typeof example === 'number' || typeof example === 'bigint'))
-    return [{ text: String(example), role: 'whole' }]
+    return [{ text: String(example), role: 'whole', path: '' }]
   const found: Found[] = []
   let asked = false
 
-  function walk(value: unknown, role: Role): void {
+  function walk(value: unknown, role: Role, path: string): void {
     if (typeof value === 'string') {
-      if (value !== '') found.push({ text: value, role })
-    } else if (Array.isArray(value)) for (const each of value) walk(each, role)
+      if (value !== '') found.push({ text: value, role, path })
+    } else if (Array.isArray(value)) value.forEach((each, i) => walk(each, role, `${path}\0${String(i).padStart(9)}`))
     else if (isRecord(value)) {
       const speaker = value.role ?? value.from
       if (typeof speaker === 'string' && value !== example) {
@@ -54,14 +58,15 @@ export function textsOf(example: unknown, named: readonly string[] | undefined, 
         role = USER.test(speaker) && !asked ? 'prompt' : 'answer'
         asked ||= role === 'prompt'
       }
-      for (const key of Object.keys(value).sort()) {
+      for (const key of Object.keys(value)) {
         const isNamed = value === example && named?.includes(key)
-        if (isNamed || !(SETTING.test(key) || isLabel(value, key))) walk(value[key], roleOf(key) ?? role)
+        if (isNamed || !(SETTING.test(key) || isLabel(value, key)))
+          walk(value[key], roleOf(key) ?? role, `${path}\0${key}`)
       }
     }
   }
 
-  walk(example, 'other')
+  walk(example, 'other', '')
   if (found.length === 1 && found[0]!.role === 'other') found[0]!.role = 'whole'
   return found
 }
@@ -79,9 +84,17 @@ function roleOf(column: string): Role | undefined {
   return ANSWER.test(column) ? 'answer' : undefined
 }
 
-/** All of an item's texts as one, where that says more than each does alone. */
+/** All of an item's texts as one, where that says more than each does alone: answers last, whatever the keys' order. */
 export function joined(item: Item): Passage | undefined {
   const { passages } = item
   if (passages.every(({ role }) => role === 'whole' || role === 'answer')) return undefined
-  return { item, text: passages.map(({ text }) => text).join('\n'), role: 'whole' }
+  const sorted = passages.toSorted(
+    (a, b) => Number(a.role === 'answer') - Number(b.role === 'answer') || (a.path < b.path ? -1 : 1),
+  )
+  return { item, text: sorted.map(({ text }) => text).join('\n'), role: 'whole' }
+}
+
+/** A passage for a message. One that is `joined` is shown in its row's own order. */
+export function shownText({ item, text, role }: Passage): string {
+  return role === 'whole' ? item.passages.map((each) => each.text).join('\n') : text
 }

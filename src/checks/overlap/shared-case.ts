@@ -1,7 +1,7 @@
 import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
-import type { Passage } from './passages.js'
+import { shownText, type Passage } from './passages.js'
 import type { Match } from './text-index.js'
 import { Words, type Unit } from './words.js'
 
@@ -20,7 +20,7 @@ export function describeOverlap({ own, other, match }: Overlap, unit: Unit): Cas
     return {
       location,
       note: `the same text as ${there}`,
-      evidence: { this: quote(own.text), other: quote(other.text) },
+      evidence: { this: quote(shownText(own)), other: quote(shownText(other)) },
     }
 
   const words = new Words(unit).read(scanned.text)

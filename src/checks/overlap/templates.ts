@@ -27,6 +27,7 @@ export class Templates {
     for (const { passages } of items) {
       await breathe(signal)
       const letters = passages.map(({ text }) => ({ ...words.read(text).hash(0, words.letters) }))
+      letters.sort((one, other) => one.a - other.a)
       // Copies of one row do not make it a template.
       if (seen.add(hashes.of(letters), row + 1) <= row) continue
       row++

@@ -1,23 +1,13 @@
 import { figure } from '../../core/numbers.js'
 import { countText } from '../../core/text.js'
-import type { Example, PairExample, Part, Remark } from '../../prompts/example.js'
+import { SAID_BY_OTHERS, type Example, type PairExample, type Part, type Remark } from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
-import {
-  EMPTY_SIDE,
-  IDENTICAL,
-  IDENTICAL_WHEN_CUT,
-  LENGTH_WRONG,
-  LENGTH_ZERO,
-  PROMPT_TWICE,
-  PROMPTS_DIFFER,
-  type Judged,
-} from './faults.js'
-import { asBytes, findRepeat, show, showBoth, type Known } from './tokens.js'
+import { EMPTY_SIDE, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type Judged } from './faults.js'
+import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type Known } from './tokens.js'
 
 const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
-const SAID_BY_OTHERS = new Set(['system', 'prompt', 'tool', 'context'])
 
 interface Side {
   name: string
@@ -78,14 +68,8 @@ async function findEmpty(sides: readonly Side[], promptLength: number, known: Kn
 function findIdentical({ chosen, rejected, promptLength }: PairExample, known: Known): Remark | undefined {
   const at = firstMismatch(chosen.ids, rejected.ids)
   if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
-  if (at === undefined && (chosen.text === rejected.text || !(chosen.cut ?? rejected.cut)))
-    return { fault: IDENTICAL, evidence: { both: show(known, chosen.ids, promptLength) } }
-  const kept = Math.min(chosen.ids.length, known.maxLength ?? Infinity)
-  return {
-    fault: IDENTICAL_WHEN_CUT,
-    note: `both keep the same ${figure(kept)} tokens`,
-    evidence: { 'both end': show(known, chosen.ids.slice(0, kept), kept - 6) },
-  }
+  const wasWhole = at === undefined && (chosen.text === rejected.text || !(chosen.cut ?? rejected.cut))
+  return wasWhole ? identical(known, chosen.ids, promptLength) : identicalWhenCut(known, chosen.ids)
 }
 
 function lostOnLeft({ cut, parts, ids }: Example): boolean {

@@ -60,7 +60,7 @@ export function readTokenPairs({ value, location }: Entry<unknown>, padId = 0): 
       fix: 'Give chosen_ids and rejected_ids with prompt_ids or prompt_lens, or input_ids with completion_mask.',
     })
   }
-  const batch = location.file === undefined && location.batch === undefined ? { batch: location.row } : location
+  const batch = location.row === undefined ? location : { ...location, batch: location.row }
   return pairs.map((pair, row) => ({ ...pair, location: batched ? { ...batch, row } : location }))
 }
 

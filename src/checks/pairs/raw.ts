@@ -3,8 +3,10 @@ import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import type { Remark } from '../../prompts/example.js'
 import { asMessages } from '../../prompts/pairs.js'
-import { showsNothing, textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
+import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
 import { EMPTY_SIDE, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
+
+const SAID = ['content', 'tool_calls', 'function_call', ...REASONING_FIELDS]
 
 /** A pair as its row has it, before any format. */
 export function judgeRaw(pair: PreferencePair): Judged {
@@ -30,8 +32,7 @@ function isAlike(a: Message, b: Message): boolean {
 }
 
 function isSame(a: Message, b: Message): boolean {
-  const said = ({ content, tool_calls, function_call, reasoning_content, thinking }: Message): string =>
-    toJson([content, tool_calls, function_call, reasoning_content, thinking])
+  const said = (message: Message): string => toJson(SAID.map((key) => message[key]))
   return a.role === b.role && textOf(a) === textOf(b) && said(a) === said(b)
 }
 

@@ -4,8 +4,6 @@ import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
 import {
   EMPTY_SIDE,
-  IDENTICAL,
-  IDENTICAL_WHEN_CUT,
   LENGTH_WRONG,
   LENGTH_ZERO,
   PROMPT_TWICE,
@@ -14,7 +12,7 @@ import {
   type Judged,
 } from './faults.js'
 import type { TokenPair, TokenSide } from './layouts.js'
-import { asBytes, findRepeat, show, showBoth, type Known } from './tokens.js'
+import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type Known } from './tokens.js'
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
 export async function judgeTokens(pair: TokenPair, known: Known): Promise<Judged> {
@@ -39,14 +37,8 @@ function findIdentical({ chosen, rejected }: TokenPair, known: Known): Remark | 
   const at = firstMismatch(chosen.ids, rejected.ids)
   if (at !== undefined && at < maxLength) return undefined
   const { length } = chosen.ids
-  if (at === undefined && (length < limit || length > limit + 1))
-    return { fault: IDENTICAL, evidence: { both: show(known, chosen.ids, chosen.promptLength) } }
-  const kept = Math.min(length, maxLength)
-  return {
-    fault: IDENTICAL_WHEN_CUT,
-    note: `both keep the same ${figure(kept)} tokens`,
-    evidence: { 'both end': show(known, chosen.ids.slice(0, kept), kept - 6) },
-  }
+  const wasWhole = at === undefined && (length < limit || length > limit + 1)
+  return wasWhole ? identical(known, chosen.ids, chosen.promptLength) : identicalWhenCut(known, chosen.ids)
 }
 
 /** Trainers close even an empty answer, so it may consist of EOS or an end marker. */

@@ -1,6 +1,9 @@
+import { plural } from '../../core/numbers.js'
 import type { Evidence } from '../../core/report.js'
+import type { Remark } from '../../prompts/example.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { IDENTICAL, IDENTICAL_WHEN_CUT } from './faults.js'
 
 /** What is known beside the ids. */
 export interface Known {
@@ -13,6 +16,7 @@ export interface Known {
   assistantId: number | undefined
 }
 
+const SHOWN = 6
 const NO_NAMES = { idToToken: (): undefined => undefined }
 /** A shorter run may repeat by chance. */
 const SHORTEST_REPEAT = 5
@@ -20,11 +24,24 @@ const SHORTEST_REPEAT = 5
 const HEADER = 8
 
 export function show({ tokenizer }: Known, ids: number[], from: number): string {
-  return showTokens(tokenizer ?? NO_NAMES, ids, Math.max(0, Math.min(from, ids.length - 1)), 6)
+  return showTokens(tokenizer ?? NO_NAMES, ids, Math.max(0, Math.min(from, ids.length - 1)), SHOWN)
 }
 
 export function showBoth(known: Known, chosen: number[], rejected: number[], from: number): Evidence {
   return { chosen: show(known, chosen, from), rejected: show(known, rejected, from) }
+}
+
+export function identical(known: Known, ids: number[], promptLength: number): Remark {
+  return { fault: IDENTICAL, evidence: { both: show(known, ids, promptLength) } }
+}
+
+export function identicalWhenCut(known: Known, ids: number[]): Remark {
+  const kept = ids.slice(0, known.maxLength)
+  return {
+    fault: IDENTICAL_WHEN_CUT,
+    note: `both keep the same ${plural(kept.length, 'token')}`,
+    evidence: { 'both end': show(known, kept, kept.length - SHOWN) },
+  }
 }
 
 /** Bytes hash many times faster than a list of numbers. */

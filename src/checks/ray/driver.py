@@ -22,6 +22,8 @@ from urllib.parse import urlsplit
 MARK = "vitest-llm-data reply "
 RETRIES = 3
 CONNECT_SECONDS = 60
+NO_CPU_SECONDS = 120
+POLL_SECONDS = 5
 
 
 def run_task(node: str, worker: str, cwd: str, order: str) -> dict[str, str]:
@@ -93,6 +95,15 @@ def connect(address: str) -> Any:
     return ray
 
 
+def wait_for(ray: Any, result: Any) -> None:
+    """Ray would wait for a CPU for ever. A cluster that has none gets some time, because it may be scaling up."""
+    without_cpu = 0
+    while not ray.wait([result], timeout=POLL_SECONDS)[0]:
+        without_cpu = 0 if ray.cluster_resources().get("CPU") else without_cpu + POLL_SECONDS
+        if without_cpu >= NO_CPU_SECONDS:
+            fail("no-cpu", NO_CPU_SECONDS)
+
+
 def main() -> None:
     request = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=end_with_stdin, daemon=True).start()
@@ -105,6 +116,7 @@ def main() -> None:
     )
     while waiting:
         try:
+            wait_for(ray, waiting[0])
             reply = ray.get(waiting.popleft())
         except ray.exceptions.RayError as error:
             fail("lost", getattr(error, "cause", None) or error)

@@ -1,5 +1,5 @@
-import { lastLines } from '../../batches/python/process.js'
 import type { Interpreter } from '../../batches/python/interpreter.js'
+import { lastLines } from '../../batches/python/process.js'
 import { InputError } from '../../core/errors.js'
 import { VERSION } from '../../core/version.js'
 import type { Failure } from './protocol.js'
@@ -27,6 +27,13 @@ export function failed(
         evidence,
         fix: `Give the address that ray start --head printed, and run the tests on a node of that cluster, with its token if it has one. ${interpreter.description} must have its versions of Ray and Python.`,
       })
+    case 'no-cpu':
+      return new InputError(
+        `The Ray cluster at ${address} has had no CPU for ${detail} seconds, and a task needs one.`,
+        {
+          fix: 'Start a node with --num-cpus=1 or more; ray status lists them. If the cluster scales up from zero, keep one worker running.',
+        },
+      )
     case 'no-node':
       return new InputError(`There is no command ${detail} on ${place}.`, {
         fix: "Install Node on every node. If it is not on the PATH that Ray started with, give ray({ address, node: '/path/to/node' }).",

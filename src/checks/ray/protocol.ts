@@ -18,8 +18,8 @@ interface SentError {
 /** What worker.ts writes. */
 export type Answer = { result: unknown } | { error: SentError }
 
-/** Why driver.py gave up. The first two are about the cluster, and the others about one task. */
-export type Failure = 'no-ray' | 'no-cluster' | 'no-node' | 'no-package' | 'crashed' | 'lost'
+/** Why driver.py gave up. The first three are about the cluster, and the others about one task. */
+export type Failure = 'no-ray' | 'no-cluster' | 'no-cpu' | 'no-node' | 'no-package' | 'crashed' | 'lost'
 
 /** What driver.py writes for each task, in order. `node` is Ray's id of a node, and `place` its name in messages. */
 export type Reply = { answer: string; node: string } | { failure: Failure; detail: string; place?: string }

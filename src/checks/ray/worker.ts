@@ -5,10 +5,10 @@ import type { Shard } from '../../batches/shards/shard.js'
 import { createContext } from '../../core/context.js'
 import { codeOf, InputError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
+import { VERSION } from '../../core/version.js'
 import { measureFile, type FileInput } from '../../tokenizers/statistics/remote.js'
 import type { ScanOptions } from '../shards/result.js'
 import { scanShard } from '../shards/scan.js'
-import { VERSION } from '../../core/version.js'
 import { packError, type Answer, type Order } from './protocol.js'
 
 const place = process.argv[2]!

@@ -63,7 +63,7 @@ export function mergeShards(
     notes.push('Most rows have one length, so they were taken as packed. If each is a document, set packed: false.')
   if (masked > 0)
     notes.push(
-      `${plural(masked, 'document')} with a loss mask lack the end token, as when an untrained end is cut off.`,
+      `The end token is missing from ${plural(masked, 'document')} with a loss mask, as when an untrained end is cut off.`,
     )
   if (divided > 0 && eosId === null && options.documents !== undefined)
     throw new InputError(`The documents of ${description} cannot be counted: there is no index, and eosId is null.`, {

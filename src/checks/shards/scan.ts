@@ -6,6 +6,7 @@ import type { Piece, Shard } from '../../batches/shards/shard.js'
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
+import { whyNoId } from '../batch/id-range.js'
 import { addCase, noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
 
@@ -90,10 +91,9 @@ class Scanner {
         if (!result.kind) this.hasOutside = false
       } else if (!this.hasOutside) {
         this.hasOutside = true
-        const what = !Number.isInteger(id) ? 'not a whole number' : id < 0 ? 'negative' : 'past the last id'
         addCase(result.outside, () => ({
           location: this.locate(at),
-          note: result.kind ? `${what}, at token ${figure(at)} of the file` : what,
+          note: `${whyNoId(id)}${result.kind ? `, at token ${figure(at)} of the file` : ''}`,
           evidence: { ids: showAround(ids, i) },
         }))
       }

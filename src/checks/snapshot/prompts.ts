@@ -5,11 +5,11 @@ import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
 import { firstDifference } from '../../core/text.js'
+import { isRecord } from '../../core/values.js'
 import type { Example } from '../../prompts/example.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { refuseNothing } from '../examples/loss-mask.js'
-import { sidesOf } from '../examples/sequences.js'
+import { refuseNothing, sidesOf } from '../examples/sequences.js'
 import { sha256, SnapshotFile, type UpdateMode } from './file.js'
 
 type Run = { masked: string } | { trained: string }
@@ -42,7 +42,7 @@ export async function checkPromptSnapshot(
 
   const file = new SnapshotFile(path, HEADER)
   const isItem = (item: Record<string, unknown>): boolean =>
-    Object.values(item).every((each) => typeof each === 'string' || Array.isArray(each))
+    Object.values(item).every((each) => typeof each === 'string' || (Array.isArray(each) && each.every(isRecord)))
   const stored = (): object[] => items.map(({ value }) => (redact ? { sha256: sha256(value) } : value))
   return createReport({
     check: 'toMatchPromptSnapshot',

@@ -6,11 +6,11 @@ import type { Location } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
-import type { Conversation } from '../../prompts/rows.js'
+import { isMessages, type Conversation } from '../../prompts/rows.js'
 import { templateOf } from '../../prompts/template/index.js'
+import { withToolArguments } from '../../prompts/tool-calls.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from '../dataset/subject.js'
-import { parsed, withArguments } from './calls.js'
 import { habitsOf } from './endings.js'
 import { examine, type Examined } from './examine.js'
 import type { TemplateFault } from './faults.js'
@@ -47,10 +47,10 @@ export async function checkChatTemplate(
   const stops = await stopTokensOf(NAME, tokenizer, settings.stopTokens)
   const render = rendererOf(template, settings.variables)
   const bench = { render, stops, habits: habitsOf(render) }
-  const prepare = (conversation: Conversation): Conversation =>
-    settings.toolArguments === 'object'
-      ? { ...conversation, messages: withArguments(conversation.messages, parsed) ?? conversation.messages }
-      : conversation
+  const prepare = (conversation: Conversation): Conversation => ({
+    ...conversation,
+    messages: withToolArguments(conversation.messages, settings.toolArguments),
+  })
 
   const unit = rows ? 'row' : 'probe'
   const ledger = new Ledger()
@@ -84,13 +84,15 @@ export async function checkChatTemplate(
 }
 
 function asConversation({ value, location }: Entry<unknown>): Conversation {
-  const { messages, tools, variables } = isRecord(value) ? value : ({} as Record<string, unknown>)
+  const row = isRecord(value) ? value : {}
+  const { messages, tools } = row
+  const variables = row.variables ?? row.chat_template_kwargs
   const refuse = (problem: string): Error =>
     new InputError(problem, {
       location,
       fix: 'Read the rows with conversations(source), which knows the usual shapes.',
     })
-  if (!Array.isArray(messages) || !messages.every((each) => isRecord(each) && typeof each.role === 'string'))
+  if (!isMessages(messages))
     throw refuse('This row is not a conversation: it needs a list of messages, each with a role.')
   if (tools != null && !Array.isArray(tools)) throw refuse('The tools of this row are not a list.')
   return { messages, tools: tools ?? undefined, variables: isRecord(variables) ? variables : undefined }

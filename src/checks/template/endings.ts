@@ -57,7 +57,7 @@ export async function findEndings(
       const text = String(render(answered))
       const start = onBoundary(text, Math.max(0, text.length - 60))
       return {
-        note: `message ${answered.messages.length - 1}`,
+        note: `messages[${answered.messages.length - 1}]`,
         evidence: { 'ends with': (start > 0 ? '…' : '') + quote(text.slice(start)), ...evidence },
       }
     }

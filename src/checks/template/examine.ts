@@ -1,11 +1,12 @@
 import { escapeInvisible, quote } from '../../core/quote.js'
 import type { Evidence } from '../../core/report.js'
+import { firstDifference } from '../../core/text.js'
+import { diagnose } from '../../prompts/remedies.js'
 import type { Conversation } from '../../prompts/rows.js'
 import { findEndings, type Habits } from './endings.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findLosses } from './losses.js'
 import { endOf, findMarks, markConversation, type Marked } from './marks.js'
-import { diagnose } from './remedies.js'
 import { firstMessages, type Render } from './renderer.js'
 import type { StopTokens } from './stop-tokens.js'
 
@@ -71,7 +72,7 @@ function changedTurns(conversation: Conversation, marked: Marked, text: string, 
   if (typeof early !== 'string' || text.startsWith(early.slice(0, endOf(marked.marks, findMarks(early)) ?? 0)))
     return []
   const describe: Symptom['describe'] = () => ({
-    note: `up to message ${count - 1}`,
+    note: `up to messages[${count - 1}]`,
     evidence: contrast({ alone: render(firstMessages(conversation, count)), continued: render(conversation) }),
   })
   return [{ fault: FAULTS.notPrefix, describe }]
@@ -89,7 +90,7 @@ function otherPrompt(
   const prompt = render(firstMessages(marked, last), true)
   if (typeof prompt !== 'string' || answered.startsWith(prompt)) return []
   const describe: Symptom['describe'] = () => ({
-    note: `before message ${last}`,
+    note: `before messages[${last}]`,
     evidence: contrast({
       inference: render(firstMessages(conversation, last), true),
       training: render(firstMessages(conversation, last + 1)),
@@ -101,7 +102,6 @@ function otherPrompt(
 /** Two texts, where they part. */
 function contrast(texts: Record<string, string | Error>): Evidence {
   const [a = '', b = ''] = Object.values(texts).map(String)
-  let around = 0
-  while (around < a.length && a[around] === b[around]) around++
+  const [around] = firstDifference(a, b)
   return Object.fromEntries(Object.entries(texts).map(([label, text]) => [label, quote(String(text), { around })]))
 }

@@ -40,6 +40,12 @@ export const FAULTS = {
     cause: 'The template has no branch for this role, cuts the text, or prints only the calls of a turn that has both.',
     fix: 'Use a role that the template knows, move the text to a turn of its own, or mend the template.',
   },
+  middle: {
+    code: 'content-dropped',
+    what: 'with words missing from the middle of a message',
+    cause: 'The template shortens a long text, removes a part of it, or replaces words in it.',
+    fix: 'Mend the template, or make that change in the data, so that the rows say what the model sees.',
+  },
   result: {
     code: 'content-dropped',
     what: `with a tool's result that does not reach the model`,
@@ -75,7 +81,7 @@ export const FAULTS = {
     code: 'tool-arguments-double-encoded',
     what: 'with tool arguments that come out quoted and escaped',
     cause: 'The arguments are a string of JSON already, and the template applies tojson to it.',
-    fix: `Parse them before training, and give toolArguments: 'object' here and to chatTemplate.`,
+    fix: `Parse them before training, and give toolArguments: 'object' to chatTemplate and toHaveSoundChatTemplate.`,
   },
   reasoning: {
     code: 'reasoning-dropped',

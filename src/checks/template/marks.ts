@@ -1,6 +1,6 @@
 import { isRecord, toJson } from '../../core/values.js'
-import type { Conversation, Message } from '../../prompts/rows.js'
-import { hasCalls, parsed, withFunction } from './calls.js'
+import { REASONING_FIELDS, type Conversation, type Message } from '../../prompts/rows.js'
+import { hasCalls, parsed, withFunction } from '../../prompts/tool-calls.js'
 
 /**
  * A word that is put into one piece of a conversation. If it does not come out of the template, then changing that
@@ -11,17 +11,18 @@ export interface Mark {
   piece: 'text' | 'part' | 'reasoning' | 'call' | 'arguments' | 'string-arguments' | 'no-arguments' | 'tools'
   /** The index of its message; -1 for the tools. */
   message: number
+  /** Of the mark that ends a text: the one that starts it, and what stands between the two. */
+  closes?: { word: string; text: string }
 }
 
 export interface Marked extends Conversation {
   marks: Mark[]
 }
 
-type NewMark = (piece: Mark['piece']) => string
+type NewMark = (piece: Mark['piece'], closes?: Mark['closes']) => string
 
 /** Letters and digits pass every filter, and as a key this sorts last. */
 const WORDS = /zzq\d+qzz/gi
-const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'thinking']
 const THOUGHT_END = '</think>'
 const RESULT_END = '</tool_response>'
 /** What stands before the first word, where that is no tag or switch that a template may look for. */
@@ -31,9 +32,9 @@ export function markConversation({ messages, tools, variables }: Conversation): 
   const marks: Mark[] = []
   const marker =
     (message: number): NewMark =>
-    (piece) => {
+    (piece, closes) => {
       const word = `zzq${marks.length}qzz`
-      marks.push({ word, piece, message })
+      marks.push({ word, piece, message, closes })
       return word
     }
   return {
@@ -81,19 +82,20 @@ function markMessage(message: Message, mark: NewMark): Message {
 }
 
 function markText(text: string, role: string, piece: Mark['piece'], mark: NewMark): string {
-  const atBothEnds = (own: string): string => own.replace(BEFORE_WORD, (lead) => lead + mark(piece)) + mark(piece)
+  function atBothEnds(own: string): string {
+    const lead = BEFORE_WORD.exec(own)?.[0]
+    if (lead === undefined) return own + mark(piece)
+    const inside = { word: mark(piece), text: own.slice(lead.length) }
+    return lead + inside.word + inside.text + mark(piece, inside)
+  }
   // Templates know a tool's result in a user turn by how it ends.
   if (role !== 'assistant')
     return text.endsWith(RESULT_END) ? atBothEnds(text.slice(0, -RESULT_END.length)) + RESULT_END : atBothEnds(text)
   const end = text.indexOf(THOUGHT_END)
   if (end === -1) return atBothEnds(text)
-  const [thought, rest] = [text.slice(0, end), text.slice(end)]
-  return (
-    thought +
-    (isFilled(thought.replace('<think>', '')) ? mark('reasoning') : '') +
-    rest +
-    (isFilled(rest.slice(THOUGHT_END.length)) ? mark(piece) : '')
-  )
+  const [thought, rest] = [text.slice(0, end), text.slice(end + THOUGHT_END.length)]
+  const word = isFilled(thought.replace('<think>', '')) ? mark('reasoning') : ''
+  return thought + word + THOUGHT_END + (isFilled(rest) ? atBothEnds(rest) : rest)
 }
 
 function markName(fields: Record<string, unknown>, piece: Mark['piece'], mark: NewMark): Record<string, unknown> {

@@ -1,9 +1,8 @@
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, type CheckReport, type Finding, type Tally } from '../../core/report.js'
-import { DROPOUT_FIX } from '../../tokenizers/statistics/metrics.js'
-import { encodeRepeatedly } from '../../tokenizers/statistics/repeats.js'
+import { createReport, finding, type CheckReport, type Finding } from '../../core/report.js'
+import { DROPOUT_FIX, encodeRepeatedly, instability, type Repeats } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import { readBy, type OnText } from './subject.js'
 
@@ -21,34 +20,26 @@ export async function checkDeterminism(
 ): Promise<CheckReport> {
   const repeats = given ?? DEFAULT_REPEATS
   const byteLimit = given === undefined && partsOf(on.tokenizer).engine.deterministic ? FIRST_PART : Infinity
-  const { documents, repeated, bytes, unstable } = await encodeRepeatedly(
-    on.tokenizer,
-    on.text,
-    { repeats, byteLimit },
-    context,
-  )
+  const found = await encodeRepeatedly(on.tokenizer, on.text, { repeats, byteLimit }, context)
+  const { documents, bytes, stoppedEarly, unstable } = found
   if (bytes === 0) throw new InputError(`There is nothing to check: the documents of ${on.text.description} are empty.`)
   return createReport({
     check: 'toEncodeDeterministically',
     ...readBy(on, documents),
-    checked: repeated,
     expected: `the same ids on each of ${repeats} encodes`,
-    measured: `${figure(unstable.count)} of ${plural(repeated, 'document')} differed`,
-    metrics: { documents, repeated, repeats, differing: unstable.count },
-    notes:
-      repeated < documents
-        ? [
-            `The tokenizer's file has no dropout, so only the first ${figure(repeated)} were repeated. Give repeats to repeat all.`,
-          ]
-        : [],
-    findings: nonDeterministic(unstable),
+    measured: `${figure(unstable.count)} of ${plural(documents, 'document')} differed`,
+    metrics: { documents, repeats, differing: unstable.count },
+    notes: stoppedEarly
+      ? [`The tokenizer's file has no dropout, so only a first part of the text was read. Give repeats to repeat all.`]
+      : [],
+    findings: nonDeterministic(found),
   })
 }
 
-export function nonDeterministic(unstable: Tally): Finding[] {
-  return unstable.findings('non-deterministic', {
-    summary: `${plural(unstable.count, 'document')} got other ids on a repeat`,
-    cause: 'The tokenizer samples its splits, or keeps state between calls.',
-    fix: DROPOUT_FIX,
-  })
+export function nonDeterministic(repeats: Repeats): Finding[] {
+  const summary = instability(repeats)
+  if (summary === undefined) return []
+  const { count, cases } = repeats.unstable
+  const cause = 'The tokenizer samples its splits, or keeps state between calls.'
+  return [finding('non-deterministic', { count: count || repeats.documents, cases, summary, cause, fix: DROPOUT_FIX })]
 }

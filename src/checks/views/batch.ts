@@ -1,12 +1,12 @@
 import { traitsOf } from '../../batches/batches.js'
-import type { PaddingIds } from '../../batches/padding.js'
+import { paddingIdsOf, type PaddingIds } from '../../batches/padding.js'
 import type { Feed } from '../../core/feed.js'
 import { packIndexes } from '../../core/indexes.js'
 import type { BatchView } from '../../core/views.js'
 import { formatOf } from '../../prompts/tokenize.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { PieceTable } from '../../tokenizers/piece-table.js'
-import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { noteOf } from './text.js'
 import type { TokenRow } from './token-rows.js'
 
@@ -21,14 +21,9 @@ export interface Reading extends PaddingIds {
 
 /** A format's tokenizer wins, because it may have tokens that the given one lacks. */
 export async function readingOf(caller: string, feed: Feed<unknown>, given: Given): Promise<Reading> {
-  const traits = traitsOf(feed)
-  const own = given.tokenizer === undefined ? undefined : asTokenizer(caller, given.tokenizer)
-  const tokenizer = (await formatOf(feed))?.tokenizer ?? own ?? traits.tokenizer
-  return {
-    tokenizer,
-    padId: given.padId ?? traits.padId ?? tokenizer?.special.pad,
-    eosId: given.eosId ?? traits.eosId ?? tokenizer?.special.eos,
-  }
+  const own = optionalTokenizer(caller, given)
+  const tokenizer = (await formatOf(feed))?.tokenizer ?? own ?? traitsOf(feed).tokenizer
+  return { tokenizer, ...paddingIdsOf(feed, given, tokenizer) }
 }
 
 export async function batchView(

@@ -5,6 +5,7 @@ import { rankOf } from '../../batches/tensor.js'
 import { breathe, type RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
+import { asRowLocation } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { isRecord } from '../../core/values.js'
 import type { BatchView, ConversationsView, PredictionsView } from '../../core/views.js'
@@ -15,7 +16,7 @@ import { asRow } from '../../sources/dataset.js'
 import { batchView, type Reading } from './batch.js'
 import { ConversationSample } from './conversations.js'
 import { PredictionSample } from './predictions.js'
-import { asRowLocation, tokenRows, type TokenRow } from './token-rows.js'
+import { tokenRows, type TokenRow } from './token-rows.js'
 
 type Previewed = BatchView | ConversationsView | PredictionsView
 

@@ -2,10 +2,10 @@ import { isTrained, paddingMask, readBatch, type Batch } from '../../batches/bat
 import type { BatchTraits } from '../../batches/batches.js'
 import { isAnyExample } from '../../batches/collate.js'
 import { fold } from '../../batches/field-names.js'
-import type { PaddingIds } from '../../batches/padding.js'
+import { fillOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
 import type { Entry } from '../../core/feed.js'
-import type { Location } from '../../core/location.js'
+import { asRowLocation } from '../../core/location.js'
 import { isRecord } from '../../core/values.js'
 import type { BatchRow, Mark } from '../../core/views.js'
 import { fromBatch } from '../examples/batch-rows.js'
@@ -17,11 +17,6 @@ export interface TokenRow extends Omit<BatchRow, 'tokens' | 'prompt' | 'answer'>
   tokens: ArrayLike<number>
   prompt?: ArrayLike<number>
   answer?: ArrayLike<number>
-}
-
-/** An array's items are numbered as batches until they turn out to be rows. */
-export function asRowLocation(location: Location): Location {
-  return location.batch === undefined || location.file !== undefined ? location : { row: location.batch }
 }
 
 /** The rows of an example, or of anyone's batch. */
@@ -66,7 +61,7 @@ export function pairRows(entry: Entry<unknown>, padId: number | undefined): Toke
 function batchRow(batch: Batch, row: number, sequence: Sequence, known: PaddingIds): TokenRow {
   const { location, trained, end, documents } = sequence
   const [ids, labels, attended] = [batch.ids.rows[row]!, batch.labels?.rows[row], paddingMask(batch)?.rows[row]]
-  const padId = batch.padId ?? known.padId ?? known.eosId
+  const padId = fillOf(known)
   const offset = labels && batch.convention === 'shifted' ? 1 : 0
   // The inputs stay as they are. Only the last shifted label, which no input holds, is added.
   const tokens = new Float64Array(Math.max(ids.length, Math.min(trained?.length ?? 0, ids.length + offset)))

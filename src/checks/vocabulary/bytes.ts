@@ -25,7 +25,8 @@ export function uncoveredBytes(definition: Definition, { ids }: Vocabulary): Fin
   const lacking = BYTE_CHARACTERS.map((_, byte) => byte).filter((byte) => !isImpossible(byte) && !covers(byte))
   if (lacking.length === 0) return []
   const harmful = lacking.filter((byte) => !isHarmless(byte))
-  const fate = definition.model.unk_token ? 'becomes the unknown token' : 'is dropped or garbled, without an error'
+  const { unk_token: token, unk_id: id } = definition.model
+  const fate = token || typeof id === 'number' ? 'becomes the unknown token' : 'is dropped or garbled, without an error'
   return [
     finding('byte-not-covered', {
       severity: harmful.length > 0 ? 'error' : 'warning',

@@ -1,16 +1,15 @@
 import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, finding, type CheckReport, type Finding } from '../../core/report.js'
+import { createReport, finding, type Advice, type CheckReport, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
-import { NO_CONFIG } from '../../tokenizers/files/config.js'
-import { objectOf } from '../../tokenizers/files/folder.js'
+import { readSettings } from '../../tokenizers/files/config.js'
 import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { speller } from '../../tokenizers/spelling.js'
 import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 import { uncoveredBytes } from './bytes.js'
 import { beyondEmbedding, duplicateIds } from './ids.js'
-import { findUnreachable } from './reachability.js'
+import { findUnreachable, unreachableFindings } from './reachability.js'
 import { specialTokenFindings } from './special-tokens.js'
 
 export async function checkVocabulary(
@@ -38,12 +37,13 @@ export async function checkVocabulary(
     checked: tokens.length,
     read: `${plural(tokens.length, 'token')} from ${files.file.name}`,
     expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, and no byte left out`,
-    measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.count)} unreachable, and ${figure(partial)} that hold part of a character`,
+    measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.ids.length)} unreachable, and ${figure(partial)} that hold part of a character`,
     metrics: {
       tokens: tokens.length,
       vocabularySize: vocabulary.size,
       embeddingSize: rows ?? null,
-      unreachableTokens: unreachable.count,
+      unreachableTokens: unreachable.ids.length,
+      unreachableIds: unreachable.ids,
       partialUtf8Tokens: partial,
     },
     notes:
@@ -55,21 +55,14 @@ export async function checkVocabulary(
       ...duplicateIds(definition),
       ...(await specialTokenFindings(tokenizer, files)),
       ...uncoveredBytes(definition, vocabulary),
-      ...unreachable.findings('unreachable-token', {
-        summary: `${plural(unreachable.count, 'token')} whose own text encodes to something else`,
-        cause:
-          'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
-        fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',
-      }),
+      ...unreachableFindings(unreachable),
       ...bakedIn(definition),
     ].sort((a, b) => a.severity.localeCompare(b.severity)),
   })
 }
 
-async function configuredEmbedding({ folder, config }: TokenizerFiles): Promise<number | undefined> {
-  const file = config === NO_CONFIG ? undefined : await folder.readOptional('config.json')
-  if (!file) return undefined
-  const model = objectOf(file)
+async function configuredEmbedding({ folder }: TokenizerFiles): Promise<number | undefined> {
+  const model = await readSettings(folder, 'config.json')
   const sizes = [model.text_config, model.decoder, model.generator, model.text_encoder, model].map(
     (part) => isRecord(part) && part.vocab_size,
   )
@@ -77,7 +70,7 @@ async function configuredEmbedding({ folder, config }: TokenizerFiles): Promise<
 }
 
 function bakedIn({ truncation, padding }: Definition): Finding[] {
-  const advice = (what: string): Pick<Finding, 'cause' | 'fix'> => ({
+  const advice = (what: string): Advice => ({
     cause: `transformers resets it on each call, but programs that use the Rust engine directly obey it.`,
     fix: `Set "${what}": null in tokenizer.json.`,
   })

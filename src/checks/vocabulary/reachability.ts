@@ -1,18 +1,25 @@
-import { quote } from '../../core/quote.js'
+import { plural } from '../../core/numbers.js'
+import { listSome, quote } from '../../core/quote.js'
+import { finding, MAX_CASES, type Case, type Finding } from '../../core/report.js'
 import { encodeTexts } from '../../tokenizers/encode.js'
+import { showTokens } from '../../tokenizers/show.js'
 import type { Spelling } from '../../tokenizers/spelling.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { Tally } from '../../core/report.js'
-import { showTokens } from '../../tokenizers/show.js'
 
 export interface SpelledToken extends Spelling {
   id: number
   token: string
 }
 
+interface Unreachable {
+  ids: number[]
+  cases: Case[]
+}
+
 /** `<unused7>` and `[MASK]` are placeholders, which are not meant to come from text. */
 const LOOKS_SPECIAL = /^(?=.*\p{L})[[<].+[\]>]$/su
 const NEIGHBOURS = 4
+const LISTED = 24
 
 /**
  * The tokens that their own text never encodes to. Where a token can only continue a word, as `##ing`, or the start of
@@ -22,7 +29,7 @@ export async function findUnreachable(
   tokenizer: LoadedTokenizer,
   tokens: SpelledToken[],
   signal: AbortSignal | undefined,
-): Promise<Tally> {
+): Promise<Unreachable> {
   const whole = tokens.filter(({ text, bytes }) => text !== undefined && bytes.length > 1 && !LOOKS_SPECIAL.test(text))
   const alone = await encodeTexts(
     tokenizer,
@@ -52,13 +59,27 @@ export async function findUnreachable(
     missed = missed.filter(({ id }, i) => !reaches(ids[i]!, id))
   }
 
-  const unreachable = new Tally()
-  for (const { id, token, text, got } of missed) {
-    unreachable.add(() => ({
+  return {
+    ids: missed.map(({ id }) => id),
+    cases: missed.slice(0, MAX_CASES).map(({ id, token, text, got }) => ({
       location: {},
       note: `id ${id}`,
       evidence: { token: quote(token), text: quote(text!), becomes: showTokens(tokenizer, got, 0) },
-    }))
+    })),
   }
-  return unreachable
+}
+
+export function unreachableFindings({ ids, cases }: Unreachable): Finding[] {
+  if (ids.length === 0) return []
+  return [
+    finding('unreachable-token', {
+      count: ids.length,
+      summary: `${plural(ids.length, 'token')} whose own text encodes to something else`,
+      cases,
+      ...(ids.length > cases.length && { evidence: { ids: listSome(ids.map(String), LISTED) } }),
+      cause:
+        'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
+      fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',
+    }),
+  ]
 }

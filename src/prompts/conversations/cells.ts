@@ -1,6 +1,7 @@
 import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
-import { quote, showValue } from '../../core/quote.js'
+import { quote } from '../../core/quote.js'
+import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Row } from '../../sources/columns.js'
 import { parseJson } from '../../sources/formats/json-value.js'

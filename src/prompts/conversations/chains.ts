@@ -109,6 +109,7 @@ function conversationTo(last: Link): Entry<Conversation> {
   first.messages = withSystem(first.system, first.messages, mark)
   const messages = path.flatMap((link) => link.messages)
   const value: Conversation = { ...last.columns, messages }
-  if (value.promptMessages !== undefined) value.promptMessages = messages.length - 1
+  if (typeof value.promptMessages === 'number')
+    value.promptMessages += messages.length - withSystem(last.system, last.messages).length
   return { value, location: last.location, row: last.row }
 }

@@ -1,6 +1,6 @@
+import { UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { createHandle, type Handle } from '../../core/handle.js'
-import { UsageError } from '../../core/errors.js'
 import { checkOptions, either, is, oneOf, rule } from '../../core/options.js'
 import { DATASET_RULES, type DatasetOptions } from '../../sources/dataset.js'
 import { openSource, type Source } from '../../sources/source.js'

@@ -1,5 +1,6 @@
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { firstDifference } from '../../core/text.js'
 import { addedTokensOf } from '../../tokenizers/files/tokenizer-json.js'
+import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Message } from '../rows.js'
 import { TemplateError, type ChatTemplate, type Rendered, type RenderRequest } from '../template/index.js'
 import type { Span } from './chat-contents.js'
@@ -18,12 +19,6 @@ interface Traced extends Rendered {
 
 export const OPEN_TAG = /<[^<>\s]*$/
 
-export function sharedLength(a: ArrayLike<unknown>, b: ArrayLike<unknown>): number {
-  let length = 0
-  while (length < a.length && a[length] === b[length]) length++
-  return length
-}
-
 /** Renders, and finds what each message made the template print. */
 export function trace(template: ChatTemplate, request: RenderRequest): Traced {
   const printed = new Map<unknown, Span>()
@@ -34,7 +29,7 @@ export function trace(template: ChatTemplate, request: RenderRequest): Traced {
 
   // The template does not print from a loop over the messages, so only the conversation's beginnings can tell.
   const upTo = (count: number): number =>
-    count && sharedLength(template.render({ ...request, messages: messages.slice(0, count) }).text, rendered.text)
+    count && firstDifference(template.render({ ...request, messages: messages.slice(0, count) }).text, rendered.text)[0]
   const turns = messages.map(({ role }, i): Span | undefined => {
     const span: Span | undefined = role === 'assistant' ? [upTo(i), upTo(i + 1)] : undefined
     return span && span[1] > span[0] ? span : undefined
@@ -71,7 +66,8 @@ export function learnHabits(template: ChatTemplate, variables: RenderRequest['va
         const [start, end] = turns[opening.length + 1] ?? [0, 0]
         const answer = text.indexOf(said[1]!, start)
         if (answer === -1 || answer >= end) continue
-        const given = prompt === template.render(asked).text ? answer : Math.min(sharedLength(prompt, text), answer)
+        const given =
+          prompt === template.render(asked).text ? answer : Math.min(firstDifference(prompt, text)[0], answer)
         // The prompt and the turn may part inside a tag, as `<think>` and `</think>` do.
         const header = text.slice(start, given > start ? given : answer).replace(OPEN_TAG, '')
         return { header, endsOutside: text.slice(answer, end).search(markers) === -1 }

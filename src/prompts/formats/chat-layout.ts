@@ -1,8 +1,9 @@
+import { firstDifference } from '../../core/text.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import type { Message } from '../rows.js'
+import { REASONING_FIELDS, type Message } from '../rows.js'
 import type { ChatTemplate, Rendered, RenderRequest } from '../template/index.js'
 import { findContents, type Content, type Span } from './chat-contents.js'
-import { learnHabits, markerPattern, OPEN_TAG, sharedLength, trace } from './chat-habits.js'
+import { learnHabits, markerPattern, OPEN_TAG, trace } from './chat-habits.js'
 
 /** A part, in characters. */
 export interface Stretch {
@@ -56,14 +57,14 @@ export function createLayout(
     const lead = text.slice(first, limit)
     const at = lead.indexOf(anchor)
     if (at === -1) return otherwise
-    const shared = header.slice(0, sharedLength(header, lead.slice(at)))
+    const shared = header.slice(0, firstDifference(header, lead.slice(at))[0])
     return first + at + (shared === header ? header : shared.replace(OPEN_TAG, '')).length
   }
 
   function answerOf(text: string, [first, last]: Span, content: Content, said: Message, message: number): Stretch[] {
     const isInside = (at?: number): at is number => at !== undefined && at >= first && at <= last
     const textStart = isInside(content.start) ? content.start : undefined
-    const onlyText = !(said.tool_calls?.length || said.reasoning_content || said.reasoning || said.thinking)
+    const onlyText = !said.tool_calls?.length && !REASONING_FIELDS.some((field) => said[field])
     const start = findStart(text, first, textStart ?? last, onlyText ? (textStart ?? first) : first)
     const stop = findStop(text, isInside(content.end) ? content.end : start, last)
     const end = stop?.[0] ?? start + text.slice(start, last).trimEnd().length

@@ -1,6 +1,6 @@
 import { quote } from '../../core/quote.js'
 import type { RowFault } from '../../core/row-faults.js'
-import type { Example, Part, Remark, TrainOn } from '../example.js'
+import { SAID_BY_OTHERS, type Example, type Part, type Remark, type TrainOn } from '../example.js'
 import type { Message } from '../rows.js'
 import type { Layout } from './chat-layout.js'
 
@@ -9,6 +9,14 @@ const MERGED: RowFault = {
   what: 'with a token that spans the end of the prompt and the start of the answer',
   cause: 'At inference the prompt ends inside that token, so the model starts from tokens that it was not trained on.',
   fix: "End the template's assistant header with a special token or a line break.",
+}
+
+const PROMPT_PARTS: RowFault = {
+  code: 'prompt-in-loss',
+  what: 'whose loss starts inside the prompt',
+  cause:
+    'The trainer starts the loss where the prompt alone and the whole row part, and this template writes the prompt in another way once an answer follows.',
+  fix: 'Use a template that renders a prompt alike with and without its answer. toHaveSoundChatTemplate shows where this one does not.',
 }
 
 /** A conversation, rendered. */
@@ -75,7 +83,7 @@ export function maskExample(
       const before = text.slice(span.start - reach(span.start), span.start)
       if (name === 'answer' && before.trim() !== '' && trainOn !== 'all' && remarks.length === 0) {
         const evidence = { prompt: quote(before), answer: quote(text.slice(span.start, span.end)) }
-        remarks.push({ fault: MERGED, note: `message ${message + 1}`, position: part.start, evidence })
+        remarks.push({ fault: MERGED, note: `messages[${message}]`, position: part.start, evidence })
       }
       // What a template puts before the text, such as an empty <think> block, is markup where it is not trained.
       const trained = name === 'answer' ? lossMask.indexOf(1, part.start) : -1
@@ -89,6 +97,11 @@ export function maskExample(
       previous.end = Math.min(previous.end, part.start)
     }
     parts.push(part)
+  }
+  if (trainOn === 'completion' && promptLength) {
+    const reached = parts.findIndex(({ name, end }) => SAID_BY_OTHERS.has(name) && end > promptLength)
+    if (reached !== -1 && stretches[reached]!.message < promptMessages)
+      remarks.push({ fault: PROMPT_PARTS, position: Math.max(promptLength, parts[reached]!.start) })
   }
   return { example: { ids, lossMask, text, parts }, remarks }
 }

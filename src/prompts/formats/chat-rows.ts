@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import type { Message } from '../rows.js'
+import { isMessages, type Message } from '../rows.js'
 
 /** What a row gives to render: one conversation, or the two of a preference pair. */
 export interface ChatRow {
@@ -10,10 +10,6 @@ export interface ChatRow {
   promptMessages: number | undefined
   tools: readonly unknown[] | undefined
   variables: Record<string, unknown> | undefined
-}
-
-function isMessages(value: unknown): value is Message[] {
-  return Array.isArray(value) && value.every((each) => isRecord(each) && typeof each.role === 'string')
 }
 
 /** As TRL finds an implicit prompt: the shared start, but never the whole of a side. */
@@ -29,7 +25,9 @@ export function readChatRow({ value, location }: Entry<unknown>): ChatRow {
     throw new InputError(`chatTemplate ${problem}.`, { location, fix })
   }
   const row = isRecord(value) ? value : {}
-  const { messages, prompt, chosen, rejected, tools = null } = row
+  const { messages, prompt, tools = null } = row
+  // preferencePairs() gives a missing side as empty text, also beside a side of messages.
+  const [chosen, rejected] = [row.chosen, row.rejected].map((side) => (side === '' ? [] : side))
   if (tools !== null && !Array.isArray(tools))
     refuse(`needs tools to be a list, but they are ${kindOf(tools)}`, 'Parse the tools column into a list.')
   const given = row.variables ?? row.chat_template_kwargs
@@ -37,7 +35,9 @@ export function readChatRow({ value, location }: Entry<unknown>): ChatRow {
 
   if (isMessages(chosen) && isMessages(rejected)) {
     const shared = sharedMessages(chosen, rejected)
-    const asked = typeof prompt === 'string' && shared === 0 ? [{ role: 'user', content: prompt }] : prompt
+    // As in TRL, a prompt of plain text is not written before sides that bring their own, even two different ones.
+    const bringOwn = shared > 0 || [chosen, rejected].every(([first]) => first && first.role !== 'assistant')
+    const asked = typeof prompt === 'string' && !bringOwn ? [{ role: 'user', content: prompt }] : prompt
     if (!isMessages(asked)) return { ...rest, sides: [chosen, rejected], promptMessages: shared }
     return { ...rest, sides: [chosen, rejected].map((side) => [...asked, ...side]), promptMessages: asked.length }
   }

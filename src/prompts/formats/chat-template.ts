@@ -8,6 +8,7 @@ import {
   createFormat,
   cutExample,
   skippedExample,
+  skippedPair,
   type AnyExample,
   type BoundFormat,
   type Example,
@@ -17,9 +18,10 @@ import {
   type TrainOn,
 } from '../example.js'
 import { TemplateError, templateOf, type RenderRequest } from '../template/index.js'
+import { withToolArguments } from '../tool-calls.js'
 import { createLayout } from './chat-layout.js'
 import { maskExample, positionsOf, type Plan } from './chat-mask.js'
-import { explainRefusal, parseArguments } from './chat-refusal.js'
+import { explainRefusal } from './chat-refusal.js'
 import { readChatRow } from './chat-rows.js'
 import { sharedLength } from './prompt-length.js'
 
@@ -72,7 +74,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
   const draft = (entry: Entry<unknown>): Draft => {
     const row = readChatRow(entry)
     const isPair = row.sides.length === 2
-    const sides = options.toolArguments === 'object' ? row.sides.map((side) => side.map(parseArguments)) : row.sides
+    const sides = row.sides.map((side) => withToolArguments(side, options.toolArguments))
     const counts = isPair || trainOn === 'completion'
     const lastAnswer = sides[0]!.findLastIndex(({ role }) => role === 'assistant')
     const promptMessages = row.promptMessages ?? (counts ? (lastAnswer === -1 ? sides[0]!.length : lastAnswer) : 0)
@@ -141,6 +143,5 @@ function toArray(ids: ArrayLike<number>): number[] {
 
 function skipped(skip: Remark, isPair: boolean): Made<AnyExample> {
   const why = 'the chat template failed'
-  const pair = { chosen: skippedExample(why), rejected: skippedExample(why), promptLength: 0, skipped: why }
-  return { example: isPair ? pair : skippedExample(why), skip }
+  return { example: isPair ? skippedPair(why) : skippedExample(why), skip }
 }

@@ -7,6 +7,7 @@ import { encodeGroup } from '../../tokenizers/encode.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { Tokenizer } from '../../tokenizers/tokenizer.js'
 import {
+  SAID_BY_OTHERS,
   createFormat,
   cutExample,
   skippedExample,
@@ -120,10 +121,11 @@ function spell(part: unknown): Spelled | undefined {
   if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key)))
     return undefined
   const hasIds = Array.isArray(part.ids) && part.ids.every((id) => Number.isSafeInteger(id) && id >= 0)
-  return hasIds !== (typeof part.text === 'string') ? part : undefined
+  const isSound = part.text === undefined ? hasIds : typeof part.text === 'string' && part.ids === undefined
+  return isSound ? part : undefined
 }
 
-const MEANINGFUL = ['system', 'prompt', 'tool', 'context', 'stop']
+const MEANINGFUL = [...SAID_BY_OTHERS, 'stop']
 
 function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces): Example {
   const example: Example = { ids: [], lossMask: [], text: '', parts: [] }

@@ -1,14 +1,14 @@
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { checkOptions, oneOf, required, rule, wholeFrom } from '../../core/options.js'
 import type { RowFault } from '../../core/row-faults.js'
 import { isRecord } from '../../core/values.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
-import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { originOf } from '../conversations/origin.js'
 import {
   createFormat,
   cutExample,
+  eosOf,
   padRows,
   skippedExample,
   type Example,
@@ -17,7 +17,7 @@ import {
   type PromptFormat,
   type Remark,
 } from '../example.js'
-import { textOf, type Message } from '../rows.js'
+import { isMessages, textOf, type Message } from '../rows.js'
 
 export interface LlmStudioOptions {
   maxLength: number
@@ -78,7 +78,8 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
   const { maxLength, trainOn = 'assistant' } = options
   const { systemStart = '<|system|>', promptStart = '<|prompt|>', answerSeparator = '<|answer|>' } = options
   return createFormat<LlmStudioExample>('llmStudio', async (tokenizer) => {
-    const settings = { maxLength, trainOn, systemStart, promptStart, answerSeparator, ...(await eosOf(tokenizer)) }
+    const ending = await eosOf('llmStudio', tokenizer)
+    const settings = { maxLength, trainOn, systemStart, promptStart, answerSeparator, ...ending }
     return {
       tokenizer,
       maxLength,
@@ -110,18 +111,9 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
   })
 }
 
-async function eosOf(tokenizer: LoadedTokenizer): Promise<{ eos: number; eosText: string }> {
-  const { eos } = tokenizer.special
-  if (eos !== undefined) return { eos, eosText: tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos])) }
-  throw new UsageError(
-    `llmStudio: no EOS token of ${tokenizer.name} is known. Name it: loadTokenizer(source, { eos }).`,
-  )
-}
-
 function messagesOf({ value, location }: Entry<unknown>): Message[] {
   const messages = isRecord(value) ? value.messages : undefined
-  if (Array.isArray(messages) && messages.every((each) => isRecord(each) && typeof each.role === 'string'))
-    return messages as Message[]
+  if (isMessages(messages)) return messages
   throw new InputError('llmStudio takes conversations, but this row has no list of messages with roles.', {
     location,
     fix: 'Read the rows with conversations(source).',

@@ -9,7 +9,7 @@ import {
   createFormat,
   cutExample,
   padRows,
-  skippedExample,
+  skippedPair,
   type BoundFormat,
   type Example,
   type Made,
@@ -171,9 +171,5 @@ function masked(chosen: Example, rejected: Example, { assistantId }: Layout): Pa
 }
 
 function skipped(fault: RowFault): Made<PairExample> {
-  const why = fault.what
-  return {
-    example: { chosen: skippedExample(why), rejected: skippedExample(why), promptLength: 0, skipped: why },
-    skip: { fault },
-  }
+  return { example: skippedPair(fault.what), skip: { fault } }
 }

@@ -1,4 +1,4 @@
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { checkOptions, is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
@@ -11,13 +11,14 @@ import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import {
   createFormat,
   cutExample,
+  eosOf,
   type AnyExample,
   type Example,
   type Made,
   type PromptFormat,
   type Remark,
 } from '../example.js'
-import { textOf, type Message } from '../rows.js'
+import { isMessages, textOf } from '../rows.js'
 import { sharedLength } from './prompt-length.js'
 
 const MERGED: RowFault = {
@@ -35,12 +36,7 @@ export function promptCompletion<Out extends AnyExample = Example>(
   checkOptions('promptCompletion', options, { maxLength: is.countOrAll })
   const { maxLength = Infinity } = options
   return createFormat<Out>('promptCompletion', async (tokenizer) => {
-    const { eos } = tokenizer.special
-    if (eos === undefined)
-      throw new UsageError(
-        `promptCompletion: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`,
-      )
-    const eosText = tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos]))
+    const { eosText } = await eosOf('promptCompletion', tokenizer)
     return {
       tokenizer,
       maxLength,
@@ -105,7 +101,7 @@ function stringsOf({ value, location }: Entry<unknown>): [string, ...string[]] {
     const shared = chosen.slice(0, firstDifference(chosen, rejected)[0]).replace(/ $/, '')
     if (prompt == null) return [shared, chosen.slice(shared.length), rejected.slice(shared.length)]
   }
-  const turns = Array.isArray(messages) ? (messages as Message[]) : []
+  const turns = isMessages(messages) ? messages : []
   if (turns.map(({ role }) => role).join() === 'user,assistant') return [textOf(turns[0]!), textOf(turns[1]!)]
   throw new InputError(
     'This row has neither the strings prompt and completion, nor chosen and rejected, nor just one question and its answer.',

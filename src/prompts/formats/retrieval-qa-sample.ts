@@ -5,6 +5,7 @@ import { encodeGroup } from '../../tokenizers/encode.js'
 import { explainFailure, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { cutExample, type Example, type Part } from '../example.js'
 import { asAnswered } from '../questions.js'
+import { sharedLength } from './prompt-length.js'
 import { kindOfTask, SYSTEM, TEMPLATES, turnOf, type Kind, type Style } from './retrieval-qa-wording.js'
 
 export interface RetrievalQaExample extends Example {
@@ -93,11 +94,6 @@ export async function draftAll(entries: Entry<unknown>[], settings: Settings, ru
   )
 }
 
-function sharedStart(a: number[], b: number[]): number {
-  const differs = a.findIndex((id, i) => id !== b[i])
-  return differs === -1 ? a.length : differs
-}
-
 export async function assembleAll(drafts: Draft[], settings: Settings, run: RunContext): Promise<RetrievalQaExample[]> {
   const { style, maxLength, template, tokenizer, systemIds, headIds } = settings
   const [before, after] = TEMPLATES[template]!
@@ -117,8 +113,8 @@ export async function assembleAll(drafts: Draft[], settings: Settings, run: RunC
   ])
   return drafts.map(({ context, turn, turnIds, answer, answerIds }, i) => {
     const ids = prompts[i]!
-    const turnStart = endsInTurn[i] ? ids.length - turnIds.length : sharedStart(starts[i]!, ids)
-    const endOf = (head: number[]): number => Math.min(sharedStart(head, ids), turnStart)
+    const turnStart = endsInTurn[i] ? ids.length - turnIds.length : sharedLength(starts[i]!, [ids])
+    const endOf = (head: number[]): number => Math.min(sharedLength(head, [ids]), turnStart)
     const parts: Part[] = [
       ...(style === 'short' ? [] : [{ name: 'system', start: 0, end: endOf(systemIds) }]),
       // With the words that a template puts after it.

@@ -1,6 +1,6 @@
 import { UsageError } from '../../core/errors.js'
 import { checkOptions, is, oneOf, required, rule, wholeFrom } from '../../core/options.js'
-import { createFormat, padRows, type PromptFormat } from '../example.js'
+import { createFormat, eosOf, padRows, type PromptFormat } from '../example.js'
 import { remarksOnDraft } from './retrieval-qa-remarks.js'
 import { assembleAll, draftAll, type RetrievalQaExample, type Settings } from './retrieval-qa-sample.js'
 import { SYSTEM, TEMPLATES, type Style } from './retrieval-qa-wording.js'
@@ -46,9 +46,7 @@ export function retrievalQa(options: RetrievalQaOptions): RetrievalQaFormat {
   if (template > 0 && style !== 'chat') throw new UsageError(`${NAME}: only the style 'chat' has templates.`)
 
   const format = createFormat<RetrievalQaExample>(NAME, async (tokenizer) => {
-    const { eos, pad } = tokenizer.special
-    if (eos === undefined)
-      throw new UsageError(`${NAME}: ${tokenizer.name} has no known EOS. Give it: loadTokenizer(source, { eos }).`)
+    const { eos } = await eosOf(NAME, tokenizer)
     const systemIds = await tokenizer.encode(SYSTEM[style])
     const headIds = await tokenizer.encode(SYSTEM[style] + TEMPLATES[template]![0])
     const settings: Settings = { style, task, maxLength, neighborCount, template, tokenizer, eos, systemIds, headIds }
@@ -64,7 +62,7 @@ export function retrievalQa(options: RetrievalQaOptions): RetrievalQaFormat {
           return { example, remarks: remarksOnDraft(draft, example, settings) }
         })
       },
-      collate(examples, { padId = options.padId ?? pad ?? eos, side = 'right' }) {
+      collate(examples, { padId = options.padId ?? tokenizer.special.pad ?? eos, side = 'right' }) {
         const field = (name: 'ids' | 'lossMask', fill: number): number[][] =>
           padRows(
             examples.map((example) => example[name]),

@@ -1,5 +1,5 @@
 import { itemAt, slice } from './access.js'
-import { joined, spend } from './limits.js'
+import { joined, spend, visit } from './limits.js'
 import { plus } from './operators.js'
 import { dumps, str } from './print.js'
 import { capitalize, percent, repeat, replace, splitLines, strip } from './strings.js'
@@ -168,8 +168,7 @@ export function filterNamed(name: string): Filter {
   const filter = FILTERS.get(name) ?? ((): never => fail(`No filter named '${name}'.`))
   const free = name === 'length' || name === 'count'
   return (value, args, keywords) => {
-    if (typeof value === 'string') spend(value.length / 256)
-    else if (Array.isArray(value) && !free) spend(value.length / 8)
+    if (!free || typeof value === 'string') visit(value)
     return filter(value, args, keywords)
   }
 }

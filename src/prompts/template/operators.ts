@@ -42,7 +42,7 @@ function times(a: unknown, b: unknown): unknown {
   return visit(Array.from({ length }, (_, i) => list[i % list.length]))
 }
 
-export function isIn(value: unknown, holder: unknown): boolean {
+function isIn(value: unknown, holder: unknown): boolean {
   if (typeof holder === 'string') {
     if (typeof value === 'string') return visit(holder).includes(value)
     return fail(`'in <string>' requires string as left operand, not ${typeName(value)}`)

@@ -1,10 +1,16 @@
-import { checkCharacters, joined, spend } from './limits.js'
+import { checkCharacters, joined, spend, startCounting } from './limits.js'
 import { compare, entriesOf, fail, isDict, isFloat, numberOf, Tuple, typeName } from './values.js'
 
 /** Python's `str`. */
 export function str(value: unknown): string {
   if (typeof value === 'string') return value
   return value === undefined ? '' : repr(value)
+}
+
+/** The same for a cell of a row, outside any render. A missing one is `None`. */
+export function asPythonPrints(cell: unknown): string {
+  startCounting()
+  return str(cell ?? null)
 }
 
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t', '\\': '\\\\', ' ': ' ' }
@@ -41,7 +47,8 @@ function showNumber(value: unknown): string {
   const number = numberOf(value)!
   if (!Number.isFinite(number)) return Number.isNaN(number) ? 'nan' : number > 0 ? 'inf' : '-inf'
   const size = Math.abs(number)
-  if (!isFloat(value) && size < 1e21) return String(number)
+  // A larger integer is read as a bigint, so a number of that size was a float.
+  if (!isFloat(value) && size < 1e16) return String(number)
   if (size >= 1e16 || (size < 1e-4 && size > 0)) return number.toExponential().replace(/(?<=e[+-])\d$/, '0$&')
   return Number.isInteger(number) ? `${number}.0` : String(number)
 }

@@ -1,6 +1,6 @@
+import { figure } from '../../core/numbers.js'
 import { TemplateError } from './error.js'
 import { MAX_RANGE, runaway, visit } from './limits.js'
-import { figure } from '../../core/numbers.js'
 import { str, strftime } from './print.js'
 import { Callable, entriesOf, fail, integerOf, isDict, itemsOf, Namespace, type Keywords } from './values.js'
 

@@ -13,7 +13,7 @@ export class Callable {
 }
 
 /** A float without a fraction, which prints as `1.0`. */
-export class WholeFloat {
+class WholeFloat {
   constructor(readonly value: number) {}
 }
 

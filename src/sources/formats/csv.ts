@@ -5,7 +5,7 @@ import { quote } from '../../core/quote.js'
 import { isBlank } from '../../core/text.js'
 import { rowTooLong, type Limits } from '../limits.js'
 import { readCell } from './cells.js'
-import type { CsvLayout } from './csv-layout.js'
+import type { CsvLayout, CsvOptions } from './csv-layout.js'
 import { isBlankRecord, readRecords, refuseStrayQuote, UNCLOSED, type CsvRecord } from './csv-records.js'
 
 /** The rows of a table. A cell stays text, unless it holds chat messages: `007` is not 7, and `NA` is not missing. */
@@ -13,13 +13,24 @@ export function readCsv(
   text: AsyncIterable<string>,
   file: string,
   layout: CsvLayout,
-  given: readonly string[] | undefined,
+  { columns: given, headerLine }: CsvOptions,
   limits: Limits,
+  notes: Set<string>,
 ): Chunks<Record<string, unknown>> {
   const { delimiter, firstLine } = layout
   let columns = given
+  let firstEmpty: number | undefined
   return transform(readRecords(text, layout, file, limits), (record) => {
-    if (record.line < firstLine || isBlankRecord(record)) return undefined
+    if (isBlankRecord(record)) {
+      if (columns && record.cells.length > 1)
+        notes.add(`${file}: rows of empty cells were skipped, the first on line ${(firstEmpty ??= record.line)}.`)
+      return undefined
+    }
+    if (record.line < firstLine) {
+      if (!headerLine)
+        notes.add(`${file}: the table starts on line ${firstLine}; what stands above it was taken for a title.`)
+      return undefined
+    }
     if (record.raw.length > limits.maxRowLength + 2) throw rowTooLong({ file, line: record.line }, limits, UNCLOSED)
     refuseStrayQuote(record, layout, file)
     if (!columns) {

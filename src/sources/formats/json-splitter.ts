@@ -1,6 +1,5 @@
 import { InputError } from '../../core/errors.js'
 import type { Chunks, Entry } from '../../core/feed.js'
-import type { Location } from '../../core/location.js'
 import { rowTooLong, type Limits } from '../limits.js'
 import { closingQuote, isEscaped } from './json-value.js'
 
@@ -26,6 +25,9 @@ export async function* splitValues(
 const [NEWLINE, QUOTE, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Array.from('\n",[]{}', (each) =>
   each.charCodeAt(0),
 )
+
+const MEND = 'Mend the file here or, if it was cut off, write it again.'
+const ARRAYS = 'If each line is a row, make it an object, such as {"messages": [...]}. Otherwise join the arrays.'
 
 /** Finds where each row's text starts and ends, by brackets and quotes alone. `JSON.parse` then judges the row. */
 class ValueSplitter {
@@ -64,7 +66,8 @@ class ValueSplitter {
       const unit = piece.charCodeAt(at++)
       if (unit === NEWLINE) this.line++
       if (unit === NEWLINE || unit === 0x20 || unit === 0x09) continue
-      if (this.expects === 'nothing') return this.fault('There is more text after the end of the JSON array.')
+      if (this.expects === 'nothing')
+        return this.fault('There is more text after the end of the JSON array.', unit === OPEN_LIST ? ARRAYS : MEND)
       if (this.expects === 'array') this.expects = 'first'
       else if (unit === CLOSE_LIST && this.inArray) this.expects = 'nothing'
       else if (this.expects === 'comma') {
@@ -112,8 +115,7 @@ class ValueSplitter {
     if (this.inArray && this.expects !== 'nothing') throw this.fault('The file ends before its JSON array is closed.')
   }
 
-  private fault(problem: string): InputError {
-    const location: Location = { file: this.file, line: this.line }
-    return new InputError(problem, { location, fix: 'Mend the file here or, if it was cut off, write it again.' })
+  private fault(problem: string, fix = MEND): InputError {
+    return new InputError(problem, { location: { file: this.file, line: this.line }, fix })
   }
 }

@@ -25,6 +25,11 @@ export class RepoCache {
     await writeAtomically(join(this.root, 'refs', revision), (draft) => writeFile(draft, commit))
   }
 
+  /** Whether any file of this commit was fetched. */
+  has(commit: string): boolean {
+    return this.find(commit, '') !== undefined
+  }
+
   find(commit: string, path: string): string | undefined {
     const file = join(this.root, 'snapshots', commit, path)
     return existsSync(file) ? file : undefined

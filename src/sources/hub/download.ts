@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto'
-import { createWriteStream } from 'node:fs'
-import { pipeline } from 'node:stream/promises'
+import { writeFile } from 'node:fs/promises'
 import { isCommit, type HubAddress } from './address.js'
 import { hubError, refusal } from './errors.js'
-import { brokenTransfer, HubUnavailable, request } from './http.js'
+import { bodyOf, HubUnavailable, request } from './http.js'
 import { isAbsent } from './listing.js'
 import type { HubSettings } from './settings.js'
 
@@ -25,8 +24,9 @@ export async function describeFile(
 ): Promise<{ commit?: string; content?: Content }> {
   const head = await request(urlOf(address, settings), 'HEAD', settings, signal)
   const header = (name: string): string | undefined => head.headers.get(name) ?? undefined
-  const commit = [address.revision, header('x-repo-commit') ?? ''].find(isCommit)
-  if (isAbsent(head)) return { commit }
+  const named = header('x-repo-commit') ?? ''
+  const commit = [address.revision, named].find(isCommit)
+  if (isAbsent(head)) return isCommit(named) ? { commit } : {}
   if (head.status >= 400) throw refusal({ ...address, path: '' }, head, settings)
 
   const etag = (header('x-linked-etag') ?? header('etag') ?? '').replace(/^W\/|"/g, '')
@@ -50,21 +50,21 @@ export async function download(
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const response = await request(urlOf(address, settings), 'GET', settings, signal)
-  if (!response.ok) throw refusal(address, response, settings)
+  if (!response.ok) {
+    await response.body?.cancel().catch(() => {})
+    throw refusal(address, response, settings)
+  }
   const hash = createHash('sha256')
   let received = 0
   async function* body(): AsyncIterable<Uint8Array> {
-    try {
-      for await (const chunk of response.body ?? []) {
-        hash.update(chunk)
-        received += chunk.length
-        yield chunk
-      }
-    } catch (error) {
-      throw brokenTransfer(error)
+    for await (const chunk of bodyOf(response, settings)) {
+      hash.update(chunk)
+      received += chunk.length
+      yield chunk
     }
   }
-  await pipeline(body, createWriteStream(target))
+  // Not a write stream: that may create its file after a failure has been cleaned up.
+  await writeFile(target, body())
   if (size !== undefined && received !== size) throw new HubUnavailable(`it sent ${received} of ${size} bytes`)
   // The ETag of a large file is the SHA-256 of its content.
   if (/^[\da-f]{64}$/.test(etag) && hash.digest('hex') !== etag) throw new HubUnavailable('it sent a damaged file')

@@ -1,5 +1,7 @@
+import { stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path/posix'
 import picomatch from 'picomatch'
+import type { RunContext } from '../../core/context.js'
 import { plural } from '../../core/numbers.js'
 import { formatByName } from '../detect.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from '../folder.js'
@@ -8,8 +10,6 @@ import { formatHubAddress, parseHubAddress, type HubAddress } from './address.js
 import { hubError } from './errors.js'
 import type { ListedFile } from './listing.js'
 import { Snapshot } from './snapshot.js'
-import { stat } from 'node:fs/promises'
-import type { RunContext } from '../../core/context.js'
 
 /** The files of `hf://datasets/owner/name@revision/glob`. Every read of one source sees the same commit. */
 export function hubFiles(source: string, options: FolderOptions): Place {
@@ -61,8 +61,8 @@ async function findOnHub(
       const { size } = await stat(file)
       return givenFiles([base], source, options, context).map((path) => ({ path, size }))
     }
-    throw listing?.complete === false
-      ? hubError(address, 'It is not in the cache, and the Hub cannot be asked.', 'Run once online.')
+    throw listing?.offline
+      ? hubError(address, `It is not in the cache, and ${listing.offline}.`, 'Run once online.')
       : notFound({ ...address, path: base })
   }
 
@@ -77,7 +77,7 @@ async function findOnHub(
   const kept = isGlob
     ? givenFiles(paths, source, options, context)
     : await dataFilesOf({ name: folder, paths, fetch }, options, context)
-  if (!listing.complete)
+  if (listing.offline)
     notes.add(
       `Offline, so only the ${plural(kept.length, 'cached file')} of ${folder} could be found. There may be more: state expect.files.`,
     )

@@ -38,7 +38,7 @@ export async function withRetries<T>(attempt: () => Promise<T>, signal: AbortSig
   }
 }
 
-export function brokenTransfer(error: unknown): HubUnavailable {
+function brokenTransfer(error: unknown): HubUnavailable {
   const cause = (error as Error).cause ?? error
   return new HubUnavailable(codeOf(cause) ?? messageOf(cause), undefined, NO_ROUTE.has(codeOf(cause) ?? ''))
 }
@@ -85,6 +85,27 @@ async function fetchWithin(seconds: number, target: URL, { signal, ...init }: Re
     throw new HubUnavailable(`no answer in ${seconds} s, which ${variable} can raise`, 0)
   } finally {
     clearTimeout(timer)
+  }
+}
+
+/** The body of an answer. `fetch` would wait five minutes for one that falls silent, too. */
+export async function* bodyOf({ body }: Response, { patienceSeconds }: HubSettings): AsyncIterable<Uint8Array> {
+  if (!body) return
+  const reader = body.getReader()
+  const seconds = patienceSeconds.body
+  const stalled = `the transfer stalled for ${seconds} s, which HF_HUB_DOWNLOAD_TIMEOUT can raise`
+  try {
+    for (;;) {
+      let timer: NodeJS.Timeout | undefined
+      const next = await new Promise<Awaited<ReturnType<typeof reader.read>>>((resolve, reject) => {
+        timer = setTimeout(() => reject(new HubUnavailable(stalled, 0)), seconds * 1000)
+        reader.read().then(resolve, (error: unknown) => reject(brokenTransfer(error)))
+      }).finally(() => clearTimeout(timer))
+      if (next.done) return
+      yield next.value
+    }
+  } finally {
+    await reader.cancel().catch(() => {})
   }
 }
 

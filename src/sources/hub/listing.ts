@@ -1,7 +1,8 @@
+import { text } from 'node:stream/consumers'
 import { isRecord } from '../../core/values.js'
 import { staysInside, type HubAddress } from './address.js'
 import { hubError, refusal } from './errors.js'
-import { brokenTransfer, request, withRetries } from './http.js'
+import { bodyOf, request, withRetries } from './http.js'
 import type { HubSettings } from './settings.js'
 
 export interface ListedFile {
@@ -30,10 +31,7 @@ export async function* listPages(
     seen.add(current)
     const { response, body } = await withRetries(async () => {
       const answer = await request(current, 'GET', settings, signal)
-      return {
-        response: answer,
-        body: await answer.text().catch((error: unknown) => Promise.reject(brokenTransfer(error))),
-      }
+      return { response: answer, body: await text(bodyOf(answer, settings)) }
     }, signal)
     if (seen.size === 1 && path !== '' && isAbsent(response)) return
     if (!response.ok) throw refusal(address, response, settings)
@@ -52,9 +50,9 @@ export function isAbsent({ status, headers }: Response): boolean {
   return status === 404 && (headers.get('x-error-code') ?? 'EntryNotFound') === 'EntryNotFound'
 }
 
-function parseArray(text: string): unknown[] | undefined {
+function parseArray(body: string): unknown[] | undefined {
   try {
-    const value: unknown = JSON.parse(text)
+    const value: unknown = JSON.parse(body)
     return Array.isArray(value) ? value : undefined
   } catch {
     return undefined

@@ -9,8 +9,8 @@ export interface HubSettings {
   cache: string
   offline: boolean
   token: string | undefined
-  /** How long an answer may take to begin. */
-  patienceSeconds: Record<'HEAD' | 'GET', number>
+  /** How long an answer may take to begin, and how long its `body` may then be silent. */
+  patienceSeconds: Record<'HEAD' | 'GET' | 'body', number>
 }
 
 /** The variables that Python's huggingface_hub reads, in its order. */
@@ -33,8 +33,12 @@ export function hubSettings(): HubSettings {
     cache: expand(env.HF_HUB_CACHE || env.HUGGINGFACE_HUB_CACHE || join(home, 'hub')),
     offline: isTrue(env.HF_HUB_OFFLINE || env.TRANSFORMERS_OFFLINE),
     token: token || undefined,
-    // Python gives both 10, but its listings have no limit, and ours are GET requests.
-    patienceSeconds: { HEAD: seconds(env.HF_HUB_ETAG_TIMEOUT, 10), GET: seconds(env.HF_HUB_DOWNLOAD_TIMEOUT, 60) },
+    // Python gives each 10. But its listings have no limit, and it resumes a download where we start again.
+    patienceSeconds: {
+      HEAD: seconds(env.HF_HUB_ETAG_TIMEOUT, 10),
+      GET: seconds(env.HF_HUB_DOWNLOAD_TIMEOUT, 60),
+      body: seconds(env.HF_HUB_DOWNLOAD_TIMEOUT, 20),
+    },
   }
 }
 

@@ -9,8 +9,8 @@ import { hubSettings, type HubSettings } from './settings.js'
 
 export interface Listing {
   files: ListedFile[]
-  /** False for what happens to be cached, where the Hub could not be asked what else there is. */
-  complete: boolean
+  /** Set where these are only the files that happen to be cached: why the Hub could not be asked what else there is. */
+  offline?: string
 }
 
 /** The files of one repository at one commit, fetched into the cache as they are asked for. */
@@ -21,6 +21,8 @@ export class Snapshot {
   private commit: string | undefined
   /** Why only the cache is used, if so. */
   private offline: string | undefined
+  /** Files that were not found. The cache is told once the commit is known to exist: a mirror may only lack it. */
+  private readonly absent: string[] = []
 
   constructor(private readonly address: HubAddress) {
     this.cache = new RepoCache(this.settings.cache, address)
@@ -55,8 +57,8 @@ export class Snapshot {
   list(folder: string, signal?: AbortSignal): Promise<Listing | undefined> {
     const cached = async (commit: string): Promise<Listing | null | undefined> => {
       const listed = await this.cache.listing(commit, folder)
-      if (listed) return listed.length > 0 ? { files: listed, complete: true } : null
-      return this.offline ? { files: await this.cache.present(commit, folder), complete: false } : undefined
+      if (listed) return listed.length > 0 ? { files: listed } : null
+      return this.offline ? { files: await this.cache.present(commit, folder), offline: this.offline } : undefined
     }
     return this.cachedOrFetched(folder, cached, async () => {
       if (!this.commit) await this.resolveThrough(folder, signal)
@@ -64,7 +66,7 @@ export class Snapshot {
       if (!(await this.cache.listing(this.commit, folder))) {
         const pages: ListedFile[][] = []
         for await (const page of listPages(this.at(folder), this.settings, signal)) pages.push(page)
-        if (pages.length === 0) return undefined
+        if (pages.length === 0 && !this.cache.has(this.commit)) return undefined
         await this.cache.saveListing(this.commit, folder, pages.flat())
       }
       return (await cached(this.commit)) ?? undefined
@@ -110,9 +112,11 @@ export class Snapshot {
 
   private async fetchFile(path: string, signal: AbortSignal | undefined): Promise<string | undefined> {
     const { commit, content } = await describeFile(this.at(path), this.settings, signal)
-    if (!commit) return undefined
     await this.settle(commit)
-    if (!content) return this.cache.saveAbsent(commit, path).then(() => undefined)
+    if (!content) this.absent.push(path)
+    if (this.commit && (commit || this.cache.has(this.commit)))
+      for (const each of this.absent.splice(0)) await this.cache.saveAbsent(this.commit, each)
+    if (!commit || !content) return undefined
     return (
       this.cache.find(commit, path) ??
       this.cache.save(commit, path, content.etag, (draft) =>

@@ -64,7 +64,8 @@ export class EngineError extends Error {
     readonly facts: {
       detail?: string
       fix?: string
-      /** Which text of the request, if known. */ index?: number
+      /** Which text of the request, if known. */
+      index?: number
       cause?: unknown
     } = {},
   ) {

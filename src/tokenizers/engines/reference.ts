@@ -13,7 +13,7 @@ function unpack(ids: Uint32Array, ends: Uint32Array): Uint32Array[] {
 export async function referenceEngine(
   { name, json, definition }: TokenizerFile,
   add: AddedToken[],
-  withFast = true,
+  withFast: boolean,
 ): Promise<Engine> {
   const added = [...addedTokensOf(definition), ...add]
   const load = { json, add, lookUp: added.map(({ content }) => content) }

@@ -1,19 +1,8 @@
-import { quote } from '../../core/quote.js'
+import { BYTE_CHARACTERS } from '../spelling.js'
 import { placeTokens, readFamily, tokensIn, type Family } from './classes.js'
-import {
-  byteLevel,
-  define,
-  GET_AGAIN,
-  linesOf,
-  refusal,
-  split,
-  template,
-  USE_JSON,
-  type Conversion,
-} from './conversion.js'
+import { byteLevel, define, linesOf, refusal, split, template, USE_JSON, type Conversion } from './conversion.js'
 import { QWEN2_PATTERN } from './encodings.js'
-import { objectOf, type ModelFile, type ModelFolder } from './folder.js'
-import { BYTE_CHARACTERS } from './tiktoken.js'
+import { GET_AGAIN, objectOf, type ModelFile, type ModelFolder } from './folder.js'
 
 const END = '<|endoftext|>'
 const GPT2: Family = {
@@ -33,7 +22,7 @@ const QWEN2: Family = {
 }
 
 /** `vocab.json` with `merges.txt`. */
-export async function fromByteLevel(file: ModelFile, mergesFile: ModelFile, folder?: ModelFolder): Promise<Conversion> {
+export async function fromByteLevel(file: ModelFile, mergesFile: ModelFile, folder: ModelFolder): Promise<Conversion> {
   const vocab = readVocabulary(file)
   const { family, config: stated } = await readFamily(file, folder, [GPT2, ROBERTA, QWEN2])
   const merges = readMerges(mergesFile, vocab)
@@ -60,7 +49,8 @@ function readVocabulary(file: ModelFile): Map<string, number> {
   const entries = Object.entries(objectOf(file))
   if (entries.length === 0) throw refusal(file, 'The vocabulary is empty.', 'Train the tokenizer before you save it.')
   const odd = entries.find(([, id]) => !Number.isInteger(id) || (id as number) < 0)
-  if (odd) throw refusal(file, `This is not a vocabulary: the value of ${quote(odd[0])} is not an id.`, GET_AGAIN)
+  if (odd)
+    throw refusal(file, 'This is not a vocabulary: the value of a token is not an id.', GET_AGAIN, { token: odd[0] })
   return new Map(entries as [string, number][])
 }
 
@@ -68,11 +58,12 @@ function readMerges(file: ModelFile, vocab: ReadonlyMap<string, number>): [strin
   return linesOf(file).flatMap((line, i): [string, string][] => {
     if (line === '' || line.startsWith('#version')) return []
     const pair = line.split(' ')
-    if (pair.length !== 2) throw refusal(file, 'This line is not two tokens with a space between.', GET_AGAIN, i + 1)
+    if (pair.length !== 2)
+      throw refusal(file, 'This line is not two tokens with a space between.', GET_AGAIN, { line: i + 1 })
     const missing = [...pair, pair.join('')].find((token) => !vocab.has(token))
     if (missing === undefined) return [pair as [string, string]]
-    const problem = `This merge needs ${quote(missing)}, which the vocabulary lacks.`
-    throw refusal(file, problem, 'Use the vocabulary and the merges of one tokenizer.', i + 1)
+    const problem = 'This merge needs a token that the vocabulary lacks.'
+    throw refusal(file, problem, 'Use the vocabulary and the merges of one tokenizer.', { line: i + 1, token: missing })
   })
 }
 
@@ -83,6 +74,6 @@ function refuseUnlikeGpt2(file: ModelFile, vocab: ReadonlyMap<string, number>, m
     throw refusal(file, 'This is not a byte-level vocabulary, and no tokenizer_class is named.', fix)
   // GPT-2 never joins punctuation to a word or a line end after it, nor anything but whitespace to a space.
   const foreign = merges.map((pair) => pair.join('')).find((token) => /[!-&(-/:-@_][A-Za-zĊ]|[!-~]Ġ/.test(token))
-  if (foreign)
-    throw refusal(file, `GPT-2's split pattern cannot give ${quote(foreign)}, and no tokenizer_class is named.`, fix)
+  const problem = "GPT-2's split pattern cannot give one of its tokens, and no tokenizer_class is named."
+  if (foreign) throw refusal(file, problem, fix, { token: foreign })
 }

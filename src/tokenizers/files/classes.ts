@@ -2,7 +2,7 @@ import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import type { AddedToken } from '../engines/reference-protocol.js'
 import { ROLES } from '../special.js'
-import { NO_CONFIG, readConfig, readSettings, type ModelConfig } from './config.js'
+import { readConfig, readSettings, type ModelConfig } from './config.js'
 import { refusal, USE_JSON } from './conversion.js'
 import type { ModelFile, ModelFolder } from './folder.js'
 
@@ -23,10 +23,9 @@ export interface Family {
 /** The configuration beside a vocabulary, and the family that it names, if it names one. */
 export async function readFamily(
   file: ModelFile,
-  folder: ModelFolder | undefined,
+  folder: ModelFolder,
   families: Family[],
 ): Promise<{ config: ModelConfig; family: Family | undefined }> {
-  if (!folder) return { config: NO_CONFIG, family: undefined }
   const config = await readConfig(folder)
   const stated = config.settings.tokenizer_class ? config.settings : await readSettings(folder, 'config.json')
   const key = stated.tokenizer_class ? 'tokenizer_class' : 'model_type'

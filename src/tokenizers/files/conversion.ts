@@ -1,9 +1,10 @@
 import { InputError, UsageError } from '../../core/errors.js'
+import { quote } from '../../core/quote.js'
 import type { AddedToken } from '../engines/reference-protocol.js'
 import type { SpecialTokens } from '../special.js'
 import type { ModelConfig } from './config.js'
 import type { EncodingName } from './encodings.js'
-import { textOf, type ModelFile } from './folder.js'
+import { GET_AGAIN, textOf, type ModelFile } from './folder.js'
 import type { Definition, TokenizerFile } from './tokenizer-json.js'
 
 /** What some files leave unsaid. */
@@ -45,11 +46,17 @@ export interface Conversion {
 /** A part of a `tokenizer.json`: a normalizer, a decoder and so on. */
 export type Step = { type: string } & Record<string, unknown>
 
-export const GET_AGAIN = 'Download or export it again.'
 export const USE_JSON = 'Use a tokenizer.json, which save_pretrained() writes in Python.'
 
-export function refusal({ name }: ModelFile, problem: string, fix: string, line?: number): InputError {
-  return new InputError(problem, { location: { file: name, line }, fix })
+/** A token is the user's text, so it has no place in `problem`. */
+export function refusal(
+  { name }: ModelFile,
+  problem: string,
+  fix: string,
+  { line, token }: { line?: number; token?: string } = {},
+): InputError {
+  const evidence = token === undefined ? undefined : `Token: ${quote(token)}`
+  return new InputError(problem, { location: { file: name, line }, evidence, fix })
 }
 
 export function linesOf(file: ModelFile): string[] {

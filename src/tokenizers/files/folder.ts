@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { readdir, readFile, stat } from 'node:fs/promises'
+import { lstat, readdir, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 import type { HubRevision } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
@@ -10,6 +10,8 @@ import { parseJsonAt } from '../../sources/formats/json-value.js'
 import { formatHubAddress, isHubAddress, parseHubAddress } from '../../sources/hub/address.js'
 import { Snapshot } from '../../sources/hub/snapshot.js'
 import { displayPath, unreadable } from '../../sources/paths.js'
+
+export const GET_AGAIN = 'Download or export it again.'
 
 export interface ModelFile {
   /** As messages show it. */
@@ -25,6 +27,8 @@ export interface ModelFolder {
   label: string
   /** The file that the source named, if it named one and not the folder. */
   named: string | undefined
+  /** No configuration is read beside the vocabulary. */
+  alone?: boolean
   read(file: string): Promise<ModelFile | undefined>
   /** As `read`, for a file that the tokenizer can do without. */
   readOptional(file: string): Promise<ModelFile | undefined>
@@ -38,8 +42,12 @@ export function openFolder(source: string): ModelFolder | Promise<ModelFolder> {
   return isHubAddress(source) ? hubFolder(source) : localFolder(source)
 }
 
-async function readModelFile(path: string | undefined, name: string): Promise<ModelFile | undefined> {
-  if (path === undefined) return undefined
+/** The folder as if it held nothing but the vocabulary's own files. */
+export function leftAlone(folder: ModelFolder): ModelFolder {
+  return { ...folder, alone: true, readOptional: () => Promise.resolve(undefined), list: () => Promise.resolve([]) }
+}
+
+async function readModelFile(path: string, name = displayPath(path)): Promise<ModelFile> {
   return { name, bytes: await readFile(path).catch((error: unknown) => Promise.reject(unreadable(name, error))) }
 }
 
@@ -56,9 +64,10 @@ async function localFolder(given: string): Promise<ModelFolder> {
   })
   const named = found.isDirectory() ? undefined : basename(path)
   const folder = named ? dirname(path) : path
-  const read = (file: string): Promise<ModelFile | undefined> => {
+  const read = async (file: string): Promise<ModelFile | undefined> => {
     const inside = join(folder, file)
-    return readModelFile(existsSync(inside) ? inside : undefined, displayPath(inside))
+    // A link to nothing, as in a copy of a Hub snapshot, must fail and not count as absent.
+    return (await lstat(inside).catch(() => undefined)) && readModelFile(inside)
   }
   const label =
     named && !/^(tokenizer|vocab|spiece|sentencepiece|spm)\.\w+$/.test(named)
@@ -75,12 +84,13 @@ function hubFolder(given: string): ModelFolder {
   const address = parseHubAddress(given)
   if (/[*?]/.test(address.path))
     throw new UsageError('loadTokenizer: the source must name one tokenizer, not a pattern.')
-  const named = /\.[a-z]+$/.test(address.path) ? posix.basename(address.path) : undefined
+  const named = /\.([a-z]+|model\.v\d+)$/.test(address.path) ? posix.basename(address.path) : undefined
   const folder = named ? posix.dirname(address.path) : address.path
   const snapshot = new Snapshot(address)
   const readWith = (method: 'file' | 'optionalFile') => async (file: string) => {
     const path = posix.join(folder, file)
-    return readModelFile(await snapshot[method](path), formatHubAddress({ ...address, path }))
+    const local = await snapshot[method](path)
+    return local === undefined ? undefined : readModelFile(local, formatHubAddress({ ...address, path }))
   }
   return {
     source: formatHubAddress(address),
@@ -103,10 +113,7 @@ export function textOf({ name, bytes }: ModelFile): string {
   try {
     text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
   } catch {
-    throw new InputError(`This file is not valid ${encoding} text.`, {
-      location: { file: name },
-      fix: 'Download or export it again.',
-    })
+    throw new InputError(`This file is not valid ${encoding} text.`, { location: { file: name }, fix: GET_AGAIN })
   }
   refuseLfsPointer(name, text)
   refuseWebPage(name, text.slice(0, 1000))
@@ -115,7 +122,7 @@ export function textOf({ name, bytes }: ModelFile): string {
 
 export function objectOf(file: ModelFile, text = textOf(file)): Record<string, unknown> {
   const location = { file: file.name }
-  if (text.trim() === '') throw new InputError('This file is empty.', { location, fix: 'Download or export it again.' })
+  if (text.trim() === '') throw new InputError('This file is empty.', { location, fix: GET_AGAIN })
   const value = parseJsonAt(text, location, 'Download or export the file again.')
   if (isRecord(value)) return value
   throw new InputError(`This file holds ${kindOf(value)}, not a JSON object.`, { location })

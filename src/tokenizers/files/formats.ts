@@ -1,9 +1,9 @@
 import { InputError } from '../../core/errors.js'
 import { fromByteLevel } from './byte-level.js'
-import { NO_CONFIG, readConfig } from './config.js'
+import { readConfig } from './config.js'
 import { refusal, refuseOtherOptions, USE_JSON, type Conversion, type FileOptions } from './conversion.js'
 import { ENCODING_NAMES } from './encodings.js'
-import type { ModelFile, ModelFolder } from './folder.js'
+import { leftAlone, type ModelFile, type ModelFolder } from './folder.js'
 import { fromSentencePiece } from './sentencepiece.js'
 import { fromTiktoken, looksLikeRanks } from './tiktoken.js'
 import { readTokenizerJson } from './tokenizer-json.js'
@@ -25,39 +25,35 @@ const USUAL_NAMES = [
 
 /** Finds the tokenizer of a folder, in whichever format it is. `read` has the files that hold its vocabulary. */
 export async function readTokenizerFiles(
-  folder: ModelFolder,
+  opened: ModelFolder,
   options: FileOptions & { addTokens?: readonly string[] },
-): Promise<Conversion & { read: ModelFile[] }> {
-  const [name, file] = await find(folder)
+): Promise<Conversion & { folder: ModelFolder; read: ModelFile[] }> {
+  const [name, file] = await find(opened)
   // A file of another name may share its folder with the configuration of some other tokenizer.
-  const beside = USUAL_NAMES.includes(name) ? folder : undefined
+  const folder = USUAL_NAMES.includes(name) ? opened : leftAlone(opened)
   const read = [file]
 
   if (name.endsWith('.tiktoken') || looksLikeRanks(file)) {
     refuseOtherOptions(options, 'a tiktoken file')
-    return { ...fromTiktoken(file, name, options), read }
+    return { ...fromTiktoken(file, name, options), folder, read }
   }
   if (/\.(model(\.v\d+)?|spm)$/.test(name)) {
     refuseOtherOptions(options, 'a SentencePiece model')
-    return { ...(await fromSentencePiece(file, options.addTokens ?? [], beside)), read }
+    return { ...(await fromSentencePiece(file, options.addTokens ?? [], folder)), folder, read }
   }
   if (name.endsWith('vocab.json')) {
     refuseOtherOptions(options, 'a BPE vocabulary')
     const mergesName = name.replace(/vocab\.json$/, 'merges.txt')
     const merges = await folder.read(mergesName)
     if (!merges) throw refusal(file, `There is no ${mergesName} beside it.`, `Put it there. ${USE_JSON}`)
-    return { ...(await fromByteLevel(file, merges, beside)), read: [file, merges] }
+    return { ...(await fromByteLevel(file, merges, folder)), folder, read: [file, merges] }
   }
   if (name.endsWith('.txt')) {
     refuseOtherOptions(options, 'a WordPiece vocabulary')
-    return { ...(await fromWordPiece(file, options, beside)), read }
+    return { ...(await fromWordPiece(file, options, folder)), folder, read }
   }
   refuseOtherOptions(options, 'a tokenizer.json')
-  return {
-    file: readTokenizerJson(file),
-    config: name === 'tokenizer.json' ? await readConfig(folder) : NO_CONFIG,
-    read,
-  }
+  return { file: readTokenizerJson(file), config: await readConfig(folder), folder, read }
 }
 
 async function find(folder: ModelFolder): Promise<[name: string, file: ModelFile]> {

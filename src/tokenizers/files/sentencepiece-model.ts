@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer'
 import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
 import type { Role } from '../special.js'
 import { readRules, type Rules } from './charsmap.js'
-import { GET_AGAIN, refusal } from './conversion.js'
-import type { ModelFile } from './folder.js'
+import { refusal } from './conversion.js'
+import { GET_AGAIN, type ModelFile } from './folder.js'
 import { Damage, Message } from './protobuf.js'
 
 const PIECE_TYPES = ['normal', 'unknown', 'control', 'user', 'unused', 'byte'] as const

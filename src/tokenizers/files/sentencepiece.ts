@@ -1,6 +1,5 @@
-import { quote } from '../../core/quote.js'
 import { normalizersFor } from './charsmap.js'
-import { NO_CONFIG, readConfig, type ModelConfig } from './config.js'
+import { readConfig, type ModelConfig } from './config.js'
 import {
   define,
   literal,
@@ -24,12 +23,12 @@ const HIDDEN = ' '
 export async function fromSentencePiece(
   file: ModelFile,
   addTokens: readonly string[],
-  folder?: ModelFolder,
+  folder: ModelFolder,
 ): Promise<Conversion> {
   const model = readSentencePieceModel(file)
   refuseUnsupported(file, model)
-  const stated = folder ? await readConfig(folder) : NO_CONFIG
-  const config = { ...stated, numbered: {}, addedTokens: folder?.named ? [] : tokensBeyond(file, model, stated) }
+  const stated = await readConfig(folder)
+  const config = { ...stated, numbered: {}, addedTokens: folder.named ? [] : tokensBeyond(file, model, stated) }
 
   // The engine would find the text of any piece, but SentencePiece never finds these. `addTokens` asks that it does.
   const reserved = model.pieces.filter(({ type }) => type === 'control' || type === 'unknown')
@@ -50,11 +49,12 @@ export async function fromSentencePiece(
   return { file: define(file, parts), config, special: model.special, hidden }
 }
 
-function unsupported(file: ModelFile, feature: string): Error {
+function unsupported(file: ModelFile, feature: string, token?: string): Error {
   return refusal(
     file,
     `This SentencePiece model has ${feature}, which we cannot reproduce.`,
     'Give an { encode, decode } object that runs it.',
+    { token },
   )
 }
 
@@ -79,8 +79,9 @@ function tokensBeyond(
   if (!misfit) return beyond
   throw refusal(
     file,
-    `The configuration beside it gives ${quote(misfit.content)} the id ${misfit.id}, which does not fit this model's ids.`,
+    `The configuration beside it gives a token the id ${misfit.id}, which does not fit this model's ids.`,
     `${USE_JSON} For the ids of SentencePiece itself, name this file and not its folder.`,
+    { token: misfit.content },
   )
 }
 
@@ -95,7 +96,7 @@ function normalizers(file: ModelFile, model: SentencePieceModel): Step[] {
       ({ type, text }) =>
         type === 'user' && Array.from(text).some((character) => character !== SPACE && charsmap.rules.has(character)),
     )
-    if (changed) throw unsupported(file, `a user-defined piece that its normalizer changes, ${quote(changed.text)}`)
+    if (changed) throw unsupported(file, 'a user-defined piece that its normalizer changes', changed.text)
     steps.push(...mapping)
   }
   if (removeExtraWhitespaces) {

@@ -1,11 +1,11 @@
 import { UsageError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
+import { BYTE_CHARACTERS } from '../spelling.js'
 import { NO_CONFIG } from './config.js'
 import {
   byteLevel,
   define,
-  GET_AGAIN,
   linesOf,
   literal,
   refusal,
@@ -15,19 +15,8 @@ import {
   type FileOptions,
 } from './conversion.js'
 import { ENCODING_NAMES, ENCODINGS, type Encoding } from './encodings.js'
-import type { ModelFile } from './folder.js'
+import { GET_AGAIN, type ModelFile } from './folder.js'
 import { mergesFromRanks } from './merges.js'
-
-/** The character that stands for each byte in a byte-level vocabulary. */
-export const BYTE_CHARACTERS: readonly string[] = byteCharacters()
-
-function byteCharacters(): string[] {
-  let spare = 256
-  return Array.from({ length: 256 }, (_, byte) => {
-    const visible = (byte > 32 && byte < 127) || (byte > 160 && byte !== 173)
-    return String.fromCharCode(visible ? byte : spare++)
-  })
-}
 
 export function looksLikeRanks({ bytes }: ModelFile): boolean {
   return /^\ufeff?([A-Za-z\d+/]{2,}={0,2} \d+\r?\n){2}/.test(bytes.toString('utf8', 0, 200))
@@ -69,12 +58,12 @@ function readRanks(file: ModelFile): Map<string, number> {
     if (line === '') continue
     const [, base64, digits] = /^([A-Za-z\d+/]{2,}={0,2}) (\d{1,9})$/.exec(line) ?? []
     if (!base64 || base64.length % 4 !== 0)
-      throw refusal(file, 'This line is not a token in base64, a space and a rank.', GET_AGAIN, i + 1)
+      throw refusal(file, 'This line is not a token in base64, a space and a rank.', GET_AGAIN, { line: i + 1 })
     let token = ''
     for (const byte of Buffer.from(base64, 'base64')) token += BYTE_CHARACTERS[byte]!
     const rank = Number(digits)
     if (ranks.has(token) || taken.has(rank))
-      throw refusal(file, 'This line repeats the token or the rank of an earlier one.', GET_AGAIN, i + 1)
+      throw refusal(file, 'This line repeats the token or the rank of an earlier one.', GET_AGAIN, { line: i + 1 })
     ranks.set(token, rank)
     taken.add(rank)
   }

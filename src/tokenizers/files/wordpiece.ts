@@ -1,4 +1,3 @@
-import { quote } from '../../core/quote.js'
 import { placeTokens, readFamily, tokensIn, type Family } from './classes.js'
 import { define, linesOf, refusal, template, type Conversion, type FileOptions } from './conversion.js'
 import type { ModelFile, ModelFolder } from './folder.js'
@@ -10,7 +9,7 @@ const BERT: Family = {
 }
 
 /** `vocab.txt`: one token on each line. */
-export async function fromWordPiece(file: ModelFile, options: FileOptions, folder?: ModelFolder): Promise<Conversion> {
+export async function fromWordPiece(file: ModelFile, options: FileOptions, folder: ModelFolder): Promise<Conversion> {
   const vocab = new Map(linesOf(file).map((token, id) => [token, id]))
   const { family, config: stated } = await readFamily(file, folder, [BERT])
   const { added, byName, config } = placeTokens(vocab, stated, family?.tokens ?? tokensIn(vocab, BERT))
@@ -18,8 +17,9 @@ export async function fromWordPiece(file: ModelFile, options: FileOptions, folde
   if (!vocab.has(unknown)) {
     throw refusal(
       file,
-      `This is not a WordPiece vocabulary: no line is ${quote(unknown)}.`,
+      'This is not a WordPiece vocabulary: no line is its unknown token.',
       'If its unknown token has another name, set unk_token in a tokenizer_config.json beside vocab.txt.',
+      { token: unknown },
     )
   }
 

@@ -1,13 +1,12 @@
 import { createContext } from '../../core/context.js'
-import { InputError, UsageError } from '../../core/errors.js'
+import { UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
-import { plural } from '../../core/numbers.js'
 import { checkOptions, wholeFrom } from '../../core/options.js'
 import { documentsOf, type Text } from '../../sources/text.js'
 import type { EncoderDecoder } from '../engines/foreign.js'
 import { asTokenizer } from '../tokenizer.js'
 import type { Statistics } from './pass.js'
-import { encodeRepeatedly, type Repeats } from './repeats.js'
+import { encodeRepeatedly, refuseUnstable } from './repeats.js'
 import { statisticsOf } from './shared.js'
 import type { Sums } from './units.js'
 
@@ -119,19 +118,4 @@ export async function measureTokenizer(
   const repeats = await encodeRepeatedly(loaded, feed, { repeats: options.repeats }, context)
   refuseUnstable(loaded.name, repeats)
   return { ...metrics, throughputMibS: repeats.throughputMibS }
-}
-
-export const DROPOUT_FIX =
-  'If this is BPE dropout, set "dropout": null in tokenizer.json, and turn it on only while training.'
-
-/** Figures that would come out differently next time are no measurement. */
-export function refuseUnstable(tokenizer: string, { unstable }: Repeats): void {
-  if (unstable.count === 0) return
-  throw new InputError(
-    `The tokenizer ${tokenizer} is non-deterministic: ${plural(unstable.count, 'document')} got other ids on a repeat, first this one.`,
-    {
-      location: unstable.cases[0]!.location,
-      fix: DROPOUT_FIX,
-    },
-  )
 }

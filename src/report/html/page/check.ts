@@ -1,7 +1,8 @@
 import { formatLocation } from '../../../core/location.js'
 import { figure } from '../../../core/numbers.js'
-import type { Evidence, Finding, Grouping, Table } from '../../../core/report.js'
+import type { Evidence, Finding } from '../../../core/report.js'
 import { type CheckRecord, hasFailed } from '../../run.js'
+import { groupTable } from '../../tables.js'
 import { type Child, facts, h } from './dom.js'
 import { table } from './table.js'
 import { holds, marked, type Query } from './text.js'
@@ -35,15 +36,6 @@ function findingCard(finding: Finding, query: Query): HTMLElement {
       ['Fix', marked(fix, query)],
     ]),
   )
-}
-
-function groupTable({ column, groups }: Grouping): Table {
-  const columns = [...new Set(groups.flatMap(({ figures }) => Object.keys(figures)))]
-  return {
-    title: `By ${column}`,
-    columns: [column, ...columns],
-    rows: groups.map(({ name, figures }) => [name, ...columns.map((key) => figure(figures[key] ?? 0))]),
-  }
 }
 
 export const isPreview = ({ check }: CheckRecord): boolean => check === 'preview'

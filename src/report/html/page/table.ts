@@ -1,10 +1,11 @@
 import type { Table } from '../../../core/report.js'
+import { numericColumns } from '../../tables.js'
 import { h } from './dom.js'
 import { paged } from './pager.js'
 import { marked, type Query } from './text.js'
 
 export function table({ title, columns, rows }: Table, query?: Query): HTMLElement {
-  const kinds = columns.map((_, i) => (rows.every((row) => /^[->]?\d|^-?$/.test(row[i] ?? '')) ? 'number' : ''))
+  const kinds = numericColumns({ title, columns, rows }).map((isNumeric) => (isNumeric ? 'number' : ''))
   const line = (tag: 'th' | 'td', cells: string[]): HTMLElement =>
     h(
       'tr',

@@ -1,3 +1,4 @@
+import { escapeCharacter } from '../../../core/quote.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
 
 /** What is searched for, or nothing. */
@@ -14,18 +15,12 @@ export function holds(value: unknown, query: RegExp): boolean {
 }
 
 const INVISIBLE = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}])/u
-const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
-
-function escape(character: string): string {
-  const hex = character.codePointAt(0)!.toString(16)
-  return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, '0')}`)
-}
 
 /** For an attribute or a chart, which can hold no element. */
 export function spelled(text: string): string {
   return text
     .split(INVISIBLE)
-    .map((part, i) => (i % 2 === 0 ? part : escape(part)))
+    .map((part, i) => (i % 2 === 0 ? part : escapeCharacter(part)))
     .join('')
 }
 
@@ -33,7 +28,7 @@ export function spelled(text: string): string {
 export function visible(text: string, keepLines = false): Child[] {
   return text
     .split(INVISIBLE)
-    .map((part, i) => (i % 2 === 0 || (keepLines && part === '\n') ? part : h('span', 'escape', escape(part))))
+    .map((part, i) => (i % 2 === 0 || (keepLines && part === '\n') ? part : h('span', 'escape', escapeCharacter(part))))
 }
 
 /** Visible text with its lines kept and what was searched for marked. */

@@ -4,8 +4,10 @@ import { HAND_OVER, NO_TOKEN } from './bits.js'
 import { META_SPACE, type Plan } from './plan.js'
 import { BYTE_TOKEN } from './tables.js'
 
-/** Texts with their ids: first those that are found in the raw text, then those that are found in what lies between.
- * `HAND_OVER` stands for the id of a text whose document the reference engine must take. */
+/**
+ * Texts with their ids: first those that are found in the raw text, then those that are found in what lies between.
+ * `HAND_OVER` stands for the id of a text whose document the reference engine must take.
+ */
 export type Rounds = [raw: Map<string, number>, normalized: Map<string, number>]
 
 /** Undefined where one of them could match in a way that we cannot foresee. */

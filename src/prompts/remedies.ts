@@ -1,7 +1,7 @@
-import { isRecord, toJson } from '../../core/values.js'
-import { textOf, type Message } from '../../prompts/rows.js'
-import { hasCalls, parsed, withArguments } from './calls.js'
-import type { TemplateFault } from './faults.js'
+import type { RowFault } from '../core/row-faults.js'
+import { isRecord, toJson } from '../core/values.js'
+import { textOf, type Message } from './rows.js'
+import { hasCalls, parsed, withArguments } from './tool-calls.js'
 
 /** Another way to write the same conversation. */
 interface Remedy {
@@ -27,7 +27,7 @@ const ARGUMENTS: Remedy[] = [
   {
     reason: 'string arguments',
     cause: 'The tool arguments are a string of JSON, as OpenAI has them, and the template needs an object.',
-    fix: `Parse them before training, and give toolArguments: 'object' here and to chatTemplate.`,
+    fix: `Parse them before training, and give toolArguments: 'object' to chatTemplate and toHaveSoundChatTemplate.`,
     apply: (messages) => withArguments(messages, parsed),
   },
   {
@@ -72,11 +72,11 @@ const PLANS = [
 ]
 
 /** The fault with its real cause and fix, if writing the conversation another way is seen to cure it. */
-export function diagnose(
-  fault: TemplateFault,
+export function diagnose<F extends RowFault>(
+  fault: F,
   messages: Message[],
   isCured: (changed: Message[]) => boolean,
-): TemplateFault {
+): F {
   const plan = PLANS.find((remedies) => {
     const changed = remedies.reduce<Message[] | undefined>((sofar, remedy) => sofar && remedy.apply(sofar), messages)
     return changed !== undefined && isCured(changed)

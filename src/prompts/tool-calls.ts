@@ -1,5 +1,6 @@
-import { isRecord } from '../../core/values.js'
-import type { Message } from '../../prompts/rows.js'
+import { isRecord } from '../core/values.js'
+import { parseJson } from '../sources/formats/json-value.js'
+import type { Message } from './rows.js'
 
 type Fields = Record<string, unknown>
 
@@ -17,7 +18,7 @@ export function withFunction<T>(holder: T, change: (fields: Fields) => Fields): 
 export function parsed(value: unknown): unknown {
   if (typeof value !== 'string') return value
   try {
-    const inside: unknown = JSON.parse(value)
+    const inside = parseJson(value)
     return isRecord(inside) ? inside : value
   } catch {
     return value
@@ -39,4 +40,9 @@ export function withArguments(messages: Message[], change: (given: unknown) => u
       : message,
   )
   return changed ? result : undefined
+}
+
+/** As the option `toolArguments` asks. A string that holds no object stays, for the check of conversations to report. */
+export function withToolArguments(messages: Message[], form: 'as-is' | 'object' | undefined): Message[] {
+  return (form === 'object' && withArguments(messages, parsed)) || messages
 }

@@ -1,0 +1,15 @@
+import { inspect } from 'node:util'
+import { onBoundary, quote, WIDTH } from './quote.js'
+
+/** Any value from a row, on one short line. */
+export function showValue(value: unknown): string {
+  if (typeof value === 'string') return quote(value)
+  const shown = inspect(value, {
+    depth: 2,
+    maxArrayLength: 4,
+    maxStringLength: 30,
+    breakLength: Infinity,
+    compact: true,
+  })
+  return shown.length > WIDTH ? `${shown.slice(0, onBoundary(shown, WIDTH))}…` : shown
+}
