@@ -10,7 +10,7 @@ export interface Seen {
 export interface Target {
   at?: Location
   /** Text that the finding must hold, such as a token or the name of a baseline. */
-  mentions?: string
+  mentions?: string | RegExp
 }
 
 export interface Outcome {
@@ -41,7 +41,8 @@ export function judgePlanted(code: string, { at, mentions }: Target, { reports, 
   if (named.length === 0) return { problem: `found ${all.map(brief).join('; ') || 'nothing'}` }
   const placed = named.filter(({ cases }) => !at || cases.some(({ location }) => isAt(location, at)))
   if (placed.length === 0) return { problem: `planted at ${JSON.stringify(at)}, found ${named.map(brief).join('; ')}` }
-  const right = placed.filter((found) => mentions === undefined || textsIn(found).some((t) => t.includes(mentions)))
+  const holds = (text: string) => (typeof mentions === 'string' ? text.includes(mentions) : mentions!.test(text))
+  const right = placed.filter((found) => mentions === undefined || textsIn(found).some(holds))
   if (right.length === 0) return { problem: `no mention of ${mentions} in ${JSON.stringify(placed)}` }
   return right.some(({ severity }) => severity === 'error') ? {} : { warnings: [code] }
 }

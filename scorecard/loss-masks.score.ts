@@ -1,6 +1,6 @@
 import { batches, chatTemplate, conversations, tokenize } from 'vitest-llm-data'
 import { anyModel, modelFor, named } from './chat/models.ts'
-import { below, CHATS, MULTI, ROWS, sample, WORDY, write } from './chat/rows.ts'
+import { below, CHATS, hasSystem, hide, MULTI, ROWS, sample, SINGLE, WORDY, write } from './chat/rows.ts'
 import { collateAs, encodeChat, LAYOUTS } from './chat/trainer.ts'
 import { plant, quiet } from './harness.ts'
 
@@ -157,7 +157,17 @@ quiet('the same sequences in two layouts', async ({ seed, random, pick, expect }
 })
 
 quiet('the examples of chatTemplate', async ({ seed, random, pick, expect }) => {
-  const { tokenizer } = await modelFor(seed)
-  const format = chatTemplate({ trainOn: pick(['assistant', 'last', 'completion', 'all']) })
-  await expect(tokenize(conversations(write(sample(random, CHATS))), { tokenizer, format })).toHaveSoundLossMask()
+  const { tokenizer, losesSystem } = await modelFor(seed)
+  const trainOn = pick(['assistant', 'last', 'completion', 'all'] as const)
+  const isFaulty = (row) => losesSystem && trainOn === 'completion' && hasSystem(row)
+  const rows = conversations(write(sample(random, CHATS).filter((row) => !isFaulty(row))))
+  await expect(tokenize(rows, { tokenizer, format: chatTemplate({ trainOn }) })).toHaveSoundLossMask()
+})
+
+// TRL starts the loss where the prompt alone and the whole row part. Here that is at the system text, before the question.
+plant('prompt-in-loss', 'a system text that the template writes only into a prompt', async (dice) => {
+  const { tokenizer } = await modelFor(dice.seed, ({ losesSystem }) => losesSystem)
+  const { file, at } = hide(dice.random, sample(dice.random, SINGLE), dice.pick(WORDY.filter(hasSystem)))
+  const examples = tokenize(conversations(file), { tokenizer, format: chatTemplate({ trainOn: 'completion' }) })
+  return { at, check: () => dice.expect(examples).toHaveSoundLossMask() }
 })

@@ -31,7 +31,7 @@ async function release(dice, edit = (_files) => {}) {
     previous: await early(name),
     against: { smaller: await early(name, 300) },
     on: someDocuments(dice, ENGLISH, 40),
-    // More of the same merges never cost more tokens, but they can lose by ebpb.
+    // More of the same merges never cost more tokens, but on English polyglot-ko's do lose by ebpb, in Python too.
     checks: { vocabulary: { embeddingSize: sizeOf(files.definition) }, ranking: { by: ['fertility'] } },
   }
   return { check: () => describeTokenizerRelease(options), mentions }

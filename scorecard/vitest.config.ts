@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { llmData } from 'vitest-llm-data/plugin'
 import { defineConfig } from 'vitest/config'
+import { BUILT } from '../test/support/paths.ts'
 import { ScorecardReporter } from './reporter.ts'
 
 if (!existsSync('../shared/data'))
@@ -14,7 +15,6 @@ export default defineConfig({
     silent: true,
     // Snapshots are written where there is none, also in CI, and never replaced.
     update: 'new',
-    // Node loads the built package itself, as it does for users.
-    server: { deps: { external: [/\/dist\/(src|matchers|presets)\//] } },
+    server: { deps: { external: [BUILT] } },
   },
 })

@@ -5,10 +5,14 @@ import * as real from './real-tokenizers.ts'
 
 const { addToken, dropMerges, dropToken, earlyFiles, folderOf, LOSSLESS, mergedTokens, sizeOf } = real
 
+const wholeId = (id) => new RegExp(`(^|id |, )${id}\\b`)
+/** A token of Latin letters, or of whole Korean syllables, which take three bytes each. */
+const isWhole = (token) => /^[Ġ▁]?([a-z]+|([ê-í][^ê-í]{2})+)$/.test(token)
+
 /** `edit` changes the files, and returns what the finding must name. The embedding fits the files as they were. */
-function plantInFiles(code, label, edit, names = LOSSLESS) {
+function plantInFiles(code, label, edit) {
   plant(code, label, async (dice) => {
-    const files = earlyFiles(rotate(dice, names))
+    const files = earlyFiles(rotate(dice, LOSSLESS))
     const embeddingSize = sizeOf(files.definition)
     const mentions = edit(files, dice)
     const tokenizer = await loadTokenizer(folderOf(files))
@@ -18,7 +22,7 @@ function plantInFiles(code, label, edit, names = LOSSLESS) {
 
 plantInFiles('id-beyond-embedding', 'a pad token added without a resize', ({ definition, config }) => {
   config.pad_token = '[PAD]'
-  return `id ${addToken(definition, '[PAD]')}`
+  return wholeId(addToken(definition, '[PAD]'))
 })
 
 plantInFiles('duplicate-token-id', 'a token with the id of another', ({ definition }, dice) => {
@@ -28,7 +32,7 @@ plantInFiles('duplicate-token-id', 'a token with the id of another', ({ definiti
     addToken(definition, '<|tool|>')
     definition.added_tokens.at(-1).id = id
   }
-  return `id ${id}`
+  return wholeId(id)
 })
 
 plantInFiles('special-token-split', 'an EOS that is not among the added tokens', ({ definition, config }) => {
@@ -48,18 +52,12 @@ plantInFiles('byte-not-covered', 'one byte without a token', ({ definition }, di
   return hex
 })
 
-plantInFiles(
-  'unreachable-token',
-  'a token whose merge was lost',
-  ({ definition }, dice) => {
-    const parts = new Set(definition.model.merges.flat())
-    const token = dice.pick(mergedTokens(definition).filter((each) => /^[Ġ▁]?[a-z]+$/.test(each) && !parts.has(each)))
-    dropMerges(definition, token)
-    return `id ${definition.model.vocab[token]}`
-  },
-  // Not GPT-NeoX, whose added runs of spaces hide 20 tokens already: a finding shows only its first three.
-  ['gpt2', 'smollm2'],
-)
+plantInFiles('unreachable-token', 'a token whose merge was lost', ({ definition }, dice) => {
+  const parts = new Set(definition.model.merges.flat())
+  const token = dice.pick(mergedTokens(definition).filter((each) => isWhole(each) && !parts.has(each)))
+  dropMerges(definition, token)
+  return wholeId(definition.model.vocab[token])
+})
 
 plantInFiles('baked-in-truncation', 'a length limit saved in the file', ({ definition }, { pick }) => {
   definition.truncation = { direction: 'Right', max_length: pick([128, 512]), strategy: 'LongestFirst', stride: 0 }

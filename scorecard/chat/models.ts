@@ -12,7 +12,7 @@ const MISTRAL = { stops: ['</s>'], bos: '<s>' }
  * Real templates, each on a real vocabulary to which its markers are added. The first of `stops` is the EOS.
  * `opens`: it writes a generation prompt after an answer. `tools`: it renders calls and their results.
  */
-export const MODELS = [
+const MODELS = [
   { template: 'trl/qwen2_5', base: 'smollm2', stops: IM_END, opens: true, tools: true },
   { template: 'llama.cpp/mistralai-Mistral-Nemo-Instruct-2407', base: 'mistral-v0.1', ...MISTRAL, losesSystem: true },
   { template: 'trl/qwen3', base: 'gpt2', stops: IM_END, opens: true, tools: true },
