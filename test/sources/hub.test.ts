@@ -26,6 +26,17 @@ test('a glob, a folder, a file and the whole repository, over paged listings', a
   expect(await collect(corpus(REPO))).toEqual([...parts, 'note'])
 })
 
+test('a folder named like a data file, as Spark writes it', async () => {
+  const { hub } = await startHub({ 'train.jsonl/_SUCCESS': '', 'train.jsonl/part-0.jsonl': '{"text": "a"}' })
+  expect(await collect(corpus(`${REPO}/train.jsonl`))).toEqual(['a'])
+  expect(await failure(collect(corpus(`${REPO}/train.jsonl/part-1.jsonl`)))).toContain('The Hub has no such file')
+  hub.requests.length = 0
+  expect(await collect(corpus(`${REPO}@${COMMIT}/train.jsonl`))).toEqual(['a'])
+  vi.stubEnv('HF_HUB_OFFLINE', '1')
+  expect(await collect(corpus(`${REPO}/train.jsonl`))).toEqual(['a'])
+  expect(hub.requests).toEqual([])
+})
+
 test('only the files that are read are downloaded, and the token goes to the Hub alone', async () => {
   const { hub, storage } = await startHub(files)
   vi.stubEnv('HF_TOKEN', 'secret')

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs'
-import { copyFile, readFile, stat, symlink, writeFile } from 'node:fs/promises'
+import { existsSync, statSync } from 'node:fs'
+import { copyFile, readFile, stat, symlink, unlink, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
 import { writeAtomically } from '../../core/write.js'
 import { walk } from '../paths.js'
@@ -27,20 +27,27 @@ export class RepoCache {
 
   /** Whether any file of this commit was fetched. */
   has(commit: string): boolean {
-    return this.find(commit, '') !== undefined
+    return existsSync(join(this.root, 'snapshots', commit))
   }
 
   find(commit: string, path: string): string | undefined {
     const file = join(this.root, 'snapshots', commit, path)
-    return existsSync(file) ? file : undefined
+    return existsSync(file) && !isFolder(file) ? file : undefined
   }
 
+  /** Whether the commit is known to have no file at this path. It may have a folder there. */
   isAbsent(commit: string, path: string): boolean {
-    return existsSync(join(this.root, '.no_exist', commit, path))
+    return (
+      existsSync(join(this.root, '.no_exist', commit, path)) || isFolder(join(this.root, 'snapshots', commit, path))
+    )
   }
 
   async saveAbsent(commit: string, path: string): Promise<void> {
-    await writeAtomically(join(this.root, '.no_exist', commit, path), (draft) => writeFile(draft, ''))
+    const marks = join(this.root, '.no_exist', commit)
+    // A folder that was asked for as a file has a mark, which is in the way. The folder made in its place says the same.
+    for (let above = dirname(path); above !== dirname(above); above = dirname(above))
+      await unlink(join(marks, above)).catch(() => {})
+    if (!isFolder(join(marks, path))) await writeAtomically(join(marks, path), (draft) => writeFile(draft, ''))
   }
 
   /** The files of a folder as the Hub listed them: to us, or else to Python, which lists only whole repositories. */
@@ -93,4 +100,8 @@ export class RepoCache {
     )
     return file
   }
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory()
 }

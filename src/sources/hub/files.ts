@@ -54,9 +54,11 @@ async function findOnHub(
   const { signal, notes } = context
   const source = formatHubAddress(address)
   const { base, glob, isGlob } = picomatch.scan(address.path, { unescape: true })
-  const listing = !isGlob && formatByName(base) ? undefined : await snapshot.list(base, signal)
+  // The name says what to try first, and no more: Spark calls a folder `train.parquet`.
+  const named = !isGlob && formatByName(base) && (await snapshot.file(base, signal))
+  const listing = named ? undefined : await snapshot.list(base, signal)
   if (!listing?.files.length) {
-    const file = !isGlob && base !== '' && (await snapshot.file(base, signal))
+    const file = named || (!isGlob && base !== '' && (await snapshot.file(base, signal)))
     if (file) {
       const { size } = await stat(file)
       return givenFiles([base], source, options, context).map((path) => ({ path, size }))
