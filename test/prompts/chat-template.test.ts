@@ -34,6 +34,10 @@ test.each([
   ['a loop over the messages', template],
   ['a loop over their indexes', `{% for i in range(messages | length) %}{% set m = messages[i] %}${TURN}{% endfor %}`],
   [
+    'such a loop that refuses a conversation without a last answer',
+    `{% if messages[-1].role != 'assistant' %}{{ raise_exception('No answer.') }}{% endif %}{% for i in range(messages | length) %}{% set m = messages[i] %}${TURN}{% endfor %}`,
+  ],
+  [
     'a test that marks would upset',
     template.replace('<end>', '{{ "" if m.content.endswith(("r", "d", "t", "😀")) else "?" }}<end>'),
   ],

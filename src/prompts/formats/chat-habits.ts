@@ -28,10 +28,20 @@ export function trace(template: ChatTemplate, request: RenderRequest): Traced {
     return { ...rendered, turns: messages.map((message) => printed.get(message)) }
 
   // The template does not print from a loop over the messages, so only the conversation's beginnings can tell.
-  const upTo = (count: number): number =>
-    count && firstDifference(template.render({ ...request, messages: messages.slice(0, count) }).text, rendered.text)[0]
+  const shared = (beginning: Message[]): number =>
+    firstDifference(template.render({ ...request, messages: beginning }).text, rendered.text)[0]
+  function startOf(turn: number): number {
+    const before = messages.slice(0, turn)
+    try {
+      return turn && shared(before)
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error
+      // A template may insist on a last answer. This one is a noncharacter, which no real answer starts with.
+      return shared([...before, { role: 'assistant', content: '\ufdd0' }])
+    }
+  }
   const turns = messages.map(({ role }, i): Span | undefined => {
-    const span: Span | undefined = role === 'assistant' ? [upTo(i), upTo(i + 1)] : undefined
+    const span: Span | undefined = role === 'assistant' ? [startOf(i), shared(messages.slice(0, i + 1))] : undefined
     return span && span[1] > span[0] ? span : undefined
   })
   return { ...rendered, turns }
