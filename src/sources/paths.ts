@@ -94,14 +94,23 @@ export async function describeFile(path: string, name = displayPath(path)): Prom
 }
 
 async function filesOfGlob(pattern: string, cwd: string): Promise<{ root: string; names: string[] }> {
-  const { base, glob } = picomatch.scan(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, { unescape: true })
-  const root = resolve(cwd, base)
+  const { root, glob } = await splitGlob(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, cwd)
   const matches = picomatch(glob, { posix: true })
   const all = await walk(root, glob.includes('**') ? Infinity : glob.split('/').length)
   const names = namesIn(root, all)
   const kept = names.filter((name) => matches(name))
   if (kept.length > 0) return { root, names: kept }
   throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), names)
+}
+
+/** Where a search starts. A folder that exists as it is written, such as `Box (Work)`, is no part of the pattern. */
+async function splitGlob(pattern: string, cwd: string): Promise<{ root: string; glob: string }> {
+  const { base, glob } = picomatch.scan(pattern, { unescape: true })
+  const steps = glob.split('/')
+  let root = resolve(cwd, base)
+  while (steps.length > 1 && (await stat(join(root, steps[0]!)).catch(() => undefined))?.isDirectory())
+    root = join(root, steps.shift()!)
+  return { root, glob: steps.join('/') }
 }
 
 export function noMatch(pattern: string, folder: string, names: string[]): InputError {

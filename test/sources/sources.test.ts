@@ -23,6 +23,14 @@ describe('paths', () => {
     expect(await collect(corpus([`${root}/in/c[1].csv`, pathToFileURL(`${root}/a.jsonl`)]))).toEqual(['c', 'a'])
   })
 
+  test('a glob below a folder whose name looks like a pattern', async () => {
+    const root = folderWith({ 'Box (Work)/[v1]/a.txt': 'a', 'v/b.txt': 'b', '1/c.txt': 'c' })
+    expect(await collect(corpus(`${root}/Box (Work)/[v1]/*.txt`))).toEqual(['a'])
+    expect(await collect(corpus(`${resolve(root)}/Box (Work)/**/*.txt`))).toEqual(['a'])
+    expect(await collect(corpus(`${root}/[v1]/*.txt`))).toEqual(['c', 'b'])
+    expect(await failure(collect(corpus(`${root}/Box (Work)/*/*.csv`)))).toContain('<tmp>/Box (Work) holds [v1]/a.txt')
+  })
+
   test('nothing is passed over in silence', async () => {
     const root = tree()
     expect(await failure(collect(corpus([`${root}/a.jsonl`, `${root}/*.json`])))).toBe(
