@@ -56,6 +56,28 @@ test('a download may take longer than its timeout, as long as it goes on', async
   expect(await read('notes/a.txt')).toEqual(['slowly'])
 })
 
+test('a download that breaks again and again goes on where it stopped', async () => {
+  const text = 'abcdefg'
+  const server = await startHub({ 'notes/a.txt': text })
+  const asked: number[] = []
+  server.interceptStorage = ({ headers }, response) => {
+    const from = Number(/\d+/.exec(headers.range ?? '0')![0])
+    asked.push(from)
+    response.writeHead(from ? 206 : 200, { 'content-length': 7 - from, 'content-range': `bytes ${from}-6/7` })
+    response.write(text[from])
+    return setTimeout(50).then(() => response.destroy())
+  }
+  expect(await read('notes/a.txt')).toEqual([text])
+  expect([...new Set(asked)]).toEqual([0, 1, 2, 3, 4, 5, 6])
+})
+
+test('it starts anew where the server cannot send a part', async () => {
+  const server = await startHub({ 'notes/a.txt': 'whole' })
+  server.interceptStorage = (_, response) =>
+    server.storage.requests.length === 1 && (response.write('wh'), setTimeout(50).then(() => response.destroy()))
+  expect(await read('notes/a.txt')).toEqual(['whole'])
+})
+
 test("a mirror's redirect to storage describes the file, also with a plain ETag", async () => {
   const server = await startHub(files)
   const headers = { location: `${server.storage.origin}/notes/a.txt`, 'x-repo-commit': COMMIT, etag: '"abc"' }

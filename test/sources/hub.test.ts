@@ -162,14 +162,18 @@ test.each([
   const stalls = (url: URL) => url.origin === server[origin].origin && !url.pathname.includes('/resolve/')
   const cancel = vi.fn()
   const silent = () => new ReadableStream({ start: (body) => body.enqueue(Buffer.from('[')), cancel })
-  vi.spyOn(globalThis, 'fetch').mockImplementation(async (url, init) =>
-    stalls(url as URL) ? new Response(silent()) : fetch(url, { ...init, signal: undefined }),
-  )
+  const spy = vi
+    .spyOn(globalThis, 'fetch')
+    .mockImplementation(async (url, init) =>
+      stalls(url as URL) ? new Response(silent()) : fetch(url, { ...init, signal: undefined }),
+    )
   const source = `${REPO}@${COMMIT}/notes${origin === 'hub' ? '' : '/a#1.txt'}`
   expect(await failure(collect(corpus(source)))).toContain(
     'the Hub is not available (the transfer stalled for 0.02 s, which HF_HUB_DOWNLOAD_TIMEOUT can raise)',
   )
-  expect(cancel).toHaveBeenCalledTimes(5)
+  const stalled = spy.mock.calls.filter(([url]) => stalls(url as URL))
+  expect(stalled.filter(([, init]) => !new Headers(init!.headers).has('range'))).toHaveLength(5)
+  expect(cancel).toHaveBeenCalledTimes(stalled.length)
 })
 
 test('what a mirror lacks is not remembered as missing from the repository', async () => {

@@ -80,8 +80,8 @@ describe('from a Hub on loopback', () => {
     server.intercept = (_, response) =>
       statuses.length > 0 && response.writeHead(statuses.shift(), { 'retry-after': '0' }).end()
     const faults = [
-      (response) => response.writeHead(200, { 'content-length': 9999 }).write('{', () => response.destroy()),
       (response) => response.end(Buffer.alloc(files['tokenizer.json'].length)),
+      (response) => response.writeHead(200, { 'content-length': 9999 }).write('{', () => response.destroy()),
     ]
     server.interceptStorage = (_, response) => faults.length > 0 && (faults.shift()!(response), true)
     expect(await loadTokenizer('hf://org/name')).toMatchObject(LOADED)

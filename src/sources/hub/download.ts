@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { writeFile } from 'node:fs/promises'
 import { isCommit, type HubAddress } from './address.js'
 import { hubError, refusal } from './errors.js'
-import { bodyOf, HubUnavailable, request } from './http.js'
+import { bodyOf, HubUnavailable, request, withRetries } from './http.js'
 import { isAbsent } from './listing.js'
 import type { HubSettings } from './settings.js'
 
@@ -49,7 +49,8 @@ export async function download(
   settings: HubSettings,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const response = await request(urlOf(address, settings), 'GET', settings, signal)
+  const url = urlOf(address, settings)
+  const response = await request(url, 'GET', settings, signal)
   if (!response.ok) {
     await response.body?.cancel().catch(() => {})
     throw refusal(address, response, settings)
@@ -57,7 +58,7 @@ export async function download(
   const hash = createHash('sha256')
   let received = 0
   async function* body(): AsyncIterable<Uint8Array> {
-    for await (const chunk of bodyOf(response, settings)) {
+    for await (const chunk of wholeBody(url, response, settings, signal)) {
       hash.update(chunk)
       received += chunk.length
       yield chunk
@@ -68,4 +69,30 @@ export async function download(
   if (size !== undefined && received !== size) throw new HubUnavailable(`it sent ${received} of ${size} bytes`)
   // The ETag of a large file is the SHA-256 of its content.
   if (/^[\da-f]{64}$/.test(etag) && hash.digest('hex') !== etag) throw new HubUnavailable('it sent a damaged file')
+}
+
+/** A transfer that breaks goes on where it stopped, as long as each try gets further and the server can do that. */
+async function* wholeBody(
+  url: string,
+  first: Response,
+  settings: HubSettings,
+  signal: AbortSignal | undefined,
+): AsyncIterable<Uint8Array> {
+  let received = 0
+  for (let response = first; ;) {
+    const before = received
+    try {
+      for await (const chunk of bodyOf(response, settings)) {
+        received += chunk.length
+        yield chunk
+      }
+      return
+    } catch (error) {
+      if (!(error instanceof HubUnavailable) || received === before) throw error
+      response = await withRetries(() => request(url, 'GET', settings, signal, received), signal)
+      if (response.status === 206 && response.headers.get('content-range')?.startsWith(`bytes ${received}-`)) continue
+      await response.body?.cancel().catch(() => {})
+      throw error
+    }
+  }
 }

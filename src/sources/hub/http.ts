@@ -45,18 +45,20 @@ function brokenTransfer(error: unknown): HubUnavailable {
 
 /**
  * One request, with its redirects. The token goes to the Hub's own origin only. A HEAD request stops at the answer
- * that describes the file, which for a large file is a redirect to storage.
+ * that describes the file, which for a large file is a redirect to storage. `firstByte` asks for the rest of a file.
  */
 export async function request(
   url: string,
   method: 'GET' | 'HEAD',
   settings: HubSettings,
   signal: AbortSignal | undefined,
+  firstByte = 0,
 ): Promise<Response> {
   const hub = new URL(settings.endpoint).origin
   let target = new URL(url)
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const headers: Record<string, string> = { 'user-agent': 'vitest-llm-data', 'accept-encoding': 'identity' }
+    if (firstByte > 0) headers.range = `bytes=${firstByte}-`
     if (settings.token && target.origin === hub) headers.authorization = `Bearer ${settings.token}`
     const response = await fetchWithin(settings.patienceSeconds[method], target, { method, headers, signal })
     const next = response.status >= 300 && response.status < 400 ? response.headers.get('location') : null
