@@ -3,8 +3,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { readJson, run } from '../support/index.ts'
-import { install, OWN_TESTS, succeed } from './install.ts'
+import { readJson } from '../support/index.ts'
+import { step, succeed } from '../support/steps.ts'
+import { install, OWN_TESTS } from './install.ts'
 
 const VERSIONS = [
   { node: '20', vitest: '4.1.4' },
@@ -38,7 +39,7 @@ const outline = (tests) =>
 let root, tarball
 beforeAll(async () => {
   root = mkdtempSync(join(tmpdir(), 'llm-data-'))
-  const printed = await succeed(run('npm', ['pack', '--silent', '--pack-destination', root]))
+  const printed = await succeed(step('npm', ['pack', '--pack-destination', root]))
   tarball = join(root, printed.trim().split('\n').at(-1)!)
 })
 afterAll(() => rmSync(root, { recursive: true, force: true }))
@@ -46,9 +47,7 @@ afterAll(() => rmSync(root, { recursive: true, force: true }))
 test.each([
   ['publint@0.3.25', ['--strict']],
   ['@arethetypeswrong/cli@0.18.5', ['--profile', 'esm-only']],
-])('%s accepts the package', (tool, flags) =>
-  succeed(run('npx', ['--yes', '--prefer-offline', tool, tarball, ...flags], { cwd: root })),
-)
+])('%s accepts the package', (tool, flags) => succeed(step('npx', ['--yes', tool, tarball, ...flags], { cwd: root })))
 
 describe.each(VERSIONS)('Vitest $vitest on Node $node', (versions) => {
   let folder, inFolder

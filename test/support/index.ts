@@ -81,9 +81,14 @@ export function editedTokenizer(edit, from = `${SAMPLE}/tokenizer`) {
   return `${folderWith({ 'edited/tokenizer.json': definition, 'edited/tokenizer_config.json': config })}/edited`
 }
 
-export function run(command, args, { env = {}, cwd = '.', input = '' } = {}) {
+/** The environment of a command as a user would start it, outside Vitest and npm. */
+export function childEnv(env) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(VITEST|GITHUB_|npm_|FORCE_COLOR)/.test(name))
-  const options = { cwd, maxBuffer: 2 ** 30, env: { ...Object.fromEntries(inherited), NO_COLOR: '1', ...env } }
+  return { ...Object.fromEntries(inherited), NO_COLOR: '1', ...env }
+}
+
+export function run(command, args, { env = {}, cwd = '.', input = '' } = {}) {
+  const options = { cwd, maxBuffer: 2 ** 30, env: childEnv(env) }
   return new Promise<{ status: unknown; stdout: string; stderr: string }>((done) => {
     const child = execFile(command, args, options, (error, stdout, stderr) =>
       done({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
