@@ -1,23 +1,27 @@
 import { batchesOf } from '../src/batches/batches.js'
 import { hasDims, rankOf } from '../src/batches/tensor.js'
-import { checkRepeats, type RepeatUnit } from '../src/checks/batch/repeats.js'
+import { checkRepeats } from '../src/checks/batch/repeats.js'
+import type { RepeatUnit } from '../src/checks/batch/sequences.js'
 import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
-import { oneOf } from '../src/core/options.js'
+import { is, oneOf } from '../src/core/options.js'
 import { hasMethod, isIterable, isRecord } from '../src/core/values.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
 export interface RepeatOptions extends SpecialIdOptions {
-  /** `document` splits packed rows where the batch states its documents. Default: `row`. */
+  /** `document` splits packed rows into their documents. Default: `row`. */
   by?: RepeatUnit
+  /** The loader starts again when it has given all, so only its first epoch is judged. */
+  endless?: boolean
 }
 
 export const toHaveNoRepeatedSequences = defineMatcher<[], RepeatOptions>({
   name: 'toHaveNoRepeatedSequences',
   subject: (subject) => (Array.isArray(subject) && subject.some(isLoader) ? 'loaders' : 'batches'),
   parameters: {},
-  options: { by: oneOf('row', 'document'), ...SPECIAL_ID_RULES },
+  options: { by: oneOf('row', 'document'), endless: is.boolean, ...SPECIAL_ID_RULES },
   check({ name, subject, options, context }) {
     const list: unknown[] = Array.isArray(subject) && subject.some(isLoader) ? subject : [subject]
     if (list.length > 1 && !list.every((each) => isLoader(each) || Array.isArray(each)))
@@ -26,11 +30,14 @@ export const toHaveNoRepeatedSequences = defineMatcher<[], RepeatOptions>({
       const feed = batchesOf(name, each)
       return { feed, known: specialIds(name, feed, options) }
     })
-    const { by = 'row' } = options
+    const { by = 'row', endless = false } = options
+    const settings = { by, endless, tokenizer: optionalTokenizer(name, options) }
     // A location does not say which of several loaders it is in.
-    if (loaders.length > 1) return checkRepeats(loaders, by, context)
+    if (loaders.length > 1) return checkRepeats(loaders, settings, context)
     const { feed, known } = loaders[0]!
-    return withTokenRows({ name, options, context }, feed, (rows) => checkRepeats([{ feed: rows, known }], by, context))
+    return withTokenRows({ name, options, context }, feed, (rows) =>
+      checkRepeats([{ feed: rows, known }], settings, context),
+    )
   },
 })
 

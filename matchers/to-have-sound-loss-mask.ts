@@ -2,7 +2,7 @@ import { batchesOf } from '../src/batches/batches.js'
 import { checkLossMask } from '../src/checks/examples/loss-mask.js'
 import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
-import { is, oneOf, wholeFrom } from '../src/core/options.js'
+import { either, is, oneOf, wholeFrom } from '../src/core/options.js'
 import type { TrainOn } from '../src/prompts/example.js'
 import { templateOf, type ChatTemplate } from '../src/prompts/template/index.js'
 import { formatOf } from '../src/prompts/tokenize.js'
@@ -12,8 +12,8 @@ import { SPECIAL_ID_RULES, specialIds, STOP_TOKENS_RULE, type SpecialIdOptions }
 
 /** For examples, and batches made of them, each defaults to what the format has. */
 export interface LossMaskOptions extends SpecialIdOptions {
-  /** Jinja source, a `.jinja` file or the name of one of the tokenizer's templates. Default: the tokenizer's. */
-  template?: string
+  /** Jinja source, a `.jinja` file or the name of one of the tokenizer's templates. Default: the tokenizer's. Null for plain text. */
+  template?: string | null
   /** What the trainer means to train on. Default: `assistant`. */
   trainOn?: TrainOn
   /** Tokens that end an answer, besides EOS and the template's own. */
@@ -26,7 +26,7 @@ export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
   subject: (_, { metrics }) => (metrics.batches ? 'batches' : 'examples'),
   parameters: {},
   options: {
-    template: is.string,
+    template: either(is.string, is.null),
     trainOn: oneOf('assistant', 'last', 'completion', 'all'),
     stopTokens: STOP_TOKENS_RULE,
     bosId: wholeFrom(0),
@@ -36,10 +36,14 @@ export const toHaveSoundLossMask = defineMatcher<[], LossMaskOptions>({
     const feed = batchesOf(name, subject)
     const format = await formatOf(feed)
     const tokenizer = format?.tokenizer ?? optionalTokenizer(name, options)
-    if (options.template !== undefined && !tokenizer) throw new UsageError(`${name}: template needs a tokenizer.`)
+    if (options.template && !tokenizer) throw new UsageError(`${name}: template needs a tokenizer.`)
     // A format that has no chat template wrote none into its rows, whatever the tokenizer has.
     const template = async (): Promise<ChatTemplate | undefined> =>
-      format && options.template === undefined ? format.template : tokenizer && templateOf(tokenizer, options.template)
+      options.template === null
+        ? undefined
+        : format && options.template === undefined
+          ? format.template
+          : tokenizer && templateOf(tokenizer, options.template)
     const { trainOn = format?.trainOn, bosId = tokenizer?.special.bos, stopTokens = [] } = options
     const everyAnswer = trainOn === 'assistant' && (format?.trainOn === 'last' || format?.trainOn === 'completion')
     const settings = {

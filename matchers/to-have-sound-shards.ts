@@ -39,7 +39,15 @@ export const toHaveSoundShards = defineMatcher<[], SoundShardsOptions>({
       throw new UsageError(`${name}: the EOS id ${eosId} is not in a vocabulary of ${vocabularySize}.`)
     return checkShards(
       source,
-      { vocabularySize, eosId, bosId: tokenizer?.special.bos, documents, tokens, packed },
+      {
+        vocabularySize,
+        eosId,
+        bosId: tokenizer?.special.bos,
+        padId: tokenizer?.special.pad,
+        documents,
+        tokens,
+        packed,
+      },
       context,
       options.executor,
     )

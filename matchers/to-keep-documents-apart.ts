@@ -1,13 +1,14 @@
-import { batchesOf } from '../src/batches/batches.js'
+import { batchesOf, traitsOf } from '../src/batches/batches.js'
 import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
 import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
 import { is } from '../src/core/options.js'
+import { optionalTokenizer } from '../src/tokenizers/tokenizer.js'
 import { defineMatcher } from './adapter/define.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from './adapter/subjects.js'
 
 export interface DocumentsApartOptions extends SpecialIdOptions {
-  /** By default it does only if no batch states its documents, because a chat's turns may end in EOS too. */
+  /** By default each EOS is judged by what follows it, because a chat's turns may end in EOS too. */
   eosEndsDocument?: boolean
 }
 
@@ -24,8 +25,9 @@ export const toKeepDocumentsApart = defineMatcher<[], DocumentsApartOptions>({
       )
     }
     const { eosEndsDocument } = options
+    const tokenizer = optionalTokenizer(name, options) ?? traitsOf(feed).tokenizer
     return withTokenRows({ name, options, context }, feed, (rows) =>
-      checkDocumentsApart(rows, { ...specialIds(name, feed, options), eosEndsDocument }, context),
+      checkDocumentsApart(rows, { ...specialIds(name, feed, options), eosEndsDocument, tokenizer }, context),
     )
   },
 })

@@ -1,4 +1,5 @@
 import type { WellFormedOptions } from '../matchers/to-be-well-formed-conversations.js'
+import type { CleanTextOptions } from '../matchers/to-have-clean-text.js'
 import type { SoundTemplateOptions } from '../matchers/to-have-sound-chat-template.js'
 import type { LossMaskOptions } from '../matchers/to-have-sound-loss-mask.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
@@ -11,10 +12,12 @@ import { chatTemplate } from '../src/prompts/formats/chat-template.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
-import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+import { expectToSurvive, textCheck } from './shared-checks.js'
+import { declareSuite, lazyTokenizer, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   conversations: WellFormedOptions
+  text: CleanTextOptions
   template: SoundTemplateOptions
   lossMask: LossMaskOptions
   truncation: GroupOptions
@@ -25,7 +28,7 @@ export interface ChatDataOptions extends SuiteOptions<Checks>, GroupOptions {
   data: Rows
   /** Without it, only the conversations themselves are checked. */
   tokenizer?: OtherTokenizer
-  /** Default: `chatTemplate()`, which cuts nothing. */
+  /** Default: `chatTemplate()`, under which rows are judged by the model's own limit. */
   format?: PromptFormat
 }
 
@@ -41,7 +44,8 @@ export function describeChatData(options: ChatDataOptions): void {
     ...SUITE_RULES,
   })
   const { format = chatTemplate(), groupBy } = options
-  const data = createHandle(conversationsOf(rowsOf(PRESET, options.data)))
+  const feed = conversationsOf(readArgument(options, () => rowsOf(PRESET, options.data)))
+  const data = createHandle(feed)
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
   const examples = async (): Promise<Handle<Example>> => tokenize(data, { tokenizer: await tokenizer!(), format })
@@ -53,6 +57,7 @@ export function describeChatData(options: ChatDataOptions): void {
       run: async (expect, tuning) =>
         expect(data).toBeWellFormedConversations({ groupBy, tokenizer: await tokenizer?.(), ...tuning }),
     },
+    text: textCheck(feed, ['messages', 'tools'], groupBy),
     template: {
       title: 'the chat template keeps every message, and ends answers with a stop token',
       lacks: noTokenizer || (!format.rendering && 'the format chatTemplate()'),
@@ -67,7 +72,7 @@ export function describeChatData(options: ChatDataOptions): void {
     truncation: {
       title: 'the length limit costs no question, answer or ending',
       lacks: noTokenizer,
-      run: async (expect, tuning) => expect(await examples()).toSurviveTruncation({ groupBy, ...tuning }),
+      run: async (expect, tuning) => expectToSurvive(expect, await examples(), { groupBy, ...tuning }),
     },
   })
 }

@@ -9,7 +9,7 @@ import { SCHEMA_RULE, type Schema } from '../src/core/schema.js'
 import { isIterable } from '../src/core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
-import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+import { declareSuite, lazyTokenizer, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   schema: GroupOptions
@@ -43,7 +43,7 @@ export function describeDataset(options: DatasetContractOptions): void {
     ...SUITE_RULES,
   })
   const { schema, heldOut, groupBy, checks = {} } = options
-  const handle = (rows: unknown): Handle<unknown> => createHandle(rowsOf(PRESET, rows))
+  const handle = (rows: unknown): Handle<unknown> => createHandle(readArgument(options, () => rowsOf(PRESET, rows)))
   const data = handle(options.data)
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   const isNamed = is.object.accepts(heldOut) && !isIterable(heldOut)

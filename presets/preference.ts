@@ -1,17 +1,32 @@
 import type { PreferencePairOptions } from '../matchers/to-be-valid-preference-pairs.js'
+import type { WellFormedOptions } from '../matchers/to-be-well-formed-conversations.js'
+import type { CleanTextOptions } from '../matchers/to-have-clean-text.js'
+import type { SoundTemplateOptions } from '../matchers/to-have-sound-chat-template.js'
+import { speakerOf } from '../src/batches/ends.js'
+import { readTokenPairs } from '../src/checks/pairs/layouts.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
-import { UsageError } from '../src/core/errors.js'
+import { createContext } from '../src/core/context.js'
+import { NotApplicable, UsageError } from '../src/core/errors.js'
+import { readForCheck } from '../src/core/feed.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
-import type { AnyExample, PromptFormat } from '../src/prompts/example.js'
+import { isAnyExample, type AnyExample, type PromptFormat } from '../src/prompts/example.js'
 import { chatTemplate } from '../src/prompts/formats/chat-template.js'
+import { conversationsOfSide, isPlainPair, pairsOf } from '../src/prompts/pair-sides.js'
+import { asPair } from '../src/prompts/pairs.js'
+import type { Conversation } from '../src/prompts/rows.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
-import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+import type { Tokenizer } from '../src/tokenizers/tokenizer.js'
+import { expectToSurvive, textCheck } from './shared-checks.js'
+import { declareSuite, lazyTokenizer, once, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   pairs: GroupOptions
+  text: CleanTextOptions
+  conversations: WellFormedOptions
+  template: SoundTemplateOptions
   tokenized: PreferencePairOptions
   truncation: GroupOptions
 }
@@ -21,7 +36,7 @@ export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOption
   data: Rows
   /** Without it, only the raw pairs are checked. */
   tokenizer?: OtherTokenizer
-  /** How the trainer makes examples of them. Default: `chatTemplate()`, which cuts nothing. */
+  /** How the trainer makes examples of them. Default: `chatTemplate()`, under which rows are judged by the model's own limit. */
   format?: PromptFormat<AnyExample>
 }
 
@@ -36,27 +51,66 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
-  const { format, groupBy } = options
-  const data = createHandle(rowsOf(PRESET, options.data))
+  const { format = chatTemplate(), groupBy } = options
+  const feed = readArgument(options, () => rowsOf(PRESET, options.data))
+  const [data, pairs] = [createHandle(feed), pairsOf(feed)]
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
-  if (format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
-  const examples = async (): Promise<Handle<AnyExample>> =>
-    tokenize(data, { tokenizer: await tokenizer!(), format: format ?? chatTemplate() })
+  if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
+  const examples = async (): Promise<Handle<AnyExample>> => tokenize(data, { tokenizer: await tokenizer!(), format })
+  const firstPair = once(async () => {
+    for await (const chunk of readForCheck(feed, 'row', createContext())) {
+      if (isAnyExample(chunk[0]!.value) || readTokenPairs(chunk[0]!, undefined))
+        throw new NotApplicable('These pairs are token ids, not text.')
+      return asPair(chunk[0]!).value
+    }
+    return undefined
+  })
+  async function sides(): Promise<Handle<Conversation>[]> {
+    if (isPlainPair((await firstPair())!)) throw new NotApplicable('These pairs are plain text, which has no turns.')
+    return (['chosen', 'rejected'] as const).map((name) => createHandle(conversationsOfSide(pairs, name)))
+  }
+  // In messages, the check of the turns finds special tokens. Text that a template has written is meant to have them.
+  async function tokenizerForText(): Promise<Tokenizer | undefined> {
+    const [pair, loaded] = [(await firstPair())!, await tokenizer?.()]
+    if (!loaded || !isPlainPair(pair)) return undefined
+    const opening = typeof pair.prompt === 'string' ? pair.prompt : (pair.chosen as string)
+    const [eos] = [loaded.special.eos].map((id) => id !== undefined && loaded.idToToken(id))
+    return (speakerOf(opening.slice(0, 200)) && /^\s*[<[]/.test(opening)) ||
+      (eos && (pair.chosen as string).endsWith(eos))
+      ? undefined
+      : loaded
+  }
 
   declareSuite<Checks>(PRESET, 'preference data', options, {
     pairs: {
       title: 'every row has two different answers to one prompt',
       run: (expect, tuning) => expect(data).toBeValidPreferencePairs({ groupBy, ...tuning }),
     },
+    text: textCheck(pairs, ['prompt', 'chosen', 'rejected', 'tools'], groupBy, tokenizerForText),
+    conversations: {
+      title: 'the turns of each side are well formed',
+      async run(expect, tuning) {
+        for (const side of await sides())
+          await expect.soft(side).toBeWellFormedConversations({ groupBy, tokenizer: await tokenizer?.(), ...tuning })
+      },
+    },
+    template: {
+      title: 'the chat template keeps every message, and ends answers with a stop token',
+      lacks: (!tokenizer && 'the option tokenizer') || (!format.rendering && 'the format chatTemplate()'),
+      async run(expect, tuning) {
+        for (const on of await sides())
+          await expect.soft(await tokenizer!()).toHaveSoundChatTemplate({ on, ...format.rendering, ...tuning })
+      },
+    },
     tokenized: {
-      title: 'so has every pair as the trainer will see it',
+      title: 'every pair has two different answers as the trainer will see it',
       lacks: !tokenizer && 'the option tokenizer',
       run: async (expect, tuning) => expect(await examples()).toBeValidPreferencePairs({ groupBy, ...tuning }),
     },
     truncation: {
       title: 'the length limit costs no prompt, answer or ending',
       lacks: !tokenizer && 'the option tokenizer',
-      run: async (expect, tuning) => expect(await examples()).toSurviveTruncation({ groupBy, ...tuning }),
+      run: async (expect, tuning) => expectToSurvive(expect, await examples(), { groupBy, ...tuning }),
     },
   })
 }

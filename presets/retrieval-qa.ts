@@ -1,17 +1,22 @@
 import type { RecallOptions } from '../matchers/to-have-answer-recall-above.js'
+import type { CleanTextOptions } from '../matchers/to-have-clean-text.js'
 import type { LossMaskOptions } from '../matchers/to-have-sound-loss-mask.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { FindingCode } from '../src/core/codes.js'
+import type { Feed } from '../src/core/feed.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkArgument, checkOptions, is, required } from '../src/core/options.js'
 import type { Policy } from '../src/core/policy.js'
 import type { Example, PromptFormat } from '../src/prompts/example.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
+import type { Row } from '../src/sources/columns.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
-import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+import { textCheck } from './shared-checks.js'
+import { declareSuite, lazyTokenizer, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
+  text: CleanTextOptions
   budget: GroupOptions
   survival: GroupOptions
   mask: LossMaskOptions
@@ -53,13 +58,15 @@ export function describeRetrievalQa(options: RetrievalQaSuiteOptions): void {
   })
   const { format, groupBy, checks = {} } = options
   if (checks.recall) checkArgument(PRESET, 'checks.recall.above', checks.recall.above, is.share)
-  const data = createHandle(rowsOf(PRESET, options.data))
+  const feed = readArgument(options, () => rowsOf(PRESET, options.data))
+  const data = createHandle(feed)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const examples = async (): Promise<Handle<Example>> => tokenize(data, { tokenizer: await tokenizer(), format })
   const k = format.neighborCount || 1
   const withoutContext = format.neighborCount === 0 && 'a format with a neighborCount above 0'
 
   declareSuite<Checks>(PRESET, 'retrieval QA', options, {
+    text: textCheck(feed as Feed<Row>, ['question', 'answers', 'neighbors'], groupBy, tokenizer),
     budget: {
       title: 'there is room for the context',
       lacks: withoutContext,

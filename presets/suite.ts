@@ -1,13 +1,13 @@
 import { describe, inject, test, type ExpectStatic, type TestContext } from 'vitest'
 import type { CommonOptions } from '../matchers/adapter/define.js'
 import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
-import '../matchers/setup.js'
 import { loadRequested, otherTokenizer, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
-import { UsageError } from '../src/core/errors.js'
+import { isNotApplicable, messageOf, redactError, UsageError } from '../src/core/errors.js'
 import { checkOptions, either, is, wholeFrom, type Rules } from '../src/core/options.js'
 import { checkPolicyCodes, POLICY_RULES } from '../src/core/policy.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
 import type { Tokenizer } from '../src/tokenizers/tokenizer.js'
+import '../matchers/setup.js'
 
 /** The options that every preset takes. Those of matchers hold for each of its checks. */
 export interface SuiteOptions<Checks> extends CommonOptions {
@@ -77,11 +77,18 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
         tolerate: { ...tolerate, ...own.tolerate },
         redact: redact || own.redact,
       }
-      const run = async ({ expect, task }: TestContext): Promise<void> => {
+      const run = async ({ expect, task, skip }: TestContext): Promise<void> => {
         try {
           await check.run(expect, options)
         } catch (error) {
-          throw pointAt(frames, error)
+          const safe = isRedacted(options) ? redactError(error) : error
+          // A check that the user tuned was asked for by name.
+          if (!isNotApplicable(error) || tuned[key]) throw pointAt(frames, safe)
+          const why = messageOf(safe).replace('\nFix:', '')
+          // Vitest's default reporter shows no reason for a skip.
+          if (options.print) console.log(`Skipped: ${why}`)
+          task.meta.llmDataSkipped = why
+          skip(why)
         } finally {
           for (const soft of task.result?.errors ?? []) pointAt(frames, soft)
         }
@@ -91,9 +98,27 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
   })
 }
 
+function isRedacted({ redact }: CommonOptions): boolean {
+  return redact === true || inject(SETTINGS_KEY)?.redact === true
+}
+
+/** Reads a preset's argument. What is wrong with one is thrown outside any matcher, and may quote text. */
+export function readArgument<T>(options: CommonOptions, read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    throw isRedacted(options) ? redactError(error) : error
+  }
+}
+
+/** Runs `work` once, when it is first needed. */
+export function once<T>(work: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined
+  return () => (result ??= work())
+}
+
 /** Loads on the first call, so that a source that fails to load fails the tests that need it, and no others. */
 export function lazyTokenizer(preset: string, given: OtherTokenizer): () => Promise<Tokenizer> {
   const request = otherTokenizer(preset, 'tokenizer', given)
-  let loading: Promise<Tokenizer> | undefined
-  return () => (loading ??= loadRequested(request))
+  return once(() => loadRequested(request))
 }

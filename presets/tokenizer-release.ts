@@ -8,7 +8,7 @@ import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { createHandle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import type { Text } from '../src/sources/text.js'
-import { declareSuite, lazyTokenizer, SUITE_RULES, type SuiteOptions } from './suite.js'
+import { declareSuite, lazyTokenizer, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   vocabulary: VocabularyOptions
@@ -44,7 +44,7 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
   if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const on = options.on === undefined ? undefined : asCorpora(options.on)
-  const corpora = on && namedCorpora(PRESET, on)
+  const corpora = on && readArgument(options, () => namedCorpora(PRESET, on))
 
   declareSuite<Checks>(PRESET, 'tokenizer release', options, {
     vocabulary: {

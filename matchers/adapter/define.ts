@@ -1,6 +1,7 @@
 import { inject, type MatcherState } from 'vitest'
-import type { RunContext } from '../../src/core/context.js'
-import { messageOf, redactError, UsageError } from '../../src/core/errors.js'
+import { CODES } from '../../src/core/codes.js'
+import { finishReading, type RunContext } from '../../src/core/context.js'
+import { InputError, messageOf, redactError, UsageError } from '../../src/core/errors.js'
 import { checkArgument, checkOptions, is, type Rule, type Rules } from '../../src/core/options.js'
 import { applyPolicy, checkPolicyCodes, POLICY_RULES, type Policy } from '../../src/core/policy.js'
 import type { CheckReport } from '../../src/core/report.js'
@@ -77,24 +78,25 @@ async function run<Args extends unknown[], Options extends object>(
       { name, subject, options: { ...options, redact }, context: { ...context, groupBy, redact, views }, state },
       ...args,
     )
-    return applyPolicy(
-      {
-        ...found,
-        findings: [...found.findings, ...context.faults.findings()],
-        notes: [...found.notes, ...context.notes],
-        ...(views && { views }),
-      },
-      { ...options, redact },
-    )
+    await finishReading(context)
+    return applyPolicy({ ...found, ...(views && { views }) }, context, { ...options, redact })
   })
 
   const negated = Boolean(state.isNot)
+  if (negated) refuseUnread(report)
   const receiver = typeof definition.subject === 'string' ? definition.subject : definition.subject(subject, report)
   const shown = Object.keys(definition.parameters).map((parameter, i) => showArgument(parameter, args[i]))
   const title = `expect(${receiver})${negated ? '.not' : ''}.${name}(${shown.join(', ')})`
   const print = options.print ?? definition.prints?.(report) ?? false
   await publish(report, state.task, { title, negated, print, polled: state.poll })
   return { pass: report.pass, message: () => formatReport(report, title, negated) }
+}
+
+/** Data that was not read is no verdict, so `.not` must not pass on it. */
+function refuseUnread({ findings }: CheckReport): void {
+  const found = findings.find(({ code, severity }) => CODES[code].unread && severity === 'error')
+  if (found)
+    throw new InputError(`${found.code}: ${found.summary}.`, { location: found.cases[0]?.location, fix: found.fix })
 }
 
 function readArguments<Args extends unknown[], Options extends object>(

@@ -36,6 +36,10 @@ export interface Batch {
   /** The one that the field names imply. */
   convention: Convention
   ignored: readonly number[]
+  /** Of an encoder-decoder model's batch: its other half, which has the labels. */
+  decoder?: Batch
+  /** Of such a half that has only labels: the model makes its inputs from them, so they stand in for the ids. */
+  shiftsItself?: boolean
   /** The first of these fields that the batch has, in snake or camel case. */
   field(...names: string[]): Field | undefined
   raw: Record<string, unknown>
@@ -45,7 +49,13 @@ export interface Batch {
 const MAY_BE_TEXT = new Set(['text', 'input', 'inputs', 'target', 'targets', 'ids'])
 const MAY_BE_SCALAR = new Set(['maxlengthq', 'maxseqlen'])
 
-export function readBatch(value: unknown, location: Location, { fields = {}, ignoreIndex }: BatchSettings): Batch {
+/** `previous` is the batch before it in its source, which tells what one batch alone may not. */
+export function readBatch(
+  value: unknown,
+  location: Location,
+  { fields = {}, ignoreIndex }: BatchSettings,
+  previous?: Batch,
+): Batch {
   const raw = fieldsOf(value, location)
   const keys = new Map(Object.keys(raw).flatMap((key) => (raw[key] == null ? [] : [[fold(key), key] as const])))
   const lacking = (problem: string, fix: string): InputError => {
@@ -79,19 +89,68 @@ export function readBatch(value: unknown, location: Location, { fields = {}, ign
     throw lacking('No field of this batch holds token ids.', `Name it: batches(source, { fields: { ids: 'my_ids' } }).`)
   const labels = find('labels')
   const labelsName = fold(labels?.name ?? '')
-  return {
+  const positions = find('positions')
+  const isTorchtune = fold(positions?.name ?? '') === 'inputpos'
+  const isAligned =
+    labelsName === 'labels' && (fold(ids.name) === 'inputids' || (isTorchtune && mostlyEqual(ids, labels!)))
+  const batch: Batch = {
     location,
     ids,
     labels,
-    attentionMask: find('attentionMask'),
+    attentionMask: find('attentionMask') ?? (isTorchtune && rankOf(raw.mask) > 2 ? field('mask') : undefined),
     lossMasks: (fields.lossMask ? [fields.lossMask] : KNOWN.lossMask).flatMap((name) => find('lossMask', [name]) ?? []),
-    positions: find('positions'),
-    convention: labelsName === 'labels' && fold(ids.name) === 'inputids' ? 'aligned' : 'shifted',
+    positions,
+    convention: isAligned ? 'aligned' : 'shifted',
     ignored: ignoreIndex !== undefined ? [ignoreIndex] : labelsName.endsWith('labels') ? [-100] : [-100, -1],
     field,
     raw,
     ...pairs,
   }
+  return withDecoder(batch, previous)
+}
+
+/** torchtune 0.6 shifts the labels in its recipes, and later versions in their datasets, under the same names. */
+function mostlyEqual(ids: Field, labels: Field): boolean {
+  let lead = 0
+  for (const [row, values] of labels.rows.entries())
+    for (let i = 0; i < values.length; i++) if (values[i]! >= 0) lead += values[i] === ids.rows[row]?.[i] ? 1 : -1
+  return lead > 0
+}
+
+function withDecoder(batch: Batch, previous: Batch | undefined): Batch {
+  const { labels } = batch
+  const ids = batch.field('decoder_input_ids')
+  const attentionMask = batch.field('decoder_attention_mask')
+  if (!labels || !(ids ?? attentionMask ?? (previous?.decoder || answersInputs(batch, labels)))) return batch
+  const own: Partial<Batch> = ids
+    ? { ids, convention: 'shifted' }
+    : { ids: labels, convention: 'aligned', shiftsItself: true }
+  return {
+    ...batch,
+    labels: undefined,
+    lossMasks: [],
+    decoder: { ...batch, attentionMask, positions: undefined, ...own },
+  }
+}
+
+/**
+ * Whether the labels are texts of their own, as for T5 or BART: of another width than the ids and no part of them, and
+ * ended by the same token. A tokenizer for a decoder alone appends none to a prompt.
+ */
+function answersInputs(batch: Batch, labels: Field): boolean {
+  const { ids, ignored } = batch
+  const mask = paddingMask(batch)
+  if (!mask || labels.rows.length !== ids.rows.length || labels.shape.at(-1) === ids.shape.at(-1)) return false
+  const rows = ids.rows.map((values, row) => ({
+    input: Array.from(values).filter((_, i) => mask.rows[row]![i] !== 0),
+    target: Array.from(labels.rows[row]!).filter((label) => !ignored.includes(label)),
+  }))
+  const end = rows[0]!.input.at(-1)
+  return (
+    rows.every(
+      ({ input, target }, row) => input.at(-1) === end && target.includes(end!) && labels.rows[row]![0]! >= 0,
+    ) && !rows.every(({ input, target }) => `,${input.join()},`.includes(`,${target.slice(0, 8).join()},`))
+  )
 }
 
 function isText(value: unknown): boolean {

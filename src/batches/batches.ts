@@ -96,7 +96,8 @@ function isOneBatch(value: unknown): boolean {
 }
 
 export async function* readBatches(feed: Feed<unknown>, context: RunContext): AsyncIterable<Batch> {
+  let batch: Batch | undefined
   for await (const chunk of readForCheck(feed, 'batch', context)) {
-    for (const { value, location } of chunk) yield readBatch(value, location, traitsOf(feed))
+    for (const { value, location } of chunk) yield (batch = readBatch(value, location, traitsOf(feed), batch))
   }
 }

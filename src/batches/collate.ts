@@ -1,9 +1,17 @@
+import { isDeepStrictEqual } from 'node:util'
 import { InputError, UsageError } from '../core/errors.js'
 import { transform, withStep, type Entry } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf, wholeFrom } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { isPairExample, padRows, type AnyExample, type Example, type Padding } from '../prompts/example.js'
+import {
+  isAnyExample,
+  isPairExample,
+  padRows,
+  type AnyExample,
+  type Example,
+  type Padding,
+} from '../prompts/example.js'
 import { formatOf, inGroups } from '../prompts/tokenize.js'
 import { rowsOf, type Rows } from '../sources/rows.js'
 
@@ -31,6 +39,15 @@ export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}
   return createHandle({
     description: withStep(feed, 'collated'),
     traits: { ...feed.traits, padId },
+    onMapped(before, after) {
+      const examples = sources.get(before as object)
+      if (
+        examples &&
+        isRecord(after) &&
+        Object.entries(before as object).every(([name, field]) => isDeepStrictEqual(field, after[name]))
+      )
+        sources.set(after, examples)
+    },
     fingerprint: () => Promise.resolve(undefined),
     async *read(context) {
       const format = await formatOf(feed)
@@ -49,14 +66,6 @@ export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}
       }
     },
   })
-}
-
-function isExample(value: unknown): value is Example {
-  return isRecord(value) && Array.isArray(value.ids) && Array.isArray(value.lossMask) && Array.isArray(value.parts)
-}
-
-export function isAnyExample(value: unknown): value is AnyExample {
-  return isExample(value) || (isRecord(value) && isExample(value.chosen) && isExample(value.rejected))
 }
 
 export function asExample(entry: Entry<unknown>): Entry<AnyExample> {

@@ -39,7 +39,7 @@ export function offsetsOf(batch: Batch): Offsets[] {
   const found = [batch.field('cu_seq_lens_q', 'cu_seqlens'), batch.field('cu_seq_lens_k')].flatMap((field) =>
     field && [1, length].includes(field.rows.length) ? [{ field, lists: listsOf(field) }] : [],
   )
-  const field = batch.field('seq_lengths')
+  const field = batch.field('seq_lengths', 'seq_lens')
   if (field?.rows.length !== length) return found
   const lists = listsOf(field).map((lengths) => {
     let total = 0

@@ -12,7 +12,7 @@ export const KNOWN = {
   labels: ['shift_labels', 'labels', 'targets', 'target_ids', 'target', 'y'],
   attentionMask: ['attention_mask'],
   lossMask: ['loss_mask', 'completion_mask', 'assistant_masks', 'answer_mask'],
-  positions: ['position_ids', 'positions'],
+  positions: ['position_ids', 'positions', 'input_pos'],
 } satisfies Record<keyof FieldNames, string[]>
 
 /** Fields that checks ask for by name. A Python loader sends no field that is missing here. */
@@ -22,6 +22,10 @@ const OTHERS = [
   'cu_seq_lens_q',
   'cu_seqlens',
   'seq_lengths',
+  'seq_lens',
+  'mask',
+  'decoder_input_ids',
+  'decoder_attention_mask',
   'cu_seq_lens_k',
   'max_length_q',
   'max_seqlen',

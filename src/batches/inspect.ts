@@ -37,7 +37,9 @@ export async function inspectBatch(
   checkOptions('inspectBatch', options, BATCH_RULES)
   checkFieldNames('inspectBatch', options)
   const read = readBatch(batch, {}, options)
-  const { ids, labels, convention, raw } = read
+  const { ids, raw } = read
+  const trained = read.decoder ?? read
+  const { labels, convention } = trained
   const known = { padId: options.padId ?? loaded.special.pad, eosId: loaded.special.eos }
 
   let [minId, maxId] = [Infinity, -Infinity]
@@ -46,7 +48,10 @@ export async function inspectBatch(
   }
   if (minId === Infinity) throw new InputError(`The field ${ids.name} of this batch is empty.`)
 
-  const compare = labels && shapedAlike(labels, ids) ? shiftComparer(read, labels, known) : undefined
+  const compare =
+    labels && shapedAlike(labels, trained.ids) && !trained.shiftsItself
+      ? shiftComparer(trained, labels, known)
+      : undefined
   const comparisons = compare ? ids.rows.map((_, row) => compare(row, convention === 'shifted' ? 1 : 0)) : []
   const compared = total(comparisons, 'compared')
   const eos = eosShare(new PaddingCounter(known).count(read).reduce(addCounts, noCounts()))

@@ -1,6 +1,6 @@
 import { isInputError } from '../core/errors.js'
 import type { Entry, Feed } from '../core/feed.js'
-import { isRecord } from '../core/values.js'
+import { sizeOf } from '../core/values.js'
 
 const MOST_BYTES = 256 * 2 ** 20
 
@@ -8,13 +8,6 @@ interface Recording {
   entries: Entry<unknown>[]
   notes: string[]
   failure?: unknown
-}
-
-function sizeOf(value: unknown): number {
-  if (ArrayBuffer.isView(value)) return value.byteLength + 200
-  if (typeof value === 'string') return value.length
-  const parts: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.values(value) : []
-  return parts.reduce((sum: number, part) => sum + sizeOf(part), 8)
 }
 
 /**

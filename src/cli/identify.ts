@@ -4,13 +4,17 @@ import { PICKLE_NAME } from '../batches/files/detect.js'
 import { isBinaryShard, pickShards } from '../batches/shards/list.js'
 import { createContext } from '../core/context.js'
 import { InputError, isInputError } from '../core/errors.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { isRecord } from '../core/values.js'
 import { shapeOf } from '../prompts/conversations/shapes.js'
 import { asPair } from '../prompts/pairs.js'
+import { isSquad } from '../prompts/squad.js'
 import { findColumn, type Row } from '../sources/columns.js'
 import { dataset, type DatasetOptions } from '../sources/dataset.js'
 import { isHubAddress } from '../sources/hub/address.js'
+import { recognisedBy } from '../sources/kinds.js'
 import { toPath } from '../sources/paths.js'
-import { placeOf } from '../sources/source.js'
+import { openSource, placeOf } from '../sources/source.js'
 import { placeByName } from '../sources/splits.js'
 import { KINDS, type Flags, type Kind } from './arguments.js'
 import { refuseBareHubName, refuseOwnFolder } from './refusals.js'
@@ -73,9 +77,12 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
   if (!stated && (await list(pickShards)).some(isShard)) return binary
 
   const probe = async (source: string, options: DatasetOptions): Promise<DataSet | undefined> => {
-    for await (const first of dataset(source, options).take(1))
-      return { kind: stated ?? kindOf(first, flags), paths: [source], first }
-    return undefined
+    // SQuAD's one object is refused as a dataset, and read as questions.
+    const rows = await unlessUnreadable(() =>
+      firstOf(createHandle(openSource('init', source, { ...options, recognises: isSquad }))),
+    )
+    const first = isRecord(rows) && isSquad(rows) ? rows : await firstOf(dataset(source, options))
+    return first && { kind: stated ?? kindOf(first, flags), paths: [source], first }
   }
   const options = readerOptions(flags)
   const whole = await probe(path, options)
@@ -86,8 +93,15 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
   // A file that cannot be read stays in its folder's set, where the test will name it.
   const each: (DataSet | undefined)[] = []
   for (const file of files) each.push(await unlessUnreadable(() => probe(file, options)))
-  const isMixed = each.every((set) => set !== undefined) && each.some((set) => shape(set) !== shape(whole))
+  // Files of no known kind are not tested apart: a stray or a headerless shard would pass as a set of its own.
+  const isMixed =
+    each.every((set) => set !== undefined && set.kind !== 'dataset') && each.some((set) => shape(set!) !== shape(whole))
   return isMixed ? (each as DataSet[]) : [whole]
+}
+
+async function firstOf<T>(handle: Handle<T>): Promise<T | undefined> {
+  for await (const first of handle) return first
+  return undefined
 }
 
 async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefined> {
@@ -97,14 +111,7 @@ async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefine
 function kindOf(row: Row, flags: Flags): Kind {
   const cell = (name: string): unknown => row[findColumn(row, name) ?? name]
   const has = (name: string): boolean => cell(name) !== undefined
-  const reads = (read: () => unknown): boolean => {
-    try {
-      return Boolean(read())
-    } catch (error) {
-      if (isInputError(error)) return false
-      throw error
-    }
-  }
+  const reads = (read: () => unknown): boolean => recognisedBy(read)(row)
   if (flags.has('text')) return 'corpus'
   if (flags.has('chosen') || flags.has('rejected')) return 'preference'
   if (flags.has('question') || flags.has('context')) return 'qa'
@@ -113,7 +120,7 @@ function kindOf(row: Row, flags: Flags): Kind {
   if (flags.has('prompt')) return 'chat'
   if (['input_ids', 'token_ids', 'tokens'].some((name) => typeof (cell(name) as unknown[] | null)?.[0] === 'number'))
     return 'shards'
-  if (has('paragraphs') || (cell('data') as Row[] | null)?.[0]?.paragraphs) return 'qa'
+  if (isSquad(row)) return 'qa'
   if (has('question') && (has('answers') || has('answer') || flags.has('answer'))) {
     // A question with one answer and no passage may be multiple choice, whose rows are no conversations.
     return has('answers') || Array.isArray(cell('answer')) || PASSAGES.some(has) || flags.has('answer')

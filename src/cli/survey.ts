@@ -45,12 +45,12 @@ export class Survey {
   check(run: (context: RunContext) => Promise<CheckReport>, policy: Policy = {}): Promise<CheckReport | undefined> {
     return this.attempt(async (context) => {
       const report = await run(context)
-      const findings = [...report.findings, ...context.faults.findings()]
-      for (const found of applyPolicy({ ...report, findings }, { ...policy, redact: this.redact }).findings) {
+      const judged = applyPolicy(report, context, { ...policy, redact: this.redact })
+      for (const found of judged.findings) {
         if (this.#once(formatFinding({ ...found, cases: found.cases.slice(0, 1) })))
           this[found.severity === 'error' ? 'errors' : 'warnings']++
       }
-      return report
+      return judged
     })
   }
 

@@ -4,22 +4,35 @@ interface CodeFacts {
   severity: Severity
   /** Whether the finding counts faulty rows, so that `tolerate` can take a share of them. */
   perRow: boolean
+  /** Of a warning: the share of the rows above which it is an error. docs/findings.md says what each is set from. */
+  ceiling?: number
+  /** A part of the named data was not read, so there is no verdict for `.not` to turn round. */
+  unread?: boolean
 }
 
 const rowError: CodeFacts = { severity: 'error', perRow: true }
 const rowWarning: CodeFacts = { severity: 'warning', perRow: true }
 const error: CodeFacts = { severity: 'error', perRow: false }
 const warning: CodeFacts = { severity: 'warning', perRow: false }
+const unread: CodeFacts = { ...error, unread: true }
+const warningUpTo = (ceiling: number): CodeFacts => ({ ...rowWarning, ceiling })
 
 /** Every finding code. They are public API, and docs/findings.md explains each. */
 export const CODES = {
+  'empty-file': unread,
+  'missing-file': unread,
+  'foreign-file': unread,
+  'missing-header': unread,
+  'unfinished-file': unread,
+  'unlisted-source': unread,
+
   'round-trip': rowError,
   'round-trip-whitespace': rowError,
   fertility: error,
-  'flattered-by-unknown-tokens': warning,
+  'flattered-by-unknown-tokens': error,
   'characters-per-token': error,
   'unknown-token': rowError,
-  'unknown-id-not-set': warning,
+  'unknown-id-not-set': error,
   'non-deterministic': rowError,
 
   'not-first': error,
@@ -48,22 +61,22 @@ export const CODES = {
   'baked-in-padding': warning,
   'pad-is-eos': warning,
   'language-parity': error,
-  'not-parallel': warning,
+  'not-parallel': error,
 
   schema: rowError,
-  'mixed-column-types': warning,
+  'mixed-column-types': rowError,
   'dataset-size': error,
   'empty-text': rowError,
   'lone-surrogate': rowError,
   'nul-character': rowError,
   'control-token-in-content': rowError,
-  'replacement-character': rowWarning,
-  mojibake: rowWarning,
+  'replacement-character': warningUpTo(0.05),
+  mojibake: warningUpTo(0.1),
   duplicate: rowError,
   'near-duplicate': rowError,
-  'short-duplicate': rowWarning,
+  'short-duplicate': warningUpTo(0.4),
   contamination: rowError,
-  'short-overlap': rowWarning,
+  'short-overlap': warningUpTo(0.4),
   'template-overlap': warning,
 
   'unknown-role': rowError,
@@ -74,23 +87,25 @@ export const CODES = {
   'orphan-tool-result': rowError,
   'parent-id-cycle': rowError,
   'duplicate-row-id': rowError,
-  'orphan-parent': rowWarning,
-  'ends-with-user': rowWarning,
-  'row-skipped': rowWarning,
+  'orphan-parent': warningUpTo(0.05),
+  'ends-with-user': warningUpTo(0.5),
+  'row-skipped': warningUpTo(0.05),
 
   'template-error': rowError,
   'content-dropped': rowError,
   'system-message-dropped': rowError,
   'tool-calls-dropped': rowError,
   'generation-prompt-in-training-text': rowError,
+  'generation-prompt-missing': rowError,
   'wrong-stop-token': rowError,
   'reasoning-dropped': rowWarning,
   'template-not-prefix-preserving': rowWarning,
   'generation-prompt-mismatch': rowWarning,
-  'tool-arguments-double-encoded': rowWarning,
+  'tool-arguments-double-encoded': rowError,
 
   'stop-token-not-trained': rowError,
   'padding-in-loss': rowError,
+  'padding-attended': rowError,
   'no-trained-tokens': rowError,
   'prompt-in-loss': rowError,
   'answer-not-trained': rowError,
@@ -98,12 +113,13 @@ export const CODES = {
   'double-bos': rowError,
   'truncated-ending': rowError,
   'prompt-truncated': rowError,
+  'longer-than-model': rowError,
   'negative-context-budget': rowError,
   'example-mismatch': rowError,
-  'turns-not-found': warning,
-  'boundary-token-merge': rowWarning,
-  'answer-cut-from-context': rowWarning,
-  'empty-context': rowWarning,
+  'turns-not-found': rowError,
+  'boundary-token-merge': warningUpTo(0.5),
+  'answer-cut-from-context': warningUpTo(0.1),
+  'empty-context': warningUpTo(0.05),
   'unknown-task': rowWarning,
 
   'identical-pair': rowError,
@@ -112,8 +128,8 @@ export const CODES = {
   'prompt-mismatch': rowError,
   'prompt-length-wrong': rowError,
   'empty-side': rowError,
-  'contradictory-pair': rowWarning,
-  'role-dropped': rowWarning,
+  'contradictory-pair': warningUpTo(0.1),
+  'role-dropped': rowError,
   'length-bias': warning,
   'answer-recall': error,
 
@@ -132,6 +148,7 @@ export const CODES = {
   'shard-index-mismatch': error,
   'document-end-missing': rowError,
   'empty-document': rowError,
+  'unfilled-shard': error,
   'too-slow': error,
 
   score: error,

@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
+import { escapeLine } from './quote.js'
 import { RowFaults } from './row-faults.js'
 import type { View } from './views.js'
 
@@ -30,6 +31,10 @@ export interface RunContext {
   readonly notes: Set<string>
   /** Rows that a reader or a format skipped or could not follow. They become findings of whichever check is reading. */
   readonly faults: RowFaults
+  /** What a source was asked to verify, and could not because it was not read to its end. See `finishReading`. */
+  readonly unverified: Set<(context: RunContext) => Promise<void>>
+  /** Of each file only this share, from its start, is to be read. */
+  readonly portion?: number
   /** The Hub sources that were read. */
   readonly hubSources: Map<string, HubRevision>
   /**
@@ -57,8 +62,21 @@ export function createContext(signal?: AbortSignal): RunContext {
     progress: { done: 0, unit: 'row' },
     notes: new Set(),
     faults: new RowFaults(),
+    unverified: new Set(),
     hubSources: new Map(),
   }
+}
+
+/** Call when all reading is done, and before any verdict. */
+export async function finishReading({ unverified, signal, progress }: RunContext): Promise<void> {
+  for (const verify of unverified) await verify({ ...createContext(signal), progress })
+  unverified.clear()
+}
+
+/** Outside a check there is no report to put the faults of a reading in. */
+export async function finishWithoutVerdict(context: RunContext): Promise<void> {
+  await finishReading(context)
+  for (const line of context.faults.lines()) console.warn(escapeLine(line))
 }
 
 const TURN_MS = 20

@@ -10,32 +10,74 @@ export interface InputErrorDetails {
   location?: Location
   /** Anything that may hold the user's text. `redact` leaves it out, so keep it out of the other parts. */
   evidence?: string | string[]
+  /** The file does not exist, so its name may be text that was taken for a path. `redact` leaves it out. */
+  mayBeText?: boolean
   fix?: string
+  /** Lines of our own wording, after the fix. */
+  more?: string[]
   cause?: unknown
 }
 
 /** The data or the tokenizer cannot be read, or there is nothing to check. */
 export class InputError extends Error {
   override name = 'InputError'
+  readonly #problem: string
+  readonly #details: InputErrorDetails
   readonly #redacted: string
   readonly #evidence: string | undefined
 
-  constructor(problem: string, { location, evidence, fix, cause }: InputErrorDetails = {}) {
-    const where = location && formatLocation(location)
+  constructor(problem: string, details: InputErrorDetails = {}) {
+    const { location, evidence, mayBeText, fix, more = [], cause } = details
+    const place = location && formatLocation(location)
     const lines = Array.isArray(evidence) ? evidence : evidence ? [evidence] : []
-    const write = (shown: string[]): string =>
-      [where ? `${where}: ${problem}` : problem, ...shown.map((line) => `  ${line}`), fix && `Fix: ${fix}`]
+    const write = (where: string | undefined, shown: string[]): string =>
+      [where ? `${where}: ${problem}` : problem, ...shown.map((line) => `  ${line}`), fix && `Fix: ${fix}`, ...more]
         .flatMap((line) => (line ? [escapeLine(line)] : []))
         .join('\n')
-    super(write(lines), cause === undefined ? undefined : { cause })
-    this.#redacted = write([])
+    super(write(place, lines), cause === undefined ? undefined : { cause: printable(cause) })
+    this.#problem = problem
+    this.#details = details
+    this.#redacted = write(mayBeText ? 'A path that was given' : place, [])
     this.#evidence = lines.join(' ') || undefined
+  }
+
+  // Not plain fields, which Vitest would print.
+  get problem(): string {
+    return this.#problem
+  }
+
+  get details(): InputErrorDetails {
+    return this.#details
   }
 
   /** The message, taken apart into what is safe under `redact` and what is not. */
   split(): { safe: string; evidence: string | undefined } {
     return { safe: this.#redacted, evidence: this.#evidence }
   }
+}
+
+/** Vitest prints a cause as it is. So one that could act on a terminal, or holds more that could, becomes an escaped copy. */
+function printable(cause: unknown): unknown {
+  const escaped = (text: string): string => text.split('\n').map(escapeLine).join('\n')
+  const { name = 'Error', stack = '' } = Object(cause) as Error
+  const texts = { name: String(name), message: messageOf(cause), stack: String(stack) }
+  const isFlat =
+    cause instanceof Error && !('cause' in cause) && Object.values(cause).every((each) => typeof each !== 'object')
+  const shown = [
+    ...Object.values(texts),
+    ...Object.values(Object(cause) as object).filter((each) => typeof each === 'string'),
+  ]
+  if (isFlat && shown.every((text) => escaped(text) === text)) return cause
+  return Object.assign(new Error(escaped(texts.message)), { name: escapeLine(texts.name), stack: escaped(texts.stack) })
+}
+
+/** The check has no meaning for this data. A matcher throws it like any other, and a preset skips the test. */
+export class NotApplicable extends InputError {
+  readonly notApplicable = true
+}
+
+export function isNotApplicable(error: unknown): boolean {
+  return (error as NotApplicable | undefined)?.notApplicable === true
 }
 
 /** By name, because Vitest may load this package twice: once through Vite and once through Node. */
@@ -52,7 +94,7 @@ export function redactError(error: unknown): unknown {
   if (!isInputError(error) && !isUsageError(error)) return error
   const { name, message } = error as Error
   const safe = isInputError(error) ? error.split().safe : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
-  return Object.assign(new Error(safe), { name })
+  return Object.assign(new Error(safe), { name }, isNotApplicable(error) && { notApplicable: true })
 }
 
 export function messageOf(error: unknown): string {

@@ -29,6 +29,12 @@ export interface Feed<T> {
   fingerprint(): Promise<string | undefined>
   /** Its items exist before they are read, so reading them cannot be timed. */
   readonly inMemory?: boolean
+  /** The user chose how much of the source it is, with `take` or `sample`. */
+  readonly isChosenPart?: boolean
+  /** Where it comes from files: the size of each as it is stored, and whether it has to be downloaded. */
+  readonly stored?: (context: RunContext) => Promise<{ size: number; isRemote?: boolean }[]>
+  /** Told what `map` made of each item, so that what is known about the item can pass to its copy. */
+  readonly onMapped?: (before: unknown, after: unknown) => void
   /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
   readonly traits?: object
   /** For an executor: how other machines can read it, or why they cannot. */
@@ -113,11 +119,12 @@ export async function* readForCheck<T>(feed: Feed<T>, unit: string, context: Run
     progress.done += chunk.length
     yield chunk
   }
-  if (empty) throw nothingToCheck(feed, unit)
+  if (empty) throw nothingToCheck(feed, unit, context)
 }
 
-export function nothingToCheck({ description }: Feed<unknown>, unit: string): InputError {
-  return new InputError(`There is nothing to check: not one ${unit} came from ${description}.`, {
+export function nothingToCheck({ description }: Feed<unknown>, unit: string, { faults }: RunContext): InputError {
+  const reasons = faults.lines().map((line) => ` ${line}.`)
+  return new InputError(`There is nothing to check: not one ${unit} came from ${description}.${reasons.join('')}`, {
     fix: 'Check the source, and any filter on it.',
   })
 }

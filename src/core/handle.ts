@@ -1,9 +1,8 @@
-import { createContext } from './context.js'
+import { createContext, finishWithoutVerdict } from './context.js'
 import { locateThrow } from './errors.js'
 import { takeFirst, takeSample, transform, withStep, type Entry, type Feed } from './feed.js'
 import { figure } from './numbers.js'
 import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
-import { escapeInvisible } from './quote.js'
 import { keepRecipe } from './recipe.js'
 import { isPromise } from './values.js'
 
@@ -29,28 +28,34 @@ const ACROSS_FILES = 'take and sample count across files, and each file is read 
 const LOCAL_FUNCTION = 'the function of a filter or a map exists only in this process. Write its result to files'
 
 export function createHandle<T>(feed: Feed<T>): Handle<T> {
-  const derive = <U>(step: string, recipe: string, read: Feed<U>['read']): Handle<U> =>
-    createHandle({ ...feed, description: withStep(feed, step), recipe, read })
+  const derive = <U>(
+    step: string,
+    recipe: string,
+    read: Feed<U>['read'],
+    isChosenPart = feed.isChosenPart,
+  ): Handle<U> => createHandle({ ...feed, description: withStep(feed, step), recipe, read, isChosenPart })
 
   const handle: Handle<T> = {
     async *[Symbol.asyncIterator]() {
       const context = createContext()
       for await (const chunk of feed.read(context)) for (const { value } of chunk) yield value
-      // Outside a check there is no report to put these in.
-      for (const line of context.faults.lines()) console.warn(escapeInvisible(line))
+      await finishWithoutVerdict(context)
     },
     take(count) {
       checkArgument('take', 'the count', count, is.countOrAll)
       const read: Feed<T>['read'] = (context) => takeFirst(feed, count, context)
       if (count === Infinity) return createHandle(keepRecipe(feed, { ...feed, read }))
-      return derive(`first ${figure(count)}`, ACROSS_FILES, read)
+      return derive(`first ${figure(count)}`, ACROSS_FILES, read, true)
     },
     sample(count, options = {}) {
       checkArgument('sample', 'the count', count, wholeFrom(1))
       checkOptions('sample', options, { seed: is.integer })
       const { seed = 0 } = options
-      return derive(`sample of ${figure(count)} with seed ${seed}`, ACROSS_FILES, (context) =>
-        takeSample(feed, count, seed, context),
+      return derive(
+        `sample of ${figure(count)} with seed ${seed}`,
+        ACROSS_FILES,
+        (context) => takeSample(feed, count, seed, context),
+        true,
       )
     },
     filter(keep) {
@@ -62,7 +67,10 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
     },
     map<U>(change: (item: T) => U) {
       checkArgument('map', 'its argument', change, is.function)
-      const step = callOn('The map function', change, ({ location, row }, value) => ({ value, location, row }))
+      const step = callOn('The map function', change, ({ value: before, location, row }, value) => {
+        feed.onMapped?.(before, value)
+        return { value, location, row }
+      })
       return derive<Awaited<U>>('mapped', LOCAL_FUNCTION, (context) =>
         transform(feed.read({ ...context, columns: undefined }), step),
       )

@@ -1,4 +1,5 @@
 import { CODES, type FindingCode } from './codes.js'
+import type { RunContext } from './context.js'
 import { UsageError } from './errors.js'
 import { percent } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
@@ -46,24 +47,41 @@ export function checkPolicyCodes(caller: string, { allow = [], warn = [], tolera
   }
 }
 
-/** The report as the user's policy judges it. What was waived stays visible as a note. */
-export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
-  const notes = [...report.notes]
+/** In a small set one or two rows are a large share, and still no pattern. */
+const FEWEST_OVER_CEILING = 3
+
+/**
+ * The report with what its reading found, as the user's policy judges it. What was waived stays visible as a note.
+ */
+export function applyPolicy(
+  checked: CheckReport,
+  { faults, notes: onReading }: RunContext,
+  policy: Policy,
+): CheckReport {
+  const report = { ...checked, findings: [...checked.findings, ...faults.findings()] }
+  const notes = [...report.notes, ...onReading]
   const findings: Finding[] = []
   for (const found of report.findings) {
-    const tolerated = policy.tolerate?.[found.code]
+    const { code, summary } = found
+    const tolerated = policy.tolerate?.[code]
     // One code may come as several findings, each with its own cause.
-    const rows = report.findings.reduce((sum, { code, count }) => sum + (code === found.code ? count : 0), 0)
-    const share = Math.min(1, rows / report.checked)
-    if (policy.allow?.includes(found.code)) {
-      notes.push(`Allowed ${found.code}: ${found.summary}`)
-    } else if (tolerated !== undefined && share <= tolerated) {
-      notes.push(`Tolerated ${found.code} (up to ${percent(tolerated)}): ${found.summary}`)
-    } else {
-      if (tolerated !== undefined)
-        notes.push(`${found.code} is in ${percent(share)}, and ${percent(tolerated)} is tolerated.`)
-      const severity = policy.warn?.includes(found.code) ? 'warning' : found.severity
-      findings.push({ ...found, severity })
+    const rows = report.findings.reduce((sum, each) => sum + (each.code === code ? each.count : 0), 0)
+    const all = faults.has(code) ? rowsBehind(report) + faults.dropped : report.checked
+    const share = Math.min(1, rows / all)
+    if (policy.allow?.includes(code)) notes.push(`Allowed ${code}: ${summary}`)
+    else if (tolerated !== undefined && share <= tolerated)
+      notes.push(`Tolerated ${code} (up to ${percent(tolerated)}): ${summary}`)
+    else {
+      let { severity } = found
+      const { ceiling = 1 } = CODES[code]
+      if (tolerated !== undefined) {
+        notes.push(`${code} is in ${percent(share)}, and ${percent(tolerated)} is tolerated.`)
+        severity = 'error'
+      } else if (share > ceiling && (rows >= FEWEST_OVER_CEILING || share > 0.5) && !policy.warn?.includes(code)) {
+        notes.push(`${code} is in ${percent(share)} of the rows, and above ${percent(ceiling)} it is an error.`)
+        severity = 'error'
+      }
+      findings.push({ ...found, severity: policy.warn?.includes(code) ? 'warning' : severity })
     }
   }
   const hasError = findings.some(({ severity }) => severity === 'error')
@@ -71,6 +89,11 @@ export function applyPolicy(report: CheckReport, policy: Policy): CheckReport {
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
   const judged = { ...report, pass: !hasError && !failsOnWarning, findings, notes: [...new Set(notes)] }
   return policy.redact ? redactReport(judged) : judged
+}
+
+/** A reader counts rows, also for a check that counts batches. */
+function rowsBehind({ checked, metrics: { rows } }: CheckReport): number {
+  return typeof rows === 'number' ? rows : checked
 }
 
 /** Without the user's text, tokens and ids. */

@@ -44,6 +44,16 @@ export function onBoundary(text: string, index: number): number {
   return index > 0 && (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index
 }
 
+/** `"a", "b" and 4 more`, or `none`. */
+export function quoteSome(names: readonly string[], most = 6): string {
+  return (
+    listSome(
+      names.map((name) => quote(name)),
+      most,
+    ) || 'none'
+  )
+}
+
 /** `a, b, c and 4 more`. */
 export function listSome(items: readonly string[], most = 12): string {
   const rest = items.length - most

@@ -86,10 +86,12 @@ export class Tally {
   count = 0
   readonly cases: Case[] = []
 
+  constructor(private readonly mostCases = MAX_CASES) {}
+
   /** `describe` is called only for a case that is kept. */
   add(describe: () => Case): void {
     Tally.ever.added++
-    if (this.count++ >= MAX_CASES) return
+    if (this.count++ >= this.mostCases) return
     Tally.ever.kept++
     this.cases.push(describe())
   }

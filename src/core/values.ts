@@ -31,6 +31,14 @@ export function copyData<T>(value: T): T {
     : (Object.fromEntries(copyData(Object.entries(value))) as T)
 }
 
+/** About how many bytes a value takes. */
+export function sizeOf(value: unknown): number {
+  if (ArrayBuffer.isView(value)) return value.byteLength + 200
+  if (typeof value === 'string') return value.length
+  const parts: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.values(value) : []
+  return parts.reduce((sum: number, part) => sum + sizeOf(part), 8)
+}
+
 /** What sort of value this is, for a message. It never shows text, so it is safe under `redact`. */
 export function kindOf(value: unknown): string {
   if (value === null || value === undefined || typeof value === 'boolean') return String(value)

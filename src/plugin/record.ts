@@ -11,6 +11,8 @@ declare module 'vitest' {
     llmData?: CheckRecord[]
     /** The messages of the errors that its checks threw under `redact`, which are safe to show. */
     llmDataRedacted?: string[]
+    /** Why a preset's check does not apply to its data. */
+    llmDataSkipped?: string
   }
 }
 
@@ -50,7 +52,7 @@ export function recordRun(
 
 function recordTest(test: TestCase, redact: boolean): TestRecord {
   const { state, errors = [] } = test.result()
-  const { llmData: checks = [], llmDataRedacted: safe } = test.meta()
+  const { llmData: checks = [], llmDataRedacted: safe, llmDataSkipped } = test.meta()
   const isVerdict = ({ message }: SerializedError): boolean =>
     checks.some((check) => hasFailed(check) && String(message).includes(`${check.title}\n\nExpected: `))
   const others = state === 'failed' ? errors.filter((error) => !isVerdict(error)) : []
@@ -59,6 +61,7 @@ function recordTest(test: TestCase, redact: boolean): TestRecord {
     project: test.project.name || undefined,
     names: namesOf(test),
     state: state === 'pending' ? 'skipped' : state,
+    skippedBecause: llmDataSkipped,
     milliseconds: Math.round(test.diagnostic()?.duration ?? 0),
     // Again, because the shards of a merged run may have had other options.
     checks: redact ? checks.map(redactReport) : checks,

@@ -4,6 +4,7 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path'
 import type { SerializedError } from 'vitest'
 import type { Reporter, TestModule, TestRunEndReason, Vitest } from 'vitest/node'
 import { messageOf } from '../core/errors.js'
+import { figure } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
 import { writeAtomically } from '../core/write.js'
 import { formatAnnotations } from '../report/annotations.js'
@@ -26,13 +27,14 @@ export class LlmDataReporter implements Reporter {
   constructor(private readonly vitest: Vitest) {}
 
   async onTestRunEnd(
-    _: readonly TestModule[],
+    modules: readonly TestModule[],
     unhandled: readonly SerializedError[],
     reason: TestRunEndReason,
   ): Promise<void> {
     const wishes = this.llmDataWishes
     const folders = new Set(wishes.flatMap(({ folder }) => folder ?? []))
     const github = process.env.GITHUB_ACTIONS === 'true' && wishes.every((each) => each.github)
+    sayWhatWasRead(modules)
     if (folders.size === 0 && !github) return
     const run = recordRun(
       this.vitest,
@@ -48,6 +50,19 @@ export class LlmDataReporter implements Reporter {
 /** Stdout may be a JSON report, so this reporter speaks on stderr. GitHub reads its commands from both. */
 function say(line: string): void {
   process.stderr.write(`${line}\n`)
+}
+
+const MOST_READS = 10
+
+/** A matcher that passes prints nothing, and green must not be taken for more than was read. */
+function sayWhatWasRead(modules: readonly TestModule[]): void {
+  const checks = modules
+    .flatMap(({ children }) => [...children.allTests()])
+    .flatMap((test) => test.meta().llmData ?? [])
+  const reads = [...new Set(checks.flatMap(({ check, read }) => (check === 'preview' || !read ? [] : read)))]
+  for (const read of reads.slice(0, MOST_READS)) say(escapeInvisible(`[vitest-llm-data] Read ${read}`))
+  if (reads.length > MOST_READS)
+    say(`[vitest-llm-data] Read ${figure(reads.length - MOST_READS)} more, which the report lists`)
 }
 
 /** A report that was asked for and is missing fails the run, but must not cut the other reporters short. */

@@ -3,6 +3,7 @@ import { UsageError } from '../core/errors.js'
 import type { Entry } from '../core/feed.js'
 import type { Evidence } from '../core/report.js'
 import type { RowFault } from '../core/row-faults.js'
+import { isRecord } from '../core/values.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import type { ChatTemplate } from './template/index.js'
 
@@ -120,6 +121,14 @@ export async function eosOf(caller: string, tokenizer: LoadedTokenizer): Promise
   const { eos } = tokenizer.special
   if (eos !== undefined) return { eos, eosText: tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos])) }
   throw new UsageError(`${caller}: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`)
+}
+
+function isExample(value: unknown): value is Example {
+  return isRecord(value) && Array.isArray(value.ids) && Array.isArray(value.lossMask) && Array.isArray(value.parts)
+}
+
+export function isAnyExample(value: unknown): value is AnyExample {
+  return isExample(value) || (isRecord(value) && isExample(value.chosen) && isExample(value.rejected))
 }
 
 export function isPairExample(example: AnyExample): example is PairExample {

@@ -8,6 +8,7 @@ import { isRecord, kindOf } from '../core/values.js'
 import { findColumn, missingColumn, type Row } from '../sources/columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { readCell } from '../sources/formats/cells.js'
+import { recognisedBy } from '../sources/kinds.js'
 import { openSource, type Source } from '../sources/source.js'
 import { fillsWithNulls, withoutNulls } from './conversations/cells.js'
 import type { Message, PreferencePair } from './rows.js'
@@ -44,7 +45,8 @@ export function preferencePairs(source: Source<object>, options: PreferencePairs
     rejected: is.string,
     ...DATASET_RULES,
   })
-  const feed = openSource('preferencePairs', source, options)
+  const recognises = recognisedBy((value) => asPair({ value, location: {} }, options))
+  const feed = openSource('preferencePairs', source, { ...options, recognises })
   return createHandle({
     ...feed,
     read: (context) => transform(feed.read({ ...context, columns: undefined }), (entry) => asPair(entry, options)),

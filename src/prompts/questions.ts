@@ -5,11 +5,11 @@ import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf } from '../core/options.js'
 import type { RowFault } from '../core/row-faults.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { missingColumn, type Row } from '../sources/columns.js'
+import { holdsValue, missingColumn, type Row } from '../sources/columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { openSource, type Source } from '../sources/source.js'
 import { readAnswers, readNeighbors, readQuestion, type QuestionFields } from './question-fields.js'
-import { unnestSquad } from './squad.js'
+import { isSquad, unnestSquad } from './squad.js'
 
 /** With the other columns of its row. */
 export interface Question {
@@ -30,15 +30,9 @@ export interface QuestionsOptions extends DatasetOptions, QuestionFields {}
 const NO_ANSWER: RowFault = {
   code: 'row-skipped',
   what: 'skipped, for want of an answer',
+  dropsRow: true,
   cause: 'The list of answers is empty, as it is for the unanswerable questions of SQuAD 2.0.',
   fix: 'To train on these rows, give them an answer that says so. Otherwise drop them.',
-}
-
-const NO_LONG_ANSWER: RowFault = {
-  code: 'row-skipped',
-  what: 'skipped, for want of a long answer',
-  cause: 'With longform, only the rows that have a longform_answer are read.',
-  fix: 'Fill in longform_answer, or read the rows without longform.',
 }
 
 /** Questions with their answers and neighbors, from Megatron, SQuAD and Natural Questions rows. */
@@ -59,7 +53,12 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
     throw new UsageError('questions: inferenceOnly reads no answer, so it cannot go with answer or longform.')
 
   // `expect.rows` counts questions, so it waits until a nested file is taken apart.
-  const stored = openSource('questions', source, { ...options, expect: { ...options.expect, rows: undefined } })
+  const recognises = (row: Row): boolean => isSquad(row) || holdsValue(row, options.question ?? 'question')
+  const stored = openSource('questions', source, {
+    ...options,
+    recognises,
+    expect: { ...options.expect, rows: undefined },
+  })
   const flat = createHandle({ ...stored, read: (context) => unnestSquad(stored, context) })
   const feed = openSource('questions', flat, { expect: { rows: options.expect?.rows } })
   return createHandle({
@@ -73,7 +72,8 @@ function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunConte
   const question = readQuestion(entry, fields)
   const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context.notes)
   if (answers.length === 0 && !fields.inferenceOnly) {
-    context.faults.add(fields.longform ? NO_LONG_ANSWER : NO_ANSWER, () => ({ location }))
+    if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
+    else context.faults.add(NO_ANSWER, () => ({ location }))
     return undefined
   }
   const task = /([^\\/]+)_QA_(?:train|dev)\.json[^\\/]*$/.exec(location.file ?? '')?.[1]

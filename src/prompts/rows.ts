@@ -1,5 +1,9 @@
+import { InputError } from '../core/errors.js'
+import type { Entry } from '../core/feed.js'
+import { figure } from '../core/numbers.js'
 import { isBlank } from '../core/text.js'
 import { isRecord } from '../core/values.js'
+import { MAX_DOCUMENT_LENGTH } from '../sources/limits.js'
 
 /** One turn, in OpenAI's form. Keys that we do not know are kept, because a template may read them. */
 export interface Message {
@@ -51,4 +55,24 @@ export function textOf({ content }: Message): string {
 export function showsNothing(text: string): boolean {
   const first = /[^\s\p{Default_Ignorable_Code_Point}]/u.exec(text)
   return !first || isBlank(text.slice(first.index))
+}
+
+/** Rendering and encoding a row take time and memory, and no model reads four million tokens. */
+export function refuseHuge<T>(entry: Entry<T>): Entry<T> {
+  const length = lengthOfText(entry.value)
+  if (length <= MAX_DOCUMENT_LENGTH) return entry
+  throw new InputError(
+    `This row has ${figure(length)} characters, and the limit for an example is ${figure(MAX_DOCUMENT_LENGTH)}.`,
+    {
+      location: entry.location,
+      fix: 'Drop or split it. A log or a file may have been pasted into a message.',
+    },
+  )
+}
+
+/** A picture that is written into the row is not tokenized. */
+function lengthOfText(value: unknown): number {
+  if (typeof value === 'string') return /^data:[\w/+.-]+;base64,/.test(value.slice(0, 100)) ? 0 : value.length
+  const parts: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.values(value) : []
+  return parts.reduce((sum: number, part) => sum + lengthOfText(part), 0)
 }

@@ -19,9 +19,10 @@ export async function* unnestSquad(feed: Feed<unknown>, context: RunContext): Ch
     })
     if (entries.length > 0) yield* paced(entries, context)
   }
-  // The reader takes such a file for one row, and advises the option `field`.
-  for (const file of counts.keys())
-    for (const note of context.notes) if (note.startsWith(`${file} is one object`)) context.notes.delete(note)
+}
+
+export function isSquad(row: Row): boolean {
+  return articlesOf(row) !== undefined
 }
 
 function holds(value: unknown, key: string): value is Row {

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { RunContext } from '../core/context.js'
-import { withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
+import { transform, withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required, rule } from '../core/options.js'
 import { rowsOf, type Rows } from '../sources/rows.js'
@@ -7,13 +8,16 @@ import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer } from '../tokenizers/tokenizer.js'
 import {
   bindFormat,
+  isAnyExample,
   isFormat,
+  isPairExample,
   type AnyExample,
   type BoundFormat,
   type Made,
   type PromptFormat,
   type Remark,
 } from './example.js'
+import { refuseHuge } from './rows.js'
 
 export interface TokenizeOptions<Out extends AnyExample> {
   tokenizer: EncoderDecoder
@@ -30,9 +34,25 @@ export const FORMAT_RULE = rule('a format, such as chatTemplate()', isFormat)
 const GROUP = 64
 const remarks = new WeakMap<object, Remark[]>()
 
+/** The mask, which a shallow copy of the example shares, and which any mending of it replaces. */
+function keyOf(example: AnyExample): number[] {
+  return (isPairExample(example) ? example.chosen : example).lossMask
+}
+
 /** What the format noticed about an example. They are kept beside it, so that an example stays plain data. */
 export function remarksOn(example: AnyExample): Remark[] {
-  return remarks.get(example) ?? []
+  return remarks.get(keyOf(example)) ?? []
+}
+
+/** A deep copy has the same faults, for as long as it has the same tokens and mask. */
+function keepRemarks(before: unknown, after: unknown): void {
+  if (!isAnyExample(before) || !isAnyExample(after) || remarksOn(before).length === 0) return
+  const tokensOf = (example: AnyExample): number[][] =>
+    (isPairExample(example) ? [example.chosen, example.rejected] : [example]).flatMap(({ ids, lossMask }) => [
+      ids,
+      lossMask,
+    ])
+  if (isDeepStrictEqual(tokensOf(before), tokensOf(after))) remarks.set(keyOf(after), remarksOn(before))
 }
 
 export function formatOf(feed: Feed<unknown>): Promise<BoundFormat> | undefined {
@@ -49,6 +69,7 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
   return createHandle({
     description: withStep(feed, options.format.name),
     traits: { format },
+    onMapped: keepRemarks,
     fingerprint: () => Promise.resolve(undefined),
     read: async function* (context) {
       yield* makeExamples(feed, await format(), context)
@@ -73,7 +94,7 @@ async function* makeExamples<Out extends AnyExample>(
     for (const [i, entry] of entries.entries()) {
       const { example, remarks: noticed, skip } = together?.[i] ?? (await format.make([entry], context))[0]!
       const { location, row, value } = entry
-      if (noticed?.length) remarks.set(example, noticed)
+      if (noticed?.length) remarks.set(keyOf(example), noticed)
       if (skip) context.faults.add(skip.fault, () => ({ location, note: skip.note, evidence: skip.evidence }))
       yield [{ value: example, location, row: row ?? (value as Record<string, unknown>) }]
     }
@@ -83,7 +104,7 @@ async function* makeExamples<Out extends AnyExample>(
   let failure: { error: unknown } | undefined
   async function* untilFailure(): Chunks<unknown> {
     try {
-      yield* feed.read({ ...context, columns: undefined, timed: context.timed && 'input' })
+      yield* transform(feed.read({ ...context, columns: undefined, timed: context.timed && 'input' }), refuseHuge)
     } catch (error) {
       failure = { error }
     }

@@ -10,12 +10,14 @@ const MOST_BYTES = 400_000
 export function formatMarkdown({ tests, errors, shard, outcome }: RunReport): string {
   const failed = tests.filter(({ state }) => state === 'failed')
   const passed = tests.filter(({ state, checks }) => state === 'passed' && checks.length > 0)
+  const skipped = tests.filter(({ skippedBecause }) => skippedBecause !== undefined)
   const warned = passed.filter((test) => warningsOf(test).length > 0)
   const counts = [
     failed.length > 0 && `${figure(failed.length)} failed`,
     errors.length > 0 && `${plural(errors.length, 'error')} outside tests`,
     `${figure(passed.length)} passed`,
     warned.length > 0 && `${figure(warned.length)} of them with warnings`,
+    skipped.length > 0 && `${figure(skipped.length)} skipped`,
     outcome === 'interrupted' && 'interrupted',
   ]
   const blocks = [
@@ -23,9 +25,12 @@ export function formatMarkdown({ tests, errors, shard, outcome }: RunReport): st
     ...errors.map(({ file, message }) => `### Error${file ? ` in ${inline(file)}` : ''}\n\n${fenced(message)}`),
     ...failed.map((test) => section('Failed', test, failuresOf(test))),
     ...warned.map((test) => section('Warning', test, warningsOf(test))),
+    ...(skipped.length > 0 ? ['### Skipped'] : []),
+    ...skipped.map((test) => `- ${nameOf(test)}\n  - ${inline(test.skippedBecause!)}`),
     ...(passed.length > 0 ? ['### Passed'] : []),
     ...passed.map(
-      (test) => `- ${nameOf(test)}${test.checks.map(({ measured }) => `\n  - ${inline(measured)}`).join('')}`,
+      (test) =>
+        `- ${nameOf(test)}${test.checks.map(({ measured, read }) => `\n  - ${inline(measured)}${read && `, on ${inline(read)}`}`).join('')}`,
     ),
   ]
   let bytes = 0

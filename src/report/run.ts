@@ -22,6 +22,8 @@ export interface TestRecord {
   /** The names of its `describe` blocks, and last its own. */
   names: string[]
   state: 'passed' | 'failed' | 'skipped'
+  /** Of a preset's check that does not apply to its data. */
+  skippedBecause?: string
   milliseconds: number
   checks: CheckRecord[]
   /** Why it failed, apart from the verdicts of its checks: unreadable input, a timeout, another assertion. */

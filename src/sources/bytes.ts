@@ -2,6 +2,7 @@ import type { FileHandle } from 'node:fs/promises'
 import { pipeline, Readable } from 'node:stream'
 import { createGunzip } from 'node:zlib'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
+import { figure, plural } from '../core/numbers.js'
 import { AGAIN, locateDamage } from './damage.js'
 import { unreadable, type DataFile } from './paths.js'
 
@@ -18,7 +19,7 @@ export async function* readBytes(
   const compression = await compressionOf(file, handle)
   if (!compression && file.size < 4 && /\.(gz|zst)$/i.test(file.name))
     throw damaged(file, 'This file is too short to be compressed data, so it is cut off.')
-  const stored = readFrom(file, handle, 0, onRead)
+  const stored = readWhole(file, handle, onRead)
   yield* compression === 'gzip' ? gunzip(file, handle, stored) : compression === 'zstd' ? unzstd(file, stored) : stored
 }
 
@@ -40,6 +41,22 @@ async function readAt(file: DataFile, handle: FileHandle, position: number, leng
   } catch (error) {
     throw unreadable(file.name, error)
   }
+}
+
+/** A file that is cut or rewritten meanwhile would otherwise just seem to end early. */
+async function* readWhole(file: DataFile, handle: FileHandle, onRead: (bytes: number) => void): AsyncIterable<Buffer> {
+  const before = await handle.stat()
+  yield* readFrom(file, handle, 0, onRead)
+  const { size, mtimeMs } = await handle.stat()
+  const listed = file.isRemote ? before.size : file.size
+  if (size === listed && mtimeMs === before.mtimeMs) return
+  throw new InputError(
+    `This file changed while it was read: it had ${plural(listed, 'byte')}, and has ${figure(size)}.`,
+    {
+      location: { file: file.name },
+      fix: 'Run the test when the job that writes it has finished.',
+    },
+  )
 }
 
 async function* readFrom(

@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
-import { listSome, quote } from '../core/quote.js'
+import { quote, quoteSome } from '../core/quote.js'
 
 export type Row = Record<string, unknown>
 
@@ -11,14 +11,15 @@ export function findColumn(row: Row, name: string): string | undefined {
   return alike.length === 1 ? alike[0] : undefined
 }
 
+/** Whether the row has the column, with one value in it: not a list or a map, as a whole file's column would be. */
+export function holdsValue(row: Row, name: string): boolean {
+  const cell = row[findColumn(row, name) ?? name]
+  return cell !== undefined && (cell === null || typeof cell !== 'object' || ArrayBuffer.isView(cell))
+}
+
 export function missingColumn(row: Row, name: string, location: Location, fix: string): InputError {
   // The names are evidence: in a CSV file that lacks its header, they are the first row's text.
-  const evidence = `Its columns: ${
-    listSome(
-      Object.keys(row).map((key) => quote(key)),
-      20,
-    ) || 'none'
-  }`
+  const evidence = `Its columns: ${quoteSome(Object.keys(row), 20)}`
   return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix })
 }
 

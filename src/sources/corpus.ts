@@ -8,7 +8,7 @@ import { checkOptions, either, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { countText } from '../core/text.js'
 import { kindOf, toJson } from '../core/values.js'
-import { findColumn, missingColumn, readColumn, type Row } from './columns.js'
+import { findColumn, holdsValue, missingColumn, readColumn, type Row } from './columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { MAX_DOCUMENT_LENGTH } from './limits.js'
 import { openSource, type Paths, type Source } from './source.js'
@@ -21,7 +21,7 @@ export interface CorpusOptions<T = Row> extends DatasetOptions {
   text?: string | ((row: T) => unknown)
   /** Columns of counts. `characters` and `bytes` are verified; `words` replaces our own count. */
   counts?: { characters?: string; bytes?: string; words?: string }
-  /** In characters. Default: 16 million. Encoding a document takes about 150 times its size in memory. */
+  /** In characters. Default: 16 million. */
   maxDocumentLength?: number
 }
 
@@ -36,7 +36,10 @@ export function corpus(source: unknown, options: CorpusOptions = {}): Corpus {
     ...DATASET_RULES,
   })
   checkOptions('corpus, in counts', options.counts ?? {}, { characters: is.string, bytes: is.string, words: is.string })
-  const { list, ...feed } = openSource('corpus', source, options)
+  const { text = 'text' } = options
+  // A function may read any columns.
+  const recognises = typeof text === 'string' ? (row: Row) => holdsValue(row, text) : undefined
+  const { list, ...feed } = openSource('corpus', source, { ...options, recognises })
   const read: Feed<string>['read'] = (context) => readDocuments(feed, options, context)
   const recipe =
     typeof options.text === 'function'

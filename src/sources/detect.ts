@@ -1,5 +1,6 @@
 import { InputError } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
+import { AGAIN } from './damage.js'
 import { parseJson } from './formats/json-value.js'
 
 export const FORMATS = ['text', 'jsonl', 'json', 'csv', 'tsv', 'parquet', 'arrow'] as const
@@ -24,6 +25,10 @@ const EXTENSIONS = new Map<string, Format>([
 
 export function formatByName(name: string): Format | undefined {
   return EXTENSIONS.get(/\.(\w+)$/.exec(name.replace(/\.(gz|gzip|zst|zstd)$/i, ''))?.[1]?.toLowerCase() ?? '')
+}
+
+export function isCsv(name: string | undefined): boolean {
+  return /^[ct]sv$/.test(formatByName(name ?? '') ?? '')
 }
 
 export const TABLE_NAMES = { parquet: 'Parquet', arrow: 'Arrow' }
@@ -97,6 +102,11 @@ export function refuseLfsPointer(file: string, head: string): void {
 }
 
 export function refuseWebPage(file: string, head: string): void {
+  if (/^<\?xml[^>]*>\s*<Error>\s*<Code>/.test(head))
+    throw new InputError("This is a storage server's error, saved in place of the file.", {
+      location: { file },
+      fix: AGAIN,
+    })
   if (!/^\s*(<!doctype html|<html[\s>])/i.test(head)) return
   throw new InputError('This is an HTML page, probably an error or sign-in page saved in place of the file.', {
     location: { file },

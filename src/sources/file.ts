@@ -6,7 +6,7 @@ import { tableByContent, type Format } from './detect.js'
 import { unreadable, type DataFile } from './paths.js'
 import { peek } from './peek.js'
 import { checkFormat, readTableFile } from './table-file.js'
-import { readTextFile, type TextFileOptions } from './text-file.js'
+import { readTextFile, type JsonReading, type TextFileOptions } from './text-file.js'
 
 export interface FileOptions extends TextFileOptions {
   /** By default the content and the extension decide. */
@@ -16,7 +16,7 @@ export interface FileOptions extends TextFileOptions {
 /** The values in one file: objects, or strings where the file is plain text. */
 export async function* readFile(
   file: DataFile,
-  options: FileOptions,
+  options: FileOptions & JsonReading,
   context: RunContext,
   onRead: (bytes: number) => void,
 ): Chunks<unknown> {

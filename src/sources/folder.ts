@@ -4,11 +4,14 @@ import { InputError } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
 import { formatByName } from './detect.js'
 import { findSaved, type Folder } from './saved.js'
+import { findMissingShards } from './series.js'
 import { choose, placeByName, type SplitOptions } from './splits.js'
 
 const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
 
 export interface FolderOptions extends SplitOptions {
+  /** A stated number of files vouches for a list that cannot be had whole. */
+  expect?: { files?: number }
   /** For files that are not rows: which of a folder's to read. Those of `save_to_disk` are always read. */
   pick?: (paths: string[], folder: string, context: RunContext) => string[]
 }
@@ -21,6 +24,7 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
   const location = { file: folder.name }
   if (members.length === 0) throw new InputError('This folder holds no data file.', { location })
   const files = choose(members, options, 'folder', folder.name, context)
+  findMissingShards(files, folder.name, context)
   if (options.pick) return files
   const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
   if (strangers.length > 0 && strangers.length < files.length) {

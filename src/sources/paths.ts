@@ -7,6 +7,7 @@ import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from './folder.js'
+import { findMissingShards } from './series.js'
 
 export interface DataFile {
   /** As messages show it. */
@@ -14,6 +15,8 @@ export interface DataFile {
   size: number
   /** Changes when the content may have: a time, or a commit. */
   version: number | string
+  /** It has to be downloaded whole before any of it can be read. */
+  isRemote?: boolean
   /** Its path on this machine. A file on the Hub is downloaded only now. */
   fetch(signal: AbortSignal | undefined): Promise<string>
   /** Another file, by its path from this one's folder. Undefined if there is none. */
@@ -44,8 +47,11 @@ export function unreadable(file: string, error: unknown): InputError {
   switch (codeOf(error)) {
     case 'ENOENT':
     case 'ENOTDIR':
+    case 'ENAMETOOLONG':
+    case 'ERR_INVALID_ARG_VALUE':
       return new InputError('There is no such file or folder, or it is a link to nothing.', {
         location,
+        mayBeText: true,
         fix: 'Check the path. A relative one starts from the folder that Vitest was run in.',
       })
     case 'EACCES':
@@ -73,8 +79,12 @@ export async function findFiles(
     const folder = { name, paths, fetch: (inside: string) => Promise.resolve(join(path, inside)) }
     for (const each of await dataFilesOf(folder, options, context)) files.push(await describeFile(join(path, each)))
   } else {
-    const { root, names } = found ? { root: dirname(path), names: [basename(path)] } : await filesOfGlob(pattern, cwd)
-    for (const each of givenFiles(names, name, options, context)) files.push(await describeFile(join(root, each)))
+    const { root, names, matches } = found
+      ? { root: dirname(path), names: [basename(path)] }
+      : await filesOfGlob(pattern, cwd)
+    const given = givenFiles(names, name, options, context)
+    if (matches) findMissingShards(given, displayPath(root), context, matches)
+    for (const each of given) files.push(await describeFile(join(root, each)))
   }
   return files
 }
@@ -93,13 +103,16 @@ export async function describeFile(path: string, name = displayPath(path)): Prom
   return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path), beside }
 }
 
-async function filesOfGlob(pattern: string, cwd: string): Promise<{ root: string; names: string[] }> {
+async function filesOfGlob(
+  pattern: string,
+  cwd: string,
+): Promise<{ root: string; names: string[]; matches?: (name: string) => boolean }> {
   const { root, glob } = await splitGlob(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, cwd)
   const matches = picomatch(glob, { posix: true })
   const all = await walk(root, glob.includes('**') ? Infinity : glob.split('/').length)
   const names = namesIn(root, all)
   const kept = names.filter((name) => matches(name))
-  if (kept.length > 0) return { root, names: kept }
+  if (kept.length > 0) return { root, names: kept, matches: (name) => matches(name) }
   throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), names)
 }
 
@@ -116,6 +129,7 @@ async function splitGlob(pattern: string, cwd: string): Promise<{ root: string; 
 export function noMatch(pattern: string, folder: string, names: string[]): InputError {
   return new InputError('This pattern matches no file.', {
     location: { file: pattern },
+    mayBeText: true,
     fix: `Check the pattern. ${folder} holds ${names.length > 0 ? listSome(names.toSorted(), 6) : 'no file'}.`,
   })
 }

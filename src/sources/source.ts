@@ -1,19 +1,21 @@
 import { resolve } from 'node:path'
 import { createContext, type RunContext } from '../core/context.js'
 import { InputError, UsageError } from '../core/errors.js'
-import { paced, type Chunks, type Feed } from '../core/feed.js'
+import type { Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
 import { checkOptions, oneOf, wholeFrom, type Rules } from '../core/options.js'
 import { listSome } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
 import { FORMATS } from './detect.js'
+import { expectRows } from './expect-rows.js'
 import { readFile, type FileOptions } from './file.js'
 import type { FolderOptions } from './folder.js'
 import { isHubAddress } from './hub/address.js'
 import { hubFiles } from './hub/files.js'
 import { memoryFeed } from './memory.js'
 import { displayPath, findFiles, toPath, type DataFile, type Place } from './paths.js'
+import { readFiles, type ReadOptions } from './read-files.js'
 import { SPLIT_RULES, type SplitOptions } from './splits.js'
 import { TEXT_FILE_RULES } from './text-file.js'
 
@@ -46,7 +48,12 @@ export interface SourceFeed extends Feed<unknown> {
 }
 
 /** The items of any source, as they are: objects, or strings from plain text. */
-export function openSource(caller: string, source: unknown, options: SourceOptions, read = readFile): SourceFeed {
+export function openSource(
+  caller: string,
+  source: unknown,
+  options: SourceOptions & ReadOptions,
+  read = readFile,
+): SourceFeed {
   const { files, rows } = options.expect ?? {}
   checkOptions(`${caller}, in expect`, options.expect ?? {}, { files: wholeFrom(1), rows: wholeFrom(1) })
   const paths: unknown[] = Array.isArray(source) ? source : [source]
@@ -66,7 +73,7 @@ export function openSource(caller: string, source: unknown, options: SourceOptio
       `${caller}: the source must be a path, a glob, an array, an iterable or a function that returns one, but is ${kindOf(source)}.`,
     )
   }
-  return rows === undefined ? feed : { ...feed, read: (context) => expectRows(feed, rows, context) }
+  return rows === undefined ? feed : { ...feed, read: expectRows(feed, rows) }
 }
 
 /** Paths, folders, globs and Hub addresses as one list of files. */
@@ -97,7 +104,12 @@ export function expectFiles(description: string, files: DataFile[], expected: nu
   )
 }
 
-function fileFeed(caller: string, patterns: string[], options: SourceOptions, read: typeof readFile): SourceFeed {
+function fileFeed(
+  caller: string,
+  patterns: string[],
+  options: SourceOptions & ReadOptions,
+  read: typeof readFile,
+): SourceFeed {
   const place = placeOf(caller, patterns, options)
   const { description } = place
   const list = async (context: RunContext): Promise<DataFile[]> =>
@@ -107,33 +119,10 @@ function fileFeed(caller: string, patterns: string[], options: SourceOptions, re
     description,
     fingerprint: async () => JSON.stringify(await list(createContext())),
     list,
+    stored: list,
     async *read(context) {
       yield* readFiles(await list(context), options, context, read)
     },
-  }
-}
-
-export async function* readFiles(
-  files: DataFile[],
-  options: FileOptions,
-  context: RunContext,
-  read = readFile,
-): Chunks<unknown> {
-  const total = files.reduce((sum, { size }) => sum + size, 0)
-  let before = 0
-  for (const file of files) {
-    let empty = true
-    for await (const chunk of read(
-      file,
-      options,
-      context,
-      (bytes) => (context.progress.share = (before + bytes) / total),
-    )) {
-      empty = false
-      yield* paced(chunk, context)
-    }
-    if (empty) context.notes.add(`${file.name} holds no rows.`)
-    before += file.size
   }
 }
 
@@ -141,7 +130,7 @@ function localFiles(caller: string, pattern: string, options: FolderOptions): Pl
   if (pattern === '') throw new UsageError(`${caller}: the path is empty.`)
   if (/^[a-z][a-z\d+]+:\/\//i.test(pattern)) {
     throw new UsageError(
-      `${caller}: ${pattern.split(':')[0]}:// sources are not supported. Give a local path, or hf://datasets/owner/name.`,
+      `${caller}: ${pattern.split(':')[0]!.slice(0, 8)}:// sources are not supported. Give a local path, or hf://datasets/owner/name.`,
     )
   }
   const cwd = process.cwd()
@@ -149,20 +138,4 @@ function localFiles(caller: string, pattern: string, options: FolderOptions): Pl
     description: displayPath(resolve(cwd, pattern)),
     list: (context) => findFiles(pattern, cwd, options, context),
   }
-}
-
-async function* expectRows(feed: Feed<unknown>, expected: number, context: RunContext): Chunks<unknown> {
-  let rows = 0
-  for await (const chunk of feed.read(context)) {
-    rows += chunk.length
-    yield chunk
-  }
-  checkRows(feed.description, rows, expected)
-}
-
-export function checkRows(description: string, rows: number, expected: number | undefined): void {
-  if (expected === undefined || rows === expected) return
-  throw new InputError(`${description} holds ${plural(rows, 'row')}, but expect.rows is ${figure(expected)}.`, {
-    fix: 'Look for a file that is missing, cut off or there twice. If the data changed on purpose, update the number.',
-  })
 }

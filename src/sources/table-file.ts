@@ -14,6 +14,7 @@ import {
   type Format,
   type TableFormat,
 } from './detect.js'
+import { FILE_FAULTS } from './file-faults.js'
 import type { DataFile } from './paths.js'
 import { tableRows, type RowRun } from './tables/rows.js'
 import { storedFile, type StoredFile } from './tables/stored.js'
@@ -70,9 +71,10 @@ async function openRuns(table: TableFile, context: RunContext): Promise<Iterable
   const { arrowRuns, fileMessages, streamMessages } = await import('./arrow/read.js')
   if (start[0] !== 0xff) return arrowRuns(fileMessages(await openStored(table), onRead), context)
   const onOpenEnd = (): void =>
-    void context.notes.add(
-      `${file.name} lacks the end marker of an Arrow stream, so it may be cut off. State expect.rows.`,
-    )
+    context.faults.addFile(FILE_FAULTS.unfinished, {
+      location: { file: file.name },
+      note: 'it lacks the end marker of an Arrow stream',
+    })
   return arrowRuns(streamMessages(bytes, onOpenEnd), context)
 }
 

@@ -5,10 +5,13 @@ import type { Chunks } from '../core/feed.js'
 import { is, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { decodeText, evidentEncoding } from './decode.js'
 import { detectFormat, refuseBinary, refuseLfsPointer, refuseWebPage, type Format } from './detect.js'
+import { BrokenLines } from './formats/broken-lines.js'
 import { findLayout, type CsvOptions } from './formats/csv-layout.js'
 import { readCsv } from './formats/csv.js'
-import { noteWrapper, readJson, rowsUnder } from './formats/json.js'
+import { rowsUnder, unwrap } from './formats/json-wrappers.js'
+import { readJson } from './formats/json.js'
 import { readText, SPLITS, type SplitBy } from './formats/lines.js'
+import type { Recognises } from './kinds.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
 import { peek } from './peek.js'
 
@@ -35,13 +38,21 @@ export const TEXT_FILE_RULES: Rules<TextFileOptions> = {
   maxDepth: is.countOrAll,
 }
 
+/** What the source that a file belongs to tells the reader of JSON. */
+export interface JsonReading {
+  recognises?: Recognises
+  isAlone?: boolean
+  /** Without it, the first broken line throws. */
+  broken?: BrokenLines
+}
+
 const HEAD = 60_000
 
 /** The values in the bytes of a text, JSON or CSV file. */
 export async function* readTextFile(
   stream: AsyncIterable<Buffer>,
   file: string,
-  options: TextFileOptions & { format?: Format },
+  options: TextFileOptions & JsonReading & { format?: Format },
   context: RunContext,
 ): Chunks<unknown> {
   const bytes = await peek(stream, 1024)
@@ -58,9 +69,11 @@ export async function* readTextFile(
   // No string can be longer than this, whatever the option says.
   const limits = { maxRowLength: Math.min(maxRowLength, constants.MAX_STRING_LENGTH - 2 ** 20), maxDepth }
   if (format === 'json' || format === 'jsonl') {
-    const objects = readJson(text, head, file, limits)
+    const objects = readJson(text, head, file, limits, options.broken)
     if (field !== undefined) return yield* rowsUnder(field, objects)
-    return yield* head.trimStart().startsWith('{') ? noteWrapper(objects, file, context.notes) : objects
+    // Among other shards of JSON Lines, a file of one line is one row.
+    const isLines = options.format === 'jsonl' || (format === 'jsonl' && options.isAlone === false)
+    return yield* head.trimStart().startsWith('{') && !isLines ? unwrap(objects, options.recognises) : objects
   }
   if (format === 'text') {
     if (!options.format && head.split('\0').length > head.length / 20 + 2) {

@@ -5,7 +5,7 @@ import { plural } from '../../core/numbers.js'
 /** A file disagrees with its own header or index. A reader throws it, and `toHaveSoundShards` makes it a finding. */
 export class Mismatch extends InputError {
   constructor(
-    readonly problem: string,
+    problem: string,
     readonly location: Location,
     /** Where there is more to say than to copy the file again. */
     readonly advice?: string,

@@ -2,6 +2,7 @@ import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import type { Chunks, Entry } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
+import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { joinValues, type StoredTensor, type Values } from '../files/values.js'
 import { readShard } from './read.js'
 import type { Shard } from './shard.js'
@@ -53,7 +54,7 @@ export async function* cutBatches(
       }
     }
     const rest = ids?.length ?? 0
-    if (rest === 0) context.notes.add(`${shard.name} holds no tokens.`)
+    if (rest === 0) context.faults.addFile(FILE_FAULTS.empty, { location: { file: shard.name } })
     leftOut += used ? rest - 1 : rest
     longestRest = Math.max(longestRest, rest)
   }

@@ -55,7 +55,7 @@ export function shards(source: Paths, options: ShardsOptions = {}): Handle<Shard
   })
   checkOptions('shards, in expect', options.expect ?? {}, { files: wholeFrom(1) })
   const { format, dtype, field, split, subset, sequenceLength = 1024, batchSize = 8 } = options
-  const place = placeOf('shards', patternsOf(source), { split, subset, pick: pickShards })
+  const place = placeOf('shards', patternsOf(source), { split, subset, expect: options.expect, pick: pickShards })
   const maskPlace = options.lossMasks && placeOf('shards', patternsOf(options.lossMasks), { pick: pickShards })
   const { description } = place
 

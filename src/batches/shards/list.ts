@@ -2,6 +2,7 @@ import { basename } from 'node:path/posix'
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { listSome } from '../../core/quote.js'
+import { FILE_FAULTS } from '../../sources/file-faults.js'
 import type { DataFile } from '../../sources/paths.js'
 import type { LocalFile } from '../files/cursor.js'
 import { PICKLE_NAME } from '../files/detect.js'
@@ -26,12 +27,19 @@ function ownerOf(name: string): string | undefined {
 }
 
 /** The shards of a folder. Scripts, tokenizers and source text often lie beside them, and are named in a note. */
-export function pickShards(paths: string[], folder: string, { notes }: RunContext): string[] {
+export function pickShards(paths: string[], folder: string, { notes, faults }: RunContext): string[] {
   const hasMds = paths.some((path) => MDS_NAME.test(path))
   const isBinary = (path: string): boolean => isBinaryShard(path) || (hasMds && basename(path) === 'index.json')
   const kinds = [isBinary, (path: string) => ROWS.test(path), (path: string) => PICKLE_NAME.test(path)]
   const picked = new Set(paths.filter(kinds.find((kind) => paths.some(kind)) ?? (() => true)))
   const left = paths.filter((path) => !picked.has(path) && !picked.has(ownerOf(path) ?? ''))
+  for (const path of left) {
+    // A shard's name with more after it, as a download leaves it, or a copy that was never unpacked.
+    const [, shard = '', ending] = /^(.*)\.(tmp|part|partial|incomplete|crdownload|gz|zstd?|bz2|xz)$/i.exec(path) ?? []
+    if (!isBinaryShard(shard) || picked.has(shard)) continue
+    const fault = /z/i.test(ending!) ? FILE_FAULTS.packed : FILE_FAULTS.unfinished
+    faults.addFile(fault, { location: { file: `${folder}/${path}` } })
+  }
   if (left.length > 0) notes.add(`${folder}: not taken for shards, and so not read: ${listSome(left, 4)}.`)
   return [...picked]
 }

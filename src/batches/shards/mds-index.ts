@@ -14,6 +14,7 @@ interface Listed {
   name: string
   samples: number
   bytes: number
+  hashes: Record<string, unknown>
 }
 
 /** Reads the `index.json` of each folder once. */
@@ -51,7 +52,12 @@ async function readIndex(index: DataFile, signal: AbortSignal | undefined): Prom
         ensure(isRecord(form) && is.integer.accepts(form.bytes) && is.integer.accepts(samples), 'No sizes.')
         const name = String(form.basename)
         ensure(MDS_NAME.test(name) && !name.split(/[\\/]/).includes('..'), 'No shard of this folder.')
-        return { name, samples: samples as number, bytes: form.bytes as number }
+        return {
+          name,
+          samples: samples as number,
+          bytes: form.bytes as number,
+          hashes: isRecord(form.hashes) ? form.hashes : {},
+        }
       }),
     )
   } catch {

@@ -8,6 +8,7 @@ import { fileCursor, streamCursor, streamOf, type Cursor, type OpenFile } from '
 import { expectAtLeast, expectSize, Mismatch } from '../files/errors.js'
 import { decodeValues, joinValues, type Values } from '../files/values.js'
 import { idsReader } from './mds-columns.js'
+import { verifyHash } from './mds-hashes.js'
 import type { Piece, Shard } from './shard.js'
 
 export const MDS_NAME = /\.mds(?:\.(zstd|gz|br|bz2|snappy))?$/
@@ -66,6 +67,7 @@ export async function* mdsPieces(shard: Shard, file: OpenFile): AsyncIterable<Pi
     yield { ids: joinValues(parts), dtype: dtype!, parts: 'rows', ends }
   }
   expectSize(name, await cursor.finish(), offsets[count]!, 'its last offset')
+  if (listed) await verifyHash(file, listed.hashes)
 }
 
 async function* unpacked(file: OpenFile, compression: string): AsyncIterable<Uint8Array> {

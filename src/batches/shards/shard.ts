@@ -36,7 +36,7 @@ export interface Shard extends LocalFile, ShardSettings {
   /** datatrove's. */
   metadata?: LocalFile
   /** What the `index.json` of MDS says of it. Null if that does not list it. */
-  listed?: { samples: number; bytes: number } | null
+  listed?: { samples: number; bytes: number; hashes: Record<string, unknown> } | null
 }
 
 /** The next ids of a shard. */

@@ -14,7 +14,7 @@ export function usable(batch: Batch, { notes }: RunContext): Statement[] {
     batch.field('seq_idx', 'segment_ids'),
     batch.field('cu_seq_lens_q', 'cu_seqlens'),
     batch.field('cu_seq_lens_k'),
-    batch.field('seq_lengths'),
+    batch.field('seq_lengths', 'seq_lens'),
   ]) {
     if (field && !all.some((each) => each.field.name === field.name))
       notes.add(`${field.name} was not checked: it does not line up with the rows of the ids.`)
@@ -30,33 +30,6 @@ export function usable(batch: Batch, { notes }: RunContext): Statement[] {
   return all.filter((each) =>
     each.kind === 'square mask' ? !hasLengths || each.starts.some(({ size }) => size > 0) : !isPlain(each),
   )
-}
-
-/** A document that was shifted before packing has its EOS only in the labels. */
-export function startsAfterEos(
-  { ids, labels, convention }: Batch,
-  row: number,
-  from: number,
-  eosId?: number,
-): number[] {
-  const values = ids.rows[row]!
-  const targets = convention === 'shifted' ? labels?.rows[row] : undefined
-  const starts: number[] = []
-  if (eosId === undefined) return starts
-  for (let i = from; i < values.length; i++)
-    if ((values[i] === eosId || targets?.[i] === eosId) && values[i + 1] !== eosId) starts.push(i + 1)
-  return starts
-}
-
-/** Some packers put the delimiter first, so a document may also start on it. */
-export function marks(
-  { starts }: Statement,
-  row: number,
-  at: number,
-  { ids }: Batch,
-  eosId: number | undefined,
-): boolean {
-  return starts[row]!.has(at) || (starts[row]!.has(at - 1) && ids.rows[row]![at - 1] === eosId)
 }
 
 export function disagreement(statements: Statement[], row: number, stated: number[]): Found | undefined {
@@ -82,7 +55,7 @@ export function crossingLabel(
   eosId: number | undefined,
 ): Found | undefined {
   // A prepared row with only seq_lengths has yet to pass the collator, which masks these labels.
-  if (batch.ids.shape.length === 1 && statements.every(({ field }) => /^seq_?lengths$/i.test(field.name)))
+  if (batch.ids.shape.length === 1 && statements.every(({ field }) => /^seq_?len(gth)?s$/i.test(field.name)))
     return undefined
   const [ids, labels] = [batch.ids.rows[row]!, batch.labels?.rows[row]]
   const back = labels && batch.convention === 'shifted' ? 1 : 0

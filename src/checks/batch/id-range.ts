@@ -24,11 +24,13 @@ export async function checkIdRange(
   let narrow: Finding | undefined
 
   const { summary, rows } = await visitBatches(feed, context, (batch) => {
-    const { ids, labels } = batch
+    const { ids, decoder } = batch
+    const { labels } = decoder ?? batch
     narrow ??= tooNarrow(batch, ids, vocabularySize) ?? (labels && tooNarrow(batch, labels, vocabularySize))
     for (let row = 0; row < Math.max(ids.rows.length, labels?.rows.length ?? 0); row++) {
       const fault =
         firstOutside(batch, ids, row, vocabularySize, []) ??
+        (decoder && !decoder.shiftsItself ? firstOutside(batch, decoder.ids, row, vocabularySize, []) : undefined) ??
         (labels && firstOutside(batch, labels, row, vocabularySize, batch.ignored))
       if (fault) outside.add(fault)
     }

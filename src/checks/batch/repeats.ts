@@ -1,23 +1,22 @@
-import { createHash } from 'node:crypto'
-import { locate, showAround, type Batch } from '../../batches/batch.js'
-import { documentStarts } from '../../batches/documents.js'
-import { contentSpan, type PaddingIds } from '../../batches/padding.js'
-import { holdsPairs } from '../../batches/pairs.js'
+import { locate, showAround } from '../../batches/batch.js'
+import type { PaddingIds } from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, Tally, type Advice, type CheckReport } from '../../core/report.js'
-import { HashTable, Locations, Numbers, type Hash } from '../overlap/tables.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { HashTable, Locations, Numbers } from '../overlap/tables.js'
+import { SequenceSplitter, type RepeatUnit } from './sequences.js'
 import { visitBatches } from './subject.js'
+import { WindowOverlaps } from './windows.js'
 
-export type RepeatUnit = 'row' | 'document'
-
-interface Run {
-  row: number
-  start: number
-  end: number
+export interface RepeatSettings {
+  by: RepeatUnit
+  /** The loader starts again when it has given all, so only its first epoch is judged. */
+  endless: boolean
+  tokenizer: LoadedTokenizer | undefined
 }
 
 const RANKS: Advice = {
@@ -39,36 +38,43 @@ const DATA: Advice = {
 /** Keeps a hash and a location of each distinct sequence, and none of its tokens. */
 export async function checkRepeats(
   loaders: { feed: Feed<unknown>; known: PaddingIds }[],
-  by: RepeatUnit,
+  { by, endless, tokenizer }: RepeatSettings,
   context: RunContext,
 ): Promise<CheckReport> {
   const [seen, locations, repeatsOf, repeated] = [new HashTable(), new Locations(), new Numbers(), new Tally()]
+  /** For each distinct sequence, how many repeats came before it. */
+  const repeatsBefore = new Numbers()
+  const windows = new WindowOverlaps()
   /** For each loader, how many distinct sequences came before it. */
   const before: number[] = []
   const reads: string[] = []
-  let [acrossLoaders, paddingRows] = [0, 0]
+  let [acrossLoaders, paddingRows, fragments, mostInBatch] = [0, 0, 0, 0]
   const inLoader = (index: number): string => (loaders.length > 1 ? ` in loader ${index}` : '')
 
   for (const [index, { feed, known }] of loaders.entries()) {
     before.push(locations.count)
-    const { summary } = await visitBatches(feed, context, (batch) => {
-      for (const runs of sequencesOf(batch, by, known)) {
-        const { row, start } = runs[0]!
-        if (runs.every((run) => run.end === run.start)) {
-          paddingRows++
+    const splitter = new SequenceSplitter(by, known, tokenizer)
+    const { summary } = await visitBatches(feed, context, async (batch) => {
+      const sequences = await splitter.split(batch)
+      mostInBatch = Math.max(mostInBatch, sequences.length)
+      for (const { row, start, hashes, isPair, isPadding } of sequences) {
+        if (hashes.length === 0) {
+          if (isPadding) paddingRows++
+          else fragments++
           continue
         }
         const location = locate(batch, row, by === 'document' ? start : undefined)
-        const first = seen.add(hashOf(batch, runs), locations.count + 1)
+        const first = Math.min(...hashes.map((hash) => seen.add(hash, locations.count + 1)))
+        if (by === 'row') windows.add(batch.ids.rows[row]!, first > locations.count)
         if (first > locations.count) {
-          locations.add(location)
+          repeatsBefore.set(locations.add(location), repeated.count)
           continue
         }
         repeatsOf.set(first, repeatsOf.get(first) + 1)
         if (first <= before[index]!) acrossLoaders++
         repeated.add(() => ({
           location,
-          note: `${loaders.length > 1 ? `in loader ${index}, ` : ''}the same ${runs.length > 1 ? 'pair ' : ''}as ${by === 'document' ? 'a document of ' : ''}${formatLocation(locations.get(first))}${inLoader(before.findLastIndex((count) => count < first))}`,
+          note: `${loaders.length > 1 ? `in loader ${index}, ` : ''}the same ${isPair ? 'pair ' : ''}as ${by === 'document' ? 'a document of ' : ''}${formatLocation(locations.get(first))}${inLoader(before.findLastIndex((count) => count < first))}`,
           evidence: { both: showAround(batch.ids.rows[row]!, start) },
         }))
       }
@@ -77,58 +83,44 @@ export async function checkRepeats(
   }
 
   const read = reads.length > 2 ? `${plural(reads.length, 'loader')}, the first with ${reads[0]}` : reads.join(', and ')
-  const [distinct, sequences] = [locations.count, locations.count + repeated.count]
+  const [distinct, repeats] = [locations.count, repeated.count]
+  const sequences = distinct + repeats
   if (distinct === 0) throw new InputError(`There is nothing to check: ${read} hold only padding.`)
+  const notes = [
+    ...(paddingRows > 0 ? [`Left out, as only padding: ${plural(paddingRows, 'row')}.`] : []),
+    ...(fragments > 0
+      ? [`Left out, as too short to tell apart: ${plural(fragments, 'piece')} at the ends of rows.`]
+      : []),
+  ]
+  // What drop_last or a shuffle buffer holds back comes only in a later epoch.
+  const lateComers = Math.min(Math.max(2 * mostInBatch, distinct / 10), distinct / 2)
+  const inFirstEpoch = repeatsBefore.get(Math.ceil(distinct - lateComers))
+  if (repeats > 0 && windows.explain(repeats)) {
+    notes.push('The rows are windows at random places, and repeat no more often than chance makes them.')
+    repeated.count = 0
+  } else if (endless && distinct > mostInBatch && repeats - inFirstEpoch > Math.max(inFirstEpoch, lateComers)) {
+    notes.push(
+      `The loader starts again after about ${plural(distinct, 'distinct sequence')}. Later epochs are no repeats.`,
+    )
+    repeated.cases.splice((repeated.count = inFirstEpoch))
+  }
   const [times, often] = usualCount(repeatsOf, distinct)
-  const isRegular = times > 1 && often > distinct / 2
+  const isRegular = times > 1 && often > distinct / 2 && repeated.count === repeats
   const regular = `${often === distinct ? 'every sequence comes' : `${figure(often)} of ${figure(distinct)} distinct sequences come`} exactly ${figure(times)} times`
+  const isWholesale = isRegular || repeated.count > distinct / 2
   return createReport({
     check: 'toHaveNoRepeatedSequences',
     checked: sequences,
     read,
     expected: `no ${by} twice`,
-    measured: `${figure(repeated.count)} of ${plural(sequences, 'sequence')} came before`,
-    metrics: { sequences, distinct, repeats: repeated.count, acrossLoaders, paddingRows },
-    notes: paddingRows > 0 ? [`Left out, as only padding: ${plural(paddingRows, 'row')}.`] : [],
+    measured: `${figure(repeats)} of ${plural(sequences, 'sequence')} came before`,
+    metrics: { sequences, distinct, repeats, acrossLoaders, paddingRows },
+    notes,
     findings: repeated.findings('repeated-sequence', {
       summary: `${plural(repeated.count, 'repeat')}${isRegular ? `: ${regular}` : ''}`,
-      ...(acrossLoaders > repeated.count / 2 ? RANKS : isRegular ? WORKERS : DATA),
+      ...(acrossLoaders > repeats / 2 ? RANKS : isWholesale ? WORKERS : DATA),
     }),
   })
-}
-
-/** The two sides of a pair are one sequence, because one answer may well be set against several others. */
-function sequencesOf(batch: Batch, by: RepeatUnit, { padId, eosId }: PaddingIds): Run[][] {
-  const rows = batch.ids.rows.map((_, row): Run => {
-    const [start, end] = contentSpan(batch, row, { padId: padId ?? 0, eosId })
-    return { row, start, end }
-  })
-  const half = rows.length / 2
-  if (holdsPairs(batch)) return rows.slice(0, half).map((chosen, i) => [chosen, rows[half + i]!])
-  if (by === 'row') return rows.map((run) => [run])
-  const starts = documentStarts(batch)
-  return rows.flatMap(({ row, start, end }) => {
-    const inner = [...starts[row]!].filter((at) => at > start && at < end).sort((a, b) => a - b)
-    return [start, ...inner].map((from, i) => [trimmed(batch, { row, start: from, end: inner[i] ?? end }, eosId)])
-  })
-}
-
-/** Without its EOS, which the last document of a row has lost with the padding. */
-function trimmed({ ids }: Batch, { row, start, end }: Run, eosId: number | undefined): Run {
-  while (end > start + 1 && ids.rows[row]![end - 1] === eosId) end--
-  return { row, start, end }
-}
-
-function hashOf({ ids }: Batch, runs: Run[]): Hash {
-  const hash = createHash('sha256')
-  for (const { row, start, end } of runs) {
-    const values = ids.rows[row]!
-    const tokens = new Int32Array(end - start + 1).fill(end - start, -1)
-    for (let i = start; i < end; i++) tokens[i - start] = values[i]!
-    hash.update(tokens)
-  }
-  const digest = hash.digest()
-  return { a: digest.readInt32LE(0), b: digest.readInt32LE(4), c: digest.readInt32LE(8) }
 }
 
 /** How many times most sequences come, and how many do. */

@@ -28,18 +28,21 @@ export async function checkShape(
   /** A batch with too few rows, which is a fault only if another follows it. */
   let short: Case | undefined
 
-  const { summary, batches } = await visitBatches(feed, context, (batch) => {
+  const { summary, batches, rows } = await visitBatches(feed, context, (batch) => {
     const { ids, location } = batch
     if (short) shapes.add(() => short!)
     short = undefined
     if (seen.size < MOST_KINDS) seen.add(`${formatShape(ids.shape)} ${ids.dtype}`)
 
-    const present = [batch.labels, batch.attentionMask, ...batch.lossMasks].flatMap((field) => field?.name ?? [])
+    const present = [(batch.decoder ?? batch).labels, batch.attentionMask, ...batch.lossMasks].flatMap(
+      (field) => field?.name ?? [],
+    )
     firstFields ??= present
     const lost =
       firstFields.find((name) => !present.includes(name)) ?? present.find((name) => !firstFields!.includes(name))
     const fault =
       structuralFault(batch) ??
+      (batch.decoder && decoderFault(batch, batch.decoder)) ??
       (lost && {
         location,
         note: `${lost} is in ${present.includes(lost) ? 'this batch, but not in the first' : 'the first batch, but not in this one'}`,
@@ -52,7 +55,7 @@ export async function checkShape(
       if (fewerRows && !first) short = wrong
       else shapes.add(() => wrong)
     }
-    const note = dtypeFault(batch, dtype)
+    const note = dtypeFault(batch, dtype) ?? (batch.decoder && dtypeFault(batch.decoder, undefined))
     if (note) dtypes.add(() => ({ location, note }))
     first = false
   })
@@ -63,7 +66,7 @@ export async function checkShape(
     checked: batches,
     expected: `${shape ? formatShape(shape) : 'rectangular'} ${dtype ?? 'integer'} ids, and fields that agree with them`,
     measured: listSome([...seen], 4),
-    metrics: { batches, shapes: [...seen] },
+    metrics: { batches, rows, shapes: [...seen] },
     findings: [
       ...shapes.findings('batch-shape', {
         summary: `wrong shape in ${plural(shapes.count, 'batch')}`,
@@ -109,6 +112,14 @@ function structuralFault(batch: Batch): Case | undefined {
     }
   }
   return undefined
+}
+
+function decoderFault({ ids, location }: Batch, decoder: Batch): Case | undefined {
+  if (decoder.ids.rows.length === ids.rows.length) return structuralFault(decoder)
+  return {
+    location,
+    note: `${decoder.ids.name} is ${formatShape(decoder.ids.shape)}, but ${ids.name} is ${formatShape(ids.shape)}`,
+  }
 }
 
 /** The first row without the most common length, which may be row 0. */

@@ -3,7 +3,7 @@ import type { PaddingIds } from '../../batches/padding.js'
 import { shiftComparer, type CompareRow, type Comparison } from '../../batches/shift.js'
 import { formatShape, shapedAlike } from '../../batches/tensor.js'
 import type { RunContext } from '../../core/context.js'
-import { InputError } from '../../core/errors.js'
+import { InputError, NotApplicable } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { createReport, Tally, type CheckReport } from '../../core/report.js'
@@ -23,8 +23,16 @@ export async function checkShift(
   const rules = new Set<string>()
   const totals = { compared: 0, wrong: 0 }
 
-  const { summary, rows } = await visitBatches(feed, context, (batch) => {
-    const { ids, labels = noLabels(batch) } = batch
+  const { summary, rows } = await visitBatches(feed, context, (whole) => {
+    const batch = whole.decoder ?? whole
+    if (batch.shiftsItself)
+      throw new NotApplicable(
+        'These batches are for an encoder-decoder model, which makes its own inputs from the labels.',
+        {
+          fix: 'There is no shift to check. With decoder_input_ids in the batch, there is.',
+        },
+      )
+    const { ids, labels = noLabels(batch, rules.size === 0) } = batch
     const convention = options.convention ?? batch.convention
     const expected = OFFSETS[convention]
     rules.add(`${relation(labels, ids, expected)} (${convention})`)
@@ -88,8 +96,8 @@ export async function checkShift(
   })
 }
 
-function noLabels({ location, ids }: Batch): never {
-  throw new InputError(`This batch has ${ids.name}, but no labels to compare them with.`, {
+function noLabels({ location, ids }: Batch, isFirst: boolean): never {
+  throw new (isFirst ? NotApplicable : InputError)(`This batch has ${ids.name}, but no labels to compare them with.`, {
     location,
     fix: `If they have an unusual name, give it: batches(source, { fields: { labels: 'my_labels' } }).`,
   })

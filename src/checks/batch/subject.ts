@@ -16,7 +16,7 @@ export interface BatchesRead {
 export async function visitBatches(
   feed: Feed<unknown>,
   context: RunContext,
-  visit: (batch: Batch) => void,
+  visit: (batch: Batch) => void | Promise<void>,
 ): Promise<BatchesRead> {
   let [batches, rows] = [0, 0]
   let empty = true
@@ -24,7 +24,7 @@ export async function visitBatches(
     batches++
     rows += batch.ids.rows.length
     empty &&= batch.ids.rows.every(({ length }) => length === 0)
-    visit(batch)
+    await visit(batch)
   }
   if (empty) throw new InputError(`There is nothing to check: the batches from ${feed.description} hold no token.`)
   return {

@@ -1,4 +1,4 @@
-import { listSome, quote } from '../../core/quote.js'
+import { quote, quoteSome } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Conversation, Message } from '../../prompts/rows.js'
@@ -64,13 +64,13 @@ function judgeCall(call: unknown, tools: Conversation['tools']): Unplaced | unde
   const tool = declared.find((each) => each.name === name)
   if (!tool) {
     const names = declared.flatMap((each) => (typeof each.name === 'string' ? each.name : []))
-    return { fault: UNDECLARED_TOOL, evidence: { called: quote(name), declared: showNames(names) } }
+    return { fault: UNDECLARED_TOOL, evidence: { called: quote(name), declared: quoteSome(names) } }
   }
   const keys = declaredKeys(tool.parameters ?? tool.input_schema)
   // A null is what a table puts in the keys of other calls.
   const stray = keys && Object.entries(given).find(([key, value]) => value !== null && !keys.includes(key))
   if (!stray) return undefined
-  return { fault: UNDECLARED_KEY, evidence: { tool: quote(name), key: quote(stray[0]), declared: showNames(keys) } }
+  return { fault: UNDECLARED_KEY, evidence: { tool: quote(name), key: quote(stray[0]), declared: quoteSome(keys) } }
 }
 
 const OPENERS = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', '$ref']
@@ -81,11 +81,6 @@ function declaredKeys(schema: unknown): string[] | undefined {
   return Object.entries(schema.properties).flatMap(([key, property]) => (property === null ? [] : key))
 }
 
-function showNames(names: string[]): string {
-  const quoted = names.map((name) => quote(name))
-  return listSome(quoted, 6) || 'none'
-}
-
 function judgeResult({ tool_call_id: id }: Message, calls: readonly unknown[]): Unplaced | undefined {
   if (calls.length === 0) return { fault: ORPHAN_RESULT, note: 'follows no tool call' }
   const ids = calls.flatMap((call) => (isRecord(call) && call.id != null ? String(call.id as string) : []))
@@ -93,6 +88,6 @@ function judgeResult({ tool_call_id: id }: Message, calls: readonly unknown[]): 
   return {
     fault: ORPHAN_RESULT,
     note: 'names an id that none of the calls before it has',
-    evidence: { id: showValue(id), calls: showNames(ids) },
+    evidence: { id: showValue(id), calls: quoteSome(ids) },
   }
 }

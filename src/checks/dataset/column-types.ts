@@ -1,3 +1,4 @@
+import type { Severity } from '../../core/codes.js'
 import type { Entry } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
@@ -5,14 +6,17 @@ import { listSome } from '../../core/quote.js'
 import { finding, MAX_CASES, type Finding } from '../../core/report.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord } from '../../core/values.js'
+import type { Row } from '../../sources/columns.js'
+import { isCsv } from '../../sources/detect.js'
 
 interface Seen {
   count: number
-  location: Location
-  shown: string
+  first: { location: Location; shown: string }[]
 }
 
 interface Column {
+  path: string
+  isNested: boolean
   kinds: Map<string, Seen>
   fields: Map<string, Column>
 }
@@ -28,60 +32,76 @@ function kindOfCell(value: unknown): string {
 /** The kinds of value in each column, and in the fields of objects in it. Null is no kind, nor is integer apart from float. */
 export class ColumnTypes {
   private readonly fields = new Map<string, Column>()
-  private readonly all: [path: string, column: Column][] = []
+  private readonly all: Column[] = []
+  private file: string | undefined
+  private isTable = false
 
   constructor(private readonly redact: boolean) {}
 
-  add({ value, location }: Entry<unknown>): void {
-    if (isRecord(value)) this.addFields(value, this.fields, '', location)
+  add({ value, location }: Pick<Entry<unknown>, 'value' | 'location'>): void {
+    // Every cell of a CSV file is text, which says nothing about the same column in a file of another format.
+    if (location.file !== this.file) this.isTable = isCsv((this.file = location.file))
+    if (isRecord(value) && !this.isTable) this.addFields(value, this.fields, '', location)
   }
 
-  private addFields(
-    row: Record<string, unknown>,
-    fields: Map<string, Column>,
-    prefix: string,
-    location: Location,
-  ): void {
+  private addFields(row: Row, fields: Map<string, Column>, prefix: string, location: Location): void {
     for (const key in row) {
       const value = row[key]
       if (value === null || value === undefined || Number.isNaN(value)) continue
       let column = fields.get(key)
       if (!column) {
         if (this.all.length === MOST_COLUMNS) continue
-        fields.set(key, (column = { kinds: new Map(), fields: new Map() }))
-        this.all.push([this.redact ? '*' : prefix + key, column])
+        const path = this.redact ? '*' : prefix + key
+        fields.set(key, (column = { path, isNested: prefix !== '', kinds: new Map(), fields: new Map() }))
+        this.all.push(column)
       }
       const kind = kindOfCell(value)
-      const seen = column.kinds.get(kind)
-      if (seen) seen.count++
-      else column.kinds.set(kind, { count: 1, location, shown: showValue(value) })
+      let seen = column.kinds.get(kind)
+      if (!seen) column.kinds.set(kind, (seen = { count: 0, first: [] }))
+      if (seen.count++ < MAX_CASES) seen.first.push({ location, shown: showValue(value) })
       if (isRecord(value)) this.addFields(value, column.fields, `${prefix}${key}.`, location)
     }
   }
 
-  findings(): Finding[] {
-    const mixed = this.all.filter(([, { kinds }]) => kinds.size > 1)
-    if (mixed.length === 0) return []
-    return [
-      finding('mixed-column-types', {
-        count: mixed.length,
-        summary: `values of several types in ${listSome(
-          mixed.map(([path]) => path),
-          5,
-        )}`,
-        cases: mixed.slice(0, MAX_CASES).map(([path, { kinds }]) => {
-          const sorted = [...kinds].sort((a, b) => b[1].count - a[1].count)
-          const [[usual, most], [odd, { count, location, shown }]] = [sorted[0]!, sorted.at(-1)!]
-          return {
-            location,
-            note: `${path} is ${odd} in ${plural(count, 'row')}, and ${usual} in ${figure(most.count)}`,
-            evidence: { value: shown },
-          }
-        }),
-        cause:
-          'The rows come from sources that disagree. Arrow, and so the datasets library, fails on such a column or casts it.',
-        fix: 'Convert the column to one type where the rows are written.',
-      }),
-    ]
+  /** Text beside another kind of value in a column of the row is an error. Deeper down, as in metadata, it may be meant. */
+  findings({ withWarnings }: { withWarnings: boolean }): Finding[] {
+    const mixed = this.all.filter(({ kinds }) => kinds.size > 1)
+    const isError = ({ isNested, kinds }: Column): boolean =>
+      !isNested && kinds.has('a string') && (kinds.has('a number') || kinds.has('a boolean') || !withWarnings)
+    const warnings = withWarnings ? mixed.filter((column) => !isError(column)) : []
+    return [...describe(mixed.filter(isError), 'error'), ...describe(warnings, 'warning')]
   }
+}
+
+function describe(columns: Column[], severity: Severity): Finding[] {
+  if (columns.length === 0) return []
+  let count = 0
+  const cases = columns.flatMap(({ path, kinds }) => {
+    const [[usual, most], ...others] = [...kinds].sort((a, b) => b[1].count - a[1].count) as [
+      [string, Seen],
+      ...[string, Seen][],
+    ]
+    for (const [, seen] of others) count += seen.count
+    return others.flatMap(([odd, seen]) =>
+      seen.first.slice(0, columns.length > 1 ? 1 : MAX_CASES).map(({ location, shown }) => ({
+        location,
+        note: `${path} is ${odd} in ${plural(seen.count, 'row')}, and ${usual} in ${figure(most.count)}`,
+        evidence: { value: shown },
+      })),
+    )
+  })
+  return [
+    finding('mixed-column-types', {
+      severity,
+      count,
+      summary: `values of several types in ${listSome(
+        columns.map(({ path }) => path),
+        5,
+      )}`,
+      cases: cases.slice(0, MAX_CASES),
+      cause:
+        'The rows come from sources that disagree. Arrow, and so the datasets library, fails on such a column or casts it.',
+      fix: 'Convert the column to one type where the rows are written.',
+    }),
+  ]
 }

@@ -8,7 +8,7 @@ import { formatPath, keysOf, type Schema, type SchemaIssue } from '../../core/sc
 import { showValue } from '../../core/show-value.js'
 import { isPromise, isRecord } from '../../core/values.js'
 import { findColumn } from '../../sources/columns.js'
-import { formatByName } from '../../sources/detect.js'
+import { isCsv } from '../../sources/detect.js'
 import { ColumnTypes } from './column-types.js'
 import { visitRows, type Blame } from './subject.js'
 
@@ -74,7 +74,7 @@ export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: 
       faultyRows: faulty,
       byField: Object.fromEntries(fields.map(([field, { count }]) => [field, count])),
     },
-    findings: [...(faulty > 0 ? [failures] : []), ...types.findings()],
+    findings: [...(faulty > 0 ? [failures] : []), ...types.findings({ withWarnings: true })],
   })
 }
 
@@ -89,11 +89,7 @@ function describe(
   const column = value === undefined && keys.length === 1 && isRecord(row) && findColumn(row, String(keys[0]))
   if (column && column !== keys[0])
     hints.add(`The file spells the column ${column}. A schema sees the rows as they are, so spell it that way.`)
-  if (
-    typeof value === 'string' &&
-    /^[ct]sv$/.test(formatByName(location.file ?? '') ?? '') &&
-    /number|boolean|date/i.test(issue.message)
-  ) {
+  if (typeof value === 'string' && isCsv(location.file) && /number|boolean|date/i.test(issue.message)) {
     hints.add('Every cell of a CSV file is text. Convert it in the schema, as z.coerce.number() does.')
   }
   // Libraries quote the value in their messages, so those are evidence too.

@@ -8,11 +8,14 @@ import { Groups } from '../../sources/groups.js'
 /** Counts a fault in the row's group. */
 export type Blame = (code: FindingCode) => void
 
-/** Shows every row to `visit`, and returns the parts that every report on rows has. */
+export type Visit = (entry: Entry<unknown>, blame: Blame, group: string | undefined) => void | Promise<void>
+
+/** Shows every row to `visit`, and returns the parts that every report on rows has. `finish` may add to the groups. */
 export async function visitRows(
   feed: Feed<unknown>,
   context: RunContext,
-  visit: (entry: Entry<unknown>, blame: Blame) => void | Promise<void>,
+  visit: Visit,
+  finish?: (groups: Groups) => unknown,
 ): Promise<Pick<CheckReport, 'checked' | 'read' | 'groups'>> {
   const groups = new Groups(context.groupBy)
   let group: string | undefined
@@ -22,9 +25,10 @@ export async function visitRows(
     for (const entry of chunk) {
       checked++
       group = groups.add(entry)
-      const pending = visit(entry, blame)
+      const pending = visit(entry, blame, group)
       if (pending) await pending
     }
   }
+  finish?.(groups)
   return { checked, read: `${plural(checked, 'row')} from ${feed.description}`, groups: groups.finish() }
 }

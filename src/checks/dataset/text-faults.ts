@@ -52,6 +52,9 @@ export const CHARACTER_FAULTS: TextFault[] = [
   },
 ]
 
+/** Tags that a model writes inside its turn. The data has to spell them, whether or not they are special tokens. */
+const CONTENT_TAG = /think|thought|reasoning|_solution\|>$|^<\/?(answer|tool_call|tool_response)>$/i
+
 /** For the tokenizer's special tokens that text really encodes to. The unknown token is a warning, unless it is also another. */
 export async function controlTokenFaults(tokenizer: LoadedTokenizer): Promise<TextFault[]> {
   const { unk } = tokenizer.special
@@ -61,6 +64,7 @@ export async function controlTokenFaults(tokenizer: LoadedTokenizer): Promise<Te
     ...Object.values(tokenizer.special),
   ])) {
     const token = tokenizer.idToToken(id) ?? (await tokenizer.decode([id]))
+    if (CONTENT_TAG.test(token) && !Object.values(tokenizer.special).includes(id)) continue
     if (token.trim() !== '' && (await tokenizer.encode(token)).includes(id)) reserved.set(id, token)
   }
   const onlyUnknown = ROLES.every((role) => role === 'unk' || tokenizer.special[role] !== unk)

@@ -19,6 +19,9 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Item['
   const rows = batch.ids.rows.map((values, row) => {
     const ids = Array.from(values)
     let [start, end] = mask ? attended(mask.rows[row]!) : unpadded(batch, row, starts[row]!, known)
+    const attendedPadding =
+      mask && batch.shiftsItself !== true ? paddingWithin(batch, row, [start, end], starts[row]!, known) : undefined
+    if (attendedPadding) [start, end] = attendedPadding.text
     const inputsEnd = end
     const hidden = new Map<number, number>()
     const trained = hasLoss ? ids.map((_, i) => isTrained(batch, row, i) === true) : undefined
@@ -61,6 +64,7 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Item['
       mayBeCut: end >= ids.length && start <= (mask ? 0 : 1),
       mayEndInPadding: !mask && offset === undefined && !trained?.[end - 1] && ids[end - 1] === fillOf(known),
       parts,
+      attendedPadding: attendedPadding?.position,
       stray: stray === -1 ? undefined : stray,
     }
     return { sequences: [sequence], remarks: behind[row] ? remarksOn(behind[row]) : [] }
@@ -84,6 +88,37 @@ function markLongest(sequences: Sequence[], rounding: number): void {
     const padding = width - (sequence.end - sequence.start)
     sequence.mayBeCut ||= lengths[row]!.at(-1) === longest && multiple >= 8 && padding < multiple
   })
+}
+
+/** Padding at either end of what the attention mask takes for text, and the text without it. */
+function paddingWithin(
+  batch: Batch,
+  row: number,
+  [start, end]: [number, number],
+  starts: Set<number>,
+  { padId, eosId }: PaddingIds,
+): { position: number; text: [number, number] } | undefined {
+  const ids = batch.ids.rows[row]!
+  let [from, to] = [start, end]
+  while (from < end && ids[from] === ids[start]) from++
+  while (to > from && ids[to - 1] === ids[end - 1]) to--
+  const isMasked = (at: number): boolean => isTrained(batch, row, at) === false
+  function isPadding(id: number | undefined, length: number, inside: number): boolean {
+    // One EOS ends the text, a trainer may append another, and an empty document has one too.
+    if (id === eosId) return length > (isMasked(inside) ? 1 : 2)
+    return id === padId ? length > 1 || inside > start : id === 0 && length > 3 && isMasked(inside)
+  }
+  // Padding that the batch states as a document of its own is seen by no other.
+  const left = from < end && !starts.has(from) && isPadding(ids[start], from - start, from - 1)
+  const own = ids[to] === eosId ? 1 : 0
+  const right =
+    to < end &&
+    !starts.has(to) &&
+    !starts.has(to + own) &&
+    isPadding(ids[end - 1], end - to, end - 1) &&
+    (!own || end - to > 2)
+  if (!left && !right) return undefined
+  return { position: left ? start : to + own, text: [left ? from : start, right ? to + own : end] }
 }
 
 function attended(mask: ArrayLike<number>): [number, number] {

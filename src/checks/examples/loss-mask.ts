@@ -1,17 +1,18 @@
+import { LONGEST_HEADER, speakerOf } from '../../batches/ends.js'
 import { fillOf, type PaddingIds } from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError, NotApplicable, UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { createReport, finding, type CheckReport } from '../../core/report.js'
+import { createReport, type CheckReport } from '../../core/report.js'
 import { RowFaults, type RowFault } from '../../core/row-faults.js'
 import type { TrainOn } from '../../prompts/example.js'
 import type { ChatTemplate } from '../../prompts/template/index.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { judgeMask } from './mask-faults.js'
-import { readItems, refuseNothing, type Item } from './sequences.js'
+import { judgeMask, MASK_FAULTS } from './mask-faults.js'
+import { readItems, refuseNothing, type Item, type Sequence } from './sequences.js'
 import { maskCase } from './show.js'
 import { TurnFinder } from './turns.js'
 
@@ -52,6 +53,9 @@ export async function checkLossMask(
   }
 
   const faults = new RowFaults()
+  // Where rows are cut from a stream of conversations, the next row goes on with the answer. That shows only later.
+  const atRowEnds = new RowFaults()
+  let [cutAtEnd, startInside] = [0, 0]
   const totals = { batches: 0, rows: 0, faultyRows: 0, rowsWithoutTurns: 0, tokens: 0, trainedTokens: 0 }
   for await (const { rows, batch } of readItems(feed, settings, context)) {
     if (batch) totals.batches++
@@ -59,14 +63,17 @@ export async function checkLossMask(
     const trainOn =
       settings.trainOn ?? (batch?.lossMasks.some(({ name }) => /^completion/i.test(name)) ? 'completion' : 'assistant')
     const maskedId = maskedById(rows, fillOf(settings))
-    const rules = { trainOn, everyAnswer, bosId, maskedId, stopIds }
+    const isStop = (id: number): boolean => stopIds.has(id)
+    const someStops = rows.some(({ sequences: [first] }) => isStop(first!.ids[first!.end - 1]!))
+    const closes = pieces ? (id: number) => isStop(id) || pieces.isSpecial(id) : someStops ? isStop : undefined
+    const rules = { trainOn, everyAnswer, bosId, maskedId, stopIds, closes }
     for (const { sequences, remarks } of rows) {
       const seen = new Set<RowFault>()
       let hasTurns = true
       for (const sequence of sequences) {
         const { ids, trained, start, end } = sequence
         if (!trained)
-          throw new InputError('This batch has neither labels nor a loss mask.', {
+          throw new (totals.rows === 0 ? NotApplicable : InputError)('This batch has neither labels nor a loss mask.', {
             location: batch?.location,
             fix: 'If they have an unusual name, give it in batches(source, { fields }).',
           })
@@ -74,13 +81,26 @@ export async function checkLossMask(
         if (finder) await pieces!.learn(ids)
         const parts = sequence.parts ?? finder?.find(sequence, trainOn)
         hasTurns &&= parts !== undefined
-        for (const [found, { position, note }] of judgeMask({ ...sequence, trained }, parts, rules)) {
+        const judged = judgeMask({ ...sequence, trained }, parts, rules)
+        const beginning = end > start ? finder?.beginning(sequence) : undefined
+        if (beginning === 'inside') startInside++
+        if (beginning && !parts) {
+          judged.delete(MASK_FAULTS.cut)
+          const isCut = beginning === 'whole' && sequence.mayBeCut
+          if (!judged.has(MASK_FAULTS.none))
+            judged.set(isCut ? MASK_FAULTS.cut : MASK_FAULTS.noTurns, { position: isCut ? end - 1 : start })
+        } else if (!parts && trainOn !== 'all' && (await isUnmaskedChat(sequence, pieces, settings)))
+          judged.set(MASK_FAULTS.noTemplate, { position: start })
+        for (const [found, { position, note }] of judged) {
           // The format may know why.
           const fault = remarks.find((remark) => remark.fault.code === found.code)?.fault ?? found
           if (seen.has(fault)) continue
           seen.add(fault)
           await pieces?.learn(ids)
-          faults.add(fault, () => maskCase(sequence, position, pieces, note))
+          const mayGoOn =
+            sequence.mayBeCut && ((fault === MASK_FAULTS.cut && position === end - 1) || fault === MASK_FAULTS.noTurns)
+          if (mayGoOn && fault === MASK_FAULTS.cut) cutAtEnd++
+          ;(mayGoOn ? atRowEnds : faults).add(fault, () => maskCase(sequence, position, pieces, note))
         }
         totals.tokens += end - start
         for (let i = start + 1; i < end; i++) if (trained[i]) totals.trainedTokens++
@@ -101,11 +121,12 @@ export async function checkLossMask(
   const { rows, faultyRows, rowsWithoutTurns, tokens, trainedTokens } = totals
   refuseNothing(tokens, feed, context)
   const hasTemplate = (await lookingForTurns) !== undefined
-  const unrecognised = finding('turns-not-found', {
-    summary: 'no assistant turn of the chat template occurs in any row, so who said what was not checked',
-    cause: 'The rows were made with another template, or with none.',
-    fix: "Give the one that the trainer uses, as template. For plain text, allow: ['turns-not-found'].",
-  })
+  const isStream = startInside > 0 && startInside >= cutAtEnd / 2
+  if (!isStream) faults.merge(atRowEnds.counts())
+  else if (atRowEnds.counts().length > 0)
+    context.notes.add(
+      'The rows are cut from a stream of conversations, so an answer at the end of one goes on in another.',
+    )
   const lacking = hasTemplate
     ? `No assistant turn was found in ${plural(rowsWithoutTurns, 'row')}`
     : 'There is no chat template'
@@ -113,15 +134,31 @@ export async function checkLossMask(
     check: 'toHaveSoundLossMask',
     checked: rows,
     read: `${plural(rows, 'row')} from ${feed.description}`,
-    expected: `loss on ${settings.trainOn === 'last' ? 'the last answer and its' : 'the answers and their'} stop token${settings.trainOn === 'all' ? '' : ', and not on what others said'}`,
+    expected:
+      rowsWithoutTurns === rows && !hasTemplate
+        ? 'loss on the text and its stop tokens, and none on padding'
+        : `loss on ${settings.trainOn === 'last' ? 'the last answer and its' : 'the answers and their'} stop token${settings.trainOn === 'all' ? '' : ', and not on what others said'}`,
     measured: `${figure(faultyRows)} of ${plural(rows, 'row')} with a fault; ${percent(tokens && trainedTokens / tokens)} of ${plural(tokens, 'token')} are trained`,
     metrics: totals,
     notes:
       rowsWithoutTurns > 0
         ? [`${lacking}, so only padding, BOS, stop tokens and empty masks were checked${hasTemplate ? ' there' : ''}.`]
         : [],
-    findings: [...faults.findings(), ...(hasTemplate && rowsWithoutTurns === rows ? [unrecognised] : [])],
+    findings: faults.findings(),
   })
+}
+
+/** Without a template, a row in which all is trained is plain text, unless the user or its first tokens say otherwise. */
+async function isUnmaskedChat(
+  { ids, trained, start, end }: Sequence,
+  pieces: Pieces | undefined,
+  { trainOn }: LossMaskSettings,
+): Promise<boolean> {
+  if (end - start < 2 || trained!.slice(start + 1, end).includes(false)) return false
+  if (trainOn !== undefined) return true
+  const opening = ids.slice(start, start + LONGEST_HEADER)
+  await pieces?.learn(opening)
+  return pieces !== undefined && speakerOf(pieces.text(opening)) !== undefined
 }
 
 function maskedById(rows: Item['rows'], padId: number | undefined): number | undefined {

@@ -1,8 +1,9 @@
+import { plural } from '../../core/numbers.js'
 import type { RowFault } from '../../core/row-faults.js'
 import { SAID_BY_OTHERS, type Part, type TrainOn } from '../../prompts/example.js'
 import type { Sequence } from './sequences.js'
 
-const MASK_FAULTS = {
+export const MASK_FAULTS = {
   stop: {
     code: 'stop-token-not-trained',
     what: 'with a stop token that is not trained',
@@ -15,6 +16,31 @@ const MASK_FAULTS = {
     what: 'with padding in the loss',
     cause: 'The labels were copied from the ids after padding.',
     fix: 'Set labels to -100 where the attention mask is 0.',
+  },
+  attended: {
+    code: 'padding-attended',
+    what: 'with padding that is attended to',
+    cause: 'The attention mask was made after padding, or the text was padded before it reached the collator.',
+    fix: 'Take the mask from the step that pads, so that it is 0 there.',
+  },
+  cut: {
+    code: 'truncated-ending',
+    what: 'with an answer that is cut before its stop token',
+    cause:
+      "The trainer's length limit cuts these rows. The model learns from them that an answer need not be finished.",
+    fix: 'Raise the limit (max_length in TRL, 1,024 by default), or drop or shorten such rows. If it is not reached, append the stop token.',
+  },
+  noTurns: {
+    code: 'turns-not-found',
+    what: 'without an assistant turn of the chat template, so who said what could not be checked',
+    cause: 'The rows were made with another template, or with none.',
+    fix: 'Give the one that the trainer uses, as template. For text that has none, give template: null.',
+  },
+  noTemplate: {
+    code: 'turns-not-found',
+    what: 'of chats in which nothing is masked, and no chat template says who said what',
+    cause: 'The mask is missing, so questions are trained as answers are.',
+    fix: "Give the trainer's template, with its tokenizer. If you train on everything on purpose, set trainOn: 'all'.",
   },
   none: {
     code: 'no-trained-tokens',
@@ -56,6 +82,8 @@ export interface MaskRules {
   /** The pad id, unless the batch trains it somewhere, and so does not mask by id. */
   maskedId: number | undefined
   stopIds: ReadonlySet<number>
+  /** Whether a token ends an answer, for rows without parts. Undefined where that is not known. */
+  closes: ((id: number) => boolean) | undefined
 }
 
 /** For each fault that a row has, its first position. */
@@ -79,7 +107,18 @@ export function judgeMask(
   // Nothing predicts the first token of a document, so its label makes no difference.
   const opens = (i: number): boolean => i === start || documents.includes(i)
 
+  function flagUnclosed(to: number): void {
+    const bounds = [start, ...documents, end]
+    const lengths = bounds.slice(1).map((each, i) => each - bounds[i]!)
+    const own = lengths[bounds.indexOf(to) - 1]!
+    // Documents that were cut before they were packed are as long as any.
+    const isCut = to === end ? sequence.mayBeCut : lengths.every((length) => length <= own)
+    if (isCut) flag(MASK_FAULTS.cut, to - 1, `it ends after ${plural(own, 'token')}`)
+    else flag(MASK_FAULTS.stop, to - 1, 'the answer ends without one')
+  }
+
   flag(MASK_FAULTS.padding, first(1, start, (i) => trained[i]!) ?? first(end, ids.length, (i) => trained[i]!))
+  flag(MASK_FAULTS.attended, sequence.attendedPadding)
   const bosTwice = (i: number): boolean =>
     ids[i] === rules.bosId && ids[i - 1] === rules.bosId && (i === start + 1 || !rules.stopIds.has(ids[i]!))
   if (rules.bosId !== undefined) flag(MASK_FAULTS.bos, first(start + 1, end, bosTwice))
@@ -92,12 +131,16 @@ export function judgeMask(
       MASK_FAULTS.stop,
       first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)),
     )
+    // Where a prompt is masked, what is trained is an answer, which has to end.
+    const bounds = rules.trainOn === 'all' || !rules.closes ? [] : [start, ...documents, end]
+    for (const [i, to] of bounds.slice(1).entries()) {
+      const isAnswer = to - bounds[i]! > 3 && !trained[bounds[i]! + 1] && trained[to - 1]
+      if (isAnswer && first(to - 2, to, (at) => rules.closes!(ids[at]!)) === undefined) flagUnclosed(to)
+    }
     return found
   }
 
-  // A cut is no fault of the mask.
-  if (parts.at(-1)?.name === 'unclosed' && !sequence.mayBeCut)
-    flag(MASK_FAULTS.stop, end - 1, 'the answer ends without one')
+  for (const part of parts) if (part.name === 'unclosed') flagUnclosed(part.end)
 
   /** Tokens beside an answer that are trained only because its span is moved. */
   const explained = new Set<number>()

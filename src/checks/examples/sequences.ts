@@ -1,12 +1,18 @@
 import { readBatch, type Batch } from '../../batches/batch.js'
 import { traitsOf } from '../../batches/batches.js'
-import { isAnyExample } from '../../batches/collate.js'
 import type { PaddingIds } from '../../batches/padding.js'
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { asRowLocation, type Location } from '../../core/location.js'
-import { isPairExample, type AnyExample, type Example, type Part, type Remark } from '../../prompts/example.js'
+import {
+  isAnyExample,
+  isPairExample,
+  type AnyExample,
+  type Example,
+  type Part,
+  type Remark,
+} from '../../prompts/example.js'
 import { remarksOn } from '../../prompts/tokenize.js'
 import { fromBatch } from './batch-rows.js'
 
@@ -31,6 +37,8 @@ export interface Sequence {
   mayEndInPadding?: boolean
   /** Of a batch: the first position whose loss its ids do not show, because it is padding or its label is another token. */
   stray?: number
+  /** The first position of padding that the attention mask takes for text. */
+  attendedPadding?: number
   /** Known for examples, and for the batches that `collate` made of them. */
   parts?: Part[]
 }
@@ -46,6 +54,7 @@ const MOST_ROUNDED = 256
 
 export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context: RunContext): AsyncIterable<Item> {
   let rounding = MOST_ROUNDED
+  let whole: Batch | undefined
   for await (const chunk of readForCheck(feed, 'item', context)) {
     for (const { value, location } of chunk) {
       if (isAnyExample(value)) {
@@ -55,7 +64,8 @@ export async function* readItems(feed: Feed<unknown>, known: PaddingIds, context
             value.skipped === undefined ? [{ sequences: fromExample(value, where), remarks: remarksOn(value) }] : [],
         }
       } else {
-        const batch = readBatch(value, location, traitsOf(feed))
+        whole = readBatch(value, location, traitsOf(feed), whole)
+        const batch = whole.decoder ?? whole
         const width = batch.ids.rows[0]?.length || rounding
         rounding = Math.min(rounding, width & -width)
         yield { batch, rows: fromBatch(batch, known, rounding) }

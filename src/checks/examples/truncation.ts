@@ -7,6 +7,7 @@ import { RowFaults, type RowFault } from '../../core/row-faults.js'
 import type { Example } from '../../prompts/example.js'
 import { formatOf, remarksOn } from '../../prompts/tokenize.js'
 import { Groups } from '../../sources/groups.js'
+import { contextLengthOf } from '../../tokenizers/context-length.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import { lengthHistogram } from '../views/charts.js'
 import { refuseNothing, sidesOf } from './sequences.js'
@@ -32,6 +33,12 @@ const PROMPT: RowFault = {
   fix: RAISE,
 }
 
+const TOO_LONG: RowFault = {
+  code: 'longer-than-model',
+  what: 'longer than the model takes',
+  cause: 'The trainer either cuts such a row, or gives the model positions that it has never seen.',
+  fix: "Drop or shorten such rows. If your trainer's limit is another, give it to the format as maxLength.",
+}
 const OWN_REMARKS = new Set([
   'negative-context-budget',
   'answer-cut-from-context',
@@ -44,6 +51,7 @@ const PERCENTILES = { p50: 0.5, p90: 0.9, p99: 0.99, max: 1 }
 export async function checkTruncation(feed: Feed<unknown>, context: RunContext): Promise<CheckReport> {
   const format = await formatOf(feed)
   const pieces = format && new Pieces(format.tokenizer)
+  const ofModel = format?.maxLength === Infinity ? await contextLengthOf(format.tokenizer) : undefined
   const faults = new RowFaults()
   const groups = new Groups(context.groupBy)
   /** How many rows need each length. */
@@ -61,7 +69,7 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
         ...sides.map(([, { cut, ids }]) => cut?.neededLength ?? Math.min(ids.length, format?.maxLength ?? Infinity)),
       )
       needs.set(needed, (needs.get(needed) ?? 0) + 1)
-      if (sides.some(([, { cut }]) => cut)) cutRows++
+      if (sides.some(([, { cut }]) => cut) || needed > (ofModel?.tokens ?? Infinity)) cutRows++
 
       const seen = new Set<RowFault>()
       const isNew = (fault: RowFault): boolean =>
@@ -84,6 +92,11 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
           )
         }
       }
+      if (ofModel && needed > ofModel.tokens && isNew(TOO_LONG))
+        faults.add(TOO_LONG, () => ({
+          location: { ...location, position: ofModel.tokens },
+          note: `needs ${plural(needed, 'token')}, and the model takes ${figure(ofModel.tokens)}`,
+        }))
       for (const { fault, note, position, evidence } of remarksOn(example)) {
         if (OWN_REMARKS.has(fault.code) && isNew(fault))
           faults.add(fault, () => ({ location: { ...location, position }, note, evidence }))
@@ -91,12 +104,16 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
     }
   }
   refuseNothing(tokens, feed, context)
-  context.views?.push(lengthHistogram(needs, format?.maxLength))
+  context.views?.push(lengthHistogram(needs, ofModel?.tokens ?? format?.maxLength))
 
   const lengths = Object.fromEntries(
     Object.entries(PERCENTILES).map(([name, share]) => [name, percentile(needs, share)]),
   ) as Record<keyof typeof PERCENTILES, number>
-  const limit = format && format.maxLength < Infinity ? `maxLength ${figure(format.maxLength)}` : 'the length limit'
+  const limit = ofModel
+    ? `the model's limit of ${plural(ofModel.tokens, 'token')} (${ofModel.source})`
+    : format && format.maxLength < Infinity
+      ? `maxLength ${figure(format.maxLength)}`
+      : 'the length limit'
   return createReport({
     check: 'toSurviveTruncation',
     checked: rows,
@@ -107,7 +124,9 @@ export async function checkTruncation(feed: Feed<unknown>, context: RunContext):
     notes: [
       `Half of the rows need up to ${plural(lengths.p50, 'token')}, and 90% up to ${figure(lengths.p90)}. A maxLength of ${figure(lengths.p99)} keeps 99% whole, and ${figure(lengths.max)} all.`,
       ...(format?.maxLength === Infinity
-        ? ["The format has no maxLength, so nothing can be cut. Give it your trainer's."]
+        ? [
+            `The format has no maxLength, so ${ofModel ? `rows were judged by ${limit}` : 'nothing can be cut'}. Give it your trainer's.`,
+          ]
         : []),
     ],
     groups: groups.finish(),

@@ -122,6 +122,37 @@ export class TurnFinder {
     return parts.some(({ name }) => name === 'answer') ? parts : undefined
   }
 
+  /** How a row begins: with a conversation, inside one, or with text that is not of this template. */
+  beginning({ ids, start, end, documents }: Sequence): 'whole' | 'inside' | 'foreign' {
+    const { text, owner } = this.spell(ids, start, documents[0] ?? end)
+    if (this.startsWhole(ids, text, owner)) return 'whole'
+    return documents.length > 0 ||
+      text.includes(this.open) ||
+      this.closers.some((each) => text.slice(0, -each.length).includes(each))
+      ? 'inside'
+      : 'foreign'
+  }
+
+  /** `owner` has, for each character of `text`, its token. */
+  private spell(ids: number[], from: number, to: number): { text: string; owner: number[] } {
+    let text = ''
+    const owner: number[] = []
+    for (let i = from; i < to; i++) {
+      let piece = this.spelled.get(ids[i]!)
+      if (piece === undefined) this.spelled.set(ids[i]!, (piece = compact(this.pieces.bytes(ids[i]!))))
+      text += piece
+      while (owner.length < text.length) owner.push(i)
+    }
+    return { text, owner }
+  }
+
+  private startsWhole(ids: number[], text: string, owner: number[]): boolean {
+    return this.heads.some((head) => {
+      const at = text.indexOf(head.slice(0, 40))
+      return at !== -1 && owner.slice(0, at).every((token) => this.pieces.isSpecial(ids[token]!))
+    })
+  }
+
   private nextOpening(text: string, from: number): [index: number, opener: string] {
     const opened = text.indexOf(this.open, from)
     const { reopen } = this
@@ -135,15 +166,7 @@ export class TurnFinder {
   }
 
   private inDocument(ids: number[], from: number, to: number): Part[] {
-    let text = ''
-    /** For each character of `text`, its token. */
-    const owner: number[] = []
-    for (let i = from; i < to; i++) {
-      let piece = this.spelled.get(ids[i]!)
-      if (piece === undefined) this.spelled.set(ids[i]!, (piece = compact(this.pieces.bytes(ids[i]!))))
-      text += piece
-      while (owner.length < text.length) owner.push(i)
-    }
+    const { text, owner } = this.spell(ids, from, to)
     const parts: Part[] = []
     // A token that also holds a neighbour's characters belongs to neither.
     const add = (name: string, first: number, next: number): void => {
@@ -155,10 +178,7 @@ export class TurnFinder {
       at + Math.max(...markup.map((each) => sharedStart(text.slice(at, at + each.length), each).length))
 
     // A row that was cut from the middle of a conversation starts in a turn of unknown role.
-    const startsWhole = this.heads.some((head) => {
-      const at = text.indexOf(head.slice(0, 40))
-      return at !== -1 && owner.slice(0, at).every((token) => this.pieces.isSpecial(ids[token]!))
-    })
+    const startsWhole = this.startsWhole(ids, text, owner)
     for (let at = 0; at < text.length;) {
       const [opened, opener] = this.nextOpening(text, at)
       const until = opened === -1 ? text.length : opened

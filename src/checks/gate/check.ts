@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises'
-import { createContext, type RunContext } from '../../core/context.js'
+import { createContext, finishReading, type RunContext } from '../../core/context.js'
 import { percent, plural } from '../../core/numbers.js'
 import { checkOptions } from '../../core/options.js'
 import { createReport, type CheckReport } from '../../core/report.js'
@@ -30,7 +30,8 @@ export async function runGate(
   const field = await measureField(tokenizer, gate, context)
   const contests = await rankField(field, gate, context)
   const findings = judge(field, contests, gate)
-  const comparison = comparisonReport(field, contests, findings, gate)
+  await finishReading(context)
+  const comparison = comparisonReport(field, contests, [...findings, ...context.faults.findings()], gate)
   if (gate.report)
     await writeAtomically(toPath(gate.report), (draft) => writeFile(draft, `${JSON.stringify(comparison, null, 2)}\n`))
   await addGateViews(contests, gate.by, context)

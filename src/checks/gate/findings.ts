@@ -159,11 +159,14 @@ function notLossless({ candidate }: Field, { corpora }: Gate): Finding[] {
   ]
 }
 
+/** Only a warning: a rival cannot be mended, and a candidate that loses text is not lossless. */
 function flatteredSystems(contests: Contest[]): Finding[] {
   const marked = contests.flatMap(({ corpus, candidate, baselines }) =>
     [candidate, ...baselines]
       .filter(isFlattered)
       .map(({ system, metrics }) => `${percent(metrics.unknownTokenRatio)} for ${system.name} on ${corpus.name}`),
   )
-  return marked.length === 0 ? [] : [flattered(`the share of unknown tokens is ${listSome(marked, 4)}`, marked.length)]
+  return marked.length === 0
+    ? []
+    : [{ ...flattered(`the share of unknown tokens is ${listSome(marked, 4)}`, marked.length), severity: 'warning' }]
 }

@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.js'
 import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
-import { quote } from '../../core/quote.js'
+import { quoteSome } from '../../core/quote.js'
 import { createReport, Tally, type Case, type CheckReport, type Finding } from '../../core/report.js'
 import { RowFaults } from '../../core/row-faults.js'
 import { countText } from '../../core/text.js'
@@ -15,7 +15,7 @@ import { NearDuplicates } from './near.js'
 import { HashTable, Locations, Numbers } from './tables.js'
 
 export interface DuplicateOptions extends GroupOptions {
-  /** What to compare: a column, a list of columns or a function of the row. Default: all but id columns. */
+  /** What to compare: a column, a list of columns or a function of the row. Default: all but ids, addresses and dates. */
   by?: By
   /** Also find rows that are at least this alike, from 0.3 to 1. It reads the rows twice. */
   similarity?: number
@@ -134,7 +134,7 @@ class Search {
     const { similarity } = this.options
     const checked = this.locations.count
     const repeats = Object.values(tallies).reduce((sum, { count }) => sum + count, 0)
-    const ids = [...this.examples.ids].map((id) => quote(id)).join(', ')
+    const ids = this.examples.ids.size > 0 && quoteSome([...this.examples.ids], 12)
     return createReport({
       check: 'toHaveNoDuplicates',
       checked,
@@ -149,7 +149,7 @@ class Search {
       findings: this.findings(),
       groups: this.groups.finish(),
       notes: [
-        ...(ids ? [`Rows were compared without ${ids}. To compare an id too, list the columns in by.`] : []),
+        ...(ids ? [`Rows were compared without ${ids}. To compare those too, list the columns in by.`] : []),
         ...(leftOut > 0 ? [`Left out, as null: ${plural(leftOut, unit)}.`] : []),
       ],
     })

@@ -3,7 +3,9 @@ import { InputError, locateThrow } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { either, is, rule, type Rule } from '../../core/options.js'
 import { isPromise, isRecord, kindOf } from '../../core/values.js'
+import { isMessages } from '../../prompts/rows.js'
 import { readColumn, type Row } from '../../sources/columns.js'
+import { isProvenanceCell, kindOfColumn, type ColumnKind } from '../../sources/provenance.js'
 
 // oxlint-disable-next-line typescript/no-explicit-any -- the row is whatever the user's source holds
 type Picker = (row: any) => unknown
@@ -20,13 +22,10 @@ export const BY_RULE: Rule = either(
   is.function,
 )
 
-/** Columns that number or name a row, and so differ between two copies of one example. */
-const ID_COLUMN =
-  /^(_?id|u?uid|guid|idx|index|(row|example|sample|doc|document)_?(id|idx)|unnamed: 0|__index_level_0__|)$/i
-
 /** Takes from each row the part that is compared. */
 export class Examples {
-  /** The id columns that were left out. */
+  private readonly kinds = new Map<string, ColumnKind>()
+  /** The columns of ids, addresses and dates that were left out. */
   readonly ids = new Set<string>()
   /** Undefined unless `by` names columns. */
   readonly columns: readonly string[] | undefined
@@ -71,15 +70,50 @@ export class Examples {
   }
 
   private withoutIds(row: Row): Row {
-    const keys = Object.keys(row)
-    const ids = keys.filter((key) => ID_COLUMN.test(key))
-    if (ids.length === 0) return row
-    const rest = keys.filter((key) => !ids.includes(key))
+    let dropped: string[] = []
+    const bare = this.without(row, dropped, true)
+    if (dropped.length === 0) return row
+    // In a table of figures or of short labels, a date or a key is what says which row it is.
+    if (holdsProse(bare)) return this.noting(bare, dropped)
+    const rest = this.without(row, (dropped = []), false)
     // In `{ id, label: 1 }` the id is all that says which example it is.
-    if (!rest.some((key) => typeof row[key] === 'string' || (typeof row[key] === 'object' && row[key]))) return row
-    for (const id of ids) this.ids.add(id)
-    return Object.fromEntries(rest.map((key) => [key, row[key]]))
+    const hasMore = Object.values(rest).some(
+      (value) => typeof value === 'string' || (typeof value === 'object' && value),
+    )
+    return hasMore ? this.noting(rest, dropped) : row
   }
+
+  private noting(row: Row, dropped: string[]): Row {
+    for (const key of dropped) if (this.ids.size < MOST_NAMES) this.ids.add(key)
+    return row
+  }
+
+  /** Without the row's own id or, with `all`, without any id, address or date, also in its metadata and messages. */
+  private without(row: Row, dropped: string[], all: boolean): Row {
+    const rest = Object.create(null) as Row
+    for (const key in row) {
+      const value = row[key]
+      const kind = this.kindOf(key)
+      if (kind === 'own id' || (all && isProvenanceCell(kind, value))) dropped.push(key)
+      else if (all && kind === 'metadata' && isRecord(value)) rest[key] = this.without(value, dropped, all)
+      else if (all && isMessages(value)) rest[key] = value.map((message) => this.without(message, dropped, all))
+      else rest[key] = value
+    }
+    return rest
+  }
+
+  private kindOf(column: string): ColumnKind {
+    let kind = this.kinds.get(column)
+    if (!kind && this.kinds.size < MOST_NAMES) this.kinds.set(column, (kind = kindOfColumn(column)))
+    return kind ?? kindOfColumn(column)
+  }
+}
+
+const MOST_NAMES = 1000
+
+/** Three words, or some text in a script that needs no spaces. */
+function holdsProse(row: Row): boolean {
+  return stringsIn(row).some((text) => /\S\s+\S+\s+\S|\p{Lo}{6}/u.test(text.slice(0, 200)))
 }
 
 /** Every string in a value, in an order that does not depend on the order of keys. */

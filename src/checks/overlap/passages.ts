@@ -22,18 +22,22 @@ export interface Passage {
   item: Item
   text: string
   role: Role
+  /** A user's turn after the first. It counts as an answer does, and also where the other side asks the same. */
+  isFollowUp?: boolean
 }
 
 const SETTING = /^(system(_?(prompt|message))?|developer|tools|functions)$/i
 const LABEL =
   /^(role|from|type|source|url|license|lang(uage)?|category|subject|topic|domain|dataset|split|date|timestamp|meta(data)?|.*_id)$/i
 const PROMPT = /^(question|prompt|query|problem)$/i
+/** The question, where the row has only one of them. Otherwise an instruction, and what it is applied to. */
+const TASK = /^(instruction|inputs?)$/i
 const CONTEXT = /^(context|passage|article|document)s?$/i
 const ANSWER =
   /^((answer|response|output|completion|solution|target|label|choice|option|ending)s?|chosen|rejected|assistant|gpt|model|bot|[a-e])$/i
 const USER = /^(user|human|prompter)$/i
 
-interface Found extends Pick<Passage, 'text' | 'role'> {
+interface Found extends Pick<Passage, 'text' | 'role' | 'isFollowUp'> {
   /** Its keys and indexes, to sort by. */
   path: string
 }
@@ -46,28 +50,33 @@ export function textsOf(example: unknown, named: readonly string[] | undefined, 
   const found: Found[] = []
   let asked = false
 
-  function walk(value: unknown, role: Role, path: string): void {
+  function walk(value: unknown, role: Role, path: string, isFollowUp = false): void {
     if (typeof value === 'string') {
-      if (value !== '') found.push({ text: value, role, path })
-    } else if (Array.isArray(value)) value.forEach((each, i) => walk(each, role, `${path}\0${String(i).padStart(9)}`))
+      if (value !== '') found.push({ text: value, role, path, isFollowUp })
+    } else if (Array.isArray(value))
+      value.forEach((each, i) => walk(each, role, `${path}\0${String(i).padStart(9)}`, isFollowUp))
     else if (isRecord(value)) {
       const speaker = value.role ?? value.from
       if (typeof speaker === 'string' && value !== example) {
         if (SETTING.test(speaker)) return
         // Later turns are often "Thanks" or "Can you tell me more about that?".
+        isFollowUp = USER.test(speaker) && asked
         role = USER.test(speaker) && !asked ? 'prompt' : 'answer'
         asked ||= role === 'prompt'
       }
       for (const key of Object.keys(value)) {
         const isNamed = value === example && named?.includes(key)
         if (isNamed || !(SETTING.test(key) || isLabel(value, key)))
-          walk(value[key], roleOf(key) ?? role, `${path}\0${key}`)
+          walk(value[key], roleOf(key) ?? role, `${path}\0${key}`, isFollowUp)
       }
     }
   }
 
   walk(example, 'other', '')
   if (found.length === 1 && found[0]!.role === 'other') found[0]!.role = 'whole'
+  const tasks = found.filter(({ role, path }) => role === 'other' && TASK.test(path.slice(1)))
+  if (tasks.length === 1 && !found.some(({ role }) => role === 'prompt' || role === 'context'))
+    tasks[0]!.role = 'prompt'
   return found
 }
 
@@ -92,6 +101,17 @@ export function joined(item: Item): Passage | undefined {
     (a, b) => Number(a.role === 'answer') - Number(b.role === 'answer') || (a.path < b.path ? -1 : 1),
   )
   return { item, text: sorted.map(({ text }) => text).join('\n'), role: 'whole' }
+}
+
+/** What a row asks. Rows that ask the same are one problem with several solutions, however often it comes. */
+export function askedIn({ passages }: Item): Passage[] {
+  const hasPrompt = passages.some(({ role }) => role === 'prompt')
+  const isMaterial = (path: string): boolean => /^\0(inputs?|text|sentence|code|source|image)s?(\0|$)/i.test(path)
+  const asked = passages.filter(
+    ({ role, path, isFollowUp }) =>
+      isFollowUp || (role !== 'answer' && (role !== 'other' || !hasPrompt || isMaterial(path))),
+  )
+  return asked.length > 0 ? asked : passages
 }
 
 /** A passage for a message. One that is `joined` is shown in its row's own order. */

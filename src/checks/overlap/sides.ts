@@ -60,10 +60,10 @@ export class Side {
     const example = isDocument && this.options.byIsShared && examples.columns ? entry.value : examples.of(entry)
     const group = this.groups?.add(entry)
     const item: Item = { index: this.rows++, location: entry.location, group, isDocument, passages: [] }
-    for (const { text, role, path } of textsOf(example, examples.columns, examples.by !== undefined)) {
-      if (!/[\p{L}\p{N}]/u.test(text)) continue
-      item.passages.push({ item, text, role, path })
-      this.characters += text.length
+    for (const found of textsOf(example, examples.columns, examples.by !== undefined)) {
+      if (!/[\p{L}\p{N}]/u.test(found.text)) continue
+      item.passages.push({ item, ...found })
+      this.characters += found.text.length
     }
     if (item.passages.length > 0) this.waiting.push(item)
     else this.leftOut++

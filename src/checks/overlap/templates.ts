@@ -1,6 +1,6 @@
 import { breathe } from '../../core/context.js'
 import { ValueHash } from './hash.js'
-import type { Item, Passage } from './passages.js'
+import { askedIn, type Item, type Passage } from './passages.js'
 import { HashTable, Numbers, type Hash } from './tables.js'
 import { WORD, type Words } from './words.js'
 
@@ -24,14 +24,14 @@ export class Templates {
     const seen = new HashTable()
     const hashes = new ValueHash()
     let row = 0
-    for (const { passages } of items) {
+    for (const item of items) {
       await breathe(signal)
-      const letters = passages.map(({ text }) => ({ ...words.read(text).hash(0, words.letters) }))
+      const letters = askedIn(item).map(({ text }) => ({ ...words.read(text).hash(0, words.letters) }))
       letters.sort((one, other) => one.a - other.a)
-      // Copies of one row do not make it a template.
+      // Copies of one question do not make it a template.
       if (seen.add(hashes.of(letters), row + 1) <= row) continue
       row++
-      for (const { text, role } of passages) {
+      for (const { text, role } of item.passages) {
         if (role === 'context') continue
         words.read(text)
         this.count(words.hash(0, words.letters), row)

@@ -20,6 +20,8 @@ export interface Match {
 /** How many words a text needs before it means something that the other side has it too. */
 const SAME_FROM: Record<Role, number> = { whole: 0, prompt: 3, context: 5, other: 5, answer: Infinity }
 const SHORT_UNDER = 5
+/** The same, for a question that the other side has in a later turn. */
+const ASKS_FROM = { prompt: 4, whole: 5 }
 /** The same, for finding it inside a longer text. The lines of a corpus are stock phrases more often than questions are. */
 const INSIDE_FROM = { line: 8, question: 6, unspaced: 5 }
 const LETTERS_IN_WORD = 4
@@ -29,6 +31,8 @@ const ANCHOR = 12
 /** Some passages, to be found in others: whole, inside them, or by a long run. Each method takes a passage as `words`. */
 export class TextIndex {
   private readonly same: Postings
+  private readonly questions: Postings
+  private readonly followUps: Postings
   private readonly inside: Postings
   private readonly runs: Postings
   private readonly lengths = new Map<number, number[]>()
@@ -39,6 +43,8 @@ export class TextIndex {
     everyRow: boolean,
   ) {
     this.same = new Postings(everyRow)
+    this.questions = new Postings(everyRow)
+    this.followUps = new Postings(everyRow)
     this.inside = new Postings(everyRow)
     this.runs = new Postings(everyRow)
     this.word = measure.unit === 'character' ? WORD * LETTERS_IN_WORD : WORD
@@ -46,6 +52,8 @@ export class TextIndex {
 
   addWhole(passage: Passage, words: Words): void {
     if (this.standsAlone(passage, words)) this.same.add(words.hash(0, words.letters), passage)
+    if (passage.isFollowUp) this.followUps.add(words.hash(0, words.letters), passage)
+    else if (this.asks(passage, words)) this.questions.add(words.hash(0, words.letters), passage)
   }
 
   addRuns(passage: Passage, words: Words): void {
@@ -74,6 +82,10 @@ export class TextIndex {
   }
 
   findWhole(scanned: Passage, words: Words, found: (match: Match) => void): void {
+    // Two later turns are not compared in this way: any two sets have "Can you tell me more about that?".
+    const others = scanned.isFollowUp ? this.questions : this.asks(scanned, words) ? this.followUps : undefined
+    for (const indexed of others?.take(words.hash(0, words.letters)) ?? [])
+      found({ kind: 'same', indexed, scanned, from: 0, to: words.count })
     if (!this.standsAlone(scanned, words)) return
     for (const indexed of this.same.take(words.hash(0, words.letters)) ?? []) {
       const short = indexed.item.isDocument && scanned.item.isDocument && words.size < SHORT_UNDER * this.word
@@ -103,6 +115,10 @@ export class TextIndex {
       const passages = this.runs.take(hash)
       if (passages) for (const indexed of passages) found({ kind: 'run', indexed, scanned, from, to })
     })
+  }
+
+  private asks({ role }: Passage, { size }: Words): boolean {
+    return (role === 'prompt' || role === 'whole') && size >= ASKS_FROM[role] * this.word
   }
 
   private standsAlone({ role }: Passage, { size }: Words): boolean {

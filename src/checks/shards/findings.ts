@@ -12,7 +12,10 @@ export interface ShardExpectations {
   packed?: boolean
 }
 
-export interface Totals extends Record<'mismatched' | 'outside' | 'unended' | 'undivided' | 'empty', Cases> {
+export interface Totals extends Record<
+  'mismatched' | 'outside' | 'unended' | 'undivided' | 'empty' | 'unfilled',
+  Cases
+> {
   tokens: number
   documents: number
 }
@@ -27,7 +30,7 @@ export function shardFindings(
   totals: Totals,
   options: ScanOptions & ShardExpectations,
 ): Finding[] {
-  const { mismatched, outside, unended, undivided, empty } = totals
+  const { mismatched, outside, unended, undivided, empty, unfilled } = totals
   const of = (code: FindingCode, cases: Cases, summary: string, advice: Advice): Finding[] =>
     cases.count === 0 ? [] : [finding(code, { ...cases, summary, ...advice })]
   return [
@@ -64,6 +67,11 @@ export function shardFindings(
       `${plural(undivided.count, 'shard')} without a single end token ${options.eosId}`,
       NO_END,
     ),
+    ...of('unfilled-shard', unfilled, `${plural(unfilled.count, 'long run')} of the id 0`, {
+      cause:
+        'The file was made at its full size, and the job stopped or counted too many tokens. The zeros are trained on.',
+      fix: 'Write it again, and cut it to the tokens that were written.',
+    }),
     ...of('empty-document', empty, `${plural(empty.count, 'document')} without text`, {
       cause: 'Empty texts were tokenized, or both the tokenizer and the script appended the end token.',
       fix: 'Drop empty texts before tokenizing, and append the end token once.',

@@ -1,7 +1,8 @@
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { listSome } from '../../core/quote.js'
 import { createReport, type CheckReport } from '../../core/report.js'
+import { RowFaults } from '../../core/row-faults.js'
+import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { shardFindings, type ShardExpectations, type Totals } from './findings.js'
 import { addCase, addCases, noCases, type ScanOptions, type ShardResult } from './result.js'
 
@@ -30,12 +31,14 @@ export function mergeShards(
     unended: noCases(),
     undivided: noCases(),
     empty: noCases(),
+    unfilled: noCases(),
   }
   let [checked, divided, masked] = [0, 0, 0]
 
   for (const result of results) {
     const { file, kind, mismatch, parts, delimiters, unended } = result
     addCases(totals.outside, result.outside)
+    addCases(totals.unfilled, result.unfilled)
     if (mismatch) addCase(totals.mismatched, () => mismatch)
     else if (kind === 'documents' || (kind === 'rows' && !packed)) {
       totals.documents += parts
@@ -57,8 +60,11 @@ export function mergeShards(
     }
   }
 
-  const hollow = results.filter((result) => result.tokens === 0 && !result.mismatch).map(({ file }) => file)
-  if (hollow.length > 0) notes.push(`No tokens are in ${listSome(hollow, 4)}.`)
+  const unread = new RowFaults()
+  for (const { file, tokens: count, mismatch, faults } of results) {
+    if (count === 0 && !mismatch) unread.addFile(FILE_FAULTS.empty, { location: { file } })
+    unread.merge(faults)
+  }
   if (packed && options.packed === undefined && results.some(({ kind }) => kind === 'rows'))
     notes.push('Most rows have one length, so they were taken as packed. If each is a document, set packed: false.')
   if (masked > 0)
@@ -70,7 +76,7 @@ export function mergeShards(
       fix: 'Leave documents out.',
     })
 
-  const findings = shardFindings(results, totals, options)
+  const findings = [...shardFindings(results, totals, options), ...unread.findings()]
   const dtypes = [...new Set(results.flatMap((result) => result.dtypes))]
   const { documents, mismatched } = totals
   const counted =

@@ -1,11 +1,13 @@
 import type { Piece } from '../../batches/shards/shard.js'
 import { MAX_CASES, type Case } from '../../core/report.js'
+import type { FaultCounts } from '../../core/row-faults.js'
 
 export interface ScanOptions {
   vocabularySize: number
   /** Null for data that has no delimiter. */
   eosId: number | null
   bosId?: number
+  padId?: number
 }
 
 /** A `Tally` as plain JSON. */
@@ -37,7 +39,10 @@ export interface ShardResult {
   doubled: Cases
   /** Parts, or stretches between delimiters, with something that is no id. */
   outside: Cases
+  /** Runs of zeros that are no padding. */
+  unfilled: Cases
   notes: string[]
+  faults: FaultCounts
 }
 
 export function noCases(): Cases {
@@ -46,8 +51,8 @@ export function noCases(): Cases {
 
 export function noResult(file: string): ShardResult {
   const counts = { tokens: 0, parts: 0, longest: 0, atLongest: 0, opened: 0, delimiters: 0 }
-  const faults = { unended: noCases(), empty: noCases(), doubled: noCases(), outside: noCases() }
-  return { file, dtypes: [], masked: false, ...counts, ...faults, notes: [] }
+  const faults = { unended: noCases(), empty: noCases(), doubled: noCases(), outside: noCases(), unfilled: noCases() }
+  return { file, dtypes: [], masked: false, ...counts, ...faults, notes: [], faults: [] }
 }
 
 export function addCase(to: Cases, describe: () => Case): void {

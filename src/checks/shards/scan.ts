@@ -6,9 +6,11 @@ import type { Piece, Shard } from '../../batches/shards/shard.js'
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
+import { RowFaults } from '../../core/row-faults.js'
 import { whyNoId } from '../batch/id-range.js'
 import { addCase, noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
+import { ZeroRuns } from './zeros.js'
 
 /** Reads one shard whole. Its arguments and its result are plain JSON, so it can run on another machine. */
 export async function scanShard(
@@ -17,10 +19,12 @@ export async function scanShard(
   context: RunContext = createContext(),
 ): Promise<ShardResult> {
   const scanner = new Scanner(shard.name, options)
-  const notes = new Set<string>()
+  const zeros = new ZeroRuns(shard.name, options)
+  const [notes, faults] = [new Set<string>(), new RowFaults()]
   try {
-    for await (const piece of readShard(shard, { ...context, notes })) {
+    for await (const piece of readShard(shard, { ...context, notes, faults })) {
       scanner.add(piece)
+      zeros.add(piece)
       context.progress.done += piece.ids.length
     }
   } catch (error) {
@@ -30,7 +34,7 @@ export async function scanShard(
       mismatch: { location: error.location, note: `${error.problem}${error.advice ? ` ${error.advice}` : ''}` },
     }
   }
-  return { ...scanner.result, notes: [...notes] }
+  return { ...scanner.result, unfilled: zeros.finish(), notes: [...notes], faults: faults.counts() }
 }
 
 /** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */

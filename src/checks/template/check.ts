@@ -6,7 +6,7 @@ import type { Location } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
-import { isMessages, type Conversation } from '../../prompts/rows.js'
+import { isMessages, refuseHuge, type Conversation } from '../../prompts/rows.js'
 import { templateOf } from '../../prompts/template/index.js'
 import { withToolArguments } from '../../prompts/tool-calls.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -58,7 +58,7 @@ export async function checkChatTemplate(
   if (rows) {
     read = await visitRows(rows, context, async (entry) => {
       await breathe(context.signal)
-      ledger.add(await examine(prepare(asConversation(entry)), bench), entry.location)
+      ledger.add(await examine(prepare(asConversation(refuseHuge(entry))), bench), entry.location)
     })
   } else {
     const probes = await runProbes(bench, prepare)

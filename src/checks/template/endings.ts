@@ -8,6 +8,8 @@ import type { StopTokens } from './stop-tokens.js'
 export interface Habits {
   /** Whether it writes anything after a last answer in words. */
   closes: boolean
+  /** Whether an answer has a header that the generation prompt does not write. */
+  lacksPrompt: boolean
   /** Whether the text after an answer opens another. */
   opensAnswer(tail: string): boolean
 }
@@ -36,7 +38,12 @@ export function habitsOf(render: Render): Habits {
   const prompt = wordsOf(between(1, true)[1])
   const [opening, common] = [wordsOf(beforeAnswer), wordsOf(beforeQuestion)]
   const telling = prompt.filter((word) => opening.includes(word) && !common.includes(word))
+  const [afterQuestion, invited, answering] = [between(1, false)[1], between(1, true)[1], between(2, false)[1]]
+  const rest = invited !== undefined && answering?.startsWith(invited) ? answering.slice(invited.length) : ''
+  // What a model writes itself, such as an empty reasoning block or a channel, is no header.
+  const header = rest.replace(/<[^<>]*think[^<>]*>|\[\/?THINK\]/gi, '').trim()
   return {
+    lacksPrompt: header !== '' && (invited === afterQuestion || /assistant/i.test(header)),
     closes: ending?.trim() !== '',
     opensAnswer(tail) {
       const words = wordsOf(tail)

@@ -1,5 +1,5 @@
 import { escapeInvisible, quote } from '../../core/quote.js'
-import type { Evidence } from '../../core/report.js'
+import type { Case, Evidence } from '../../core/report.js'
 import { firstDifference } from '../../core/text.js'
 import { diagnose } from '../../prompts/remedies.js'
 import type { Conversation } from '../../prompts/rows.js'
@@ -47,6 +47,8 @@ export async function examine(conversation: Conversation, bench: Bench): Promise
 
   const tail = tailOf(marked, last, answered)
   if (tail !== undefined) symptoms.push(...(await findEndings(firstMessages(conversation, last + 1), tail, bench)))
+  if (bench.habits.lacksPrompt && last > 0)
+    symptoms.push({ fault: FAULTS.noPrompt, describe: () => promptAndTraining(conversation, last, render) })
   symptoms.push(
     ...changedTurns(conversation, marked, text, render),
     ...otherPrompt(conversation, marked, last, answered, render),
@@ -89,14 +91,17 @@ function otherPrompt(
   if (last === 0 || marked.messages[last - 1]!.role === 'assistant') return []
   const prompt = render(firstMessages(marked, last), true)
   if (typeof prompt !== 'string' || answered.startsWith(prompt)) return []
-  const describe: Symptom['describe'] = () => ({
+  return [{ fault: FAULTS.promptMismatch, describe: () => promptAndTraining(conversation, last, render) }]
+}
+
+function promptAndTraining(conversation: Conversation, last: number, render: Render): Omit<Case, 'location'> {
+  return {
     note: `before messages[${last}]`,
     evidence: contrast({
       inference: render(firstMessages(conversation, last), true),
       training: render(firstMessages(conversation, last + 1)),
     }),
-  })
-  return [{ fault: FAULTS.promptMismatch, describe }]
+  }
 }
 
 /** Two texts, where they part. */

@@ -89,11 +89,24 @@ export const FAULTS = {
     cause: 'The template strips reasoning, as many do before the last user turn, or reads it from another field.',
     fix: 'To train on it, make a row for each answer, or use a template that keeps it.',
   },
+  lastReasoning: {
+    code: 'content-dropped',
+    what: 'whose last answer loses the reasoning in its text',
+    cause:
+      'The template is made for inference, and strips reasoning from every turn. The model would unlearn to reason.',
+    fix: 'Train with a template that keeps it, or take the reasoning out of the rows.',
+  },
   openTurn: {
     code: 'generation-prompt-in-training-text',
     what: 'ending with an open assistant turn',
     cause: 'The template writes the generation prompt whether or not it is asked to.',
     fix: 'Put that part inside {% if add_generation_prompt %}, and do not set that variable for training.',
+  },
+  noPrompt: {
+    code: 'generation-prompt-missing',
+    what: 'whose answer has a header that the generation prompt lacks',
+    cause: 'The template ignores add_generation_prompt, so at inference nothing tells the model that it is its turn.',
+    fix: "End the template with {% if add_generation_prompt %}, the assistant's header, and {% endif %}.",
   },
   wrongStop: {
     code: 'wrong-stop-token',

@@ -38,7 +38,8 @@ function lossesIn({ marks, messages }: Marked, text: string): Map<TemplateFault,
   const losses = new Map<TemplateFault, Loss>()
   for (const mark of marks) {
     const [end, role] = [found.get(mark.word), messages[mark.message]?.role]
-    const fault = end === undefined ? absent(mark, role) : garbled(mark, role, text.slice(end, end + 40))
+    const isLast = mark.message === messages.length - 1
+    const fault = end === undefined ? absent(mark, role, isLast) : garbled(mark, role, text.slice(end, end + 40))
     if (fault && !losses.has(fault)) losses.set(fault, { mark })
 
     const start = mark.closes && found.get(mark.closes.word)
@@ -64,8 +65,9 @@ function firstLostWord(given: string, printed: string): number | undefined {
   return undefined
 }
 
-function absent({ piece }: Mark, role: string | undefined): TemplateFault | undefined {
+function absent({ piece }: Mark, role: string | undefined, isLast: boolean): TemplateFault | undefined {
   if (piece === 'no-arguments') return undefined
+  if (piece === 'thought') return isLast ? FAULTS.lastReasoning : FAULTS.reasoning
   if (piece === 'reasoning' || piece === 'tools') return FAULTS[piece]
   if (piece !== 'text' && piece !== 'part') return FAULTS.calls
   if (role === 'system' || role === 'developer') return FAULTS.system
@@ -96,7 +98,7 @@ function describe(
     return { note, evidence: { rendered: quote(text, { around }) } }
   }
   if (lostAt !== undefined) return { note, evidence: { lost: quote(mark.closes!.text.slice(lostAt)) } }
-  if (mark.piece === 'reasoning') return { note }
+  if (mark.piece === 'reasoning' || mark.piece === 'thought') return { note }
   if (fault !== FAULTS.calls) return { note, evidence: { role: quote(message.role), text: quote(textOf(message)) } }
   return { note, evidence: { calls: showValue(message.tool_calls!.map((call) => call?.function ?? call)) } }
 }

@@ -8,7 +8,17 @@ import { hasCalls, parsed, withFunction } from '../../prompts/tool-calls.js'
  */
 export interface Mark {
   word: string
-  piece: 'text' | 'part' | 'reasoning' | 'call' | 'arguments' | 'string-arguments' | 'no-arguments' | 'tools'
+  /** `reasoning` is a field of its own, and a `thought` is reasoning in the text. */
+  piece:
+    | 'text'
+    | 'part'
+    | 'reasoning'
+    | 'thought'
+    | 'call'
+    | 'arguments'
+    | 'string-arguments'
+    | 'no-arguments'
+    | 'tools'
   /** The index of its message; -1 for the tools. */
   message: number
   /** Of the mark that ends a text: the one that starts it, and what stands between the two. */
@@ -94,7 +104,7 @@ function markText(text: string, role: string, piece: Mark['piece'], mark: NewMar
   const end = text.indexOf(THOUGHT_END)
   if (end === -1) return atBothEnds(text)
   const [thought, rest] = [text.slice(0, end), text.slice(end + THOUGHT_END.length)]
-  const word = isFilled(thought.replace('<think>', '')) ? mark('reasoning') : ''
+  const word = isFilled(thought.replace('<think>', '')) ? mark('thought') : ''
   return thought + word + THOUGHT_END + (isFilled(rest) ? atBothEnds(rest) : rest)
 }
 

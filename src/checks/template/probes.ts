@@ -1,6 +1,6 @@
 import type { Conversation, Message } from '../../prompts/rows.js'
 import { examine, type Bench, type Examined } from './examine.js'
-import type { Symptom } from './faults.js'
+import { FAULTS, type Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'
 
 export interface Probed extends Examined {
@@ -94,10 +94,18 @@ export async function runProbes(bench: Bench, prepare: (probe: Conversation) => 
     await run('plain', { messages: PLAIN }),
     excuse(await run('system', { messages: SYSTEM }), isRefusal),
     await run('several turns', { messages: TURNS }),
-    excuse(await run('reasoning in the content', { messages: INLINE_REASONING }), isRefusal),
+    excuse(
+      await run('reasoning in the content', { messages: INLINE_REASONING }),
+      (symptom) => isRefusal(symptom) || symptom.fault === FAULTS.lastReasoning,
+    ),
     ...(readsReasoning ? [excuse(await run('reasoning in a field', { messages: FIELD_REASONING }), isRefusal)] : []),
     ...forms.map((form, i) =>
-      excuse(form, (symptom) => isLoss(symptom) && (i > 0 || oneWorks || !hasTools || isRefusal(symptom))),
+      excuse(
+        form,
+        (symptom) =>
+          symptom.fault === FAULTS.doubleEncoded ||
+          (isLoss(symptom) && (i > 0 || oneWorks || !hasTools || isRefusal(symptom))),
+      ),
     ),
     excuse(await run('content as parts', { messages: PARTS }), isLoss),
   ]

@@ -16,10 +16,11 @@ export async function checkUnknownTokens(on: OnText, maxRatio: number, context: 
 
   const findings: Finding[] = []
   if (unknownTokenRatio > maxRatio) findings.push(unknownTokens(statistics))
-  if (!hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom') {
+  // Text that comes back whole went through no unknown token, whichever that is.
+  if (!hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom' && statistics.changes.count > 0) {
     findings.push(
       finding('unknown-id-not-set', {
-        summary: 'no token could be counted as unknown',
+        summary: 'text is changed, and no token could be counted as unknown',
         cause: 'An { encode, decode } object does not say which id is its unknown token.',
         fix: 'Name it: loadTokenizer(object, { unk: id }). If there is none, check with toRoundTrip instead.',
       }),

@@ -1,6 +1,5 @@
 import { isTrained, paddingMask, readBatch, type Batch } from '../../batches/batch.js'
 import type { BatchTraits } from '../../batches/batches.js'
-import { isAnyExample } from '../../batches/collate.js'
 import { fold } from '../../batches/field-names.js'
 import { fillOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
@@ -8,6 +7,7 @@ import type { Entry } from '../../core/feed.js'
 import { asRowLocation } from '../../core/location.js'
 import { isRecord } from '../../core/values.js'
 import type { BatchRow, Mark } from '../../core/views.js'
+import { isAnyExample } from '../../prompts/example.js'
 import { fromBatch } from '../examples/batch-rows.js'
 import { sidesOf, type Sequence } from '../examples/sequences.js'
 import { readTokenPairs } from '../pairs/layouts.js'
@@ -35,7 +35,8 @@ export function tokenRows(entry: Entry<unknown>, traits: BatchTraits, known: Pad
   const pairs = hasSides ? pairRows(entry, traits.padId) : undefined
   if (pairs) return pairs
 
-  const batch = readBatch(value, location, traits)
+  const whole = readBatch(value, location, traits)
+  const batch = whole.decoder ?? whole
   const half = holdsPairs(batch) ? batch.ids.rows.length / 2 : undefined
   return fromBatch(batch, known).map(({ sequences }, row) => ({
     ...batchRow(batch, row, sequences[0]!, known),

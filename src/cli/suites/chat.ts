@@ -18,7 +18,7 @@ export async function addChat(job: Job, set: DataSet): Promise<void> {
   let rendering = {}
   if (tokenizer?.hasTemplate) {
     await survey.check((context) => checkChatTemplate(tokenizer.loaded, sample.feed, {}, context))
-    const limit = await lengthLimit(job, sample, chatTemplate())
+    const limit = await lengthLimit(job, sample, chatTemplate(), { orModels: true })
     const format = chatTemplate({ maxLength: limit?.value })
     await surveyExamples(job, tokenize(sample.handle, { tokenizer: tokenizer.loaded, format }))
     rendering = {

@@ -1,8 +1,11 @@
+import { checkConversations } from '../../checks/conversations/check.js'
 import { checkTruncation } from '../../checks/examples/truncation.js'
 import { checkPairs } from '../../checks/pairs/check.js'
+import { checkChatTemplate } from '../../checks/template/check.js'
 import { feedOf } from '../../core/handle.js'
 import { chatTemplate } from '../../prompts/formats/chat-template.js'
 import { promptCompletion } from '../../prompts/formats/prompt-completion.js'
+import { conversationsOfSide, pairsOf } from '../../prompts/pair-sides.js'
 import { asPair, preferencePairs } from '../../prompts/pairs.js'
 import { tokenize } from '../../prompts/tokenize.js'
 import { commented } from '../code.js'
@@ -19,10 +22,17 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
   const { chosen, rejected } = asPair({ value: set.first, location: {} }, columns).value
   const isPlain = typeof chosen === 'string' && typeof rejected === 'string'
   const isReady = isPlain ? tokenizer?.loaded.special.eos !== undefined : tokenizer?.hasTemplate
+  const sides = isPlain
+    ? []
+    : (['chosen', 'rejected'] as const).map((name) => conversationsOfSide(pairsOf(sample.feed), name))
+  for (const side of sides) {
+    await survey.check((context) => checkConversations(side, tokenizer?.loaded, context))
+    if (tokenizer && isReady) await survey.check((context) => checkChatTemplate(tokenizer.loaded, side, {}, context))
+  }
   let rendering = {}
   if (tokenizer && isReady) {
     const makeFormat = isPlain ? promptCompletion : chatTemplate
-    const limit = await lengthLimit(job, sample, makeFormat())
+    const limit = await lengthLimit(job, sample, makeFormat(), { orModels: true })
     const format = makeFormat({ maxLength: limit?.value })
     const examples = feedOf(tokenize(sample.handle, { tokenizer: tokenizer.loaded, format }))!
     await survey.check((context) => checkPairs(examples, { tokenizer: undefined }, context))

@@ -39,9 +39,10 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   for await (const first of sample.handle.take(1)) task = first.task === undefined ? 'nq' : undefined
   const canTokenize = tokenizer?.loaded.special.eos !== undefined
   if (!canTokenize) survey.say(`To test the prompts too, add ${tokenizer ? '--eos' : 'a tokenizer'}.`)
-  const limit = canTokenize && (await lengthLimit(job, sample, retrievalQa({ task, maxLength: UNCUT })))
+  const limit =
+    canTokenize && (await lengthLimit(job, sample, retrievalQa({ task, maxLength: UNCUT }), { orModels: false }))
   if (tokenizer && limit) {
-    const format = retrievalQa({ task, maxLength: limit.value })
+    const format = retrievalQa({ task, maxLength: limit.value! })
     await surveyExamples(job, tokenize(sample.handle, { tokenizer: tokenizer.loaded, format }))
     file.preset('describeRetrievalQa', `prompts of ${sample.title}`, {
       data: sample.code,

@@ -43,7 +43,10 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
     }
     const report = await checkShards({ ...source, list }, ids, createContext())
     survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(first.length, 'shard')}, ${report.measured}.`)
-    await survey.check(() => Promise.resolve(report))
+    await survey.check(({ faults }) => {
+      faults.merge(listing.faults.counts())
+      return Promise.resolve(report)
+    })
     const count = report.metrics.tokens as number
     if (isWhole && report.pass)
       tokens = commented([atLeast(count), Infinity], `Counted ${figure(count)}. It may shrink by 10%.`)
@@ -58,6 +61,7 @@ function idsOf({ flags, tokenizer }: Job): {
   vocabularySize: number
   eosId: number | null
   bosId: number | undefined
+  padId: number | undefined
   stated: object
 } {
   const [size, eos] = [flags.count('vocabularySize'), eosOf(flags)]
@@ -72,5 +76,5 @@ function idsOf({ flags, tokenizer }: Job): {
   if (eosId !== null && eosId >= vocabularySize)
     throw new UsageError(`The EOS id ${eosId} is not in a vocabulary of ${vocabularySize}.`)
   const stated = { vocabularySize: size, eosId: eos === null || !tokenizer ? eosId : undefined }
-  return { vocabularySize, eosId, bosId: tokenizer?.loaded.special.bos, stated }
+  return { vocabularySize, eosId, bosId: tokenizer?.loaded.special.bos, padId: tokenizer?.loaded.special.pad, stated }
 }

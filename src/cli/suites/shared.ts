@@ -8,6 +8,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
 import type { AnyExample, PromptFormat } from '../../prompts/example.js'
 import { tokenize } from '../../prompts/tokenize.js'
+import { contextLengthOf } from '../../tokenizers/context-length.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Flags } from '../arguments.js'
 import { commented, type Code, type TestFile } from '../code.js'
@@ -95,14 +96,22 @@ export function atLeast(count: number): number {
   return Math.ceil(count * (1 - HEADROOM))
 }
 
-/** The trainer's length limit, or else one that all rows fit. The first rows say nothing of how long the others are. */
+/** The trainer's length limit, or else the model's, which a format needs not be given, or else one that all rows fit. The first rows say nothing of how long the others are. */
 export async function lengthLimit(
   { flags, survey, tokenizer }: Job,
   { handle, isWhole }: Sample<unknown>,
   uncut: PromptFormat<AnyExample>,
-): Promise<{ value: number; code: Code | number } | undefined> {
+  { orModels }: { orModels: boolean },
+): Promise<{ value: number | undefined; code: Code | number | undefined } | undefined> {
   const given = flags.count('maxLength')
   if (given) return { value: given, code: given }
+  const ofModel = orModels && (await contextLengthOf(tokenizer!.loaded))
+  if (ofModel) {
+    survey.say(
+      `Rows are judged by the model's limit of ${plural(ofModel.tokens, 'token')}. For your trainer's, give --max-length.`,
+    )
+    return { value: undefined, code: undefined }
+  }
   const longest = await survey.attempt(async (context) => {
     let most = 0
     for await (const chunk of feedOf(tokenize(handle, { tokenizer: tokenizer!.loaded, format: uncut }))!.read(

@@ -34,8 +34,7 @@ export async function addCorpus(job: Job, set: DataSet): Promise<void> {
   await addContract(job, sample, job.tokenizer)
 }
 
-/** The limits hold for the documents that they were measured on, so the test takes the same. */
-async function addPretraining({ survey, file, tokenizer, rows }: Job, sample: Sample<string>): Promise<void> {
+async function addPretraining({ survey, file, tokenizer }: Job, sample: Sample<string>): Promise<void> {
   const text = documentsOf('init', createHandle(withoutBlanks(documentsOf('init', sample.handle))))
   const on = { tokenizer: tokenizer!.loaded, text }
   await survey.check((context) => checkRoundTrip(on, {}, context), { warn: ['round-trip-whitespace'] })
@@ -43,26 +42,28 @@ async function addPretraining({ survey, file, tokenizer, rows }: Job, sample: Sa
   await survey.check((context) => checkDeterminism(on, undefined, context))
   const statistics = await survey.attempt((context) => statisticsWithTokens(on, context))
 
-  let checks = {}
+  let limits
   if (statistics) {
     const { fertility, charactersPerToken: length, documents } = basicMetrics(statistics)
     survey.say(`${figure(fertility)} tokens per word, and ${figure(length)} characters per token.`)
     const measured = (value: number): string => `Measured ${figure(value)} on ${plural(documents, 'document')}`
     const raised = (value: number): number => Math.ceil(value * (1 + HEADROOM) * 100) / 100
     const within = [Math.floor(length * (1 - HEADROOM) * 100) / 100, raised(length)]
-    checks = {
+    limits = {
       fertility: commented({ below: raised(fertility) }, `${measured(fertility)}, plus 10%.`),
       charactersPerToken: commented({ within }, `${measured(length)}, with 10% either way.`),
     }
   }
-  const take = sample.isWhole
-    ? Infinity
-    : commented(statistics?.documents ?? rows, 'Infinity tokenizes all, for which the limits may have to change.')
-  if (!sample.isWhole) survey.say('The test tokenizes only these documents. Its other checks read all.')
+  const common = { tokenizer: tokenizer!.code, corpus: sample.code }
   file.preset('describePretraining', `tokens of ${sample.title}`, {
-    tokenizer: tokenizer!.code,
-    corpus: sample.code,
-    take,
-    checks,
+    ...common,
+    checks: sample.isWhole ? limits : undefined,
+  })
+  if (sample.isWhole || !statistics) return
+  survey.say('These two limits are tested on the same documents. The other checks read on.')
+  file.preset('describePretraining', `lengths of the first tokens of ${sample.title}`, {
+    ...common,
+    take: commented(statistics.documents, 'The limits hold for the documents that they were measured on.'),
+    checks: { ...limits, roundTrip: false, unknownTokens: false, determinism: false },
   })
 }

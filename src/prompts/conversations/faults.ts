@@ -3,6 +3,7 @@ import type { RowFault } from '../../core/row-faults.js'
 export const NO_ANSWER: RowFault = {
   code: 'row-skipped',
   what: 'skipped, for want of an answer',
+  dropsRow: true,
   cause: 'The answer is empty or missing, so there is nothing to learn from the row.',
   fix: 'Fill in the answer, or drop the row.',
 }

@@ -3,10 +3,11 @@ import type { Feed } from '../../core/feed.js'
 import { createHandle, type Handle } from '../../core/handle.js'
 import { checkOptions, either, is, oneOf, rule } from '../../core/options.js'
 import { DATASET_RULES, type DatasetOptions } from '../../sources/dataset.js'
+import { recognisedBy } from '../../sources/kinds.js'
 import { openSource, type Source } from '../../sources/source.js'
 import type { Conversation } from '../rows.js'
 import { readConversations } from './read.js'
-import type { ConversationColumns } from './shapes.js'
+import { shapeOf, type ConversationColumns } from './shapes.js'
 
 export interface ConversationsOptions extends DatasetOptions, ConversationColumns {}
 
@@ -31,7 +32,8 @@ export function conversations(source: Source<object>, options: ConversationsOpti
   if (options.messages !== undefined && clash) {
     throw new UsageError(`conversations: messages names a whole conversation, so it cannot be used with ${clash}.`)
   }
-  return createHandle(conversationsOf(openSource('conversations', source, options), options))
+  const recognises = recognisedBy((row) => shapeOf(row, options, {}, true))
+  return createHandle(conversationsOf(openSource('conversations', source, { ...options, recognises }), options))
 }
 
 /** Rows as conversations. Those that are conversations already stay as they are. */

@@ -1,4 +1,4 @@
-import { runaway, startCounting } from './limits.js'
+import { limitWaste, runaway, startCounting } from './limits.js'
 import { Scope, type Run } from './scope.js'
 import { block } from './statements.js'
 import { parse } from './syntax.js'
@@ -23,7 +23,7 @@ export function compile(source: string): Compiled {
   const execute = block(body)
   return {
     hasGeneration,
-    run(variables, turns) {
+    run: limitWaste((variables, turns) => {
       const run: Run = { variables, text: '', depth: 0, printed: 0, generation: [], turns }
       startCounting()
       try {
@@ -33,6 +33,6 @@ export function compile(source: string): Compiled {
         throw error
       }
       return { text: run.text, generation: run.generation }
-    },
+    }),
   }
 }

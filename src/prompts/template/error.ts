@@ -10,3 +10,6 @@ export class TemplateError extends Error {
     super(message)
   }
 }
+
+/** A template reached one of the renderer's limits. */
+export class Runaway extends TemplateError {}

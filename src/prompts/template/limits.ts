@@ -1,5 +1,6 @@
+import { InputError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
-import { TemplateError } from './error.js'
+import { Runaway } from './error.js'
 
 const MAX_STEPS = 5_000_000
 const MAX_CHARACTERS = 50_000_000
@@ -7,6 +8,8 @@ const MAX_ITEMS = 1_000_000
 /** As in Jinja's sandbox. */
 export const MAX_RANGE = 100_000
 export const MAX_DEPTH = 200
+/** In steps: what one template may spend in all on renders that are stopped, before it is refused. */
+const MAX_WASTED = 3 * MAX_STEPS
 
 // Rendering is synchronous, so one counter serves all templates.
 let steps = 0
@@ -15,8 +18,29 @@ export function startCounting(): void {
   steps = 0
 }
 
+/** Each stopped render takes a while, so a template that is stopped on row after row is not given the rest. */
+export function limitWaste<Args extends unknown[], Result>(
+  render: (...args: Args) => Result,
+): (...args: Args) => Result {
+  let [wasted, why] = [0, '']
+  return (...args) => {
+    if (wasted > MAX_WASTED) {
+      throw new InputError('The chat template runs away again and again, so it was not tried any further.', {
+        evidence: why,
+        fix: 'Look for a loop or a macro in it that does not end, or that grows with the square of the messages.',
+      })
+    }
+    try {
+      return render(...args)
+    } catch (error) {
+      if (error instanceof Runaway) [wasted, why] = [wasted + steps, error.message]
+      throw error
+    }
+  }
+}
+
 export function runaway(what: string): never {
-  throw new TemplateError(`The template was stopped, because ${what}.`)
+  throw new Runaway(`The template was stopped, because ${what}.`)
 }
 
 /** A step is one turn of a loop, one call, or work of about that size. */

@@ -4,8 +4,10 @@ import picomatch from 'picomatch'
 import type { RunContext } from '../../core/context.js'
 import { plural } from '../../core/numbers.js'
 import { formatByName } from '../detect.js'
+import { FILE_FAULTS } from '../file-faults.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from '../folder.js'
 import { noMatch, type DataFile, type Place } from '../paths.js'
+import { findMissingShards } from '../series.js'
 import { formatHubAddress, parseHubAddress, type HubAddress } from './address.js'
 import { hubError } from './errors.js'
 import type { ListedFile } from './listing.js'
@@ -29,6 +31,7 @@ export function hubFiles(source: string, options: FolderOptions): Place {
         name: formatHubAddress({ ...address, path }),
         size,
         version: revision.commit!,
+        isRemote: true,
         fetch: (signal) => fetchFile(address, snapshot, path, signal),
         async beside(name, signal) {
           const near = join(dirname(path), name)
@@ -51,7 +54,7 @@ async function findOnHub(
   options: FolderOptions,
   context: RunContext,
 ): Promise<ListedFile[]> {
-  const { signal, notes } = context
+  const { signal } = context
   const source = formatHubAddress(address)
   const { base, glob, isGlob } = picomatch.scan(address.path, { unescape: true })
   // The name says what to try first, and no more: Spark calls a folder `train.parquet`.
@@ -79,10 +82,12 @@ async function findOnHub(
   const kept = isGlob
     ? givenFiles(paths, source, options, context)
     : await dataFilesOf({ name: folder, paths, fetch }, options, context)
-  if (listing.offline)
-    notes.add(
-      `Offline, so only the ${plural(kept.length, 'cached file')} of ${folder} could be found. There may be more: state expect.files.`,
-    )
+  if (isGlob) findMissingShards(kept, folder, context, (path) => matches(path))
+  if (listing.offline && options.expect?.files === undefined)
+    context.faults.addFile(FILE_FAULTS.unlisted, {
+      location: { file: source },
+      note: `${plural(kept.length, 'file')} in the cache, and ${listing.offline}`,
+    })
   return kept.map((path) => listed.get(path)!)
 }
 

@@ -43,10 +43,10 @@ export class Snapshot {
     )
   }
 
-  /** As `file`, but offline a file that is not cached counts as absent: Python caches only those that it needed. */
+  /** As `file`, but under HF_HUB_OFFLINE a file that is not cached counts as absent, as it does for transformers. */
   async optionalFile(path: string): Promise<string | undefined> {
     const unknown = this.commit && !this.cache.find(this.commit, path) && !this.cache.isAbsent(this.commit, path)
-    if (!this.offline || !unknown) return this.file(path)
+    if (!this.settings.offline || !unknown) return this.file(path)
     console.warn(
       `${formatHubAddress({ ...this.address, path })} is not in the cache and ${this.offline}, so it is not read.`,
     )

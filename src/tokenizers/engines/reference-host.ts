@@ -1,5 +1,6 @@
 // The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
 import { AddedToken, Tokenizer } from 'tokenizers'
+import { encodeLong, isLong, LONGEST_WHOLE } from './reference-long.js'
 import { placesIn } from './reference-places.js'
 import type { Answer, Calls, Question, Reply, Request } from './reference-protocol.js'
 
@@ -20,7 +21,6 @@ function pack(lists: number[][]): { ids: Uint32Array; ends: Uint32Array } {
   const ends = Uint32Array.from(lists, ({ length }) => (total += length))
   const ids = new Uint32Array(total)
   lists.forEach((list, i) => ids.set(list, ends[i]! - list.length))
-  collectNowAndThen(total)
   return { ids, ends }
 }
 
@@ -33,6 +33,25 @@ function collectNowAndThen(tokens: number): void {
   if (uncollected < TOKENS_BETWEEN_COLLECTIONS) return
   uncollected = 0
   setImmediate(() => globalThis.gc?.())
+}
+
+function noted(ids: number[]): number[] {
+  collectNowAndThen(ids.length)
+  return ids
+}
+
+/** As many texts at a time as make one long text, and a long one by itself. */
+function* inParts(texts: readonly string[]): Iterable<string[]> {
+  let [part, length]: [string[], number] = [[], 0]
+  for (const text of texts) {
+    if (part.length > 0 && length + text.length > LONGEST_WHOLE) {
+      yield part
+      ;[part, length] = [[], 0]
+    }
+    part.push(text)
+    length += text.length
+  }
+  if (part.length > 0) yield part
 }
 
 const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {
@@ -54,11 +73,17 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
   },
 
   async encode({ texts, addSpecialTokens, roundTrip }) {
-    const start = performance.now()
-    const encodings = await tokenizer.encodeBatch(texts as string[], { addSpecialTokens })
-    const lists = encodings.map((encoding) => encoding.getIds())
-    const milliseconds = performance.now() - start
-
+    const lists: number[][] = []
+    let milliseconds = 0
+    for (const some of inParts(texts)) {
+      const start = performance.now()
+      if (isLong(some[0]!))
+        lists.push((await encodeLong(tokenizer, some[0]!, [], addSpecialTokens, collectNowAndThen)).ids)
+      else
+        for (const encoding of await tokenizer.encodeBatch(some, { addSpecialTokens }))
+          lists.push(noted(encoding.getIds()))
+      milliseconds += performance.now() - start
+    }
     const changed = new Map<number, string>()
     if (roundTrip)
       for (const [i, text] of (await decodeAll(lists)).entries()) if (text !== texts[i]) changed.set(i, text)
@@ -66,9 +91,26 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
   },
 
   async locate({ texts, addSpecialTokens, positions }) {
-    const encodings = await tokenizer.encodeBatch(texts as string[], { addSpecialTokens })
-    const places = encodings.map((encoding, i) => placesIn(encoding, texts[i]!, positions[i]!, addSpecialTokens))
-    return { ...pack(encodings.map((encoding) => encoding.getIds())), places }
+    const [lists, places]: [number[][], number[][]] = [[], []]
+    for (const some of inParts(texts)) {
+      if (isLong(some[0]!)) {
+        const long = await encodeLong(
+          tokenizer,
+          some[0]!,
+          positions[lists.length]!,
+          addSpecialTokens,
+          collectNowAndThen,
+        )
+        lists.push(long.ids)
+        places.push(long.places)
+        continue
+      }
+      for (const encoding of await tokenizer.encodeBatch(some, { addSpecialTokens })) {
+        places.push(placesIn(encoding, texts[lists.length]!, positions[lists.length]!, addSpecialTokens))
+        lists.push(noted(encoding.getIds()))
+      }
+    }
+    return { ...pack(lists), places }
   },
 
   async decode({ ids }) {

@@ -115,7 +115,7 @@ function describeCrash(stderr: string, ending: string): EngineError {
   return new EngineError(`The tokenizer engine stopped (${ending}).`, {
     detail: /^\w*Error\b.*/m.exec(stderr)?.[0] ?? stderr.trim().split('\n')[0],
     fix: outOfMemory
-      ? 'It probably ran out of memory: a document takes about 150 times its size. Split very long ones.'
+      ? 'It probably ran out of memory. Run fewer tests at a time, or split very long documents.'
       : undefined,
   })
 }

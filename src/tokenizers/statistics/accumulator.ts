@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js'
 import type { Entry } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
+import { RowFaults, type FaultCounts } from '../../core/row-faults.js'
 import { countText, type TextCounts } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../sources/groups.js'
 import type { BulkGroup } from '../bulk.js'
@@ -30,6 +31,8 @@ export interface Statistics extends Sums {
   groups: Grouping | undefined
   engine: EngineName
   notes: string[]
+  /** Of the reading, which matchers that share the pass report too. */
+  faults: FaultCounts
 }
 
 /** What an accumulator holds, as plain JSON. */
@@ -42,6 +45,7 @@ export interface PartialStatistics {
   groups: PartialGroups
   engine: EngineName
   notes: string[]
+  faults: FaultCounts
 }
 
 export type Edits = Pick<Sums, 'byteEdits' | 'characterEdits'>
@@ -52,6 +56,7 @@ const NO_EDITS: Edits = { byteEdits: 0, characterEdits: 0 }
 export class Accumulator {
   /** What the reading had to say. */
   readonly notes = new Set<string>()
+  readonly faults = new RowFaults()
   /** `fast` if that encoded any part. */
   engine: EngineName = 'reference'
   private readonly changes: Changes
@@ -123,6 +128,7 @@ export class Accumulator {
       groups: this.groups.partial(),
       engine: this.engine,
       notes: [...this.notes],
+      faults: this.faults.counts(),
     }
   }
 
@@ -136,6 +142,7 @@ export class Accumulator {
     this.groups.merge(later.groups)
     if (this.engine !== 'fast') this.engine = later.engine
     for (const note of later.notes) this.notes.add(note)
+    this.faults.merge(later.faults)
   }
 
   /** There must be at least one document. `description` says what was read. */
@@ -165,6 +172,7 @@ export class Accumulator {
       hasEdits: this.withEdits || changes.count === 0,
       unknowns: await this.unknowns.summarize(signal),
       notes: [...this.notes],
+      faults: this.faults.counts(),
     }
   }
 }

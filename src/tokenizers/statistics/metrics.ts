@@ -1,4 +1,4 @@
-import { createContext } from '../../core/context.js'
+import { createContext, finishWithoutVerdict } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { checkOptions, wholeFrom } from '../../core/options.js'
@@ -114,6 +114,7 @@ export async function measureTokenizer(
     throw new UsageError('measureTokenizer: repeats times this machine, so it cannot be given with executor.')
   const context = createContext()
   const metrics = allMetrics(await statisticsOf(loaded, feed, true, context, options.executor))
+  await finishWithoutVerdict(context)
   if (options.repeats === undefined) return metrics
   const repeats = await encodeRepeatedly(loaded, feed, { repeats: options.repeats }, context)
   refuseUnstable(loaded.name, repeats)

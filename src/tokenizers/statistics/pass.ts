@@ -1,8 +1,7 @@
-import type { RunContext } from '../../core/context.js'
+import { finishReading, type RunContext } from '../../core/context.js'
 import { readForCheck, type Chunks, type Feed } from '../../core/feed.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { escapeLine } from '../../core/quote.js'
-import { RowFaults } from '../../core/row-faults.js'
 import { encodeBulk, type EngineUse } from '../bulk.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type Edits, type Statistics } from './accumulator.js'
@@ -17,10 +16,12 @@ export async function runPass(
   context: RunContext,
 ): Promise<Statistics> {
   const accumulator = await accumulate(tokenizer, (inner) => readForCheck(feed, 'document', inner), withEdits, context)
+  // Before the result can be shared.
+  await finishReading(context)
   return accumulator.finish(feed.description, context.signal)
 }
 
-/** Encodes and decodes all that `read` gives, which may be nothing. The notes of the reading go to the accumulator. */
+/** Encodes and decodes all that `read` gives, which may be nothing. What the reading finds goes to the accumulator. */
 export async function accumulate(
   tokenizer: LoadedTokenizer,
   read: (context: RunContext) => Chunks<string>,
@@ -30,7 +31,7 @@ export async function accumulate(
   async function attempt(own: RunContext): Promise<{ accumulator: Accumulator; difference: Location | undefined }> {
     const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy)
     const use: EngineUse = { engine: 'reference' }
-    const chunks = read({ ...own, notes: accumulator.notes })
+    const chunks = read({ ...own, notes: accumulator.notes, faults: accumulator.faults })
     for await (const group of encodeBulk(tokenizer, chunks, use, own)) {
       const edits = new Map<number, Edits>()
       for (const [i, decoded] of withEdits ? group.changed : []) {
@@ -48,8 +49,7 @@ export async function accumulate(
   partsOf(tokenizer).engine.fast!.distrusted = true
   const news = `The fast engine differed from the reference engine at ${formatLocation(difference)}, so the reference engine did all of it again. That is a bug in vitest-llm-data; engine: 'reference' avoids it.`
   console.warn(escapeLine(news))
-  // The first reading has reported the rows that were skipped.
-  const redone = (await attempt({ ...context, faults: new RowFaults() })).accumulator
+  const redone = (await attempt(context)).accumulator
   redone.notes.add(news)
   return redone
 }

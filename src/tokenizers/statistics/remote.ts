@@ -5,9 +5,11 @@ import type { Executor, Task } from '../../core/executor.js'
 import { nothingToCheck, type Chunks, type Feed } from '../../core/feed.js'
 import { recipeOf, type Recipe } from '../../core/recipe.js'
 import { readDocuments, type CorpusOptions } from '../../sources/corpus.js'
+import { checkRows } from '../../sources/expect-rows.js'
+import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { isHubAddress } from '../../sources/hub/address.js'
 import { describeFile } from '../../sources/paths.js'
-import { checkRows, readFiles } from '../../sources/source.js'
+import { readFiles } from '../../sources/read-files.js'
 import { dropBlanks } from '../../sources/text.js'
 import { load, type TokenizerOptions } from '../load.js'
 import { originOf } from '../origin.js'
@@ -42,7 +44,7 @@ export async function runPassOn(
   const { description, list, options, withoutBlanks } = recipeToSend(feed)
   const shared = { tokenizer: tokenizerToSend(tokenizer), options, withoutBlanks, withEdits, groupBy }
   const accumulator = new Accumulator(tokenizer, withEdits, groupBy)
-  const context = { ...outer, notes: accumulator.notes }
+  const context = { ...outer, notes: accumulator.notes, faults: accumulator.faults }
   Object.assign(progress, { done: 0, unit: 'document', share: 0 })
 
   const tasks: Task[] = []
@@ -59,11 +61,13 @@ export async function runPassOn(
   for await (const result of executor.run(tasks, context) as AsyncIterable<FileResult>) {
     accumulator.merge(result.partial)
     rows += result.rows
+    if (result.rows === 0 && tasks.length > 1)
+      context.faults.addFile(FILE_FAULTS.empty, { location: { file: tasks[files]!.name } })
     for (const unit of result.partial.units) documents += unit.documents
     Object.assign(progress, { done: documents, share: ++files / tasks.length })
   }
   checkRows(description, rows, (options as CorpusOptions).expect?.rows)
-  if (documents === 0) throw nothingToCheck(feed, 'document')
+  if (documents === 0) throw nothingToCheck(feed, 'document', context)
   return accumulator.finish(feed.description, signal)
 }
 

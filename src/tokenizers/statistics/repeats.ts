@@ -1,8 +1,8 @@
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
-import { readForCheck, type Feed } from '../../core/feed.js'
+import { readForCheck, transform, type Entry, type Feed } from '../../core/feed.js'
 import { median, plural } from '../../core/numbers.js'
-import { quote } from '../../core/quote.js'
+import { onBoundary, quote } from '../../core/quote.js'
 import { Tally } from '../../core/report.js'
 import { encodeGroup, groupDocuments } from '../encode.js'
 import { firstMismatch, showTokens } from '../show.js'
@@ -52,7 +52,12 @@ export async function encodeRepeatedly(
 ): Promise<Repeats> {
   const times = Array.from({ length: repeats }, () => 0)
   const result = { documents: 0, bytes: 0, stoppedEarly: false, unstable: new Tally() }
-  for await (const group of groupDocuments(readForCheck(feed, 'document', context))) {
+  // A first part needs no more than that of one long document either.
+  const shorten = (entry: Entry<string>): Entry<string> =>
+    entry.value.length > byteLimit
+      ? { ...entry, value: entry.value.slice(0, onBoundary(entry.value, byteLimit)) }
+      : entry
+  for await (const group of groupDocuments(transform(readForCheck(feed, 'document', context), shorten))) {
     result.stoppedEarly = result.bytes >= byteLimit
     if (result.stoppedEarly) break
     result.documents += group.length

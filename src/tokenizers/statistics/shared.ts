@@ -26,6 +26,7 @@ export async function statisticsOf(
 ): Promise<Statistics> {
   const statistics = await findOrRun(tokenizer, feed, withEdits, context, executor)
   for (const note of statistics.notes) context.notes.add(note)
+  context.faults.merge(statistics.faults)
   return statistics
 }
 

@@ -28,7 +28,7 @@ export function testHolds(test: TestRecord, query: RegExp): boolean {
 }
 
 /** A line for each thing that went wrong, or else what was measured. */
-export function reasons({ checks, errors }: TestRecord, query: Query): Child[] {
+export function reasons({ checks, errors, skippedBecause }: TestRecord, query: Query): Child[] {
   const wrong = checks.flatMap((check): Child[] => {
     const failed = hasFailed(check)
     const findings = check.findings.filter(({ severity }) => severity === (failed ? 'error' : 'warning'))
@@ -36,8 +36,11 @@ export function reasons({ checks, errors }: TestRecord, query: Query): Child[] {
     return findings.map(({ code, summary }) => [h('code', {}, marked(code, query)), ' ', marked(summary, query)])
   })
   const lines = [...errors.map((message) => marked(message.trim().split('\n')[0]!, query)), ...wrong]
+  if (skippedBecause) return [marked(skippedBecause, query)]
   if (lines.length > 0) return lines
-  return checks.filter((check) => !isPreview(check)).map(({ measured }) => marked(measured, query))
+  return checks
+    .filter((check) => !isPreview(check))
+    .map(({ measured, read }) => marked(`${measured}, on ${read}`, query))
 }
 
 export function errorText(message: string, query: Query): HTMLElement {
@@ -74,7 +77,7 @@ export function testCard(test: TestRecord, query: Query, open: boolean): HTMLEle
   const content = (): Child => [
     errors.map((message) => errorText(message, query)),
     checks.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a))).map((check) => checkSection(check, query)),
-    errors.length + checks.length === 0 && h('p', 'note', 'This test made no check of data.'),
+    errors.length + checks.length === 0 && !test.skippedBecause && h('p', 'note', 'This test made no check of data.'),
   ]
   return disclosure(`test ${status}`, summary, content, open)
 }

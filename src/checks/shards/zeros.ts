@@ -1,0 +1,65 @@
+import type { Piece } from '../../batches/shards/shard.js'
+import { plural } from '../../core/numbers.js'
+import { addCase, addCases, noCases, type Cases, type ScanOptions } from './result.js'
+
+/** No text encodes to so many of one id in a row. Every such run holds an index that this divides. */
+const SHORTEST = 16
+/** Where 0 may pad, a run of this length is still longer than any row. */
+const LONGER_THAN_A_ROW = 2 ** 15
+/** So many runs that each follow a document are the shard's way to fill its rows. */
+const REGULAR = 3
+
+/** Finds what was never written of a file that was made at its full size first, as `np.memmap` makes it. */
+export class ZeroRuns {
+  private readonly unfilled = noCases()
+  /** Those that follow the end of a document, and so may be padding. */
+  private readonly afterDocuments = noCases()
+  private tokens = 0
+  private latest = NaN
+  /** The run that the last piece ended in. */
+  private open: { start: number; before: number } | undefined
+  /** The length of the first row, where the shard has rows. */
+  private width: number | undefined
+
+  constructor(
+    private readonly file: string,
+    private readonly options: ScanOptions,
+  ) {}
+
+  add({ ids, parts, ends }: Piece): void {
+    if (parts === 'rows' || parts === 'matrix') this.width ??= ends[0]
+    const { length } = ids
+    for (let at = 0; at < length; at = at === length - 1 ? length : Math.min(at + SHORTEST, length - 1)) {
+      if (!this.open) {
+        if (ids[at] !== 0) continue
+        let start = at
+        while (start > 0 && ids[start - 1] === 0) start--
+        this.open = { start: this.tokens + start, before: ids[start - 1] ?? this.latest }
+      }
+      while (at < length && ids[at] === 0) at++
+      if (at === length) break
+      this.close(this.tokens + at)
+    }
+    this.tokens += length
+    this.latest = ids[length - 1] ?? this.latest
+  }
+
+  finish(): Cases {
+    if (this.open) this.close(this.tokens)
+    if (this.afterDocuments.count < REGULAR) addCases(this.unfilled, this.afterDocuments)
+    return this.unfilled
+  }
+
+  private close(end: number): void {
+    const { start, before } = this.open!
+    const { eosId, padId } = this.options
+    this.open = undefined
+    const length = end - start
+    const mayPad = length < (this.width ?? LONGER_THAN_A_ROW)
+    if (length < SHORTEST || (mayPad && (this.width !== undefined || padId === 0))) return
+    addCase(mayPad && (before === eosId || eosId === null) ? this.afterDocuments : this.unfilled, () => ({
+      location: { file: this.file, position: start },
+      note: `${plural(length, 'zero')} from here on`,
+    }))
+  }
+}
