@@ -108,10 +108,7 @@ function moveOffset({ batch }, dice) {
 }
 
 plantInRow('packing-leak', 'one row whose positions run on past stated lengths', [flattened], runOn, apart)
-// Without the option, such a row cannot be told from a chat whose turns end in EOS.
-plantInRow('packing-leak', 'one row whose positions run on past EOS', [megatron], runOn, (subject, { tokenizer }) =>
-  subject.toKeepDocumentsApart({ tokenizer, eosEndsDocument: true }),
-)
+plantInRow('packing-leak', 'one row whose positions run on past EOS', [megatron], runOn, apart)
 plantInRow('packing-leak', "one label across a document's end", [flattened], crossEnd, apart)
 plantInRow('boundary-mismatch', 'one offset that is off by one', [flattened], moveOffset, apart)
 

@@ -23,7 +23,11 @@ export interface Planted extends Target {
 }
 
 /** Plants a fault once for each seed. A planter that throws has missed. */
-export function plant(code: FindingCode, label: string, planter: (trial: Trial) => Planted | Promise<Planted>) {
+export function plant(
+  code: FindingCode | 'InputError',
+  label: string,
+  planter: (trial: Trial) => Planted | Promise<Planted>,
+) {
   test(`${code}: ${label}`, async ({ task, expect }) => {
     const outcomes = []
     for (const seed of SEEDS) {

@@ -1,6 +1,7 @@
-// What counts as a catch, and what as a false alarm.
 import { resolve } from 'node:path'
 import type { CheckReport, Finding, Location } from 'vitest-llm-data'
+// What counts as a catch, and what as a false alarm.
+import { CODES } from '../dist/src/core/codes.js'
 
 export interface Seen {
   reports: CheckReport[]
@@ -11,6 +12,8 @@ export interface Target {
   at?: Location
   /** Text that the finding must hold, such as a token or the name of a baseline. */
   mentions?: string | RegExp
+  /** The code is a warning's, and so many rows have it that only an error is a catch. */
+  overCeiling?: boolean
 }
 
 export interface Outcome {
@@ -34,17 +37,22 @@ declare module 'vitest' {
   }
 }
 
-export function judgePlanted(code: string, { at, mentions }: Target, { reports, thrown }: Seen) {
+/** In place of a code, for input that must throw, with a message that mentions the place. */
+export const REFUSED = 'InputError'
+
+export function judgePlanted(code: string, { at, mentions, overCeiling }: Target, { reports, thrown }: Seen) {
+  const holds = (text: string) => (typeof mentions === 'string' ? text.includes(mentions) : mentions!.test(text))
+  if (code === REFUSED) return thrown?.startsWith(REFUSED) && holds(thrown) ? {} : { problem: thrown ?? 'it was read' }
   if (thrown) return { problem: thrown }
   const all = reports.flatMap(({ findings }) => findings)
   const named = all.filter((found) => found.code === code)
   if (named.length === 0) return { problem: `found ${all.map(brief).join('; ') || 'nothing'}` }
   const placed = named.filter(({ cases }) => !at || cases.some(({ location }) => isAt(location, at)))
   if (placed.length === 0) return { problem: `planted at ${JSON.stringify(at)}, found ${named.map(brief).join('; ')}` }
-  const holds = (text: string) => (typeof mentions === 'string' ? text.includes(mentions) : mentions!.test(text))
   const right = placed.filter((found) => mentions === undefined || textsIn(found).some(holds))
   if (right.length === 0) return { problem: `no mention of ${mentions} in ${JSON.stringify(placed)}` }
-  return right.some(({ severity }) => severity === 'error') ? {} : { warnings: [code] }
+  if (right.some(({ severity }) => severity === 'error')) return {}
+  return overCeiling || CODES[code].severity === 'error' ? { problem: 'it was only a warning' } : { warnings: [code] }
 }
 
 export function judgeQuiet({ reports, thrown }: Seen) {

@@ -13,8 +13,9 @@ const encoded = once(async (name) => {
 })
 
 /** 80 documents of up to 80 tokens, each with its EOS. */
-export async function someTokens(dice) {
-  const name = rotate(dice, LOSSLESS)
+export async function someTokens(dice, suits = (_tokenizer): boolean => true) {
+  const fitting = await Promise.all(LOSSLESS.map(async (each) => (suits(await whole(each)) ? [each] : [])))
+  const name = rotate(dice, fitting.flat())
   const tokenizer = await whole(name)
   const documents = sample(dice, await encoded(name), 80).map((ids) => [...ids])
   return { tokenizer, eos: tokenizer.special.eos, documents }

@@ -79,7 +79,7 @@ function count(scores: Score[]) {
   const planted = scores.flatMap(({ code, outcomes }) => (code ? outcomes : []))
   const sound = scores.flatMap(({ code, outcomes }) => (code ? [] : outcomes))
   return {
-    codes: new Set(scores.flatMap(({ code }) => code ?? [])).size,
+    codes: new Set(scores.flatMap(({ code = '' }) => (code in CODES ? code : []))).size,
     planted: planted.length,
     caught: planted.filter(({ problem }) => !problem).length,
     asWarning: planted.filter(({ warnings }) => warnings?.length).length,

@@ -12,6 +12,8 @@ export interface End {
   /** The position after the EOS. */
   at: number
   ends: Ending
+  /** Where the next turn starts, if whitespace follows the EOS. */
+  next?: number
 }
 
 const TAG = String.raw`(?:<[^<>\s]+>|\[/?[A-Z_]+\])`
@@ -61,8 +63,14 @@ export class EndFinder {
       }
       const after = await this.text(batch, row, at, Math.min(end, at + LONGEST_HEADER))
       const speaker = speakerOf(after)
-      if (speaker) found.push({ at, ends: await this.beforeHeader(batch, row, at, [before, speaker], after) })
-      else if (before && end - at <= LONGEST_HEADER && (ONLY_MARKUP.test(after) || end - at <= 3)) continue
+      if (speaker) {
+        const isBlank = (await this.text(batch, row, at, at + 1)).trim() === ''
+        found.push({
+          at,
+          next: isBlank ? at + 1 : at,
+          ends: await this.beforeHeader(batch, row, at, [before, speaker], after),
+        })
+      } else if (before && end - at <= LONGEST_HEADER && (ONLY_MARKUP.test(after) || end - at <= 3)) continue
       else if (after.trim() !== '') found.push({ at, ends: isStated && isMasked ? 'round' : 'document' })
       before = speaker
     }
@@ -71,7 +79,11 @@ export class EndFinder {
 
   /** Whether a row starts as a chat does. Undefined without a tokenizer. */
   async opensChat(batch: Batch, row: number, start: number): Promise<boolean | undefined> {
-    return this.pieces && speakerOf(await this.text(batch, row, start, start + LONGEST_HEADER)) !== undefined
+    if (!this.tokenizer) return undefined
+    // Some templates write the system text after BOS, with no header.
+    const { bos } = this.tokenizer.special
+    if (bos !== this.eosId && batch.ids.rows[row]![start] === bos) return true
+    return speakerOf(await this.text(batch, row, start, start + LONGEST_HEADER)) !== undefined
   }
 
   private async beforeHeader(

@@ -10,7 +10,7 @@ export interface InputErrorDetails {
   location?: Location
   /** Anything that may hold the user's text. `redact` leaves it out, so keep it out of the other parts. */
   evidence?: string | string[]
-  /** The file does not exist, so its name may be text that was taken for a path. `redact` leaves it out. */
+  /** The file does not exist, so its name may be text that was taken for a path. `redact` shows only a file's name. */
   mayBeText?: boolean
   fix?: string
   /** Lines of our own wording, after the fix. */
@@ -18,11 +18,14 @@ export interface InputErrorDetails {
   cause?: unknown
 }
 
+const FILE_NAME = /^[^\s@]+\.(jsonl?|txt|[ct]sv|parquet|arrow|gz|zst|bin|npy|model|jinja)$/
+
 /** The data or the tokenizer cannot be read, or there is nothing to check. */
 export class InputError extends Error {
   override name = 'InputError'
   readonly #problem: string
   readonly #details: InputErrorDetails
+  readonly #safe: string
   readonly #redacted: string
   readonly #evidence: string | undefined
 
@@ -37,7 +40,8 @@ export class InputError extends Error {
     super(write(place, lines), cause === undefined ? undefined : { cause: printable(cause) })
     this.#problem = problem
     this.#details = details
-    this.#redacted = write(mayBeText ? 'A path that was given' : place, [])
+    this.#safe = write(place, [])
+    this.#redacted = write(mayBeText && !FILE_NAME.test(place ?? '') ? 'A path that was given' : place, [])
     this.#evidence = lines.join(' ') || undefined
   }
 
@@ -50,16 +54,20 @@ export class InputError extends Error {
     return this.#details
   }
 
-  /** The message, taken apart into what is safe under `redact` and what is not. */
+  get redacted(): string {
+    return this.#redacted
+  }
+
+  /** The message, taken apart into its evidence and the rest. */
   split(): { safe: string; evidence: string | undefined } {
-    return { safe: this.#redacted, evidence: this.#evidence }
+    return { safe: this.#safe, evidence: this.#evidence }
   }
 }
 
 /** Vitest prints a cause as it is. So one that could act on a terminal, or holds more that could, becomes an escaped copy. */
 function printable(cause: unknown): unknown {
   const escaped = (text: string): string => text.split('\n').map(escapeLine).join('\n')
-  const { name = 'Error', stack = '' } = Object(cause) as Error
+  const { name = 'Error', stack = '' } = Object(cause) as Partial<Error>
   const texts = { name: String(name), message: messageOf(cause), stack: String(stack) }
   const isFlat =
     cause instanceof Error && !('cause' in cause) && Object.values(cause).every((each) => typeof each !== 'object')
@@ -93,7 +101,7 @@ export function isUsageError(error: unknown): boolean {
 export function redactError(error: unknown): unknown {
   if (!isInputError(error) && !isUsageError(error)) return error
   const { name, message } = error as Error
-  const safe = isInputError(error) ? error.split().safe : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
+  const safe = isInputError(error) ? error.redacted : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
   return Object.assign(new Error(safe), { name }, isNotApplicable(error) && { notApplicable: true })
 }
 

@@ -73,12 +73,13 @@ export class RowFaults {
   findings(): Finding[] {
     return [...this.kinds.values()]
       .flatMap(({ fault: { code, what, unit = 'row', severity = CODES[code].severity, cause, fix }, tally }) => {
-        const files = CODES[code].unread
-          ? `: ${listSome(
-              tally.cases.map(({ location }) => basename(location.file!)),
-              4,
-            )}`
-          : ''
+        const files =
+          CODES[code].unread && unit !== 'source'
+            ? `: ${listSome(
+                tally.cases.map(({ location }) => basename(location.file!)),
+                4,
+              )}`
+            : ''
         const summary = `${plural(tally.count, unit)} ${what}${files}`
         return tally.findings(code, { summary, cause, fix }).map((found) => ({ ...found, severity }))
       })

@@ -1,6 +1,7 @@
 import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
+import { isRecord } from '../core/values.js'
 
 export type Row = Record<string, unknown>
 
@@ -27,4 +28,15 @@ export function readColumn(row: Row, name: string, location: Location, fix: stri
   const key = findColumn(row, name)
   if (key === undefined) throw missingColumn(row, name, location, fix)
   return row[key]
+}
+
+const CONTENT = /^(text|content|question|query|prompt|instruction|input|messages|conversations?|chosen)$/i
+
+/** Whether a usual column holds text or messages, which makes an object a row whatever else it has. */
+export function hasContent(row: Row): boolean {
+  return Object.entries(row).some(([key, value]) => CONTENT.test(key) && (typeof value === 'string' || isTurns(value)))
+}
+
+export function isTurns(value: unknown): boolean {
+  return Array.isArray(value) && isRecord(value[0]) && ('role' in value[0] || 'from' in value[0])
 }

@@ -3,7 +3,7 @@ import type { Entry } from '../core/feed.js'
 import { quoteSome } from '../core/quote.js'
 import type { RowFaults } from '../core/row-faults.js'
 import { isRecord, sizeOf } from '../core/values.js'
-import type { Row } from './columns.js'
+import { hasContent, type Row } from './columns.js'
 import { isCsv } from './detect.js'
 import { FILE_FAULTS } from './file-faults.js'
 import { kindOfColumn } from './provenance.js'
@@ -45,7 +45,11 @@ export class FileKinds {
   readonly unrecognised: Entry<unknown>[] = []
   private current: Kind | undefined
 
-  constructor(private readonly recognises: Recognises | undefined) {}
+  /** `isMixture`: the user listed several sources, which may be sound data of several kinds. */
+  constructor(
+    private readonly recognises: Recognises | undefined,
+    private readonly isMixture: boolean,
+  ) {}
 
   /** Takes the first rows of the next file, and says whether to read it. */
   begin(chunk: Entry<unknown>[]): boolean {
@@ -70,6 +74,8 @@ export class FileKinds {
     if (!usual) return
     for (const first of [...this.unrecognised, ...others.flatMap(({ files }) => files)]) {
       const { file } = first.location
+      if (this.isMixture && !this.unrecognised.includes(first) && (!isRecord(first.value) || hasContent(first.value)))
+        continue
       const { columns } = kindOfRows([first])
       const isHeaderless = isCsv(file) && columns.length === usual.columns.length
       faults.addFile(isHeaderless ? FILE_FAULTS.headerless : FILE_FAULTS.foreign, {

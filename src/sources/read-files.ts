@@ -9,6 +9,8 @@ import type { DataFile } from './paths.js'
 
 export interface ReadOptions extends FileOptions {
   recognises?: Recognises
+  /** The files were named by a list, or by a pattern that lists names in braces. */
+  isMixture?: boolean
 }
 
 /** The rows of files, one after another. What is wrong with a file as a part of its source goes to `context.faults`. */
@@ -21,7 +23,7 @@ export async function* readFiles(
   const { faults, progress, portion = 1 } = context
   const files = portion < 1 ? spreadOver(all, portion) : all
   const total = files.reduce((sum, file) => sum + wantedOf(file, portion), 0)
-  const [kinds, broken] = [new FileKinds(options.recognises), new BrokenLines()]
+  const [kinds, broken] = [new FileKinds(options.recognises, options.isMixture ?? false), new BrokenLines()]
   const isAlone = all.length === 1
   let [before, delivered] = [0, false]
   try {

@@ -112,6 +112,7 @@ function fileFeed(
 ): SourceFeed {
   const place = placeOf(caller, patterns, options)
   const { description } = place
+  const isMixture = patterns.length > 1 || /\{.*,.*\}/.test(patterns[0]!)
   const list = async (context: RunContext): Promise<DataFile[]> =>
     expectFiles(description, await place.list(context), options.expect?.files)
 
@@ -121,7 +122,7 @@ function fileFeed(
     list,
     stored: list,
     async *read(context) {
-      yield* readFiles(await list(context), options, context, read)
+      yield* readFiles(await list(context), { ...options, isMixture }, context, read)
     },
   }
 }

@@ -76,6 +76,19 @@ describe.skipIf(!has.slow)('written by the real libraries', () => {
     expect(await check('null.arrow')).toContain('null.arrow, row 1, position 1: This id is null')
   })
 
+  test.for(['sha1', 'sha3_256', 'blake2b', 'xxh32', 'xxh64'])(
+    'MDS with one changed id fails its %s hash',
+    async (name) => {
+      await expect(shards(`${folder}/mds-${name}`)).toHaveSoundShards(IDS)
+      const copy = folderWith()
+      cpSync(`${folder}/mds-${name}`, copy, { recursive: true })
+      const bytes = readFileSync(`${copy}/shard.00000.mds`)
+      bytes[bytes.length - 9]! ^= 1
+      replaceFile(`${copy}/shard.00000.mds`, bytes)
+      expect(await failure(expect(shards(copy)).toHaveSoundShards(IDS))).toContain(`Its ${name} hash is not the one`)
+    },
+  )
+
   test('MDS of several shards, one of them missing or left over', async () => {
     for (const source of ['', '/*', '/index.json'])
       await expect(shards(`${folder}/mds-several${source}`)).toHaveSoundShards({ ...IDS, documents: 48, tokens: 1200 })

@@ -69,6 +69,8 @@ def mds(name, encoding, rows, **options):
 arrays = [np.array(ids, dtype="int32") for ids in documents]
 for compression in ["zstd", "gz", "br", "bz2", "snappy"]:
     mds(f"mds-{compression}", "ndarray:int32", arrays, compression=compression)
+for algorithm in ["sha1", "sha3_256", "blake2b", "xxh32", "xxh64"]:
+    mds(f"mds-{algorithm}", "ndarray:int32", arrays, hashes=[algorithm])
 mds("mds-any", "ndarray", [ids.astype(["uint16", "int64"][i % 2]) for i, ids in enumerate(arrays)])
 mds("mds-fixed", "ndarray:int64:8", matrix)
 mds("mds-json", "json", documents)

@@ -249,7 +249,7 @@ test('a run of EOS that is stated as a segment is all padding', async ({ task })
   expect(lastReport(task).metrics.realTokens).toBe(3)
 })
 
-test('an answer that was cut and then padded to a multiple lacks no stop token', async ({ task }) => {
+test('an answer that was cut and then padded to a multiple is known as cut', async ({ task }) => {
   const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, { addTokens: ['<user>', '<assistant>', '<end>'] })
   // Like Phi-3's, it leaves out the results of tools, and ends in EOS.
   const template =
@@ -267,10 +267,14 @@ test('an answer that was cut and then padded to a multiple lacks no stop token',
         0,
       ),
     }
-    await expect(batch).toHaveSoundLossMask({ tokenizer, template, warn: ['stop-token-not-trained'] })
+    await expect(batch).toHaveSoundLossMask({
+      tokenizer,
+      template,
+      warn: ['stop-token-not-trained', 'truncated-ending'],
+    })
     return codesOf(task)
   }
-  expect(await check('An oak', 32)).toEqual({})
+  expect(await check('An oak', 32)).toEqual({ 'truncated-ending': 1 })
   expect(await check('An oak', 33)).toEqual({ 'stop-token-not-trained': 1 })
   expect(await check(`An oak<end>${tokenizer.idToToken(tokenizer.special.eos!)}`, 33)).toEqual({})
 })

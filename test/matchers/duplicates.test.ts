@@ -27,7 +27,7 @@ describe('exact duplicates', () => {
       Expected: no row repeats
       Measured: 1 repeat in 3 rows (33.3%)
       Read:     3 rows from <tmp>
-      Note:     Rows were compared without "id". To compare an id too, list the columns in by.
+      Note:     Rows were compared without "id". To compare those too, list the columns in by.
 
       error duplicate: 1 row the same as an earlier one
         at <tmp>/b.jsonl:2: the same as <tmp>/a.jsonl:1

@@ -230,7 +230,7 @@ describe('promptCompletion', () => {
     const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
     const made = (prompt, completion) => tokenize([{ prompt, completion }], { tokenizer, format: promptCompletion() })
     await expect(made('It is', ' the ferry')).toHaveSoundLossMask({ strict: true })
-    await expect(made('It is ', 'the ferry')).toHaveSoundLossMask()
+    await expect(made('It is ', 'the ferry')).not.toHaveSoundLossMask()
     expect(codesOf(task)).toEqual({ 'boundary-token-merge': 1 })
   })
 

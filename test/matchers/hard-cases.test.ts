@@ -29,7 +29,7 @@ test('text of invisible characters alone is empty', async ({ task }) => {
 
 test('garbled characters that stand alone or start a word are mojibake', async ({ task }) => {
   const garbled = ['1 ì¡°', 'Ä°nsan', 'wiem, Å¼e tak', '1 Ñ\u0081']
-  await expect(garbled.map((text) => ({ text }))).toHaveCleanText()
+  await expect(garbled.map((text) => ({ text }))).not.toHaveCleanText()
   expect(codesOf(task)).toEqual({ mojibake: 4 })
   const sound = ['„Tak piš, píš“', '«\u00a0à\u00a0»', '“é…”', 'Å’s harbour', '3 Å² wide']
   await expect(sound.map((text) => ({ text }))).toHaveCleanText({ strict: true })

@@ -92,7 +92,6 @@ describe("with a template, on a trainer's own batch", async () => {
     ['<u>\nthe tide<end>\n<a>\n*is in<end>*\n', {}],
     ['<u>\nthe tide<end>\n<a>*\nis in<end>\n*', {}],
     ['<u>\nthe tide<end>\n*<a>\nis in<end>\n<|endoftext|>*', {}],
-    ['<u>\nthe tide<end>\n<a>\n*is cut off', {}],
     ['*the end of an answer<end>*\n<u>\nand<end>\n<a>\n*so on<end>*\n', {}],
     ['<u>\na<end>\n<a>\nis in<end>\n<u>\nb<end>\n<a>\n*is out<end>*\n', { trainOn: 'last' }],
     ['*<u>\nthe tide<end>\n<a>\nis in<end>\n*', { trainOn: 'all' }],
@@ -101,6 +100,7 @@ describe("with a template, on a trainer's own batch", async () => {
   })
 
   test.for([
+    ['<u>\nthe tide<end>\n<a>\n*is cut off', 'truncated-ending'],
     ['*<u>\nthe tide<end>\n<a>\nis in<end>\n*', 'prompt-in-loss'],
     ['<u>\na<end>\n<a>\nis in<end>\n<u>\nb<end>\n<a>\n*is out<end>*\n', 'answer-not-trained'],
     ['<u>\nthe tide<end>\n<a>\n*is in*<end>\n', 'stop-token-not-trained'],
@@ -135,10 +135,14 @@ describe("with a template, on a trainer's own batch", async () => {
     ])
   })
 
-  test('a packed document that was cut does not run on into the next', async () => {
+  test.for([
+    ['is cut off in the middle of it', 'truncated-ending'],
+    ['is', 'stop-token-not-trained'],
+  ])('a packed answer without its end, %j, does not run on into the next', async ([answer, code], { task }) => {
     await expect(
-      await batchOf('<u>\na<end>\n<a>\n*is cut', '<u>\nthe tide<end>\n<a>\n*is in<end>*\n'),
-    ).toHaveSoundLossMask({ tokenizer, template, strict: true })
+      await batchOf(`<u>\na<end>\n<a>\n*${answer}`, '<u>\nthe tide<end>\n<a>\n*is in<end>*\n'),
+    ).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ [code]: 1 })
   })
 
   test('an answer that ends before its padding, without a stop token, is found', async ({ task }) => {
@@ -155,8 +159,8 @@ describe("with a template, on a trainer's own batch", async () => {
     expect(codesOf(task)).toEqual({ 'answer-not-trained': 1 })
   })
 
-  test('rows of another template are not passed in silence', async ({ task }) => {
-    await expect(await batchOf('User: the tide\nBot:* is in<|endoftext|>*')).toHaveSoundLossMask({
+  test('rows of another template fail', async ({ task }) => {
+    await expect(await batchOf('User: the tide\nBot:* is in<|endoftext|>*')).not.toHaveSoundLossMask({
       tokenizer,
       template,
     })

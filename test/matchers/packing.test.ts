@@ -63,10 +63,12 @@ describe('toKeepDocumentsApart', () => {
     expect(lastReport(task).findings[0].cases[0].location).toEqual({ batch: 0, row: 0, position })
   })
 
-  test('one restart, in any batch, makes EOS the end of a turn, unless the option says otherwise', async ({ task }) => {
+  test('without a tokenizer, one restart in any batch makes EOS the end of a turn, unless the option says otherwise', async ({
+    task,
+  }) => {
     const chats = [row({ ...two, position_ids: '0 1 2 3 4 5' }), row(restarts)]
     await expect(chats).toKeepDocumentsApart(eos)
-    expect(lastReport(task).notes).toEqual([expect.stringContaining('inside a stated document 1 time')])
+    expect(lastReport(task).notes).toEqual([expect.stringContaining('inside a document 1 time')])
     await expect(chats).not.toKeepDocumentsApart({ ...eos, eosEndsDocument: true })
     expect(codesOf(task)).toEqual({ 'packing-leak': 1 })
   })

@@ -50,16 +50,18 @@ describe("a trainer's batch", () => {
   test('a row with padding on its left was not cut, so its answer needs a stop token', async ({ task }) => {
     const text = '<u>the tide<end><a>*is in'
     const { length } = (await rowOf(text)).ids
-    await expect(await leftPadded([text], length)).toHaveSoundLossMask({ tokenizer, template })
+    await expect(await leftPadded([text], length)).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ 'truncated-ending': 1 })
     await expect(await leftPadded([text], 41)).not.toHaveSoundLossMask({ tokenizer, template })
     expect(codesOf(task)).toEqual({ 'stop-token-not-trained': 1 })
   })
 
-  test('a width of a multiple of 8 excuses a cut only while all widths are such', async ({ task }) => {
+  test('a width of a multiple of 8 suggests a cut only while all widths are such', async ({ task }) => {
     const cut = '<u>the tide<end><a>*is in'
     const width = Math.ceil(((await rowOf(cut)).ids.length + 1) / 16) * 16
     const [rounded, odd] = [await leftPadded([cut], width), await leftPadded([`${cut}<end>*`], 41)]
-    await expect([rounded]).toHaveSoundLossMask({ tokenizer, template })
+    await expect([rounded]).not.toHaveSoundLossMask({ tokenizer, template })
+    expect(codesOf(task)).toEqual({ 'truncated-ending': 1 })
     await expect([odd, rounded]).not.toHaveSoundLossMask({ tokenizer, template })
     expect(codesOf(task)).toEqual({ 'stop-token-not-trained': 1 })
   })

@@ -20,7 +20,7 @@ test('sound data passes every check, and the figures are printed', async () => {
   const { status, codes, output } = await runCase('sound')
   expect(status).toBe(0)
   expect(Object.keys(codes).join(' ')).toBe(
-    'roundTrip unknownTokens charactersPerToken fertility determinism shape idRange shift eos packing throughput',
+    'roundTrip unknownTokens charactersPerToken fertility determinism shape idRange shift lossMask repeats eos packing throughput',
   )
   expect(output).toMatch(
     /A document has [\d.]+ tokens on average \(\d+ to \d+\) and [\d.]+ characters, [\d.]+ per token\./,
@@ -36,6 +36,8 @@ test('each fault fails its own check, on an endless loader too', async () => {
     shape: ['batch-shape'],
     idRange: ['id-out-of-range'],
     shift: ['labels-shifted-twice'],
+    lossMask: ['padding-in-loss', 'no-trained-tokens'],
+    repeats: ['repeated-sequence'],
     eos: ['eos-ratio'],
     packing: ['packing-efficiency'],
     throughput: ['too-slow'],
@@ -43,7 +45,7 @@ test('each fault fails its own check, on an endless loader too', async () => {
   expect(reports.throughput.expected).toBe('at least 30,000 tokens per second')
 })
 
-test('it reads 1,000 documents that are not blank, and only warns about whitespace at the ends', async () => {
+test('take counts documents that are not blank, and only warns about whitespace at the ends', async () => {
   const { status, reports } = await runCase('whitespace')
   expect(status).toBe(0)
   expect(Object.keys(reports)).toEqual(['roundTrip', 'unknownTokens', 'determinism'])

@@ -80,6 +80,7 @@ test('in the preset, each fault fails its own check', async () => {
       return [title.split(':')[0], state, ...errors.map(({ code }) => code).sort()].join(' ')
     }),
   ).toEqual([
+    'text passed',
     'budget failed negative-context-budget',
     'survival failed prompt-truncated truncated-ending',
     'mask passed',

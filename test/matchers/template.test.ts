@@ -34,7 +34,6 @@ describe('on conversations', () => {
     ['a newline after the marker', CHATML],
     ['trimmed whitespace', turns('{{ m.content | trim }}') + PROMPT],
     ['text as JSON', turns('{{ m.content | tojson }}') + PROMPT],
-    ['no generation prompt at all', turns()],
     [
       'an EOS after the last marker',
       `${turns(undefined, '<|other|>\n')}{% if add_generation_prompt %}${OPEN}{% else %}{{ eos_token }}{% endif %}`,
@@ -47,9 +46,35 @@ describe('on conversations', () => {
     expect(tokenizer).toHaveSoundChatTemplate({ template, on: rows, strict: true }),
   )
 
+  test.for([
+    ['none', turns()],
+    ['only the marker', `${turns()}{% if add_generation_prompt %}<|im_start|>{% endif %}`],
+  ])("a generation prompt that is %s lacks the answer's header", async ([, template], { task }) => {
+    expect(brief(await findings(task, { template, on: rows }))).toEqual(['e generation-prompt-missing 2'])
+    expect(errors(await findings(task, { template }))).toEqual([expect.stringContaining('generation-prompt-missing')])
+  })
+
+  test('reasoning may be stripped from earlier answers, but not from the last', async ({ task }) => {
+    const on = [{ messages: say('a', '<think>Why?</think>b', 'c', '<think>Hm.</think>d') }]
+    const stripped = "m.content.split('</think>')[-1]"
+    const earlier = turns(`{{ m.content if loop.last else ${stripped} }}`) + PROMPT
+    expect(errors(await findings(task, { template: earlier, on }))).toEqual([])
+    expect(errors(await findings(task, { template: turns(`{{ ${stripped} }}`) + PROMPT, on }))).toEqual([
+      'e content-dropped 1',
+    ])
+  })
+
+  test('a template that runs away is not tried on every row', async () => {
+    const template = `{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}`
+    const message = await failure(
+      expect(tokenizer).not.toHaveSoundChatTemplate({ template, on: Array(500).fill(rows[0]) }),
+    )
+    expect(message).toContain('runs away again and again')
+  })
+
   test('a dropped text is found though another message has the same', async ({ task }) => {
     const [found, ...rest] = await findings(task, {
-      template: turns('{% if loop.index0 != 3 %}{{ m.content }}{% endif %}'),
+      template: turns('{% if loop.index0 != 3 %}{{ m.content }}{% endif %}') + PROMPT,
       on: rows,
     })
     expect(found).toMatchObject({
@@ -105,7 +130,7 @@ describe('on conversations', () => {
 
   test('a row that cannot be traced is reported', async ({ task }) => {
     const template = `{% if messages[0].content != 'a' %}{{ raise_exception('No') }}{% endif %}${CHATML}`
-    expect(brief(await findings(task, { template, on: [{ messages: say('a', 'b') }] }))).toEqual(['w row-skipped 1'])
+    expect(brief(await findings(task, { template, on: [{ messages: say('a', 'b') }] }))).toEqual(['e row-skipped 1'])
   })
 
   test('parts printed as a list are an error in rows, and a warning in probes', async ({ task }) => {
@@ -119,7 +144,7 @@ describe('on conversations', () => {
   test("variables reach the template, and a row's own win", async ({ task }) => {
     const on = [rows[0], { ...rows[0], variables: { close: '' } }, { ...rows[0], chat_template_kwargs: { close: '' } }]
     const found = await findings(task, {
-      template: turns(undefined, '{{ close }}'),
+      template: turns(undefined, '{{ close }}') + PROMPT,
       on,
       variables: { close: '<|im_end|>' },
     })
@@ -139,7 +164,7 @@ describe('stop tokens', () => {
   const folder = (generation) =>
     folderWith({
       'tokenizer.json': readFileSync(`${SAMPLE}/tokenizer/tokenizer.json`),
-      'tokenizer_config.json': { eos_token: '<|endoftext|>', chat_template: turns(undefined, '<|pad|>') },
+      'tokenizer_config.json': { eos_token: '<|endoftext|>', chat_template: turns(undefined, '<|pad|>') + PROMPT },
       'generation_config.json': generation,
     })
 

@@ -28,8 +28,11 @@ test('floors include their value, and only given floors are judged', async () =>
   await expect(lowering).not.toRoundTrip(text, { minByteFidelity: 0.89 })
 })
 
-test('a custom tokenizer must name its unknown id for that check to mean anything', async ({ task }) => {
-  await expect(byCharacter()).toHaveNoUnknownTokens('a?cd')
+test('a custom tokenizer that loses text must name its unknown id for that check to mean anything', async ({
+  task,
+}) => {
+  await expect(byCharacter()).toHaveNoUnknownTokens('abcd', { strict: true })
+  await expect({ ...byCharacter(), decode: () => 'a?cd' }).not.toHaveNoUnknownTokens('abcd')
   expect(codesOf(task)).toEqual({ 'unknown-id-not-set': 1 })
   const named = await loadTokenizer(byCharacter(), { unk: '?' })
   await expect(named).toHaveNoUnknownTokens('a?cd', { maxRatio: 0.25, strict: true })

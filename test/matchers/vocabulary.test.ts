@@ -61,8 +61,8 @@ test.for([
   )
 })
 
-test('corpora that cannot be parallel are pointed out', async ({ task }) => {
-  await expect(await loadTokenizer(`${SAMPLE}/tokenizer`)).toHaveLanguageParityBelow(2, {
+test('corpora that cannot be parallel fail', async ({ task }) => {
+  await expect(await loadTokenizer(`${SAMPLE}/tokenizer`)).not.toHaveLanguageParityBelow(2, {
     en: corpus(`${SAMPLE}/en.jsonl`),
     ko: corpus(`${SAMPLE}/ko.jsonl`),
   })

@@ -7,11 +7,11 @@ import { CODES } from '../../src/core/codes.ts'
 import { failure } from '../support/index.ts'
 import { PAGES, proseOf, read, sectionsOf } from './manual.ts'
 
-test('the manual explains every code, with its severity', () => {
-  const listed = [...read('docs/findings.md').matchAll(/^\| `([a-z-]+)` \| ([EW](?:, rows)?) \|/gm)]
-  const facts = Object.entries(CODES).map(([code, { severity, perRow }]) => [
+test('the manual explains every code, with its severity and ceiling', () => {
+  const listed = [...read('docs/findings.md').matchAll(/^\| `([a-z-]+)` \| ([EW](?:, rows)?(?:, up to \d+%)?) \|/gm)]
+  const facts = Object.entries(CODES).map(([code, { severity, perRow, ceiling }]) => [
     code,
-    `${severity[0]!.toUpperCase()}${perRow ? ', rows' : ''}`,
+    `${severity[0]!.toUpperCase()}${perRow ? ', rows' : ''}${ceiling ? `, up to ${ceiling * 100}%` : ''}`,
   ])
   expect(Object.fromEntries(listed.map(([, code, mark]) => [code, mark]))).toEqual(Object.fromEntries(facts))
 })

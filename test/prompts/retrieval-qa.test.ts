@@ -10,7 +10,14 @@ describe.skipIf(!has.shared)('with GPT-2', async () => {
   const panthers = questions([cases[0]?.row], { neighborSource: 'retrieved' })
   async function judge(task, examples) {
     await expect(examples).toSurviveTruncation({
-      warn: ['negative-context-budget', 'prompt-truncated', 'truncated-ending'],
+      warn: [
+        'negative-context-budget',
+        'prompt-truncated',
+        'truncated-ending',
+        'replacement-character',
+        'answer-cut-from-context',
+        'empty-context',
+      ],
     })
     return codesOf(task)
   }

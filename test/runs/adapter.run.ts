@@ -66,7 +66,8 @@ test('a retry after a timeout', { timeout: 1000, retry: 1 }, () =>
   expect(batches(endless).take(attempt++ === 0 ? Infinity : 2)).toHaveShiftConsistency(),
 )
 
-test('a warning', () => expect(uncased).toHaveFertilityBelow(2, corpus(`${SAMPLE}/ko.jsonl`)))
+test('a warning', () =>
+  expect(uncased).toHaveFertilityBelow(2, corpus(`${SAMPLE}/ko.jsonl`), { warn: ['flattered-by-unknown-tokens'] }))
 
 test('fake timers', async () => {
   vi.useFakeTimers()

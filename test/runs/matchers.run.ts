@@ -44,8 +44,7 @@ test('toRoundTrip: negated', () => expect(tokenizer).not.toRoundTrip(text))
 
 test('toHaveFertilityBelow passes', () => expect(tokenizer).toHaveFertilityBelow(1.5, text))
 test('toHaveFertilityBelow: too many tokens', () => expect(previous).toHaveFertilityBelow(1.5, text))
-test('toHaveFertilityBelow: flattered, under strict', () =>
-  expect(uncased).toHaveFertilityBelow(1.5, korean, { strict: true }))
+test('toHaveFertilityBelow: flattered', () => expect(uncased).toHaveFertilityBelow(1.5, korean))
 
 test('toHaveCharactersPerTokenWithin passes', () =>
   expect(tokenizer).toHaveCharactersPerTokenWithin([3.5, 4.5], english))

@@ -32,6 +32,7 @@ const cases = {
       corpus: corpus(function* () {
         for (;;) yield* [{ text: ' \n' }, { text: 'the ferry' }]
       }),
+      take: 1000,
     }),
 }
 cases[process.env.CASE!]()

@@ -50,7 +50,7 @@ test('every report from merged files is the one from a single pass', async ({ ta
   const local = await reports({})
   expect(local.metrics.documents).toBe(ROWS)
   expect(local.unknown.findings[0].cases).toHaveLength(3)
-  expect(local.causes.notes.join()).toContain('train-1.jsonl holds no rows')
+  expect(local.causes.findings.at(-1).summary).toBe('1 file without any data: train-1.jsonl')
   expect(JSON.stringify(await reports({ executor }))).toBe(JSON.stringify(local))
 })
 
@@ -107,7 +107,7 @@ describe('presets', () => {
       expect(counted.files).toEqual([file, `${SAMPLE}/en.jsonl`])
       const [pretraining] = task.suite!.suite!.tasks as { tasks }[]
       const checked = pretraining!.tasks.flatMap(({ meta }) => meta.llmData ?? []).map((report) => report.checked)
-      expect(checked).toEqual([1001, 1001, 1000])
+      expect(checked).toEqual([1001, 1001, 1001])
     })
   })
 })

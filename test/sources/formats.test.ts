@@ -121,12 +121,11 @@ test.each([
   expect(await read('a.csv', content, options)).toEqual(rows)
 })
 
-test('rows inside an object are read by field, and pointed out without it', async ({ task }) => {
+test('rows inside an object are read by field, and refused without it', async () => {
   const file = fileWith('a.json', JSON.stringify({ version: 1, data: ROWS }, null, 2))
   expect(await collect(dataset(file, { field: 'data' }))).toEqual(ROWS)
   expect(await failure(collect(dataset(file, { field: 'rows' })))).toContain('Its columns: "version", "data"')
-  await expect(dataset(file)).toHaveDatasetSize({ rows: 1 })
-  expect(lastReport(task).notes).toEqual([expect.stringContaining("{ field: 'data' }")])
+  expect(await failure(collect(dataset(file)))).toContain("{ field: 'data' }")
 })
 
 test('a cell of messages is read, and other cells stay text', async () => {
@@ -281,7 +280,11 @@ else:
         result = [json.loads(line) for line in text.split("\\n") if line.strip()]`,
         [`${DATA}/${name}`, columns],
       )
-      expect(await collect(dataset(`${DATA}/${name}`, { columns }))).toEqual([expected].flat())
+      expect(
+        await collect(
+          dataset(`${DATA}/${name}`, { columns, format: name === 'qa/xquad.en.json' ? 'jsonl' : undefined }),
+        ),
+      ).toEqual([expected].flat())
     },
   )
 

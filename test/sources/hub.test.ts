@@ -74,8 +74,10 @@ test('offline, a half-filled cache does not pass for the dataset', async ({ task
   expect(await failure(collect(corpus(`${REPO}/data/*`)))).toContain('data/part 2.jsonl.gz: It is not in the cache')
   // As Python leaves it: files, and no listing.
   rmSync(`${cache}/datasets--org--name/.listings`, { recursive: true })
-  await expect(tokenizer).toRoundTrip(corpus(`${REPO}@${COMMIT}/data/*`))
-  expect(lastReport(task).notes).toEqual([expect.stringContaining('Offline, so only the 2 cached files')])
+  const source = `${REPO}@${COMMIT}/data/*`
+  expect(await failure(expect(tokenizer).toRoundTrip(corpus(source)))).toContain('2 files in the cache')
+  expect(lastReport(task).findings).toMatchObject([{ code: 'unlisted-source', severity: 'error' }])
+  await expect(tokenizer).toRoundTrip(corpus(source, { expect: { files: 2 } }))
 })
 
 test('one source stays at one commit while its branch moves', async () => {

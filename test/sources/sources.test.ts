@@ -46,12 +46,12 @@ describe('paths', () => {
     )
   })
 
-  test('an empty file and a title are noted', async ({ task }) => {
+  test('a title, and an empty file that is allowed, are noted', async ({ task }) => {
     const root = folderWith({ 'a.csv': 'My export\nid,text\n1,a\n', 'b.jsonl': '' })
-    await expect({ encode: () => [1], decode: () => 'a' }).toRoundTrip(corpus(root))
+    await expect({ encode: () => [1], decode: () => 'a' }).toRoundTrip(corpus(root), { allow: ['empty-file'] })
     expect(lastReport(task).notes).toEqual([
       expect.stringContaining('a.csv: the table starts on line 2'),
-      `${root}/b.jsonl holds no rows.`,
+      'Allowed empty-file: 1 file without any data: b.jsonl',
     ])
   })
 

@@ -223,10 +223,12 @@ describe.skipIf(!has.python)('files that pyarrow wrote', () => {
     expect(await refusal('a', Buffer.concat([stream, stream]))).toContain('The stream ends, but the file goes on.')
   })
 
-  test('an Arrow stream without its end marker is read, with a note', async ({ task }) => {
+  test('an Arrow stream without its end marker is read, and fails', async ({ task }) => {
     const path = fileWith('a.arrow', bytesOf('docs.None.arrows').subarray(0, -8))
-    await expect(await loadTokenizer(`${SAMPLE}/tokenizer`)).toRoundTrip(corpus(path))
-    expect(lastReport(task).notes).toContainEqual(expect.stringContaining('lacks the end marker'))
+    const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
+    expect(await failure(expect(tokenizer).toRoundTrip(corpus(path)))).toContain('lacks the end marker')
+    expect(lastReport(task).findings).toMatchObject([{ code: 'unfinished-file' }])
+    await expect(tokenizer).toRoundTrip(corpus(path), { allow: ['unfinished-file'] })
   })
 
   test('zstd: several frames, skippable frames and checksums', async () => {

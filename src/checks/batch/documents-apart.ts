@@ -43,7 +43,15 @@ export async function checkDocumentsApart(
   const finder = new EndFinder(eosId, settings.tokenizer)
   const names = new Set<string>()
   const openings = new Set<string>()
-  const seen = { isStated: false, hasEos: false, isPadded: false, startsInside: false, statedDocuments: 0 }
+  const seen = {
+    isStated: false,
+    hasEos: false,
+    isPadded: false,
+    startsInside: false,
+    statedDocuments: 0,
+    segments: 0,
+    divided: 0,
+  }
 
   const { summary, rows } = await visitBatches(feed, context, async (batch) => {
     const statements = usable(batch, context)
@@ -66,8 +74,13 @@ export async function checkDocumentsApart(
         openings.add(`${batch.ids.rows[row]![at]} ${batch.ids.rows[row]![at + 1]}`)
       }
       const inner: End[] = []
-      for (const [i, from] of [start, ...stated].entries())
-        inner.push(...(await finder.within(batch, row, from, stated[i] ?? end, stated.length > 0)))
+      for (const [i, from] of [start, ...stated].entries()) {
+        const own = await finder.within(batch, row, from, stated[i] ?? end, stated.length > 0)
+        inner.push(...own)
+        if (stated.length === 0) continue
+        seen.segments++
+        if (own.some(({ ends }) => ends === 'document')) seen.divided++
+      }
 
       const note = wrongLengths.get(row)
       const found = [
@@ -93,6 +106,8 @@ export async function checkDocumentsApart(
   const [none, documents, rounds, all] = verdicts as [Verdict, Verdict, Verdict, Verdict]
   function choose(): Verdict {
     if (eosEndsDocument !== undefined) return eosEndsDocument ? all : none
+    // A restart that is missed in nearly every stated document is none: its turns have markers that we do not know.
+    if (seen.divided > 0.9 * seen.segments) return none
     // Without a tokenizer, chats that are trained on whole are known by the markup that they all start with.
     if (seen.isStated)
       return settings.tokenizer || openings.size > Math.max(2, seen.statedDocuments / 2) ? documents : none

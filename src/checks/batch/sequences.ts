@@ -82,7 +82,9 @@ export class SequenceSplitter {
     const byEos = stated.length > 0 ? [] : await this.finder.within(batch, row, start, end, false)
     const inner = [
       ...stated,
-      ...byEos.filter(({ ends }) => ends === 'document' || (ends === 'round' && !padded)).map(({ at }) => at),
+      ...byEos
+        .filter(({ ends }) => ends === 'document' || (ends === 'round' && !padded))
+        .map(({ at, next = at }) => next),
     ]
     // A row that is full and has no EOS at its end was cut from a stream.
     const isCut =

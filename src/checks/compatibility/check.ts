@@ -3,7 +3,7 @@ import type { RunContext } from '../../core/context.js'
 import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, finding, MAX_CASES, type Case, type CheckReport, type Finding } from '../../core/report.js'
-import { encodeAll, encodeGroup } from '../../tokenizers/encode.js'
+import { encodeGroup, groupDocuments } from '../../tokenizers/encode.js'
 import { mergesOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
@@ -108,8 +108,11 @@ async function compareDocuments(
   const found = { all: 0, split: 0, renumbered: 0, appended: 0, first: [] as Entry<string>[] }
   const request = { signal: context.signal }
   for (const feed of corpora) {
-    for await (const { documents, ids } of encodeAll(pair.current, readForCheck(feed, 'document', context), request)) {
-      const before = await encodeGroup(pair.previous, documents, request)
+    for await (const documents of groupDocuments(readForCheck(feed, 'document', context))) {
+      const [{ ids }, before] = await Promise.all([
+        encodeGroup(pair.current, documents, request),
+        encodeGroup(pair.previous, documents, request),
+      ])
       documents.forEach((document, i) => {
         const kind = differenceOf(pair, ids[i]!, before.ids[i]!)
         found.all++

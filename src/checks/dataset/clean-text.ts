@@ -92,7 +92,7 @@ export async function checkCleanText(
         ? [`${tokenizer.name} has no special token that text encodes to, so none was looked for.`]
         : [],
     findings: [
-      ...types.findings({ withWarnings: false }),
+      ...types.findings().filter(({ severity }) => severity === 'error'),
       ...empty.tally.findings('empty-text', {
         summary: `${plural(empty.tally.count, 'row')} with empty text`,
         cause: 'An extraction or a cleaning step left nothing, or the row was never filled in.',

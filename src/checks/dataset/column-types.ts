@@ -64,12 +64,16 @@ export class ColumnTypes {
   }
 
   /** Text beside another kind of value in a column of the row is an error. Deeper down, as in metadata, it may be meant. */
-  findings({ withWarnings }: { withWarnings: boolean }): Finding[] {
+  findings(): Finding[] {
     const mixed = this.all.filter(({ kinds }) => kinds.size > 1)
-    const isError = ({ isNested, kinds }: Column): boolean =>
-      !isNested && kinds.has('a string') && (kinds.has('a number') || kinds.has('a boolean') || !withWarnings)
-    const warnings = withWarnings ? mixed.filter((column) => !isError(column)) : []
-    return [...describe(mixed.filter(isError), 'error'), ...describe(warnings, 'warning')]
+    const isError = ({ isNested, kinds }: Column): boolean => !isNested && kinds.has('a string')
+    return [
+      ...describe(mixed.filter(isError), 'error'),
+      ...describe(
+        mixed.filter((column) => !isError(column)),
+        'warning',
+      ),
+    ]
   }
 }
 

@@ -74,7 +74,7 @@ export async function checkSchema(feed: Feed<unknown>, schema: Schema, context: 
       faultyRows: faulty,
       byField: Object.fromEntries(fields.map(([field, { count }]) => [field, count])),
     },
-    findings: [...(faulty > 0 ? [failures] : []), ...types.findings({ withWarnings: true })],
+    findings: [...(faulty > 0 ? [failures] : []), ...types.findings()],
   })
 }
 

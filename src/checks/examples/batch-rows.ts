@@ -102,23 +102,19 @@ function paddingWithin(
   let [from, to] = [start, end]
   while (from < end && ids[from] === ids[start]) from++
   while (to > from && ids[to - 1] === ids[end - 1]) to--
-  const isMasked = (at: number): boolean => isTrained(batch, row, at) === false
-  function isPadding(id: number | undefined, length: number, inside: number): boolean {
+  function isFiller(first: number, length: number): boolean {
+    const isMasked = isTrained(batch, row, first + length - 1) === false
     // One EOS ends the text, a trainer may append another, and an empty document has one too.
-    if (id === eosId) return length > (isMasked(inside) ? 1 : 2)
-    return id === padId ? length > 1 || inside > start : id === 0 && length > 3 && isMasked(inside)
+    if (ids[first] === eosId) return length > (isMasked && first === start ? 1 : 2)
+    if (ids[first] === padId) return length > 1 || (first > start && ids[first - 1] === eosId)
+    return ids[first] === 0 && length > 3 && isMasked
   }
+  const textEnd = ids[to] === eosId ? to + 1 : to
   // Padding that the batch states as a document of its own is seen by no other.
-  const left = from < end && !starts.has(from) && isPadding(ids[start], from - start, from - 1)
-  const own = ids[to] === eosId ? 1 : 0
-  const right =
-    to < end &&
-    !starts.has(to) &&
-    !starts.has(to + own) &&
-    isPadding(ids[end - 1], end - to, end - 1) &&
-    (!own || end - to > 2)
-  if (!left && !right) return undefined
-  return { position: left ? start : to + own, text: [left ? from : start, right ? to + own : end] }
+  const isLeft = from < end && !starts.has(from) && isFiller(start, from - start)
+  const isRight = to < end && !starts.has(to) && !starts.has(textEnd) && isFiller(to, end - to)
+  if (!isLeft && !isRight) return undefined
+  return { position: isLeft ? start : textEnd, text: [isLeft ? from : start, isRight ? textEnd : end] }
 }
 
 function attended(mask: ArrayLike<number>): [number, number] {

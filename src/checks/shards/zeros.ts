@@ -6,6 +6,8 @@ import { addCase, addCases, noCases, type Cases, type ScanOptions } from './resu
 const SHORTEST = 16
 /** Where 0 may pad, a run of this length is still longer than any row. */
 const LONGER_THAN_A_ROW = 2 ** 15
+/** Sequence lengths are multiples of this. */
+const ROUND = 128
 /** So many runs that each follow a document are the shard's way to fill its rows. */
 const REGULAR = 3
 
@@ -56,7 +58,8 @@ export class ZeroRuns {
     this.open = undefined
     const length = end - start
     const mayPad = length < (this.width ?? LONGER_THAN_A_ROW)
-    if (length < SHORTEST || (mayPad && (this.width !== undefined || padId === 0))) return
+    const fillsLastRow = padId === 0 && end === this.tokens && end % ROUND === 0
+    if (length < SHORTEST || (mayPad && (this.width !== undefined || fillsLastRow))) return
     addCase(mayPad && (before === eosId || eosId === null) ? this.afterDocuments : this.unfilled, () => ({
       location: { file: this.file, position: start },
       note: `${plural(length, 'zero')} from here on`,

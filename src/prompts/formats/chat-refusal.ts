@@ -3,6 +3,7 @@ import type { RowFault } from '../../core/row-faults.js'
 import type { Remark } from '../example.js'
 import { diagnose } from '../remedies.js'
 import type { Message } from '../rows.js'
+import { Runaway } from '../template/error.js'
 import { TemplateError, type ChatTemplate, type RenderRequest } from '../template/index.js'
 
 function refusal(cause: string, fix: string): RowFault {
@@ -30,7 +31,8 @@ export function explainRefusal(template: ChatTemplate, request: RenderRequest, e
     }
   }
   const plain = error.raised ? RAISED : FAILED
-  const fault = renders(request.messages) ? plain : diagnose(plain, [...request.messages], renders)
+  const fault =
+    error instanceof Runaway || renders(request.messages) ? plain : diagnose(plain, [...request.messages], renders)
   const words = error.message.length > 300 ? `${error.message.slice(0, 300)}…` : error.message
   return { fault, evidence: { template: escapeInvisible(words) } }
 }

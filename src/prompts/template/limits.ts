@@ -9,7 +9,10 @@ const MAX_ITEMS = 1_000_000
 export const MAX_RANGE = 100_000
 export const MAX_DEPTH = 200
 /** In steps: what one template may spend in all on renders that are stopped, before it is refused. */
-const MAX_WASTED = 3 * MAX_STEPS
+const MAX_WASTED = 1.5 * MAX_STEPS
+/** What each costs beside one turn of a loop. */
+export const STEPS_FOR_A_MACRO = 8
+export const STEPS_FOR_PRINTING = 3
 
 // Rendering is synchronous, so one counter serves all templates.
 let steps = 0
@@ -43,7 +46,7 @@ export function runaway(what: string): never {
   throw new Runaway(`The template was stopped, because ${what}.`)
 }
 
-/** A step is one turn of a loop, one call, or work of about that size. */
+/** A step is one turn of a loop, one filter, or work of about that size. */
 export function spend(count = 1): void {
   steps += count
   if (steps > MAX_STEPS) runaway(`it took more than ${figure(MAX_STEPS)} steps`)

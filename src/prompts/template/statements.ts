@@ -1,5 +1,5 @@
 import { call, expression, filtered, type Evaluate } from './expressions.js'
-import { checkCharacters, MAX_DEPTH, runaway, spend } from './limits.js'
+import { checkCharacters, MAX_DEPTH, runaway, spend, STEPS_FOR_A_MACRO, STEPS_FOR_PRINTING } from './limits.js'
 import { str } from './print.js'
 import type { Scope } from './scope.js'
 import { GENERATION, type Expression, type For, type Parameter, type Statement } from './syntax.js'
@@ -56,6 +56,7 @@ function statement(node: Statement): Execute {
 function printed(value: Evaluate): Execute {
   return (scope): undefined => {
     const text = str(value(scope))
+    spend(STEPS_FOR_PRINTING)
     checkCharacters((scope.run.text += text).length)
   }
 }
@@ -117,7 +118,7 @@ function loop({ loopvar, iterable, body, defaultBlock }: For): Execute {
   const [assign, each, otherwise] = [assignment(loopvar), block(body), block(defaultBlock)]
   function enter(scope: Scope, item: unknown): Scope {
     const inner = scope.inner()
-    spend()
+    spend(STEPS_FOR_A_MACRO)
     assign(inner, item)
     return inner
   }

@@ -4,13 +4,10 @@ import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
 import { listSome, quote, quoteSome } from '../../core/quote.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { readColumn, type Row } from '../columns.js'
+import { hasContent, isTurns, readColumn, type Row } from '../columns.js'
 import type { Recognises } from '../kinds.js'
 
 // JSON files that are one object, which is no row but holds them.
-
-/** An object with text or messages in one of these is a row, whatever else it has. */
-const CONTENT = /^(text|content|question|query|prompt|instruction|input|messages|conversations?|chosen)$/i
 
 /** The rows that each object holds under a key, as in `{"version": 1, "data": [...]}`. */
 export async function* rowsUnder(field: string, objects: Chunks<unknown>): Chunks<unknown> {
@@ -46,14 +43,6 @@ export async function* unwrap(objects: Chunks<unknown>, recognises: Recognises =
   if (rows) return yield rows.map((value, row) => ({ value, location: { file, row } }))
   refuseWrapper(only.value, { file })
   yield [only]
-}
-
-export function hasContent(row: Row): boolean {
-  return Object.entries(row).some(([key, value]) => CONTENT.test(key) && (typeof value === 'string' || isTurns(value)))
-}
-
-function isTurns(value: unknown): boolean {
-  return Array.isArray(value) && isRecord(value[0]) && ('role' in value[0] || 'from' in value[0])
 }
 
 /** Of `{"text": ["a", "b"], "label": [1, 0]}`, or of `{"q1": {...}, "q2": {...}}`. Undefined for any other object. */
