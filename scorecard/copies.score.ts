@@ -4,7 +4,7 @@ import { collect, DATA } from '../test/support/index.ts'
 import { say } from './chat/rows.ts'
 import { plant, quiet } from './harness.ts'
 import { someQuestions, someSquad } from './real-rows.ts'
-import { below, fileOf, once, rotate, sample, someDocuments, spoilOne } from './real-text.ts'
+import { below, once, rotate, sample, someDocuments, spoilOne } from './real-text.ts'
 
 plant('duplicate', 'a copy with another id, address or date', (dice) => {
   const label = rotate(dice, [

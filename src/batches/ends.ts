@@ -136,9 +136,8 @@ export function startsAfterEos(
   return starts
 }
 
-/** Whether a batch looks like one example to a row: a collator that pads gives a mask of 0 and 1, or leaves padding. */
+/** Whether a batch looks like one example to a row, which leaves padding. Without a mask, a span lacks its own EOS. */
 export function isPadded(batch: Batch, spans: [start: number, end: number][]): boolean {
-  return (
-    paddingMask(batch) !== undefined || spans.some(([start, end], row) => end - start < batch.ids.rows[row]!.length - 1)
-  )
+  const slack = paddingMask(batch) ? 0 : 2
+  return spans.some(([start, end], row) => end - start < batch.ids.rows[row]!.length - slack)
 }

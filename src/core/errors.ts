@@ -54,13 +54,9 @@ export class InputError extends Error {
     return this.#details
   }
 
-  get redacted(): string {
-    return this.#redacted
-  }
-
-  /** The message, taken apart into its evidence and the rest. */
-  split(): { safe: string; evidence: string | undefined } {
-    return { safe: this.#safe, evidence: this.#evidence }
+  /** The message, taken apart into its evidence and the rest. `redacted` also lacks a path that may be text. */
+  split(): { safe: string; redacted: string; evidence: string | undefined } {
+    return { safe: this.#safe, redacted: this.#redacted, evidence: this.#evidence }
   }
 }
 
@@ -101,7 +97,7 @@ export function isUsageError(error: unknown): boolean {
 export function redactError(error: unknown): unknown {
   if (!isInputError(error) && !isUsageError(error)) return error
   const { name, message } = error as Error
-  const safe = isInputError(error) ? error.redacted : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
+  const safe = isInputError(error) ? error.split().redacted : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
   return Object.assign(new Error(safe), { name }, isNotApplicable(error) && { notApplicable: true })
 }
 

@@ -61,8 +61,7 @@ function sayWhatWasRead(modules: readonly TestModule[]): void {
     .flatMap((test) => test.meta().llmData ?? [])
   const reads = [...new Set(checks.flatMap(({ check, read }) => (check === 'preview' || !read ? [] : read)))]
   for (const read of reads.slice(0, MOST_READS)) say(escapeInvisible(`[vitest-llm-data] Read ${read}`))
-  if (reads.length > MOST_READS)
-    say(`[vitest-llm-data] Read ${figure(reads.length - MOST_READS)} more, which the report lists`)
+  if (reads.length > MOST_READS) say(`[vitest-llm-data] and ${figure(reads.length - MOST_READS)} more`)
 }
 
 /** A report that was asked for and is missing fails the run, but must not cut the other reporters short. */

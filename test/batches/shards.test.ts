@@ -332,6 +332,7 @@ test.skipIf(!has.slow || process.platform === 'win32')(
     await expect(shards(folder)).not.toHaveSoundShards({ ...IDS, tokens })
     expect(lastReport(task).findings).toMatchObject([
       { code: 'id-out-of-range', cases: [{ location: { row: 1, position: 1 } }] },
+      { code: 'unfilled-shard', cases: [{ location: { position: 0 } }] },
     ])
   },
 )

@@ -81,7 +81,7 @@ test('in the preset, each fault fails its own check', async () => {
     }),
   ).toEqual([
     'text passed',
-    'budget failed negative-context-budget',
+    'budget failed answer-cut-from-context negative-context-budget',
     'survival failed prompt-truncated truncated-ending',
     'mask passed',
     'neighbors passed',

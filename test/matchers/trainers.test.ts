@@ -37,7 +37,25 @@ describe.skipIf(!ready)('real trainers', () => {
     return { batches: all.filter(({ setup }) => setup === name), tokenizer, template, trainOn, ours } as const
   }
 
-  test.for(named(/^(SFT|DPO|flattening|own pad)/))('%s raises no alarm', async (name, { task }) => {
+  /** The trainer's own rows that are as long as its limit, and end in a trained token that is no stop token. */
+  function cutByLimit(name, { special }) {
+    const limit = setups[name].options?.max_length
+    const rows = all
+      .filter(({ setup }) => setup === name)
+      .flatMap(({ input_ids, attention_mask, position_ids, labels, completion_mask }) => {
+        const width = input_ids.dims[1]
+        const ends = [...input_ids.data.keys()].filter((i) => Number(position_ids?.data[i] ?? i % width) === limit - 1)
+        return ends.filter(
+          (i) =>
+            Number(attention_mask?.data[i] ?? 1) &&
+            (labels ? labels.data[i] >= 0 : completion_mask.data[i]) &&
+            ![i, i - 1].some((at) => Number(input_ids.data[at]) === special.eos),
+        )
+      })
+    return rows.length
+  }
+
+  test.for(named(/^(SFT|DPO|flattening|own pad)/))('%s raises no false alarm', async (name, { task }) => {
     const { batches, tokenizer, template, trainOn } = await open(name)
     const options = { tokenizer, strict: true }
     await expect(batches).toHaveBatchShape({ dtype: 'int64', strict: true })
@@ -47,15 +65,18 @@ describe.skipIf(!ready)('real trainers', () => {
     await expect(batches).toHaveNoRepeatedSequences(options)
     await expect(batches).toHaveSoundLossMask({
       ...options,
-      template,
+      template: template ?? null,
       trainOn,
-      allow: template ? [] : ['turns-not-found'],
-      warn: ['no-trained-tokens'],
+      warn: ['no-trained-tokens', 'truncated-ending'],
       strict: false,
     })
     // Splitting a long prompt does leave rows without a label.
     const empty = /split|wrapped/.test(name) ? batches.flatMap(({ labels }) => unlabelled(labels)).length : 0
-    expect(codesOf(task)).toEqual(empty > 0 ? { 'no-trained-tokens': empty } : {})
+    const cut = /split|wrapped|text, packed/.test(name) ? 0 : cutByLimit(name, tokenizer)
+    expect(codesOf(task)).toEqual({
+      ...(empty > 0 && { 'no-trained-tokens': empty }),
+      ...(cut > 0 && { 'truncated-ending': cut }),
+    })
     if (template) expect(lastReport(task).metrics.rowsWithoutTurns).toBeLessThan(lastReport(task).metrics.rows)
     if (name.startsWith('DPO')) await expect(batches).toBeValidPreferencePairs({ tokenizer })
     else await expect(batches).toHaveShiftConsistency(options)

@@ -75,6 +75,11 @@ describe('columns', () => {
     ],
   ])('%j is sound', (rows) => expect(rows).toHaveCleanText({ strict: true }))
 
+  test('a number in place of an answer is found behind a conversation too', async ({ task }) => {
+    await expect(conversations([round(0), { ...round(1), answer: 42 }, round(2)])).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'mixed-column-types': 1 })
+  })
+
   test('the same table as CSV and as JSON Lines has no mixed types', () =>
     expect(
       dataset(folderWith({ 'a.csv': 'text,label\na,1\n', 'b.jsonl': '{"text":"b","label":0}' })),

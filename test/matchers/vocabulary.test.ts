@@ -112,7 +112,7 @@ describe.skipIf(!has.slow)('real tokenizers', () => {
     await expect(mistral).toHaveLanguageParityBelow(2, udhr('de', 'en', 'fr', 'es'), { strict: true })
     await expect(mistral).not.toHaveLanguageParityBelow(2, udhr('de', 'en', 'my'))
     expect(codesOf(task)).toEqual({ 'language-parity': 1 })
-    await expect(await load('bert-base-cased')).toHaveLanguageParityBelow(2, udhr('en', 'ko'))
+    await expect(await load('bert-base-cased')).not.toHaveLanguageParityBelow(2, udhr('en', 'ko'))
     expect(codesOf(task)).toEqual({ 'flattered-by-unknown-tokens': 1 })
   })
 })

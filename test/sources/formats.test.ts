@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { corpus, dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { collect, DATA, failure, fileWith, has, jsonLines, lastReport, python, readJson } from '../support/index.ts'
+import { collect, DATA, failure, fileWith, has, jsonLines, python, readJson } from '../support/index.ts'
 
 const read = (name, content, options = {}) => collect(dataset(fileWith(name, content), options))
 

@@ -153,6 +153,7 @@ describe('JSON that is one object', () => {
   test.each([
     [{ train: [{ text: 'a' }], test: [{ text: 'b' }] }, 'Such keys: "train", "test"'],
     [{ version: 1, data: { a: { text: 'a' }, b: { text: 'b' } } }, "{ field: 'data' }"],
+    [{ instruction: 'Answer.', examples: [{ input: 'a' }, { input: 'b' }] }, 'Such keys: "examples"'],
     [{ text: ['a', 'b'], label: [1] }, '"text" has 2, "label" has 1'],
     [{ columns: ['text'], index: [0], data: [['a']] }, "orient='records'"],
   ])('%j is refused', async (whole, message) =>

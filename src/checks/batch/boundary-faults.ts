@@ -5,7 +5,7 @@ export const BOUNDARY_FAULTS = {
     code: 'packing-leak',
     what: 'in which nothing restarts after EOS',
     cause: 'Documents are joined with EOS alone, so each attends to those before it in its row.',
-    fix: "Restart position_ids at each document, or state the lengths.\nIf this EOS only ends a chat's turns, give { tokenizer }, or the id that ends a document as eosId.",
+    fix: "Restart position_ids at each document, or state the lengths.\nIf this EOS only ends a chat's turns, give { tokenizer }, or the id that ends a document as eosId. Rows of one chat each need no such check.",
   },
   positions: {
     code: 'packing-leak',

@@ -26,6 +26,8 @@ const BETWEEN = Int32Array.of(-1)
 /** Cuts the batches of one loader into what is compared, less padding. */
 export class SequenceSplitter {
   private readonly finder: EndFinder
+  /** A loader that pads has one chat to a row, however many rounds. */
+  private hasPadded = false
   /** The document that the last row ended in, which an unshuffled loader goes on with. */
   private open: { sha: Sha; length: number } | undefined
 
@@ -61,10 +63,11 @@ export class SequenceSplitter {
     if (this.by === 'row') return spans.map((_, row) => whole(row, tokensOf(row)))
 
     const starts = documentStarts(batch)
+    this.hasPadded ||= isPadded(batch, spans)
     const found: HashedSequence[] = []
     for (const [row, [start, end]] of spans.entries()) {
       if (end === start) found.push(whole(row))
-      else found.push(...(await this.documentsOf(batch, row, [start, end], starts[row]!, isPadded(batch, spans))))
+      else found.push(...(await this.documentsOf(batch, row, [start, end], starts[row]!)))
     }
     return found
   }
@@ -74,7 +77,6 @@ export class SequenceSplitter {
     row: number,
     [start, end]: [number, number],
     starts: Set<number>,
-    padded: boolean,
   ): Promise<HashedSequence[]> {
     const ids = batch.ids.rows[row]!
     const { eosId } = this.known
@@ -83,7 +85,7 @@ export class SequenceSplitter {
     const inner = [
       ...stated,
       ...byEos
-        .filter(({ ends }) => ends === 'document' || (ends === 'round' && !padded))
+        .filter(({ ends }) => ends === 'document' || (ends === 'round' && !this.hasPadded))
         .map(({ at, next = at }) => next),
     ]
     // A row that is full and has no EOS at its end was cut from a stream.

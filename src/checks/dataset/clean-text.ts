@@ -11,7 +11,7 @@ import { showsNothing } from '../../prompts/rows.js'
 import { findColumn, missingColumn, type Row } from '../../sources/columns.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { ColumnTypes } from './column-types.js'
-import { EmptyText } from './empty-text.js'
+import { EmptyText, usualCells } from './empty-text.js'
 import { visitRows, type Visit } from './subject.js'
 import { CHARACTER_FAULTS, controlTokenFaults } from './text-faults.js'
 
@@ -45,7 +45,11 @@ export async function checkCleanText(
     for (const name of unseen) if (isRecord(value) && findColumn(value, name) !== undefined) unseen.delete(name)
     let [faulty, blank, filled] = [false, false, false]
     const looked = by && isRecord(value) ? pick(value, by) : value
-    types.add({ value: looked, location })
+    // A reader of conversations has made text of a number, which the trainer will not.
+    types.add({
+      value: entry.row && !by && isRecord(value) ? { ...usualCells(entry.row), ...value } : looked,
+      location,
+    })
     eachString(looked, [], (text, path) => {
       strings++
       if (showsNothing(text)) blank = true

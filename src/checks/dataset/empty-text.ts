@@ -100,6 +100,13 @@ const SPELLINGS = new Map(
   USUALLY_REQUIRED.map((name) => [name, [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()]]),
 )
 
+/** The usual columns of text that a row has. */
+export function usualCells(row: Row): Row {
+  return Object.fromEntries(
+    USUALLY_REQUIRED.map((name) => [name, usualCell(row, name)]).filter(([, cell]) => cell !== undefined),
+  )
+}
+
 function usualCell(row: Row, name: string): unknown {
   for (const key of SPELLINGS.get(name)!) if (row[key] !== undefined) return row[key]
   return undefined

@@ -11,6 +11,7 @@ import type { TrainOn } from '../../prompts/example.js'
 import type { ChatTemplate } from '../../prompts/template/index.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { CutStream } from './cut-stream.js'
 import { judgeMask, MASK_FAULTS } from './mask-faults.js'
 import { readItems, refuseNothing, type Item, type Sequence } from './sequences.js'
 import { maskCase } from './show.js'
@@ -53,9 +54,8 @@ export async function checkLossMask(
   }
 
   const faults = new RowFaults()
-  // Where rows are cut from a stream of conversations, the next row goes on with the answer. That shows only later.
-  const atRowEnds = new RowFaults()
-  let [cutAtEnd, startInside] = [0, 0]
+  const stream = new CutStream()
+  let waitingRows = 0
   const totals = { batches: 0, rows: 0, faultyRows: 0, rowsWithoutTurns: 0, tokens: 0, trainedTokens: 0 }
   for await (const { rows, batch } of readItems(feed, settings, context)) {
     if (batch) totals.batches++
@@ -82,13 +82,13 @@ export async function checkLossMask(
         const parts = sequence.parts ?? finder?.find(sequence, trainOn)
         hasTurns &&= parts !== undefined
         const judged = judgeMask({ ...sequence, trained }, parts, rules)
-        const beginning = end > start ? finder?.beginning(sequence) : undefined
-        if (beginning === 'inside') startInside++
-        if (beginning && !parts) {
+        const starts = finder?.wholeStarts(sequence) ?? [start, ...sequence.documents].map((at) => !trained[at + 1])
+        if (end > start) stream.addStarts(starts)
+        if (finder && !parts && end > start) {
           judged.delete(MASK_FAULTS.cut)
-          const isCut = beginning === 'whole' && sequence.mayBeCut
-          if (!judged.has(MASK_FAULTS.none))
-            judged.set(isCut ? MASK_FAULTS.cut : MASK_FAULTS.noTurns, { position: isCut ? end - 1 : start })
+          const [fault, position] =
+            starts[0] && sequence.mayBeCut ? [MASK_FAULTS.cut, end - 1] : [MASK_FAULTS.noTurns, start]
+          if (!judged.has(MASK_FAULTS.none)) judged.set(fault, { position })
         } else if (!parts && trainOn !== 'all' && (await isUnmaskedChat(sequence, pieces, settings)))
           judged.set(MASK_FAULTS.noTemplate, { position: start })
         for (const [found, { position, note }] of judged) {
@@ -97,10 +97,8 @@ export async function checkLossMask(
           if (seen.has(fault)) continue
           seen.add(fault)
           await pieces?.learn(ids)
-          const mayGoOn =
-            sequence.mayBeCut && ((fault === MASK_FAULTS.cut && position === end - 1) || fault === MASK_FAULTS.noTurns)
-          if (mayGoOn && fault === MASK_FAULTS.cut) cutAtEnd++
-          ;(mayGoOn ? atRowEnds : faults).add(fault, () => maskCase(sequence, position, pieces, note))
+          const sink = stream.holds(fault) ? stream.faults : faults
+          sink.add(fault, () => maskCase(sequence, position, pieces, note))
         }
         totals.tokens += end - start
         for (let i = start + 1; i < end; i++) if (trained[i]) totals.trainedTokens++
@@ -114,19 +112,18 @@ export async function checkLossMask(
       }
       totals.rows++
       if (seen.size > 0) totals.faultyRows++
+      if (seen.size > 0 && [...seen].every((fault) => CutStream.mayExplain(fault))) waitingRows++
       if (!hasTurns) totals.rowsWithoutTurns++
     }
   }
 
+  if (stream.explains) totals.faultyRows -= waitingRows
   const { rows, faultyRows, rowsWithoutTurns, tokens, trainedTokens } = totals
   refuseNothing(tokens, feed, context)
   const hasTemplate = (await lookingForTurns) !== undefined
-  const isStream = startInside > 0 && startInside >= cutAtEnd / 2
-  if (!isStream) faults.merge(atRowEnds.counts())
-  else if (atRowEnds.counts().length > 0)
-    context.notes.add(
-      'The rows are cut from a stream of conversations, so an answer at the end of one goes on in another.',
-    )
+  if (stream.explains)
+    context.notes.add('Long conversations are split between rows, so an answer at the end of one goes on in another.')
+  else faults.merge(stream.faults.counts())
   const lacking = hasTemplate
     ? `No assistant turn was found in ${plural(rowsWithoutTurns, 'row')}`
     : 'There is no chat template'

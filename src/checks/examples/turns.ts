@@ -17,6 +17,8 @@ const sharedStart = (a: string, b: string): string => a.slice(0, firstDifference
 const MARKER = /<[^<>]+>|\[[^[\]]+\]/g
 /** Anything shorter, such as the bracket before a tool's result, also occurs in answers. */
 const SHORTEST_MARKER = 3
+/** In tokens: more than the part of a template's start that is looked for can take. */
+const LONGEST_HEAD = 100
 const SLOT = 'QZSLOTZQ'
 
 /** Finds a chat template's turns in token ids, by what the template writes between messages. */
@@ -122,15 +124,12 @@ export class TurnFinder {
     return parts.some(({ name }) => name === 'answer') ? parts : undefined
   }
 
-  /** How a row begins: with a conversation, inside one, or with text that is not of this template. */
-  beginning({ ids, start, end, documents }: Sequence): 'whole' | 'inside' | 'foreign' {
-    const { text, owner } = this.spell(ids, start, documents[0] ?? end)
-    if (this.startsWhole(ids, text, owner)) return 'whole'
-    return documents.length > 0 ||
-      text.includes(this.open) ||
-      this.closers.some((each) => text.slice(0, -each.length).includes(each))
-      ? 'inside'
-      : 'foreign'
+  /** For each document of a row, whether it begins as a conversation does. */
+  wholeStarts({ ids, start, end, documents }: Sequence): boolean[] {
+    return [start, ...documents].map((from, i) => {
+      const { text, owner } = this.spell(ids, from, Math.min(documents[i] ?? end, from + LONGEST_HEAD))
+      return this.startsWhole(ids, text, owner)
+    })
   }
 
   /** `owner` has, for each character of `text`, its token. */

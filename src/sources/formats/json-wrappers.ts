@@ -25,12 +25,13 @@ export async function* rowsUnder(field: string, objects: Chunks<unknown>): Chunk
 }
 
 /** The objects of a file. If there is just one and it holds rows, then those, or an error that says how to get them. */
-export async function* unwrap(objects: Chunks<unknown>, recognises: Recognises = hasContent): Chunks<unknown> {
+export async function* unwrap(objects: Chunks<unknown>, recognises: Recognises = isPlainRow): Chunks<unknown> {
   let only: Entry<Row> | undefined
   let isFirst = true
   for await (const chunk of objects) {
     const { value } = chunk[0]!
-    if (isFirst && chunk.length === 1 && isRecord(value) && !recognises(value)) only = chunk[0] as Entry<Row>
+    if (isFirst && chunk.length === 1 && isRecord(value) && (!recognises(value) || holdsConversations(value)))
+      only = chunk[0] as Entry<Row>
     else {
       yield only ? [only, ...chunk] : chunk
       only = undefined
@@ -43,6 +44,22 @@ export async function* unwrap(objects: Chunks<unknown>, recognises: Recognises =
   if (rows) return yield rows.map((value, row) => ({ value, location: { file, row } }))
   refuseWrapper(only.value, { file })
   yield [only]
+}
+
+/** Text beside a list of rows under a usual key is the set's description or its instruction. */
+function isPlainRow(object: Row): boolean {
+  const listsRows = (list: unknown): boolean =>
+    Array.isArray(list) && list.length > 1 && isRecord(list[0]) && !isTurns(list)
+  return (
+    hasContent(object) &&
+    !['data', 'examples', 'instances', 'items', 'records', 'rows', 'train', 'test'].some((key) =>
+      listsRows(object[key]),
+    )
+  )
+}
+
+function holdsConversations(object: Row): boolean {
+  return Object.values(object).some((cells) => Array.isArray(cells) && isTurns(cells[0]))
 }
 
 /** Of `{"text": ["a", "b"], "label": [1, 0]}`, or of `{"q1": {...}, "q2": {...}}`. Undefined for any other object. */
