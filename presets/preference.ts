@@ -7,14 +7,14 @@ import { readTokenPairs } from '../src/checks/pairs/layouts.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import { createContext } from '../src/core/context.js'
 import { NotApplicable, UsageError } from '../src/core/errors.js'
-import { readForCheck } from '../src/core/feed.js'
+import { nothingToCheck, type Feed } from '../src/core/feed.js'
 import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { isAnyExample, type AnyExample, type PromptFormat } from '../src/prompts/example.js'
 import { chatTemplate } from '../src/prompts/formats/chat-template.js'
 import { conversationsOfSide, isPlainPair, pairsOf } from '../src/prompts/pair-sides.js'
 import { asPair } from '../src/prompts/pairs.js'
-import type { Conversation } from '../src/prompts/rows.js'
+import type { Conversation, PreferencePair } from '../src/prompts/rows.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
 import { GROUP_RULES, type GroupOptions } from '../src/sources/groups.js'
 import { rowsOf, type Rows } from '../src/sources/rows.js'
@@ -57,28 +57,15 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
   const examples = async (): Promise<Handle<AnyExample>> => tokenize(data, { tokenizer: await tokenizer!(), format })
-  const firstPair = once(async () => {
-    for await (const chunk of readForCheck(feed, 'row', createContext())) {
-      if (isAnyExample(chunk[0]!.value) || readTokenPairs(chunk[0]!, undefined))
-        throw new NotApplicable('These pairs are token ids, not text.')
-      return asPair(chunk[0]!).value
-    }
-    return undefined
-  })
+  const firstPair = once(() => firstPairOf(feed))
   async function sides(): Promise<Handle<Conversation>[]> {
-    if (isPlainPair((await firstPair())!)) throw new NotApplicable('These pairs are plain text, which has no turns.')
+    if (isPlainPair(await firstPair())) throw new NotApplicable('These pairs are plain text, which has no turns.')
     return (['chosen', 'rejected'] as const).map((name) => createHandle(conversationsOfSide(pairs, name)))
   }
-  // In messages, the check of the turns finds special tokens. Text that a template has written is meant to have them.
+  // In messages, the check of the turns finds special tokens.
   async function tokenizerForText(): Promise<Tokenizer | undefined> {
-    const [pair, loaded] = [(await firstPair())!, await tokenizer?.()]
-    if (!loaded || !isPlainPair(pair)) return undefined
-    const opening = typeof pair.prompt === 'string' ? pair.prompt : (pair.chosen as string)
-    const [eos] = [loaded.special.eos].map((id) => id !== undefined && loaded.idToToken(id))
-    return (speakerOf(opening.slice(0, 200)) && /^\s*[<[]/.test(opening)) ||
-      (eos && (pair.chosen as string).endsWith(eos))
-      ? undefined
-      : loaded
+    const [pair, loaded] = [await firstPair(), await tokenizer?.()]
+    return loaded && isPlainPair(pair) && !isRendered(pair, loaded) ? loaded : undefined
   }
 
   declareSuite<Checks>(PRESET, 'preference data', options, {
@@ -113,4 +100,24 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
       run: async (expect, tuning) => expectToSurvive(expect, await examples(), { groupBy, ...tuning }),
     },
   })
+}
+
+async function firstPairOf(feed: Feed<unknown>): Promise<PreferencePair> {
+  const context = createContext()
+  for await (const [first] of feed.read(context)) {
+    if (!first) continue
+    if (isAnyExample(first.value) || readTokenPairs(first, undefined))
+      throw new NotApplicable('These pairs are token ids, not text.')
+    return asPair(first).value
+  }
+  throw nothingToCheck(feed, 'row', context)
+}
+
+/** Plain text that a template has written, and that is meant to spell special tokens. */
+function isRendered({ prompt, chosen }: PreferencePair, tokenizer: Tokenizer): boolean {
+  const opening = (typeof prompt === 'string' ? prompt : (chosen as string)).slice(0, 200)
+  const { eos } = tokenizer.special
+  const eosText = eos === undefined ? undefined : tokenizer.idToToken(eos)
+  const hasHeader = /^\s*[<[]/.test(opening) && speakerOf(opening) !== undefined
+  return hasHeader || (eosText !== undefined && (chosen as string).endsWith(eosText))
 }

@@ -99,19 +99,22 @@ quiet('documents that only EOS divides, in order and shuffled', async (dice) => 
     await dice.expect(causal(rows)).toHaveNoRepeatedSequences({ by: 'document', tokenizer: tokens.tokenizer })
 })
 
+/** The id of no token of text. */
+const PAD = 99_999
+
 function seq2seq({ documents }) {
   const fill = (rows, value) =>
     rows.map((row) => [...row, ...Array(Math.max(...rows.map(({ length }) => length)) - row.length).fill(value)])
   return chunks(documents, 8).map((part) => {
     const [inputs, targets] = [part.slice(0, 4), part.slice(4)]
     return {
-      input_ids: fill(inputs, 1),
+      input_ids: fill(inputs, PAD),
       attention_mask: fill(
         inputs.map((row) => row.map(() => 1)),
         0,
       ),
       labels: fill(targets, -100),
-      decoder_input_ids: fill(targets, 1).map((row) => [1, ...row.slice(0, -1)]),
+      decoder_input_ids: fill(targets, PAD).map((row) => [PAD, ...row.slice(0, -1)]),
     }
   })
 }
@@ -120,12 +123,12 @@ quiet("an encoder-decoder model's batches", async (dice) => {
   const tokens = await someTokens(dice)
   const batches = seq2seq(tokens)
   await dice.expect(batches).toHaveBatchShape()
-  await dice.expect(batches).toHaveShiftConsistency({ padId: 1 })
-  await dice.expect(batches).toHaveSoundLossMask({ padId: 1, eosId: tokens.eos })
+  await dice.expect(batches).toHaveShiftConsistency({ padId: PAD })
+  await dice.expect(batches).toHaveSoundLossMask({ padId: PAD, eosId: tokens.eos })
 })
 
 plant('labels-not-shifted', "a decoder's inputs that are its labels", async (dice) => {
   const [batches, batch, row] = [seq2seq(await someTokens(dice)), below(dice, 10), below(dice, 4)]
   batches[batch].decoder_input_ids[row] = batches[batch].labels[row].map((id) => Math.abs(id))
-  return { check: () => dice.expect(batches).toHaveShiftConsistency({ padId: 1 }), at: { batch, row } }
+  return { check: () => dice.expect(batches).toHaveShiftConsistency({ padId: PAD }), at: { batch, row } }
 })

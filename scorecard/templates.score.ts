@@ -141,6 +141,12 @@ sound(
     head: rewriteText('m.content | trim'),
   },
 )
-sound('reasoning in the last answer', ({ random }) =>
-  sample(random, SINGLE, 10).map((row) => withContent(row, -1, (text) => `<think>\nLet me see.\n</think>\n\n${text}`)),
-)
+const reasoned = (row) => withContent(row, -1, (text) => `<think>\nLet me see.\n</think>\n\n${text}`)
+// DeepSeek's template really does drop it, in Python too.
+onRow('content-dropped', "a real template strips the last answer's reasoning", {
+  suits: named(/DeepSeek/),
+  bad: (pick) => reasoned(pick(SINGLE)),
+})
+sound('reasoning in the last answer', ({ random }) => sample(random, SINGLE, 10).map(reasoned), {
+  suits: ({ template }) => !template.includes('DeepSeek'),
+})

@@ -2,6 +2,7 @@ import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { listSome, quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { withDecoder } from './decoder.js'
 import { fold, KNOWN, type FieldNames } from './field-names.js'
 import { stackPairs } from './pairs.js'
 import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from './tensor.js'
@@ -106,7 +107,7 @@ export function readBatch(
     raw,
     ...pairs,
   }
-  return withDecoder(batch, previous)
+  return withDecoder(batch, paddingMask(batch), previous)
 }
 
 /** torchtune 0.6 shifts the labels in its recipes, and later versions in their datasets, under the same names. */
@@ -115,42 +116,6 @@ function mostlyEqual(ids: Field, labels: Field): boolean {
   for (const [row, values] of labels.rows.entries())
     for (let i = 0; i < values.length; i++) if (values[i]! >= 0) lead += values[i] === ids.rows[row]?.[i] ? 1 : -1
   return lead > 0
-}
-
-function withDecoder(batch: Batch, previous: Batch | undefined): Batch {
-  const { labels } = batch
-  const ids = batch.field('decoder_input_ids')
-  const attentionMask = batch.field('decoder_attention_mask')
-  if (!labels || !(ids ?? attentionMask ?? (previous?.decoder || answersInputs(batch, labels)))) return batch
-  const own: Partial<Batch> = ids
-    ? { ids, convention: 'shifted' }
-    : { ids: labels, convention: 'aligned', shiftsItself: true }
-  return {
-    ...batch,
-    labels: undefined,
-    lossMasks: [],
-    decoder: { ...batch, attentionMask, positions: undefined, ...own },
-  }
-}
-
-/**
- * Whether the labels are texts of their own, as for T5 or BART: of another width than the ids and no part of them, and
- * ended by the same token. A tokenizer for a decoder alone appends none to a prompt.
- */
-function answersInputs(batch: Batch, labels: Field): boolean {
-  const { ids, ignored } = batch
-  const mask = paddingMask(batch)
-  if (!mask || labels.rows.length !== ids.rows.length || labels.shape.at(-1) === ids.shape.at(-1)) return false
-  const rows = ids.rows.map((values, row) => ({
-    input: Array.from(values).filter((_, i) => mask.rows[row]![i] !== 0),
-    target: Array.from(labels.rows[row]!).filter((label) => !ignored.includes(label)),
-  }))
-  const end = rows[0]!.input.at(-1)
-  return (
-    rows.every(
-      ({ input, target }, row) => input.at(-1) === end && target.includes(end!) && labels.rows[row]![0]! >= 0,
-    ) && !rows.every(({ input, target }) => `,${input.join()},`.includes(`,${target.slice(0, 8).join()},`))
-  )
 }
 
 function isText(value: unknown): boolean {

@@ -1,5 +1,6 @@
 import { RowFaults, type RowFault } from '../../core/row-faults.js'
 import { MASK_FAULTS } from './mask-faults.js'
+import type { Sequence } from './sequences.js'
 
 /**
  * Some packers cut one stream of conversations into rows, or split a long one, and lose nothing. An answer at the end of
@@ -10,9 +11,11 @@ export class CutStream {
   readonly faults = new RowFaults()
   private cuts = 0
   private continuations = 0
+  private fullRows = 0
 
   /** Counts the documents of a row that do not begin as an example does. */
-  addStarts(areWhole: boolean[]): void {
+  addRow({ mayBeCut }: Sequence, areWhole: boolean[]): void {
+    if (mayBeCut) this.fullRows++
     this.continuations += areWhole.filter((isWhole) => !isWhole).length
   }
 
@@ -26,8 +29,8 @@ export class CutStream {
     return fault === MASK_FAULTS.cut || fault === MASK_FAULTS.noTurns
   }
 
-  /** Nearly every cut has its continuation. Not each, because the rows may be shuffled and only some are read. */
+  /** Each cut has a continuation, and each continuation a full row: roughly, as only some shuffled rows may be read. */
   get explains(): boolean {
-    return this.cuts > 0 && this.continuations >= 0.75 * this.cuts
+    return this.cuts > 0 && this.continuations >= 0.75 * this.cuts && this.continuations <= 1.5 * this.fullRows
   }
 }

@@ -83,7 +83,7 @@ export async function checkLossMask(
         hasTurns &&= parts !== undefined
         const judged = judgeMask({ ...sequence, trained }, parts, rules)
         const starts = finder?.wholeStarts(sequence) ?? [start, ...sequence.documents].map((at) => !trained[at + 1])
-        if (end > start) stream.addStarts(starts)
+        if (end > start) stream.addRow(sequence, starts)
         if (finder && !parts && end > start) {
           judged.delete(MASK_FAULTS.cut)
           const [fault, position] =
