@@ -70,7 +70,7 @@ export class FileKinds {
   }
 
   report(faults: RowFaults): void {
-    const [usual, ...others] = this.kinds.toSorted((a, b) => b.files.length - a.files.length || b.rows - a.rows)
+    const [usual, ...others] = this.kinds.toSorted((a, b) => weightOf(b) - weightOf(a) || b.rows - a.rows)
     if (!usual) return
     for (const first of [...this.unrecognised, ...others.flatMap(({ files }) => files)]) {
       const { file } = first.location
@@ -85,6 +85,12 @@ export class FileKinds {
       })
     }
   }
+}
+
+/** Which kind is the set's own. A busy server may have answered most downloads with the same error, of one row. */
+function weightOf({ files, rows }: Kind): number {
+  const { value } = files[0]!
+  return Number(!isRecord(value) || hasContent(value)) * 2 + Number(files.length > 1 && rows > files.length)
 }
 
 function kindOfRows(entries: Entry<unknown>[]): Kind {

@@ -61,6 +61,12 @@ describe('a file among others', () => {
       await expect(dataset(source)).toHaveCleanText()
   })
 
+  test('the files to blame are the errors, also where they are the most', async ({ task }) => {
+    const error = '{"error":"Too many requests"}'
+    await failure(expect(dataset(folderWith({ 'a.jsonl': error, 'b.jsonl': A, 'c.jsonl': error }))).toHaveCleanText())
+    expect(filesOf(task)).toEqual(['a.jsonl', 'c.jsonl'])
+  })
+
   test('every absent shard is named', async ({ task }) => {
     await failure(expect(dataset(folderWith({ 'x-00000-of-00008.jsonl': A }))).toHaveCleanText())
     expect(filesOf(task)).toEqual([1, 2, 3, 4, 5, 6, 7].map((i) => `x-0000${i}-of-00008.jsonl`))
