@@ -34,14 +34,17 @@ describe('repeats', () => {
     expect(codesOf(task)).toEqual({ 'repeated-sequence': 196 })
   })
 
-  test('a document is found again across the ends of rows', async ({ task }) => {
-    const documents = times(6, (i) => [...stream.slice(200 * i, 200 * i + 150 + i), 2])
-    const cut = (all) => times(Math.floor(all.flat().length / 64), (i) => all.flat().slice(64 * i, 64 * i + 64))
-    const options = { by: 'document', eosId: 2 } as const
-    await expect(inBatches(cut(documents))).toHaveNoRepeatedSequences(options)
-    await expect(inBatches(cut(documents.toSpliced(4, 0, documents[1])))).not.toHaveNoRepeatedSequences(options)
-    expect(codesOf(task)).toEqual({ 'repeated-sequence': 1 })
-  })
+  test.for([41, 42, 63, 150])(
+    'after a document of %i tokens, one is found again across the ends of rows',
+    async (first, { task }) => {
+      const documents = times(6, (i) => [...stream.slice(200 * i, 200 * i + (i ? 149 + i : first)), 2])
+      const cut = (all) => times(Math.floor(all.flat().length / 64), (i) => all.flat().slice(64 * i, 64 * i + 64))
+      const options = { by: 'document', eosId: 2 } as const
+      await expect(inBatches(cut(documents))).toHaveNoRepeatedSequences(options)
+      await expect(inBatches(cut(documents.toSpliced(4, 0, documents[1])))).not.toHaveNoRepeatedSequences(options)
+      expect(codesOf(task)).toEqual({ 'repeated-sequence': 1 })
+    },
+  )
 })
 
 describe('an encoder-decoder model', () => {

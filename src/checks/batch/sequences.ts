@@ -29,7 +29,7 @@ export class SequenceSplitter {
   /** A loader that pads has one chat to a row, however many rounds. */
   private hasPadded = false
   /** The document that the last row ended in, which an unshuffled loader goes on with. */
-  private open: { sha: Sha; length: number } | undefined
+  private open: { sha: Sha; length: number; rows: number } | undefined
 
   constructor(
     private readonly by: RepeatUnit,
@@ -94,9 +94,14 @@ export class SequenceSplitter {
       end === ids.length &&
       ids[end - 1] !== eosId &&
       (byEos.length > 0 || !(await this.finder.opensChat(batch, row, start)))
+    // A lone space after the last EOS is markup in a chat, and here the start of the next document.
+    if (isCut && !this.hasPadded && ids[end - 2] === eosId && inner.at(-1) !== end - 1) inner.push(end - 1)
     const carried = start === 0 ? this.open : undefined
+    // A row that starts with EOS has nothing of the open document but its end.
+    const ended = !carried && this.open && this.open.length >= SHORTEST_PIECE && ids[0] === eosId && this.open.rows > 1
+    const before = ended ? [{ row, start: 0, hashes: [hashOf(this.open!.sha)] }] : []
     this.open = undefined
-    return [start, ...inner].map((from, i) => {
+    const own = [start, ...inner].map((from, i) => {
       let to = inner[i] ?? end
       // Without its EOS, which the last document of a row has lost with the padding.
       while (to > from + 1 && ids[to - 1] === eosId) to--
@@ -105,14 +110,16 @@ export class SequenceSplitter {
       const isPiece = (goesOn || staysOpen) && inner.length > 0 && tokens.length < SHORTEST_PIECE
       const hashes = isPiece ? [] : [hashOf(createHash('sha256').update(tokens))]
       if (goesOn || staysOpen) {
-        const document = goesOn || { sha: createHash('sha256'), length: 0 }
+        const document = goesOn || { sha: createHash('sha256'), length: 0, rows: 0 }
         document.sha.update(tokens)
         document.length += tokens.length
+        document.rows++
         if (staysOpen) this.open = document
         else if (document.length >= SHORTEST_PIECE) hashes.push(hashOf(document.sha))
       }
       return { row, start: from, hashes }
     })
+    return [...before, ...own]
   }
 }
 
