@@ -19,6 +19,7 @@ const EXPECTED = [
   'concurrent and negated passed toHaveFertilityBelow(fertility)',
   'concurrent and warned passed toHaveFertilityBelow(flattered-by-unknown-tokens)',
   'conversations passed toBeWellFormedConversations()',
+  'text passed toHaveCleanText()',
   'template passed toHaveSoundChatTemplate()',
   'lossMask passed toHaveSoundLossMask()',
   'truncation passed toSurviveTruncation()',

@@ -9,4 +9,5 @@ const korean = corpus('examples/data/ko.jsonl')
 test.concurrent('concurrent and sound', ({ expect }) => expect(tokenizer).toRoundTrip(english))
 test.concurrent('concurrent and faulty', ({ expect }) => expect(uncased).toHaveNoUnknownTokens(korean))
 test.concurrent('concurrent and negated', ({ expect }) => expect(tokenizer).not.toHaveFertilityBelow(1, english))
-test.concurrent('concurrent and warned', ({ expect }) => expect(uncased).toHaveFertilityBelow(2, korean))
+test.concurrent('concurrent and warned', ({ expect }) =>
+  expect(uncased).toHaveFertilityBelow(2, korean, { warn: ['flattered-by-unknown-tokens'] }))
