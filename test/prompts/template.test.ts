@@ -91,6 +91,13 @@ test.each([
   expect(await failure(render(source))).toContain(why)
 })
 
+test('a turn of a loop is one step and a macro call eight, so a million turns fit and a million calls do not', async () => {
+  const million = (body) =>
+    `{% macro m() %}{% endmacro %}{% for a in range(1000) %}{% for b in range(1000) %}${body}{% endfor %}{% endfor %}done`
+  expect(await render(million(''))).toBe('done')
+  expect(await failure(render(million('{% set x = m() %}')))).toContain('5,000,000 steps')
+})
+
 test("raise_exception gives the template's own words", async () => {
   await expect(render('{{ raise_exception("No " ~ 1) }}')).rejects.toMatchObject({ message: 'No 1', raised: true })
   await expect(render('{{ a.b }}')).rejects.toMatchObject({ message: "'a' is undefined", raised: false })

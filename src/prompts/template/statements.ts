@@ -68,7 +68,7 @@ function captured(nodes: Statement[]): Evaluate {
     const { run } = scope
     const before = run.text
     if (run.depth === 0) run.printed = before.length
-    spend()
+    spend(STEPS_FOR_A_MACRO)
     if (++run.depth > MAX_DEPTH) runaway(`its macros called each other more than ${MAX_DEPTH} deep`)
     run.text = ''
     body(scope.inner())
@@ -118,7 +118,7 @@ function loop({ loopvar, iterable, body, defaultBlock }: For): Execute {
   const [assign, each, otherwise] = [assignment(loopvar), block(body), block(defaultBlock)]
   function enter(scope: Scope, item: unknown): Scope {
     const inner = scope.inner()
-    spend(STEPS_FOR_A_MACRO)
+    spend()
     assign(inner, item)
     return inner
   }
