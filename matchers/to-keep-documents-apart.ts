@@ -1,4 +1,5 @@
 import { batchesOf, traitsOf } from '../src/batches/batches.js'
+import { isFromShards } from '../src/batches/shards/index.js'
 import { checkDocumentsApart } from '../src/checks/batch/documents-apart.js'
 import { withTokenRows } from '../src/checks/views/with-rows.js'
 import { UsageError } from '../src/core/errors.js'
@@ -19,7 +20,7 @@ export const toKeepDocumentsApart = defineMatcher<[], DocumentsApartOptions>({
   options: { eosEndsDocument: is.boolean, ...SPECIAL_ID_RULES },
   check({ name, subject, options, context }) {
     const feed = batchesOf(name, subject)
-    if (feed.traits && 'shards' in feed.traits) {
+    if (isFromShards(feed)) {
       throw new UsageError(
         `${name}: a shard stores no positions, so this cannot be told from it. Check the trainer's own batches, with pythonLoader().`,
       )

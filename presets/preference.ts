@@ -12,7 +12,7 @@ import { createHandle, type Handle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import { isAnyExample, type AnyExample, type PromptFormat } from '../src/prompts/example.js'
 import { chatTemplate } from '../src/prompts/formats/chat-template.js'
-import { conversationsOfSide, isPlainPair, pairsOf } from '../src/prompts/pair-sides.js'
+import { conversationsOfSides, isPlainPair, pairsOf } from '../src/prompts/pair-sides.js'
 import { asPair } from '../src/prompts/pairs.js'
 import type { Conversation, PreferencePair } from '../src/prompts/rows.js'
 import { FORMAT_RULE, tokenize } from '../src/prompts/tokenize.js'
@@ -60,7 +60,7 @@ export function describePreferenceData(options: PreferenceDataOptions): void {
   const firstPair = once(() => firstPairOf(feed))
   async function sides(): Promise<Handle<Conversation>[]> {
     if (isPlainPair(await firstPair())) throw new NotApplicable('These pairs are plain text, which has no turns.')
-    return (['chosen', 'rejected'] as const).map((name) => createHandle(conversationsOfSide(pairs, name)))
+    return conversationsOfSides(pairs).map((side) => createHandle(side))
   }
   // In messages, the check of the turns finds special tokens.
   async function tokenizerForText(): Promise<Tokenizer | undefined> {

@@ -9,6 +9,7 @@ import type { LoaderThroughputOptions } from '../matchers/to-sustain-throughput.
 import type { Loader, Range } from '../matchers/types.js'
 import { batchesOf, traitsOf } from '../src/batches/batches.js'
 import { replayed } from '../src/batches/replay.js'
+import { isFromShards } from '../src/batches/shards/index.js'
 import type { BatchShape } from '../src/checks/batch/shape.js'
 import { BOTTLENECK_RATE } from '../src/checks/throughput.js'
 import type { OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
@@ -90,8 +91,7 @@ export function describePretraining(options: PretrainingOptions): void {
   const first = kept ? (createHandle(kept) as Handle<object>) : all?.take(count)
   if (kept) afterAll(() => kept.forget())
   function needTrainersLabels(): void {
-    if (feed!.traits && 'shards' in feed!.traits)
-      throw new NotApplicable('A shard stores no labels: those are made by the trainer.')
+    if (isFromShards(feed!)) throw new NotApplicable('A shard stores no labels: those are made by the trainer.')
   }
 
   const noCorpus = !documents && 'the option corpus'

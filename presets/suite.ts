@@ -1,5 +1,6 @@
 import { describe, inject, test, type ExpectStatic, type TestContext } from 'vitest'
 import type { CommonOptions } from '../matchers/adapter/define.js'
+import { isRedacted } from '../matchers/adapter/redaction.js'
 import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
 import { loadRequested, otherTokenizer, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import { isNotApplicable, messageOf, redactError, UsageError } from '../src/core/errors.js'
@@ -96,10 +97,6 @@ export function declareSuite<Checks extends Record<keyof Checks, object>>(
       test(`${key}: ${check.title}`, run, timeout ?? (inject(SETTINGS_KEY) ? undefined : TIMEOUT_MS))
     }
   })
-}
-
-function isRedacted({ redact }: CommonOptions): boolean {
-  return redact === true || inject(SETTINGS_KEY)?.redact === true
 }
 
 /** Reads a preset's argument. What is wrong with one is thrown outside any matcher, and may quote text. */

@@ -9,6 +9,7 @@ import type { View } from '../../src/core/views.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
 import { formatReport } from '../../src/report/text.js'
 import { forgetEarlierAttempts, publish } from './publish.js'
+import { isRedacted } from './redaction.js'
 import { supervise } from './supervise.js'
 
 /** The options that every matcher takes. */
@@ -52,7 +53,7 @@ export function defineMatcher<Args extends unknown[], Options extends object = o
     // An asymmetric matcher cannot wait: `expect.not.toRoundTrip()` would match anything.
     if (!('assertion' in this))
       throw new UsageError(`${definition.name} is async, so it cannot be used inside another matcher.`)
-    const redact = inject(SETTINGS_KEY)?.redact === true || (args.at(-1) as CommonOptions | undefined)?.redact === true
+    const redact = isRedacted(args.at(-1) as CommonOptions | undefined)
     if (this.task) forgetEarlierAttempts(this.task)
     return run(definition, this, subject, args, redact).catch((error: unknown) => {
       const safe = redact ? redactError(error) : error

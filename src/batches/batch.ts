@@ -1,6 +1,6 @@
 import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
-import { listSome, quote } from '../core/quote.js'
+import { quote, quoteSome } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { withDecoder } from './decoder.js'
 import { fold, KNOWN, type FieldNames } from './field-names.js'
@@ -60,7 +60,7 @@ export function readBatch(
   const raw = fieldsOf(value, location)
   const keys = new Map(Object.keys(raw).flatMap((key) => (raw[key] == null ? [] : [[fold(key), key] as const])))
   const lacking = (problem: string, fix: string): InputError => {
-    const evidence = `Its fields: ${listSome(Object.keys(raw).map((key) => quote(key))) || 'none'}`
+    const evidence = `Its fields: ${quoteSome(Object.keys(raw), 12)}`
     return new InputError(problem, { location, evidence, fix })
   }
 

@@ -93,17 +93,12 @@ export class EndFinder {
     [before, speaker]: (Speaker | undefined)[],
     after: string,
   ): Promise<Ending> {
-    if (
-      speaker === 'other' ||
-      (before === 'system' &&
-        speaker === 'user' &&
-        !after.includes('[INST]') &&
-        !(await this.followsCloser(batch, row, at)))
-    )
-      return 'turn'
+    if (speaker === 'other') return 'turn'
+    if (speaker === 'system' || (await this.followsCloser(batch, row, at))) return 'document'
+    if (before === 'system' && speaker === 'user' && !after.includes('[INST]')) return 'turn'
     // Llama 2 writes BOS before each [INST], and SmolLM's BOS is the start of each turn.
     const opensWithBos = batch.ids.rows[row]![at] === this.tokenizer!.special.bos && /^<[^<>]+>\s*</.test(after)
-    return speaker === 'system' || opensWithBos || (await this.followsCloser(batch, row, at)) ? 'document' : 'round'
+    return opensWithBos ? 'document' : 'round'
   }
 
   /** Where another token has ended the turn, this EOS is not for that. */

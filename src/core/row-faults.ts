@@ -23,6 +23,10 @@ export type FaultCounts = { fault: RowFault; count: number; cases: Case[] }[]
 
 const MOST_FILES = 50
 
+function fileKey({ code }: RowFault, { location, note }: Case): string {
+  return `${code} ${location.file} ${note}`
+}
+
 /** Counts rows by fault, and keeps the first few cases of each. */
 export class RowFaults {
   private readonly kinds = new Map<string, { fault: RowFault; tally: Tally }>()
@@ -35,7 +39,7 @@ export class RowFaults {
 
   /** A fault of a whole file, which counts once however often the file is read. */
   addFile(fault: RowFault, found: Case): void {
-    const key = `${fault.code} ${found.location.file} ${found.note}`
+    const key = fileKey(fault, found)
     if (!this.files.has(key)) this.add(fault, () => found)
     this.files.add(key)
   }
@@ -58,7 +62,7 @@ export class RowFaults {
     for (const { fault, count, cases } of counts) {
       const tally = this.tallyOf(fault)
       if (CODES[fault.code].unread) {
-        const known = cases.some(({ location, note }) => this.files.has(`${fault.code} ${location.file} ${note}`))
+        const known = cases.some((each) => this.files.has(fileKey(fault, each)))
         if (known) continue
         for (const each of cases) this.addFile(fault, each)
         tally.count += count - cases.length

@@ -4,7 +4,7 @@ import { withOrigin } from './conversations/origin.js'
 import { asMessages, asPair } from './pairs.js'
 import type { Conversation, Message, PreferencePair } from './rows.js'
 
-export type SideName = 'chosen' | 'rejected'
+type SideName = 'chosen' | 'rejected'
 
 /** Rows as pairs. Those that are pairs already stay as they are. */
 export function pairsOf(feed: Feed<unknown>): Feed<PreferencePair> {
@@ -18,8 +18,13 @@ export function isPlainPair({ chosen, rejected }: PreferencePair): boolean {
   return typeof chosen === 'string' && typeof rejected === 'string'
 }
 
+/** The chosen conversations, and the rejected ones. */
+export function conversationsOfSides(pairs: Feed<PreferencePair>): Feed<Conversation>[] {
+  return [conversationsOfSide(pairs, 'chosen'), conversationsOfSide(pairs, 'rejected')]
+}
+
 /** One side of each pair of messages as a whole conversation, with the prompt once. */
-export function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
+function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
   function asConversation({ value: pair, location, row }: Entry<PreferencePair>): Entry<Conversation> | undefined {
     const own = asMessages(pair[name], 'assistant')
     // An empty side is the fault of the pair.

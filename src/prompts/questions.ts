@@ -52,8 +52,8 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
   if (options.inferenceOnly && (options.longform || options.answer !== undefined))
     throw new UsageError('questions: inferenceOnly reads no answer, so it cannot go with answer or longform.')
 
-  // `expect.rows` counts questions, so it waits until a nested file is taken apart.
   const recognises = (row: Row): boolean => isSquad(row) || holdsValue(row, options.question ?? 'question')
+  // `expect.rows` counts questions, so it waits until a nested file is taken apart.
   const stored = openSource('questions', source, {
     ...options,
     recognises,

@@ -34,11 +34,9 @@ export async function* readFiles(
         broken.readUpTo(before + sofar)
       }
       for await (const chunk of read(file, { ...options, isAlone, broken }, context, onRead)) {
-        if (isEmpty && !kinds.begin(chunk)) {
-          isEmpty = false
-          break
-        }
+        const isForeign = isEmpty && !kinds.begin(chunk)
         isEmpty = false
+        if (isForeign) break
         delivered = true
         kinds.count(chunk.length)
         yield* paced(chunk, context)

@@ -1,5 +1,5 @@
 import { isRecord } from '../core/values.js'
-import { NO_CONFIG, readSettings } from './files/config.js'
+import { NO_CONFIG, readModelSettings } from './files/config.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 export interface ContextLength {
@@ -17,8 +17,7 @@ const isLimit = (value: unknown): value is number =>
 export async function contextLengthOf(tokenizer: LoadedTokenizer): Promise<ContextLength | undefined> {
   const { files } = partsOf(tokenizer)
   if (!files || files.config === NO_CONFIG) return undefined
-  const whole = await readSettings(files.folder, 'config.json')
-  const model = { ...whole, ...(isRecord(whole.text_config) ? whole.text_config : {}) }
+  const model = await readModelSettings(files.folder)
   const key = KEYS.find((each) => isLimit(model[each]))
   const stated = files.config.settings.model_max_length
   const ofTokenizer = isLimit(stated) ? { tokens: stated, source: 'model_max_length' } : undefined

@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js'
-import { listSome, quote } from '../../core/quote.js'
+import { quote, quoteSome } from '../../core/quote.js'
 import { fold, KNOWN } from '../field-names.js'
 import type { StoredDtype, Values } from './values.js'
 
@@ -26,7 +26,7 @@ export function idsAmong(names: string[], chosen: string | undefined, file: stri
     chosen === undefined ? 'No field is known to hold token ids.' : `There is no field ${quote(chosen)}.`,
     {
       location: { file },
-      evidence: `Its fields: ${listSome(names.map((each) => quote(each))) || 'none'}`,
+      evidence: `Its fields: ${quoteSome(names, 12)}`,
       fix: `Name the one that holds them: ${option}.`,
     },
   )

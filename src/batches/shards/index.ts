@@ -94,6 +94,11 @@ function patternsOf(source: Paths): string[] {
     .map((path) => (!existsSync(path) && existsSync(`${path}.idx`) ? `${path}.idx` : path))
 }
 
+/** Whether batches are cut from token files, also behind `take` or `map`. */
+export function isFromShards(feed: Feed<unknown>): boolean {
+  return (feed.traits as ShardTraits | undefined)?.shards !== undefined
+}
+
 /** The files of a matcher's subject. */
 export function shardsOf(caller: string, subject: unknown): ShardSource {
   const feed = feedOf(subject)

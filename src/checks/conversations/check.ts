@@ -3,6 +3,7 @@ import type { Entry, Feed } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { createReport, Tally, type Case, type CheckReport } from '../../core/report.js'
+import type { RowFault } from '../../core/row-faults.js'
 import { characterAt } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { originOf } from '../../prompts/conversations/origin.js'
@@ -10,7 +11,7 @@ import { REASONING_FIELDS, textOf, type Conversation, type Message } from '../..
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from '../dataset/subject.js'
 import { controlTokenFaults, type TextFault } from '../dataset/text-faults.js'
-import type { ConversationFault, Sighting } from './faults.js'
+import type { Sighting } from './faults.js'
 import { callsOf, findToolFaults, functionOf } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
 
@@ -20,7 +21,7 @@ export async function checkConversations(
   context: RunContext,
 ): Promise<CheckReport> {
   const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
-  const tallies = new Map<ConversationFault, { tally: Tally; reported: WeakSet<Message> }>()
+  const tallies = new Map<RowFault, { tally: Tally; reported: WeakSet<Message> }>()
   const counts = { messages: 0, toolCalls: 0, faultyConversations: 0 }
   let withoutTools = 0
 
@@ -39,7 +40,7 @@ export async function checkConversations(
     ]
     if (sightings.length === 0) return
     counts.faultyConversations++
-    const counted = new Set<ConversationFault>()
+    const counted = new Set<RowFault>()
     for (const sighting of sightings) {
       const { fault } = sighting
       if (counted.has(fault)) continue

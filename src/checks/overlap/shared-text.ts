@@ -5,7 +5,7 @@ import { joined, type Item, type Passage } from './passages.js'
 import type { Side } from './sides.js'
 import { Templates } from './templates.js'
 import { TextIndex, type Match, type Measure } from './text-index.js'
-import { WORD, Words } from './words.js'
+import { Words, wordSize } from './words.js'
 
 /** What was left out of the smaller side as a template. */
 export interface TemplateCount {
@@ -37,7 +37,7 @@ interface IndexedSide {
 }
 
 /** A shorter instruction than a run still has to be set aside: with a few words beside it, it would make one. */
-const SHORTEST_TEMPLATE = 6 * WORD
+const FEWEST_TEMPLATE_WORDS = 6
 const LEAST_BATCH = 1_000_000
 
 /** Indexes the smaller side, which has been read, and streams the larger past it. */
@@ -101,10 +101,7 @@ async function indexSide(
   { smaller, subjectIsSmaller, measure, signal }: Comparison,
   words: Words,
 ): Promise<IndexedSide> {
-  const templates = new Templates(
-    words,
-    Math.min(measure.run, SHORTEST_TEMPLATE * (measure.unit === 'character' ? 4 : 1)),
-  )
+  const templates = new Templates(words, Math.min(measure.run, FEWEST_TEMPLATE_WORDS * wordSize(measure.unit)))
   await templates.learn(smaller.waiting, signal)
   const index = new TextIndex(measure, subjectIsSmaller)
   const content: Passage[] = []

@@ -1,6 +1,6 @@
 import type { Passage, Role } from './passages.js'
 import { Postings } from './postings.js'
-import { WORD, type Unit, type Words } from './words.js'
+import { wordSize, type Unit, type Words } from './words.js'
 
 export interface Measure {
   unit: Unit
@@ -24,7 +24,6 @@ const SHORT_UNDER = 5
 const ASKS_FROM = { prompt: 4, whole: 5 }
 /** The same, for finding it inside a longer text. The lines of a corpus are stock phrases more often than questions are. */
 const INSIDE_FROM = { line: 8, question: 6, unspaced: 5 }
-const LETTERS_IN_WORD = 4
 /** A text is looked for inside others by its first letters. */
 const ANCHOR = 12
 
@@ -47,7 +46,7 @@ export class TextIndex {
     this.followUps = new Postings(everyRow)
     this.inside = new Postings(everyRow)
     this.runs = new Postings(everyRow)
-    this.word = measure.unit === 'character' ? WORD * LETTERS_IN_WORD : WORD
+    this.word = wordSize(measure.unit)
   }
 
   addWhole(passage: Passage, words: Words): void {

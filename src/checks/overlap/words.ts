@@ -6,6 +6,12 @@ export type Unit = 'word' | 'character' | undefined
 
 /** The size of one word. A character of a script without spaces is a whole-number part of it. */
 export const WORD = 30
+const LETTERS_IN_WORD = 4
+
+/** The size of a usual word, where runs are counted in `unit`. */
+export function wordSize(unit: Unit): number {
+  return unit === 'character' ? WORD * LETTERS_IN_WORD : WORD
+}
 
 // Korean has spaces, but its writers do not agree on where.
 const UNSPACED: [RegExp, number][] = [

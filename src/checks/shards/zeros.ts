@@ -2,7 +2,7 @@ import type { Piece } from '../../batches/shards/shard.js'
 import { plural } from '../../core/numbers.js'
 import { addCase, addCases, noCases, type Cases, type ScanOptions } from './result.js'
 
-/** No text encodes to so many of one id in a row. Every such run holds an index that this divides. */
+/** No text encodes to so many of one id in a row. A scan in steps of this size meets every such run. */
 const SHORTEST = 16
 /** Where 0 may pad, a run of this length is still longer than any row. */
 const LONGER_THAN_A_ROW = 2 ** 15

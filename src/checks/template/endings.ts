@@ -35,10 +35,10 @@ export function habitsOf(render: Render): Habits {
     return typeof text === 'string' ? text.split(/zzq\dqzz/) : []
   }
   const [, beforeAnswer, beforeQuestion, , ending] = between(4, false)
-  const prompt = wordsOf(between(1, true)[1])
+  const [afterQuestion, invited, answering] = [between(1, false)[1], between(1, true)[1], between(2, false)[1]]
+  const prompt = wordsOf(invited)
   const [opening, common] = [wordsOf(beforeAnswer), wordsOf(beforeQuestion)]
   const telling = prompt.filter((word) => opening.includes(word) && !common.includes(word))
-  const [afterQuestion, invited, answering] = [between(1, false)[1], between(1, true)[1], between(2, false)[1]]
   const rest = invited !== undefined && answering?.startsWith(invited) ? answering.slice(invited.length) : ''
   // What a model writes itself, such as an empty reasoning block or a channel, is no header.
   const header = rest.replace(/<[^<>]*think[^<>]*>|\[\/?THINK\]/gi, '').trim()

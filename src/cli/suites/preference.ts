@@ -5,7 +5,7 @@ import { checkChatTemplate } from '../../checks/template/check.js'
 import { feedOf } from '../../core/handle.js'
 import { chatTemplate } from '../../prompts/formats/chat-template.js'
 import { promptCompletion } from '../../prompts/formats/prompt-completion.js'
-import { conversationsOfSide, pairsOf } from '../../prompts/pair-sides.js'
+import { conversationsOfSides, pairsOf } from '../../prompts/pair-sides.js'
 import { asPair, preferencePairs } from '../../prompts/pairs.js'
 import { tokenize } from '../../prompts/tokenize.js'
 import { commented } from '../code.js'
@@ -22,9 +22,7 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
   const { chosen, rejected } = asPair({ value: set.first, location: {} }, columns).value
   const isPlain = typeof chosen === 'string' && typeof rejected === 'string'
   const isReady = isPlain ? tokenizer?.loaded.special.eos !== undefined : tokenizer?.hasTemplate
-  const sides = isPlain
-    ? []
-    : (['chosen', 'rejected'] as const).map((name) => conversationsOfSide(pairsOf(sample.feed), name))
+  const sides = isPlain ? [] : conversationsOfSides(pairsOf(sample.feed))
   for (const side of sides) {
     await survey.check((context) => checkConversations(side, tokenizer?.loaded, context))
     if (tokenizer && isReady) await survey.check((context) => checkChatTemplate(tokenizer.loaded, side, {}, context))

@@ -96,7 +96,10 @@ export function atLeast(count: number): number {
   return Math.ceil(count * (1 - HEADROOM))
 }
 
-/** The trainer's length limit, or else the model's, which a format needs not be given, or else one that all rows fit. The first rows say nothing of how long the others are. */
+/**
+ * The trainer's length limit, or else the model's, or else one that all rows fit. The model's has no value, since the
+ * check finds it itself. The first rows say nothing of how long the others are.
+ */
 export async function lengthLimit(
   { flags, survey, tokenizer }: Job,
   { handle, isWhole }: Sample<unknown>,

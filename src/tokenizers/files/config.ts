@@ -22,6 +22,12 @@ export async function readSettings(folder: ModelFolder, name: string): Promise<R
   return file ? objectOf(file) : {}
 }
 
+/** `config.json`. A multimodal model keeps the settings of its language model in `text_config`. */
+export async function readModelSettings(folder: ModelFolder): Promise<Record<string, unknown>> {
+  const model = await readSettings(folder, 'config.json')
+  return { ...model, ...(isRecord(model.text_config) ? model.text_config : {}) }
+}
+
 /** Follows transformers: the older side files count only where the config has no `added_tokens_decoder`. */
 export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
   const read = (name: string): Promise<Record<string, unknown>> => readSettings(folder, name)
@@ -42,8 +48,7 @@ export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
 
   const numbered: SpecialTokens = {}
   if (named.eos === undefined) {
-    const model = await read('config.json')
-    const settings = { ...model, ...(isRecord(model.text_config) ? model.text_config : {}) }
+    const settings = await readModelSettings(folder)
     for (const role of ROLES) {
       const [id]: unknown[] = [settings[`${role}_token_id`]].flat()
       if (typeof id === 'number') numbered[role] = id
