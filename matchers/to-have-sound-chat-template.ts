@@ -17,6 +17,7 @@ export const toHaveSoundChatTemplate = defineMatcher<[], SoundTemplateOptions>({
   options: {
     on: is.checkedLater,
     stopTokens: STOP_TOKENS_RULE,
+    released: is.boolean,
     template: is.string,
     toolArguments: oneOf('as-is', 'object'),
     variables: is.object,

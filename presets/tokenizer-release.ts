@@ -1,17 +1,21 @@
 import type { CompatibilityOptions } from '../matchers/to-be-compatible-with.js'
+import type { SoundTemplateOptions } from '../matchers/to-have-sound-chat-template.js'
 import type { VocabularyOptions } from '../matchers/to-have-sound-vocabulary.js'
 import type { GateOptions } from '../src/checks/gate/options.js'
 import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
 import type { RoundTripFloors } from '../src/checks/tokenizer/round-trip.js'
-import { UsageError } from '../src/core/errors.js'
+import { NotApplicable, UsageError } from '../src/core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../src/core/executor.js'
 import { createHandle } from '../src/core/handle.js'
 import { checkOptions, is, required } from '../src/core/options.js'
 import type { Text } from '../src/sources/text.js'
+import { findTemplate } from '../src/tokenizers/templates.js'
+import { asTokenizer, partsOf } from '../src/tokenizers/tokenizer.js'
 import { declareSuite, lazyTokenizer, readArgument, SUITE_RULES, type SuiteOptions } from './suite.js'
 
 interface Checks {
   vocabulary: VocabularyOptions
+  template: SoundTemplateOptions
   roundTrip: RoundTripFloors
   compatibility: CompatibilityOptions
   ranking: Partial<GateOptions>
@@ -50,6 +54,15 @@ export function describeTokenizerRelease(options: TokenizerReleaseOptions): void
     vocabulary: {
       title: 'the vocabulary is sound',
       run: async (expect, tuning) => expect(await tokenizer()).toHaveSoundVocabulary(tuning),
+    },
+    template: {
+      title: 'the chat template keeps every message, and generate() stops where it ends an answer',
+      async run(expect, tuning) {
+        const loaded = asTokenizer(PRESET, await tokenizer())
+        if (!(await findTemplate(partsOf(loaded), tuning.template)))
+          throw new NotApplicable('This tokenizer has no chat template.')
+        await expect(loaded).toHaveSoundChatTemplate({ released: true, ...tuning })
+      },
     },
     roundTrip: {
       title: 'documents decode to themselves',

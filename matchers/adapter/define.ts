@@ -8,6 +8,8 @@ import type { CheckReport } from '../../src/core/report.js'
 import type { View } from '../../src/core/views.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
 import { formatReport } from '../../src/report/text.js'
+import { warnOfClass } from '../../src/tokenizers/class-difference.js'
+import { isLoaded } from '../../src/tokenizers/tokenizer.js'
 import { forgetEarlierAttempts, publish } from './publish.js'
 import { isRedacted } from './redaction.js'
 import { supervise } from './supervise.js'
@@ -79,6 +81,7 @@ async function run<Args extends unknown[], Options extends object>(
       { name, subject, options: { ...options, redact }, context: { ...context, groupBy, redact, views }, state },
       ...args,
     )
+    if (isLoaded(subject)) await warnOfClass(subject, context)
     await finishReading(context)
     return applyPolicy({ ...found, ...(views && { views }) }, context, { ...options, redact })
   })

@@ -5,6 +5,7 @@ import { createHandle, type Handle } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
 import { checkOptions, is, required, wholeFrom } from '../core/options.js'
 import { documentsOf, type Text } from '../sources/text.js'
+import { warnOfClassLater } from '../tokenizers/class-difference.js'
 import { encodeAll } from '../tokenizers/encode.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
@@ -55,6 +56,7 @@ async function* windows(
   context: RunContext,
 ): AsyncIterable<number[]> {
   const { signal } = context
+  warnOfClassLater(tokenizer, context)
   let window: number[] = []
   let rows = 0
   // Encoding is the work that a timing measures here, so the text may be in memory, and little is encoded ahead.

@@ -34,6 +34,7 @@ export const CODES = {
   'unknown-token': rowError,
   'unknown-id-not-set': error,
   'non-deterministic': rowError,
+  'tokenizer-class-differs': warning,
 
   'not-first': error,
   'baseline-missing': error,
@@ -48,13 +49,15 @@ export const CODES = {
   'special-token-changed': error,
   'encoding-changed': error,
   'tokens-appended': warning,
-  'chat-template-changed': warning,
+  'chat-template-changed': error,
+  'stop-tokens-changed': error,
   'snapshot-mismatch': error,
 
   'id-beyond-embedding': error,
   'duplicate-token-id': error,
   'special-token-split': error,
   'special-token-missing': error,
+  'files-disagree': error,
   'byte-not-covered': error,
   'unreachable-token': warning,
   'baked-in-truncation': warning,
@@ -102,6 +105,7 @@ export const CODES = {
   'template-not-prefix-preserving': rowWarning,
   'generation-prompt-mismatch': rowWarning,
   'tool-arguments-double-encoded': rowError,
+  'stray-null': rowError,
 
   'stop-token-not-trained': rowError,
   'padding-in-loss': rowError,

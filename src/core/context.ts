@@ -31,8 +31,8 @@ export interface RunContext {
   readonly notes: Set<string>
   /** Rows that a reader or a format skipped or could not follow. They become findings of whichever check is reading. */
   readonly faults: RowFaults
-  /** What a source was asked to verify, and could not because it was not read to its end. See `finishReading`. */
-  readonly unverified: Set<(context: RunContext) => Promise<void>>
+  /** What a source leaves for `finishReading`, such as what it could not verify because it was not read to its end. */
+  readonly afterReading: Set<(context: RunContext) => Promise<void>>
   /** Of each file only this share, from its start, is to be read. */
   readonly portion?: number
   /** The Hub sources that were read. */
@@ -62,15 +62,15 @@ export function createContext(signal?: AbortSignal): RunContext {
     progress: { done: 0, unit: 'row' },
     notes: new Set(),
     faults: new RowFaults(),
-    unverified: new Set(),
+    afterReading: new Set(),
     hubSources: new Map(),
   }
 }
 
 /** Call when all reading is done, and before any verdict. */
-export async function finishReading({ unverified, signal, progress }: RunContext): Promise<void> {
-  for (const verify of unverified) await verify({ ...createContext(signal), progress })
-  unverified.clear()
+export async function finishReading({ afterReading, signal, progress }: RunContext): Promise<void> {
+  for (const verify of afterReading) await verify({ ...createContext(signal), progress })
+  afterReading.clear()
 }
 
 /** Outside a check there is no report to put the faults of a reading in. */

@@ -10,7 +10,8 @@ import { asRow, DATASET_RULES, type DatasetOptions } from '../sources/dataset.js
 import { readCell } from '../sources/formats/cells.js'
 import { recognisedBy } from '../sources/kinds.js'
 import { openSource, type Source } from '../sources/source.js'
-import { fillsWithNulls, withoutNulls } from './conversations/cells.js'
+import { isStructWithNull } from '../sources/tables/values.js'
+import { without } from './conversations/cells.js'
 import type { Message, PreferencePair } from './rows.js'
 
 export interface PairColumns {
@@ -103,8 +104,7 @@ function readTurns(cell: unknown, column: string, location: Location): string | 
   if (value == null || Number.isNaN(value)) return undefined
   const items: unknown[] = Array.isArray(value) ? value : [value]
   const odd = items.findIndex((item) => !isMessage(item))
-  const filled = fillsWithNulls(location) && typeof cell !== 'string'
-  if (odd === -1) return ((filled ? withoutNulls(items) : items) as Row[]).map(toMessage)
+  if (odd === -1) return (items as Row[]).map(toMessage)
   const held = Array.isArray(value) ? `at index ${odd} ${kindOf(items[odd])}` : kindOf(value)
   throw new InputError(`The column ${quote(column)} must hold text or messages, but holds ${held}.`, {
     location,
@@ -119,7 +119,14 @@ function isMessage(item: unknown): boolean {
 }
 
 /** A message with no role is the assistant's. */
-function toMessage(item: Row): Message {
+function toMessage(stored: Row): Message {
+  // Each column of a table fills its messages with nulls of its own, which would set equal messages apart.
+  const item = isStructWithNull(stored)
+    ? without(
+        stored,
+        Object.keys(stored).filter((key) => stored[key] === null),
+      )
+    : stored
   if (typeof item.role === 'string' && !('value' in item)) return item as Message
   const { from, value, ...rest } = item
   const role = (item.role ?? from ?? 'assistant') as string

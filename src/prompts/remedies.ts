@@ -1,6 +1,6 @@
 import type { RowFault } from '../core/row-faults.js'
 import { isRecord, toJson } from '../core/values.js'
-import { textOf, type Message } from './rows.js'
+import { REASONING_FIELDS, textOf, type Message } from './rows.js'
 import { hasCalls, parsed, withArguments } from './tool-calls.js'
 
 /** Another way to write the same conversation. */
@@ -49,11 +49,11 @@ const CONTENT: Remedy[] = [
     ),
   },
   {
-    reason: 'a content that is not null',
-    cause: 'The template prints the calls of a turn only if its content is null.',
-    fix: 'Give such messages content: null.',
+    reason: 'an empty content',
+    cause: 'The template prints the calls of a turn only if it has no content at all.',
+    fix: 'Give such messages content: null, or leave the key out.',
     apply: withContent(
-      (message) => hasCalls(message) && message.content !== null && textOf(message) === '',
+      (message) => hasCalls(message) && message.content != null && textOf(message) === '',
       () => null,
     ),
   },
@@ -65,9 +65,24 @@ const CONTENT: Remedy[] = [
   },
 ]
 
+const REASONING: Remedy = {
+  reason: 'the name of its field',
+  cause:
+    'The template reads reasoning from a field that is missing or empty here, and that transformers does not fill.',
+  fix: 'Write the reasoning under each of reasoning_content, thinking and reasoning, or under the one that the template reads.',
+  apply(messages) {
+    const reasoningOf = (message: Message): unknown => REASONING_FIELDS.map((field) => message[field]).find(Boolean)
+    if (!messages.some(reasoningOf)) return undefined
+    return messages.map((each) => ({
+      ...each,
+      ...Object.fromEntries(reasoningOf(each) ? REASONING_FIELDS.map((field) => [field, reasoningOf(each)]) : []),
+    }))
+  },
+}
+
 /** Each alone, and then in pairs. */
 const PLANS = [
-  ...[...ARGUMENTS, ...CONTENT].map((remedy) => [remedy]),
+  ...[...ARGUMENTS, ...CONTENT, REASONING].map((remedy) => [remedy]),
   ...ARGUMENTS.flatMap((first) => CONTENT.map((second) => [first, second])),
 ]
 

@@ -36,8 +36,8 @@ export interface PreferencePair {
   [column: string]: unknown
 }
 
-/** The keys under which a message may hold its reasoning. */
-export const REASONING_FIELDS = ['reasoning_content', 'reasoning', 'thinking']
+/** The keys under which a message may hold its reasoning. transformers takes the first that is there. */
+export const REASONING_FIELDS = ['reasoning_content', 'thinking', 'reasoning']
 
 export function isMessages(value: unknown): value is Message[] {
   return Array.isArray(value) && value.every((each) => isRecord(each) && typeof each.role === 'string')

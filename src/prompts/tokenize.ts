@@ -4,6 +4,7 @@ import { transform, withStep, type Chunks, type Entry, type Feed } from '../core
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required, rule } from '../core/options.js'
 import { rowsOf, type Rows } from '../sources/rows.js'
+import { warnOfClassLater } from '../tokenizers/class-difference.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer } from '../tokenizers/tokenizer.js'
 import {
@@ -72,6 +73,7 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
     onMapped: keepRemarks,
     fingerprint: () => Promise.resolve(undefined),
     read: async function* (context) {
+      warnOfClassLater(tokenizer, context)
       yield* makeExamples(feed, await format(), context)
     },
   })

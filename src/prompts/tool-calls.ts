@@ -8,6 +8,12 @@ export function hasCalls({ tool_calls: calls }: Message): boolean {
   return Array.isArray(calls) && calls.length > 0
 }
 
+/** The inside of a call or of a declaration, which may be wrapped in `function` or not. */
+export function functionOf(wrapped: unknown): Fields {
+  if (!isRecord(wrapped)) return {}
+  return isRecord(wrapped.function) ? wrapped.function : wrapped
+}
+
 /** Changes the part of a call or a tool that has its name: `function`, or else the thing itself. */
 export function withFunction<T>(holder: T, change: (fields: Fields) => Fields): T {
   if (!isRecord(holder)) return holder

@@ -20,7 +20,7 @@ export function expectRows(feed: Feed<unknown>, expected: number): Feed<unknown>
     counted = fingerprint
   }
   return async function* (context) {
-    context.unverified.add(verify)
+    context.afterReading.add(verify)
     let rows = 0
     for await (const chunk of feed.read(context)) {
       rows += chunk.length
@@ -29,7 +29,7 @@ export function expectRows(feed: Feed<unknown>, expected: number): Feed<unknown>
     if (context.portion !== undefined) return
     checkRows(feed.description, rows, expected)
     counted = await feed.fingerprint()
-    context.unverified.delete(verify)
+    context.afterReading.delete(verify)
   }
 }
 

@@ -20,10 +20,10 @@ test.runIf(has.shared)('every reference render matches, with its generation span
   for (const { template, expected, tools, ...request } of cases) {
     const compiled = (await templateOf(plain as never, `${DATA}/${template}`))!
     const variables = { bos_token: '<s>', eos_token: '</s>' }
-    const { text, generation } = compiled.render({ ...request, tools: tools ?? undefined, variables })
-    // Where Python raises, sound text will do.
-    if (expected.error) expect(text).toContain(request.messages[0].content)
+    const attempt = () => compiled.render({ ...request, tools: tools ?? undefined, variables })
+    if (expected.error) expect(attempt).toThrow('not JSON serializable')
     else {
+      const { text, generation } = attempt()
       const spans = generation.map((span) => span.map((at) => Array.from(text.slice(0, at)).length))
       expect({ template, text, spans }).toEqual({
         template,
@@ -54,6 +54,11 @@ const SNIPPETS = [
   '{% set t %} a {% endset %}{% filter upper %}{{ t }}{% endfilter %}{% for x in [] %}{% else %}none{% endfor %}',
   'a\r\n  {% if true %}\r\n  b\r\n  {% endif %}\r\n  {# c #}\n{{- "%}\n  {% \\d" }}\n',
   '{{ s.constructor }}|{{ d.__proto__ }}|{{ d["constructor"] }}|{{ d.b.length }}|{{ process }}|{{ toString }}',
+  '{{ n is sameas none }} {{ false is not sameas(false) }} {{ 6 is divisibleby d["items"] and 1 }} {{ 1 is in d.b }}',
+  '{{ 2 is in [1, 2] }} {{ s | length is gt 3 }} {{ "y" if 1 is eq(1) else "n" }} {{ not d.b[3] is sameas true }}',
+  '{{ "y" if [] | select else "n" }} {{ 1 in d.b | select }} {{ d.b | select is sequence }} {{ (d.b | select)[0] }}',
+  '{{ d.b | select | length }}',
+  '{{ d.b | map("string") | tojson }}',
   '{{ nope.x }}',
   '{{ "a" + n }}',
   '{{ "a" in n }}',
@@ -71,7 +76,7 @@ for source in data['sources']:
     except Exception: result.append(None)`,
     { sources: SNIPPETS, variables: { ...DATA_SET, messages } },
   )
-  expect(expected.filter((text) => text === null)).toHaveLength(6)
+  expect(expected.filter((text) => text === null)).toHaveLength(8)
   expect(await Promise.all(SNIPPETS.map((source) => render(source, DATA_SET).catch(() => null)))).toEqual(expected)
 })
 
@@ -119,7 +124,8 @@ test('templates are chosen by name, by tools, and by the option of loadTokenizer
   })
   const tokenizer = await loadTokenizer(folder)
   expect(await render(undefined, {}, tokenizer)).toBe('default<image>')
-  expect(await render(undefined, {}, tokenizer, { tools: [] })).toBe('tool_use<image>')
+  expect(await render(undefined, {}, tokenizer, { tools: [{}] })).toBe('tool_use<image>')
+  expect(await render(undefined, {}, tokenizer, { tools: [] })).toBe('default<image>')
   expect(await render('rag', { image_token: '!' }, tokenizer, { tools: [] })).toBe('rag!')
   expect(await render(undefined, {}, await loadTokenizer(tokenizer, { chatTemplate: 'rag' }))).toBe('rag<image>')
   expect(await failure(loadTokenizer(tokenizer, { chatTemplate: 'chat' }))).toContain('are default, tool_use, rag.')

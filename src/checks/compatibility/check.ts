@@ -2,18 +2,26 @@ import { isDeepStrictEqual } from 'node:util'
 import type { RunContext } from '../../core/context.js'
 import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, finding, MAX_CASES, type Case, type CheckReport, type Finding } from '../../core/report.js'
+import { createReport, finding, MAX_CASES, type CheckReport, type Finding } from '../../core/report.js'
 import { encodeGroup, groupDocuments } from '../../tokenizers/encode.js'
 import { mergesOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
-import { firstMismatch } from '../../tokenizers/show.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
-import { differenceOf, differences, showDifference, shrink, type Difference, type Pair } from './differences.js'
+import {
+  addedSpecialTokens,
+  differenceOf,
+  differences,
+  shortest,
+  showDifference,
+  shrink,
+  type Difference,
+  type Pair,
+} from './differences.js'
+import { compareInTransformers } from './in-transformers.js'
 import { probesFor } from './probes.js'
-import { changedDecoding, changedSettings } from './settings.js'
-import { compareChatTemplates, compareSpecialTokens, compareVocabularies } from './vocabulary.js'
-
-/** How many of the shortest differing probes are cut down further. */
-const SHRUNK_PROBES = 6
+import { changedDecoding } from './settings.js'
+import { compareStopTokens } from './stop-tokens.js'
+import { compareChatTemplates } from './templates.js'
+import { compareSpecialTokens, compareVocabularies } from './vocabulary.js'
 
 export async function checkCompatibility(
   pair: Pair,
@@ -34,7 +42,6 @@ export async function checkCompatibility(
   const cases = [
     ...(await addedSpecialTokens(pair, notes)),
     ...(await shortest(pair, split, 'split', signal)),
-    ...changedSettings(pair),
     ...(await changedDecoding(pair)),
   ].slice(0, documents.first.length > 0 ? 2 : MAX_CASES)
   for (const { value, location } of documents.first.slice(0, MAX_CASES - cases.length)) {
@@ -47,8 +54,12 @@ export async function checkCompatibility(
       ),
     )
   }
+  const differing = {
+    probes: kinds.filter(Boolean).length,
+    documents: documents.split + documents.renumbered + documents.appended,
+  }
   const parts = differingParts(pair)
-  if (cases.length === 0 && parts.length > 0)
+  if (cases.length + differing.probes + differing.documents === 0 && parts.length > 0)
     notes.add(`The files differ in ${parts.join(' and ')}, but no text that was tried shows it.`)
 
   const where = [
@@ -76,13 +87,11 @@ export async function checkCompatibility(
     ...compareVocabularies(pair, shown, notes),
     ...compareSpecialTokens(pair, notes),
     ...(cases.length > 0 ? [encodingChanged] : []),
+    ...(await compareInTransformers(pair, probes, kinds, context)),
+    ...(await compareStopTokens(pair, notes)),
     ...(await compareChatTemplates(pair, notes)),
   ]
 
-  const differing = {
-    probes: kinds.filter(Boolean).length,
-    documents: documents.split + documents.renumbered + documents.appended,
-  }
   const onText = corpora.length > 0
   return createReport({
     check: 'toBeCompatibleWith',
@@ -122,41 +131,6 @@ async function compareDocuments(
     }
   }
   return found
-}
-
-async function shortest(
-  pair: Pair,
-  probes: string[],
-  kind: Difference,
-  signal: AbortSignal | undefined,
-): Promise<Case[]> {
-  const texts = new Set<string>()
-  for (const probe of probes.slice(0, SHRUNK_PROBES)) texts.add(await shrink(pair, probe, kind, signal))
-  const sorted = [...texts].sort((a, b) => a.length - b.length).slice(0, MAX_CASES)
-  return Promise.all(
-    sorted.map((text, i) => showDifference(pair, text, i === 0 ? 'the shortest text that shows it' : 'another')),
-  )
-}
-
-/** What the post-processor puts around a text. */
-async function addedSpecialTokens(pair: Pair, notes: Set<string>): Promise<Case[]> {
-  const { current, previous } = pair
-  if ([current, previous].some((tokenizer) => partsOf(tokenizer).engine.kind === 'custom')) {
-    notes.add(
-      'An { encode, decode } object cannot say which special tokens it adds to a text, so those were not compared.',
-    )
-    return []
-  }
-  for (const text of ['', 'a']) {
-    const same = async (addSpecialTokens: boolean): Promise<boolean> =>
-      firstMismatch(
-        await current.encode(text, { addSpecialTokens }),
-        await previous.encode(text, { addSpecialTokens }),
-      ) === undefined
-    if ((await same(false)) && !(await same(true)))
-      return [await showDifference(pair, text, 'the shortest text that shows it, with special tokens added', {}, true)]
-  }
-  return []
 }
 
 const PARTS: Record<string, (definition: Definition) => unknown> = {

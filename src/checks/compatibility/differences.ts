@@ -1,6 +1,6 @@
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import type { Case } from '../../core/report.js'
+import { MAX_CASES, type Case } from '../../core/report.js'
 import { encodeTexts } from '../../tokenizers/encode.js'
 import type { EncodeRequest } from '../../tokenizers/engines/engine.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
@@ -12,8 +12,8 @@ export interface Pair {
 }
 
 /**
- * How a text's ids differ. `renumbered`: the same tokens under other ids. `appended`: a token that is new is used.
- * `split`: anything else.
+ * How a text's ids differ. `renumbered`: the same tokens under other ids. `appended`: a new added token is used, or a new
+ * token stands for what was unknown. `split`: anything else, a new merge too.
  */
 export type Difference = 'renumbered' | 'appended' | 'split'
 
@@ -29,7 +29,11 @@ export function differenceOf(
     return 'renumbered'
   const isNew = (id: number): boolean =>
     !hasId(partsOf(previous), id) && !partsOf(previous).engine.vocabulary!.ids.has(current.idToToken(id)!)
-  return ids.some(isNew) ? 'appended' : 'split'
+  const fresh = ids.filter(isNew)
+  const wasUnknown = Array.from(before).includes(previous.special.unk!)
+  return fresh.length > 0 && (wasUnknown || fresh.every((id) => partsOf(current).engine.vocabulary!.addedIds.has(id)))
+    ? 'appended'
+    : 'split'
 }
 
 export async function differences(
@@ -88,4 +92,43 @@ export async function showDifference(
       now: showTokens(current, now, from),
     },
   }
+}
+
+/** How many of the shortest differing probes are cut down further. */
+const SHRUNK_PROBES = 6
+
+export async function shortest(
+  pair: Pair,
+  probes: string[],
+  kind: Difference,
+  signal: AbortSignal | undefined,
+): Promise<Case[]> {
+  const texts = new Set<string>()
+  for (const probe of probes.toSorted((a, b) => a.length - b.length).slice(0, SHRUNK_PROBES))
+    texts.add(await shrink(pair, probe, kind, signal))
+  const sorted = [...texts].sort((a, b) => a.length - b.length).slice(0, MAX_CASES)
+  return Promise.all(
+    sorted.map((text, i) => showDifference(pair, text, i === 0 ? 'the shortest text that shows it' : 'another')),
+  )
+}
+
+/** What the post-processor puts around a text. */
+export async function addedSpecialTokens(pair: Pair, notes: Set<string>): Promise<Case[]> {
+  const { current, previous } = pair
+  if ([current, previous].some((tokenizer) => partsOf(tokenizer).engine.kind === 'custom')) {
+    notes.add(
+      'An { encode, decode } object cannot say which special tokens it adds to a text, so those were not compared.',
+    )
+    return []
+  }
+  for (const text of ['', 'a']) {
+    const same = async (addSpecialTokens: boolean): Promise<boolean> =>
+      firstMismatch(
+        await current.encode(text, { addSpecialTokens }),
+        await previous.encode(text, { addSpecialTokens }),
+      ) === undefined
+    if ((await same(false)) && !(await same(true)))
+      return [await showDifference(pair, text, 'the shortest text that shows it, with special tokens added', {}, true)]
+  }
+  return []
 }

@@ -1,35 +1,30 @@
 import { quote } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
-import { stepsOf } from '../../tokenizers/files/tokenizer-json.js'
-import { partsOf, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import { PLAIN_CLASS } from '../../tokenizers/files/auto-class.js'
+import { NO_CONFIG } from '../../tokenizers/files/config.js'
+import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Pair } from './differences.js'
 
-/** Settings with which transformers overrides `tokenizer.json`, each with the step and the key that it overrides. */
-const OVERRIDES = [
-  ['do_lower_case', 'BertNormalizer', 'lowercase'],
-  ['strip_accents', 'BertNormalizer', 'strip_accents'],
-  ['tokenize_chinese_chars', 'BertNormalizer', 'handle_chinese_chars'],
-  ['add_prefix_space', 'ByteLevel', 'add_prefix_space'],
-] as const
+/** What classes of transformers read from `tokenizer_config.json` when they build their steps. */
+const SETTINGS = [
+  'do_lower_case',
+  'strip_accents',
+  'keep_accents',
+  'tokenize_chinese_chars',
+  'add_prefix_space',
+  'legacy',
+]
 
-/** We run `tokenizer.json` as it is, so no text would show that a configuration now contradicts it. */
-export function changedSettings({ current, previous }: Pair): Case[] {
-  const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files)
-  if (!ours || !theirs) return []
-  return OVERRIDES.flatMap(([setting, step, key]) => {
-    const read = ({ file: { definition }, config }: TokenizerFiles): { stored: unknown; used: unknown } => {
-      const stored = [definition.normalizer, definition.pre_tokenizer]
-        .flatMap(stepsOf)
-        .find(({ type }) => type === step)?.[key]
-      return { stored, used: stored === undefined ? undefined : (config.settings[setting] ?? stored) }
-    }
-    const [now, before] = [read(ours), read(theirs)]
-    if (now.used === before.used || now.stored !== before.stored) return []
-    return {
-      location: {},
-      note: `${setting} in tokenizer_config.json, which transformers obeys, was ${String(before.used)} and is ${String(now.used)}`,
-    }
+/** What decides how transformers builds each of the two, where that differs. */
+export function changedSettings({ current, previous }: Pair): string[] {
+  const [now, before] = [current, previous].map((tokenizer): Record<string, unknown> => {
+    const { autoClass = PLAIN_CLASS, config = NO_CONFIG } = partsOf(tokenizer).files ?? {}
+    return { ...config.settings, 'the class': autoClass === PLAIN_CLASS ? autoClass : `${autoClass}Tokenizer` }
   })
+  const show = (value: unknown): string => (value == null ? 'not set' : String(value as string))
+  return ['the class', ...SETTINGS]
+    .filter((key) => show(now![key]) !== show(before![key]))
+    .map((key) => `${key} was ${show(before![key])} and is ${show(now![key])}`)
 }
 
 /** The same ids must also read the same, or a trained model's output changes. */

@@ -1,10 +1,8 @@
 import { figure, plural } from '../../core/numbers.js'
-import { listSome, quote } from '../../core/quote.js'
-import { finding, MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
-import { firstDifference } from '../../core/text.js'
+import { quote } from '../../core/quote.js'
+import { MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
 import { NO_CONFIG, type ModelConfig } from '../../tokenizers/files/config.js'
 import { ROLES, type Role } from '../../tokenizers/special.js'
-import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Pair } from './differences.js'
 
@@ -80,42 +78,6 @@ export function compareSpecialTokens({ current, previous }: Pair, notes: Set<str
   return changed.findings('special-token-changed', {
     summary: `${plural(changed.count, 'special token')} changed`,
     cause: 'A trained model starts, stops and pads with the previous ids. With another EOS, generation does not stop.',
-    fix: 'Restore it in tokenizer_config.json. For a further stop token, list both in generation_config.json.',
+    fix: 'Restore it in tokenizer_config.json.',
   })
-}
-
-async function templatesInUse(tokenizer: LoadedTokenizer): Promise<ReadonlyMap<string, string>> {
-  const parts = partsOf(tokenizer)
-  return parts.chatTemplate ? new Map([['default', parts.chatTemplate.source]]) : ownTemplates(parts)
-}
-
-export async function compareChatTemplates({ current, previous }: Pair, notes: Set<string>): Promise<Finding[]> {
-  const [now, before] = await Promise.all([templatesInUse(current), templatesInUse(previous)])
-  const { files } = partsOf(current)
-  // An object, or a file that is read alone, may have its template elsewhere.
-  if (now.size === 0 && before.size > 0 && (!files || files.folder.alone)) {
-    notes.add(`${current.name} comes without a chat template, so that was not compared.`)
-    return []
-  }
-  const changed = [...before].filter(([name, template]) => now.get(name) !== template)
-  if (changed.length === 0) return []
-  return [
-    finding('chat-template-changed', {
-      count: changed.length,
-      summary: `the chat template differs: ${listSome(changed.map(([name]) => name))}`,
-      cases: changed.slice(0, MAX_CASES).map(([name, template]) => {
-        const [around] = firstDifference(template, now.get(name) ?? '')
-        return {
-          location: {},
-          note: name,
-          evidence: {
-            previous: quote(template, { around }),
-            now: now.has(name) ? quote(now.get(name)!, { around }) : 'none',
-          },
-        }
-      }),
-      cause: 'A model that was tuned on the previous template would be prompted in a way that it has not seen.',
-      fix: 'Check that conversations still render to the same text.',
-    }),
-  ]
 }

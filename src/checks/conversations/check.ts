@@ -8,11 +8,12 @@ import { characterAt } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { originOf } from '../../prompts/conversations/origin.js'
 import { REASONING_FIELDS, textOf, type Conversation, type Message } from '../../prompts/rows.js'
+import { functionOf } from '../../prompts/tool-calls.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from '../dataset/subject.js'
 import { controlTokenFaults, type TextFault } from '../dataset/text-faults.js'
 import type { Sighting } from './faults.js'
-import { callsOf, findToolFaults, functionOf } from './tools.js'
+import { callsOf, findToolFaults } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
 
 export async function checkConversations(

@@ -2,7 +2,7 @@ import { quote, quoteSome } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Conversation, Message } from '../../prompts/rows.js'
-import type { Row } from '../../sources/columns.js'
+import { functionOf } from '../../prompts/tool-calls.js'
 import { parseJson } from '../../sources/formats/json-value.js'
 import { MALFORMED_CALL, ORPHAN_RESULT, UNDECLARED_KEY, UNDECLARED_TOOL, type Sighting } from './faults.js'
 
@@ -11,12 +11,6 @@ type Unplaced = Omit<Sighting, 'message'>
 export function callsOf({ tool_calls: calls }: Message): readonly unknown[] {
   if (calls == null) return []
   return Array.isArray(calls) ? calls : [calls]
-}
-
-/** The inside of a call or of a declaration, which may be wrapped in `function` or not. */
-export function functionOf(wrapped: unknown): Row {
-  if (!isRecord(wrapped)) return {}
-  return isRecord(wrapped.function) ? wrapped.function : wrapped
 }
 
 export function findToolFaults({ messages, tools }: Conversation): Sighting[] {

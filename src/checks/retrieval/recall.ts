@@ -7,6 +7,7 @@ import { strip } from '../../core/text.js'
 import { holdsAnswer, isEmptyNeighbor } from '../../prompts/answer-match.js'
 import { asAnswered } from '../../prompts/questions.js'
 import { Groups } from '../../sources/groups.js'
+import { warnOfClassLater } from '../../tokenizers/class-difference.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { NeighborLengths } from './neighbor-lengths.js'
 
@@ -17,6 +18,7 @@ export async function checkAnswerRecall(
   context: RunContext,
 ): Promise<CheckReport> {
   const groups = new Groups(context.groupBy, 'questions')
+  if (tokenizer) warnOfClassLater(tokenizer, context)
   const lengths = tokenizer && new NeighborLengths(tokenizer, context.signal)
   const missed = new Tally()
   let [checked, later, empty] = [0, 0, 0]

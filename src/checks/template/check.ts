@@ -5,6 +5,7 @@ import type { Entry, Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
+import type { RowFault } from '../../core/row-faults.js'
 import { isRecord } from '../../core/values.js'
 import { isMessages, refuseHuge, type Conversation } from '../../prompts/rows.js'
 import { templateOf } from '../../prompts/template/index.js'
@@ -13,14 +14,15 @@ import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { visitRows } from '../dataset/subject.js'
 import { habitsOf } from './endings.js'
 import { examine, type Examined } from './examine.js'
-import type { TemplateFault } from './faults.js'
 import { runProbes } from './probes.js'
 import { rendererOf } from './renderer.js'
 import { stopTokensOf } from './stop-tokens.js'
 
 export interface TemplateSettings {
-  /** Where generation stops, as texts or ids. Default: `eos_token_id` of `generation_config.json`, and the EOS. */
+  /** Where generation stops, as texts or ids. Default: those that the model's folder names. */
   stopTokens?: readonly (string | number)[]
+  /** The model is used as it is, so no trainer will add the tokenizer's EOS to its stop tokens. */
+  released?: boolean
   /** Jinja source, the path of a `.jinja` file, or the name of one of the tokenizer's templates. */
   template?: string
   /** `object` parses tool arguments that are JSON strings before rendering. Default: `as-is`. */
@@ -44,9 +46,11 @@ export async function checkChatTemplate(
       `${NAME}: ${tokenizer.name} has no chat template. Give one in the option template, as Jinja source or a .jinja file.`,
     )
   }
-  const stops = await stopTokensOf(NAME, tokenizer, settings.stopTokens)
+  const stops = await stopTokensOf(NAME, tokenizer, settings)
   const render = rendererOf(template, settings.variables)
-  const bench = { render, stops, habits: habitsOf(render) }
+  const keepsReasoning = ({ variables }: Conversation): boolean =>
+    template.knowsReasoning && { ...settings.variables, ...variables }.enable_thinking !== false
+  const bench = { render, stops, habits: habitsOf(render), keepsReasoning }
   const prepare = (conversation: Conversation): Conversation => ({
     ...conversation,
     messages: withToolArguments(conversation.messages, settings.toolArguments),
@@ -98,15 +102,15 @@ function asConversation({ value, location }: Entry<unknown>): Conversation {
   return { messages, tools: tools ?? undefined, variables: isRecord(variables) ? variables : undefined }
 }
 
-function isError({ code, mild }: TemplateFault): boolean {
-  return !mild && CODES[code].severity === 'error'
+function isError({ code, severity = CODES[code].severity }: RowFault): boolean {
+  return severity === 'error'
 }
 
 /** Counts conversations by fault. A diagnosed fault is a new object each time, so they are told apart by their words. */
 class Ledger {
   faulty = 0
   unended = 0
-  private readonly kinds = new Map<string, { fault: TemplateFault; tally: Tally }>()
+  private readonly kinds = new Map<string, { fault: RowFault; tally: Tally }>()
 
   add({ symptoms, ended }: Examined, location: Location, name?: string): void {
     if (symptoms.some(({ fault }) => isError(fault))) this.faulty++

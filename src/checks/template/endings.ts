@@ -69,9 +69,11 @@ export async function findEndings(
       }
     }
   const symptoms: Symptom[] = habits.opensAnswer(tail) ? [{ fault: FAULTS.openTurn, describe: describe() }] : []
-  if (!(await stops.areIn(tail))) {
-    const fault = habits.closes ? FAULTS.wrongStop : FAULTS.unclosed
+  const found = await stops.foundIn(tail)
+  if (found.length === 0) {
+    const fault = habits.closes || stops.ids.length === 0 ? FAULTS.wrongStop : FAULTS.unclosed
     symptoms.push({ fault, describe: describe({ 'stops at': stops.shown }) })
-  }
+  } else if (found.every((id) => stops.unread.includes(id)))
+    symptoms.push({ fault: FAULTS.unreadStop, describe: describe() })
   return symptoms
 }

@@ -3,6 +3,7 @@ import type { Case, Evidence } from '../../core/report.js'
 import { firstDifference } from '../../core/text.js'
 import { diagnose } from '../../prompts/remedies.js'
 import type { Conversation } from '../../prompts/rows.js'
+import { withoutStrayNulls } from '../../prompts/stray-nulls.js'
 import { findEndings, type Habits } from './endings.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findLosses } from './losses.js'
@@ -14,6 +15,8 @@ export interface Bench {
   render: Render
   habits: Habits
   stops: StopTokens
+  /** Whether the model is meant to reason in this conversation. */
+  keepsReasoning(conversation: Conversation): boolean
 }
 
 export interface Examined {
@@ -22,10 +25,22 @@ export interface Examined {
   ended: boolean
 }
 
-/** Every fault of the template in one conversation. One that is sound takes five renders at most. */
+/** Every fault of the template in one conversation. One that is sound takes five renders, or six with stray nulls. */
 export async function examine(conversation: Conversation, bench: Bench): Promise<Examined> {
+  const stored = bench.render(conversation)
+  const meant = withoutStrayNulls(conversation)
+  const plain = meant === conversation ? stored : bench.render(meant)
+  const examined = await examineRendered(meant, plain, bench)
+  if (typeof plain === 'string' && plain !== stored) {
+    const describe = (): { evidence: Evidence } =>
+      typeof stored === 'string' ? { evidence: contrast({ trained: stored, meant: plain }) } : wordsOf(stored)
+    examined.symptoms.push({ fault: FAULTS.strayNull, describe })
+  }
+  return examined
+}
+
+async function examineRendered(conversation: Conversation, plain: ReturnType<Render>, bench: Bench): Promise<Examined> {
   const { render } = bench
-  const plain = render(conversation)
   if (typeof plain !== 'string') {
     const fault = diagnose(
       plain.raised ? FAULTS.refused : FAULTS.crashed,
@@ -39,7 +54,7 @@ export async function examine(conversation: Conversation, bench: Bench): Promise
   if (typeof text !== 'string')
     return { symptoms: [{ fault: FAULTS.untraceable, describe: () => wordsOf(text) }], ended: false }
 
-  const symptoms = findLosses(conversation, marked, text, render)
+  const symptoms = findLosses(conversation, marked, text, render, bench.keepsReasoning(conversation))
   const last = conversation.messages.findLastIndex(({ role }) => role === 'assistant')
   if (last === -1) return { symptoms, ended: false }
   const answered = last === marked.messages.length - 1 ? text : render(firstMessages(marked, last + 1))

@@ -1,14 +1,9 @@
 import type { Case } from '../../core/report.js'
 import type { RowFault } from '../../core/row-faults.js'
 
-export interface TemplateFault extends RowFault {
-  /** A warning, though its code is an error. */
-  mild?: boolean
-}
-
 /** A fault in one conversation. */
 export interface Symptom {
-  fault: TemplateFault
+  fault: RowFault
   /** The template called `raise_exception`. */
   raised?: boolean
   /** Called only for a case that is shown, so it may render again. */
@@ -67,12 +62,13 @@ export const FAULTS = {
   calls: {
     code: 'tool-calls-dropped',
     what: 'with a tool call, or its arguments, missing from the text',
-    cause: 'The template does not read tool_calls, or prints only the first call of a turn.',
+    cause:
+      'The template does not read tool_calls, or prints only the first call of a turn.\nOr it prints calls only if content is none, which cannot be: transformers drops a null content.',
     fix: `Use a template that prints every call, or write the calls into content in the model's own form.`,
   },
   tools: {
     code: 'tool-calls-dropped',
-    mild: true,
+    severity: 'warning',
     what: 'with tools that the text does not declare',
     cause: 'The template does not read tools, so the model is not shown what it may call.',
     fix: 'Describe the tools in the system message, or use a template that prints them.',
@@ -86,8 +82,23 @@ export const FAULTS = {
   reasoning: {
     code: 'reasoning-dropped',
     what: 'with reasoning that does not reach the model',
-    cause: 'The template strips reasoning, as many do before the last user turn, or reads it from another field.',
+    cause: 'The template strips reasoning, as many do before the last user turn, or has no place for it.',
     fix: 'To train on it, make a row for each answer, or use a template that keeps it.',
+  },
+  lastReasoningField: {
+    code: 'reasoning-dropped',
+    severity: 'error',
+    what: 'whose last answer loses the reasoning in its field',
+    cause:
+      'The template is for a model that reasons, but does not print this field. The model would unlearn to reason.',
+    fix: 'Train with a template that prints it, write it into the content as the model does, or take it out of the rows.',
+  },
+  strayNull: {
+    code: 'stray-null',
+    what: 'whose text is changed by a null that the row never meant',
+    cause:
+      'Parquet and Arrow give each object the keys of all others in its column, as nulls, and so does a file exported from them. The trainer hands these to the template.',
+    fix: "Build the table anew, with the Json feature: Dataset.from_list([remove_none_values(row) for row in data], on_mixed_types='use_json').\nremove_none_values is in trl.trainer.utils.",
   },
   lastReasoning: {
     code: 'content-dropped',
@@ -114,9 +125,16 @@ export const FAULTS = {
     cause: 'The model learns to end its turn in a way that generation does not stop at, so it will run on.',
     fix: 'Make the closing marker one token, and list its id under eos_token_id in generation_config.json.\nIf the template leaves the marker out here, mend the template.',
   },
+  unreadStop: {
+    code: 'wrong-stop-token',
+    severity: 'warning',
+    what: 'whose last answer ends with a stop token that only config.json lists',
+    cause: 'Where there is a generation_config.json, generate() takes its stop tokens from that alone.',
+    fix: 'List the id under eos_token_id in generation_config.json too.',
+  },
   unclosed: {
     code: 'wrong-stop-token',
-    mild: true,
+    severity: 'warning',
     what: 'whose last answer is not closed',
     cause: 'The template writes no marker after the last answer, so nothing there teaches the model to stop.',
     fix: 'Append a stop token to the training text, unless your trainer does.',
@@ -133,4 +151,4 @@ export const FAULTS = {
     cause: 'With add_generation_prompt the template writes something else than it does before a given answer.',
     fix: 'Make the two agree: often by a variable such as enable_thinking, or by reasoning in the answers.',
   },
-} satisfies Record<string, TemplateFault>
+} satisfies Record<string, RowFault>

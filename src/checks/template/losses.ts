@@ -1,8 +1,9 @@
 import { quote } from '../../core/quote.js'
+import type { RowFault } from '../../core/row-faults.js'
 import { showValue } from '../../core/show-value.js'
 import { diagnose } from '../../prompts/remedies.js'
 import { textOf, type Conversation } from '../../prompts/rows.js'
-import { FAULTS, type Symptom, type TemplateFault } from './faults.js'
+import { FAULTS, type Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark, type Marked } from './marks.js'
 import type { Render } from './renderer.js'
 
@@ -19,27 +20,36 @@ interface Loss {
 }
 
 /** What the template leaves out or garbles: the first piece of each kind. */
-export function findLosses(conversation: Conversation, marked: Marked, markedText: string, render: Render): Symptom[] {
-  return Array.from(lossesIn(marked, markedText), ([fault, loss]) => ({
+export function findLosses(
+  conversation: Conversation,
+  marked: Marked,
+  markedText: string,
+  render: Render,
+  keepsReasoning: boolean,
+): Symptom[] {
+  return Array.from(lossesIn(marked, markedText, keepsReasoning), ([fault, loss]) => ({
     fault:
-      fault === FAULTS.calls || (loss.mark.piece === 'part' && fault !== FAULTS.printedParts)
+      fault === FAULTS.calls ||
+      fault === FAULTS.lastReasoningField ||
+      (loss.mark.piece === 'part' && fault !== FAULTS.printedParts)
         ? diagnose(fault, conversation.messages, (messages) => {
             const changed = markConversation({ ...conversation, messages })
             const text = render(changed)
-            return typeof text === 'string' && !lossesIn(changed, text).has(fault)
+            return typeof text === 'string' && !lossesIn(changed, text, keepsReasoning).has(fault)
           })
         : fault,
     describe: () => describe(conversation, fault, loss, render),
   }))
 }
 
-function lossesIn({ marks, messages }: Marked, text: string): Map<TemplateFault, Loss> {
+function lossesIn({ marks, messages }: Marked, text: string, keepsReasoning: boolean): Map<RowFault, Loss> {
   const found = findMarks(text)
-  const losses = new Map<TemplateFault, Loss>()
+  const losses = new Map<RowFault, Loss>()
   for (const mark of marks) {
     const [end, role] = [found.get(mark.word), messages[mark.message]?.role]
     const isLast = mark.message === messages.length - 1
-    const fault = end === undefined ? absent(mark, role, isLast) : garbled(mark, role, text.slice(end, end + 40))
+    const fault =
+      end === undefined ? absent(mark, role, isLast, keepsReasoning) : garbled(mark, role, text.slice(end, end + 40))
     if (fault && !losses.has(fault)) losses.set(fault, { mark })
 
     const start = mark.closes && found.get(mark.closes.word)
@@ -65,16 +75,22 @@ function firstLostWord(given: string, printed: string): number | undefined {
   return undefined
 }
 
-function absent({ piece }: Mark, role: string | undefined, isLast: boolean): TemplateFault | undefined {
+function absent(
+  { piece }: Mark,
+  role: string | undefined,
+  isLast: boolean,
+  keepsReasoning: boolean,
+): RowFault | undefined {
   if (piece === 'no-arguments') return undefined
   if (piece === 'thought') return isLast ? FAULTS.lastReasoning : FAULTS.reasoning
+  if (piece === 'reasoning' && isLast && keepsReasoning) return FAULTS.lastReasoningField
   if (piece === 'reasoning' || piece === 'tools') return FAULTS[piece]
   if (piece !== 'text' && piece !== 'part') return FAULTS.calls
   if (role === 'system' || role === 'developer') return FAULTS.system
   return role === 'tool' ? FAULTS.result : FAULTS.content
 }
 
-function garbled({ piece }: Mark, role: string | undefined, after: string): TemplateFault | undefined {
+function garbled({ piece }: Mark, role: string | undefined, after: string): RowFault | undefined {
   if ((piece === 'string-arguments' || piece === 'no-arguments') && after.startsWith('\\"')) return FAULTS.doubleEncoded
   // A tool's result is often printed as JSON on purpose.
   return piece === 'part' && role !== 'tool' && END_OF_PART.test(after) ? FAULTS.printedParts : undefined
@@ -82,7 +98,7 @@ function garbled({ piece }: Mark, role: string | undefined, after: string): Temp
 
 function describe(
   conversation: Conversation,
-  fault: TemplateFault,
+  fault: RowFault,
   { mark, lostAt }: Loss,
   render: Render,
 ): ReturnType<Symptom['describe']> {

@@ -1,4 +1,14 @@
-import type { Conversation, Message } from '../../prompts/rows.js'
+import {
+  FIELD_REASONING,
+  INLINE_REASONING,
+  PARTS,
+  PLAIN,
+  SYSTEM,
+  TOOL,
+  TOOL_FORMS,
+  TURNS,
+} from '../../prompts/probe-conversations.js'
+import type { Conversation } from '../../prompts/rows.js'
 import { examine, type Bench, type Examined } from './examine.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'
@@ -7,68 +17,8 @@ export interface Probed extends Examined {
   name: string
 }
 
-const user = (content: Message['content']): Message => ({ role: 'user', content })
-const answer = (content: Message['content'], more?: object): Message => ({ role: 'assistant', content, ...more })
-const thinking = (text: string): object => ({ reasoning_content: text, thinking: text })
-
-const [ASK, SAY] = ['When does the first ferry leave?', 'At ten past six.']
-const [ASK_AGAIN, SAY_AGAIN] = ['And the one after it?', 'Forty minutes later.']
-const [THINK, THINK_AGAIN] = ['The timetable starts at 6:10.', 'The next line says 6:50.']
-
-const TOOL = {
-  type: 'function',
-  function: {
-    name: 'find_ferry',
-    description: 'Finds the first ferry from a harbour.',
-    parameters: {
-      type: 'object',
-      properties: { harbour: { type: 'string', description: 'Where it leaves from.' } },
-      required: ['harbour'],
-    },
-  },
-}
-
-function withTools(given: unknown, content: Pick<Message, 'content'>): Conversation {
-  // Nine letters and digits, which some templates insist on.
-  const id = 'ferry0001'
-  const call = { id, type: 'function', function: { name: TOOL.function.name, arguments: given } }
-  return {
-    tools: [TOOL],
-    messages: [
-      user(ASK),
-      { role: 'assistant', ...content, tool_calls: [call] },
-      { role: 'tool', tool_call_id: id, name: TOOL.function.name, content: '06:10' },
-      answer(SAY),
-    ],
-  }
-}
-
-const PLAIN = [user(ASK), answer(SAY)]
-const TURNS = [...PLAIN, user(ASK_AGAIN), answer(SAY_AGAIN)]
-const SYSTEM = [{ role: 'system', content: 'You work at the harbour office.' }, ...PLAIN]
-const PARTS = [user([{ type: 'text', text: ASK }]), answer([{ type: 'text', text: SAY }])]
-const INLINE_REASONING = [
-  user(ASK),
-  answer(`<think>\n${THINK}\n</think>\n\n${SAY}`),
-  user(ASK_AGAIN),
-  answer(`<think>\n${THINK_AGAIN}\n</think>\n\n${SAY_AGAIN}`),
-]
-const FIELD_REASONING = [
-  user(ASK),
-  answer(SAY, thinking(THINK)),
-  user(ASK_AGAIN),
-  answer(SAY_AGAIN, thinking(THINK_AGAIN)),
-]
-/** The first is the form that transformers documents. */
-const TOOL_FORMS: [name: string, Conversation][] = [
-  ['tools with object arguments', withTools({ harbour: 'Leith' }, { content: '' })],
-  ['tools with string arguments', withTools('{"harbour": "Leith"}', { content: '' })],
-  ['tools with null content', withTools('{"harbour": "Leith"}', { content: null })],
-  ['tools with no content', withTools('{"harbour": "Leith"}', {})],
-]
-
 const LOSSES: ReadonlySet<string> = new Set(['template-error', 'content-dropped', 'tool-calls-dropped'])
-const isLoss = ({ fault }: Symptom): boolean => LOSSES.has(fault.code) && !fault.mild
+const isLoss = ({ fault }: Symptom): boolean => LOSSES.has(fault.code) && fault.severity !== 'warning'
 const isRefusal = ({ raised }: Symptom): boolean => raised === true
 
 /** Examines conversations of our own. What a template merely does not offer is a warning, as no data may need it. */
@@ -113,7 +63,7 @@ export async function runProbes(bench: Bench, prepare: (probe: Conversation) => 
 
 function excuse(probed: Probed, applies: (symptom: Symptom) => boolean): Probed {
   const symptoms = probed.symptoms.map((each) =>
-    applies(each) ? { ...each, fault: { ...each.fault, mild: true } } : each,
+    applies(each) ? { ...each, fault: { ...each.fault, severity: 'warning' as const } } : each,
   )
   return { ...probed, symptoms }
 }

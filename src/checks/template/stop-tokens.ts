@@ -1,65 +1,59 @@
-import { InputError, UsageError } from '../../core/errors.js'
+import { UsageError } from '../../core/errors.js'
 import { quote } from '../../core/quote.js'
 import { encodeTexts } from '../../tokenizers/encode.js'
-import { readSettings } from '../../tokenizers/files/config.js'
 import { showTokens } from '../../tokenizers/show.js'
+import { GENERATION_FILE, releasedStopIds, statedStopIds, type StopIds } from '../../tokenizers/stop-ids.js'
 import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
 /** The tokens at which generation stops. */
-export interface StopTokens {
-  ids: number[]
-  /** Where they came from, in words. */
-  source: string
+export interface StopTokens extends StopIds {
   shown: string
-  /** Whether the text encodes to one of them anywhere. */
-  areIn(text: string): Promise<boolean>
+  /** Those of them that `generate()` will not read, although a file names them. */
+  unread: number[]
+  /** Those that the text encodes to anywhere. */
+  foundIn(text: string): Promise<number[]>
 }
 
-const FILE = 'generation_config.json'
 const MOST_REMEMBERED = 1000
 
 export async function stopTokensOf(
   caller: string,
   tokenizer: LoadedTokenizer,
-  given: readonly (string | number)[] | undefined,
+  { stopTokens: given, released }: { stopTokens?: readonly (string | number)[]; released?: boolean },
 ): Promise<StopTokens> {
-  const found = given
+  const found: StopIds & { unread?: number[] } = given
     ? { ids: await Promise.all(given.map((token) => idOf(caller, tokenizer, token))), source: 'the option stopTokens' }
-    : await configured(tokenizer)
+    : await (released ? releasedStopIds(tokenizer) : afterTraining(tokenizer))
   const ids = [...new Set(found.ids)]
-  if (ids.length === 0) {
+  if (ids.length === 0 && found.source !== GENERATION_FILE) {
     throw new UsageError(
-      `${caller}: ${tokenizer.name} names no EOS, and no ${FILE} names a stop token. Give stopTokens, or eos to loadTokenizer.`,
+      `${caller}: ${tokenizer.name} names no EOS, and no ${GENERATION_FILE} or config.json names a stop token. Give stopTokens, or eos to loadTokenizer.`,
     )
   }
-  const known = new Map<string, boolean>()
+  const known = new Map<string, number[]>()
   return {
     ids,
     source: found.source,
+    unread: found.unread ?? [],
     shown: showTokens(tokenizer, ids, 0, ids.length),
-    async areIn(text) {
+    async foundIn(text) {
       if (known.has(text)) return known.get(text)!
       const [encoded] = text === '' ? [[]] : await encodeTexts(tokenizer, [text], {})
-      const stops = Array.from(encoded!).some((id) => ids.includes(id))
+      const stops = Array.from(encoded!).filter((id) => ids.includes(id))
       if (known.size < MOST_REMEMBERED) known.set(text, stops)
       return stops
     },
   }
 }
 
-async function configured(tokenizer: LoadedTokenizer): Promise<Pick<StopTokens, 'ids' | 'source'>> {
-  const folder = partsOf(tokenizer).files?.folder
-  const listed: unknown[] = [(folder && (await readSettings(folder, FILE)).eos_token_id) ?? []].flat()
-  if (!listed.every((id) => Number.isSafeInteger(id))) {
-    throw new InputError(`eos_token_id in the ${FILE} of ${tokenizer.name} is neither an id nor a list of ids.`, {
-      fix: 'Correct it, or give stopTokens.',
-    })
-  }
-  const { eos } = tokenizer.special
-  const sources = [listed.length > 0 && FILE, eos !== undefined && `the tokenizer's EOS`]
+/** `Trainer` adds the tokenizer's EOS to those that the model has. */
+async function afterTraining(tokenizer: LoadedTokenizer): Promise<StopIds & { unread: number[] }> {
+  const { generation, model, eos } = await statedStopIds(tokenizer)
+  const places = [generation, model, eos].filter((place): place is StopIds => Boolean(place?.ids.length))
   return {
-    ids: [...(listed as number[]), ...(eos === undefined ? [] : [eos])],
-    source: sources.filter(Boolean).join(' and '),
+    ids: places.flatMap(({ ids }) => ids),
+    source: places.map(({ source }) => source).join(' and '),
+    unread: generation ? model.ids.filter((id) => ![...generation.ids, ...eos.ids].includes(id)) : [],
   }
 }
 

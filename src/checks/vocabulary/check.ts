@@ -2,6 +2,7 @@ import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, finding, type Advice, type CheckReport, type Finding } from '../../core/report.js'
+import { RowFaults } from '../../core/row-faults.js'
 import { isRecord } from '../../core/values.js'
 import { readSettings } from '../../tokenizers/files/config.js'
 import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
@@ -9,8 +10,10 @@ import { speller } from '../../tokenizers/spelling.js'
 import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 import { uncoveredBytes } from './bytes.js'
 import { beyondEmbedding, duplicateIds } from './ids.js'
+import { findStaleFiles } from './older-files.js'
 import { findUnreachable, unreachableFindings } from './reachability.js'
 import { specialTokenFindings } from './special-tokens.js'
+import { findMisstatedIds } from './stated-ids.js'
 
 export async function checkVocabulary(
   tokenizer: LoadedTokenizer,
@@ -29,14 +32,22 @@ export async function checkVocabulary(
     ...(vocabulary.specialIds.has(id) ? { text: token, bytes: Buffer.from(token) } : spell(token)),
   }))
   const partial = tokens.filter(({ text, bytes }) => text === undefined && bytes.length > 1).length
-  const unreachable = await findUnreachable(tokenizer, tokens, context.signal)
+  const splitsSpecial = files.config.settings.split_special_tokens === true
+  const unreachable = await findUnreachable(
+    tokenizer,
+    splitsSpecial ? tokens.filter(({ id }) => !vocabulary.specialIds.has(id)) : tokens,
+    context.signal,
+  )
+  const disagreements = new RowFaults()
+  await findMisstatedIds(files, vocabulary, disagreements)
+  await findStaleFiles(files, vocabulary, disagreements)
   const rows = embeddingSize ?? (await configuredEmbedding(files))
 
   return createReport({
     check: 'toHaveSoundVocabulary',
     checked: tokens.length,
     read: `${plural(tokens.length, 'token')} from ${files.file.name}`,
-    expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, and no byte left out`,
+    expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, no byte left out, and files that agree`,
     measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.ids.length)} unreachable, and ${figure(partial)} that hold part of a character`,
     metrics: {
       tokens: tokens.length,
@@ -54,6 +65,7 @@ export async function checkVocabulary(
       ...(rows === undefined ? [] : beyondEmbedding(vocabulary, rows)),
       ...duplicateIds(definition),
       ...(await specialTokenFindings(tokenizer, files)),
+      ...disagreements.findings(),
       ...uncoveredBytes(definition, vocabulary),
       ...unreachableFindings(unreachable),
       ...bakedIn(definition),

@@ -1,29 +1,32 @@
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { finding, Tally, type Finding } from '../../core/report.js'
-import { modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
+import type { Engine } from '../../tokenizers/engines/engine.js'
+import { referenceEngine } from '../../tokenizers/engines/reference.js'
+import { addedTokensOf, modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { ROLES } from '../../tokenizers/special.js'
-import { partsOf, type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import { type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 
-export async function specialTokenFindings(
-  tokenizer: LoadedTokenizer,
-  { config, file }: TokenizerFiles,
-): Promise<Finding[]> {
-  const { ids } = partsOf(tokenizer).engine.vocabulary!
-  // Only a token of the model itself can be split. SentencePiece's control pieces are not among these: no text spells them.
+/** transformers adds what the configuration names, but other programs run the file alone. So it is the file that is judged. */
+export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: TokenizerFiles): Promise<Finding[]> {
+  const { config, file, hidden, options } = files
+  // SentencePiece's control pieces are not among these: no text spells them.
   const inModel = new Set(modelVocabulary(file.definition).map(([token]) => token))
+  const stated = [...addedTokensOf(file.definition), ...config.addedTokens].map(({ content }) => content)
+  const added = new Set([...stated, ...(options.addTokens ?? []), ...(hidden?.values() ?? [])])
   const [missing, split] = [new Tally(), new Tally()]
+  let alone: Engine | undefined
   for (const role of ROLES) {
     const [configured, id] = [config.named[role], tokenizer.special[role]]
-    if (typeof configured === 'string' && !ids.has(configured)) {
+    if (typeof configured === 'string' && !inModel.has(configured) && !added.has(configured)) {
       missing.add(() => ({ location: {}, note: `${role}_token`, evidence: { token: quote(configured) } }))
     }
-    if (id === undefined || !inModel.has(tokenizer.idToToken(id)!) || (role === 'unk' && configured === undefined))
-      continue
-    const token = tokenizer.idToToken(id)!
-    const got = await tokenizer.encode(token)
-    if (!got.includes(id))
+    const token = id === undefined ? '' : tokenizer.idToToken(id)!
+    if (!inModel.has(token) || added.has(token) || (role === 'unk' && configured === undefined)) continue
+    alone ??= await referenceEngine(file, [], false)
+    const got = Array.from((await alone.encode([token], {})).ids[0]!)
+    if (!got.includes(id!))
       split.add(() => ({
         location: {},
         note: `${role}, id ${id}`,
@@ -46,7 +49,8 @@ export async function specialTokenFindings(
     }),
     ...split.findings('special-token-split', {
       summary: `${plural(split.count, 'special token')} that text does not encode to`,
-      cause: 'It is in the vocabulary but not among the added tokens, so its text is cut into pieces.',
+      cause:
+        'It is in the vocabulary but not among the added tokens, so a program that runs the file alone cuts its text into pieces.',
       fix: 'Register it with add_special_tokens(), and save the tokenizer again.',
     }),
     ...(pad !== undefined && pad === eos ? [padIsEos] : []),

@@ -6,7 +6,7 @@ import { templateOf } from '../../prompts/template/index.js'
 import { ENCODING_NAMES } from '../../tokenizers/files/encodings.js'
 import { load, type TokenizerOptions } from '../../tokenizers/load.js'
 import type { Flags } from '../arguments.js'
-import { Code } from '../code.js'
+import { Code, commented } from '../code.js'
 import type { Job } from './shared.js'
 
 /** An id, a token's text, or null for `none`. */
@@ -43,10 +43,15 @@ export async function addTokenizer(
 
   const code = file.declare('tokenizer', new Code(`await ${file.call('loadTokenizer', path, options).text}`))
   await survey.check((context) => checkVocabulary(loaded, undefined, context))
-  file.preset('describeTokenizerRelease', 'tokenizer', { tokenizer: code })
-  if (hasTemplate && probeTemplate) {
-    await survey.check((context) => checkChatTemplate(loaded, undefined, {}, context))
-    file.test('the chat template is sound', code, 'toHaveSoundChatTemplate', [], {})
-  }
+  if (hasTemplate && probeTemplate)
+    await survey.check((context) => checkChatTemplate(loaded, undefined, { released: true }, context))
+  const onConversations = commented(
+    false,
+    'This model is yet to be trained, so its template is checked on the conversations.',
+  )
+  file.preset('describeTokenizerRelease', 'tokenizer', {
+    tokenizer: code,
+    checks: hasTemplate && !probeTemplate ? { template: onConversations } : undefined,
+  })
   return { loaded, code, hasTemplate }
 }

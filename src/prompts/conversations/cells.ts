@@ -2,7 +2,7 @@ import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
-import { isRecord, kindOf } from '../../core/values.js'
+import { kindOf } from '../../core/values.js'
 import type { Row } from '../../sources/columns.js'
 import { parseJson } from '../../sources/formats/json-value.js'
 import { parsePythonLiteral } from '../../sources/formats/python-literal.js'
@@ -44,18 +44,6 @@ export function listCell(row: Row, column: string, wanted: string, location: Loc
   const list = unpack(row[column])
   if (Array.isArray(list)) return list
   throw wrongCell(column, list, wanted, location, 'Store a list, or the whole of one as JSON or as a Python literal.')
-}
-
-/** A columnar file gives each object every key that any of them has, and fills the absent ones with null. */
-export function fillsWithNulls({ file }: Location): boolean {
-  return file !== undefined && /\.(parquet|pq|arrow|feather)$/i.test(file)
-}
-
-export function withoutNulls<T>(value: T): T {
-  if (Array.isArray(value)) return value.map(withoutNulls) as T
-  if (!isRecord(value) || value instanceof Date) return value
-  const kept = Object.entries(value).filter(([, each]) => each !== null)
-  return Object.fromEntries(kept.map(([key, each]) => [key, withoutNulls(each)])) as T
 }
 
 export function without(row: Row, columns: readonly (string | undefined)[]): Row {

@@ -5,8 +5,7 @@ import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Row } from '../../sources/columns.js'
 import type { Conversation, Message } from '../rows.js'
-import { fillsWithNulls, isEmptyCell, listCell, unpack, without, withoutNulls, wrongCell } from './cells.js'
-import { originOf } from './origin.js'
+import { isEmptyCell, listCell, unpack, without, wrongCell } from './cells.js'
 
 const SHAREGPT_ROLES = new Map([
   ['human', 'user'],
@@ -17,9 +16,7 @@ const SHAREGPT_ROLES = new Map([
 /** A column's messages, in OpenAI's form. */
 export function readMessages(row: Row, column: string, location: Location): Message[] {
   const list = listCell(row, column, 'a list of messages', location)
-  const filled = fillsWithNulls(location) && typeof row[column] !== 'string'
-  return list.map((stored, i) => {
-    const item = filled && isRecord(stored) && !originOf(stored) ? withoutNulls(stored) : stored
+  return list.map((item, i) => {
     if (isRecord(item) && ('role' in item || 'from' in item || 'content' in item || 'value' in item))
       return item.role == null && ('from' in item || 'value' in item) ? fromShareGpt(item) : fromOpenAi(item)
     const what = isRecord(item) ? 'has neither a role nor content' : `is ${kindOf(item)}, not a message`
@@ -46,7 +43,8 @@ function fromOpenAi(item: Row): Message {
   return message as Message
 }
 
-function fromShareGpt({ from, value, role: _role, ...rest }: Row): Message {
+function fromShareGpt({ from, value, role: _role, content, ...others }: Row): Message {
+  const rest = content == null ? others : { ...others, content }
   if (from !== 'function_call')
     return fromOpenAi({ role: SHAREGPT_ROLES.get(from as string) ?? from, content: value, ...rest })
   return fromOpenAi({ role: 'assistant', content: '', tool_calls: [unpack(value)].flat().map(asFunction), ...rest })
@@ -60,20 +58,18 @@ function asFunction(bare: unknown): unknown {
 /** The columns that go beside the messages: tools and template variables in one form, and the others as they are. */
 export function besideMessages(columns: Row, location: Location, bareTools = false): Omit<Conversation, 'messages'> {
   const { tools: _tools, functions: _functions, chat_template_kwargs: kwargs, ...rest } = columns
-  const clean = <T>(value: T, cell: unknown): T =>
-    fillsWithNulls(location) && typeof cell !== 'string' ? withoutNulls(value) : value
   const legacy = isEmptyCell(columns.tools) && Array.isArray(unpack(columns.functions))
   if (!legacy && 'functions' in columns) rest.functions = columns.functions
   const column = legacy ? 'functions' : 'tools'
   if (!isEmptyCell(columns[column])) {
-    const tools = clean(listCell(columns, column, 'a list of tools', location), columns[column])
+    const tools = listCell(columns, column, 'a list of tools', location)
     rest.tools = legacy || bareTools ? tools.map(asFunction) : tools
   }
   if (!isEmptyCell(kwargs)) {
     const variables = unpack(kwargs)
     if (!isRecord(variables))
       throw wrongCell('chat_template_kwargs', variables, 'an object', location, 'Store an object, or one as JSON.')
-    rest.variables = clean(variables, kwargs)
+    rest.variables = variables
   }
   return rest
 }

@@ -1,5 +1,5 @@
 import { firstDifference } from '../../core/text.js'
-import { addedTokensOf } from '../../tokenizers/files/tokenizer-json.js'
+import { allAddedTokens } from '../../tokenizers/added-tokens.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Message } from '../rows.js'
 import { TemplateError, type ChatTemplate, type Rendered, type RenderRequest } from '../template/index.js'
@@ -51,7 +51,7 @@ export function trace(template: ChatTemplate, request: RenderRequest): Traced {
 export function markerPattern(tokenizer: LoadedTokenizer): string {
   const { engine, files } = partsOf(tokenizer)
   const ids = [...(engine.vocabulary?.specialIds ?? []), ...Object.values(tokenizer.special)]
-  const added = files ? addedTokensOf(files.file.definition).map(({ content }) => content) : []
+  const added = files ? allAddedTokens(files).map(({ content }) => content) : []
   const usual = String.raw`<[^<>\s]{1,60}>|\[/?[A-Z_]{2,40}\]`
   const isUsual = new RegExp(`^(?:${usual})$`)
   const others = [

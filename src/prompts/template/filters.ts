@@ -3,6 +3,7 @@ import { joined, spend, visit } from './limits.js'
 import { plus } from './operators.js'
 import { dumps, str } from './print.js'
 import { capitalize, percent, repeat, replace, splitLines, strip } from './strings.js'
+import { TEST_FILTER } from './test-arguments.js'
 import { testNamed } from './tests.js'
 import {
   bind,
@@ -11,6 +12,7 @@ import {
   equal,
   fail,
   float,
+  Generator,
   integerOf,
   isDict,
   isFloat,
@@ -35,7 +37,7 @@ function selecting(keep: boolean, byAttribute: boolean): Filter {
   return (value, args) => {
     const [path, name, other] = byAttribute ? args : [undefined, ...args]
     const test = name === undefined ? truthy : testNamed(str(name))
-    return truthy(value) ? itemsOf(value).filter((each) => test(itemAt(each, path), other) === keep) : []
+    return new Generator(truthy(value) ? itemsOf(value).filter((each) => test(itemAt(each, path), other) === keep) : [])
   }
 }
 
@@ -88,6 +90,7 @@ const FILTERS = new Map(
         sortKeys: truthy(sortKeys),
       }),
     ),
+    [TEST_FILTER]: (value, [name, other, negated]) => testNamed(str(name))(value, other) !== negated,
     default: orDefault,
     d: orDefault,
     length: lengthOf,
@@ -127,7 +130,8 @@ const FILTERS = new Map(
     }),
     list: (value) => [...itemsOf(value)],
     first: (value) => itemsOf(value)[0],
-    last: (value) => itemsOf(value).at(-1),
+    last: (value) =>
+      value instanceof Generator ? fail("'generator' object is not reversible") : itemsOf(value).at(-1),
     reverse: (value) => slice(typeof value === 'string' ? value : itemsOf(value), null, null, -1),
     items: (value) => (value === undefined ? [] : pairsOf(value)),
     join: named('d attribute', (value, between, path) => {
@@ -154,11 +158,9 @@ const FILTERS = new Map(
     rejectattr: selecting(false, true),
     map(value, [name, ...args], keywords) {
       const items = truthy(value) ? itemsOf(value) : []
-      if (name !== undefined) return items.map((each) => filterNamed(str(name))(each, args, keywords))
-      return items.map((each) => {
-        const found = itemAt(each, keywords.get('attribute'))
-        return found === undefined ? keywords.get('default') : found
-      })
+      if (name !== undefined) return new Generator(items.map((each) => filterNamed(str(name))(each, args, keywords)))
+      const found = items.map((each) => itemAt(each, keywords.get('attribute')))
+      return new Generator(found.map((each) => (each === undefined ? keywords.get('default') : each)))
     },
   }),
 )
@@ -168,7 +170,7 @@ export function filterNamed(name: string): Filter {
   const filter = FILTERS.get(name) ?? ((): never => fail(`No filter named '${name}'.`))
   const free = name === 'length' || name === 'count'
   return (value, args, keywords) => {
-    if (!free || typeof value === 'string') visit(value)
+    if (!free || typeof value === 'string') visit(value instanceof Generator ? value.items : value)
     return filter(value, args, keywords)
   }
 }

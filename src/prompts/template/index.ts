@@ -1,11 +1,12 @@
 import { InputError, messageOf } from '../../core/errors.js'
 import { isRecord } from '../../core/values.js'
 import { ROLES } from '../../tokenizers/special.js'
-import { findTemplate } from '../../tokenizers/templates.js'
+import { findTemplate, type TemplateSource } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Message } from '../rows.js'
 import { compile, type Compiled, type Rendered } from './compile.js'
 import { TemplateError } from './error.js'
+import { prepareMessage } from './messages.js'
 
 export { TemplateError, type Rendered }
 
@@ -20,6 +21,8 @@ export interface RenderRequest {
 
 export interface ChatTemplate {
   hasGeneration: boolean
+  /** It is made for a model that reasons, whether or not it prints the reasoning of a row. */
+  knowsReasoning: boolean
   /** Throws a `TemplateError`. */
   render(request: RenderRequest): Rendered
 }
@@ -30,28 +33,50 @@ export interface ChatTemplate {
  */
 export async function templateOf(tokenizer: LoadedTokenizer, given?: string): Promise<ChatTemplate | undefined> {
   const found = await findTemplate(partsOf(tokenizer), given)
-  if (!found) return undefined
-  const { source, forTools, file } = found
-  const what = file || given ? 'This chat template' : `The chat template of ${tokenizer.name}`
-  const tokens = await tokenVariables(tokenizer)
-  return createTemplate(parse(source, what, file), tokens, forTools === undefined ? undefined : parse(forTools, what))
+  return found && compileFor(tokenizer, found, given !== undefined)
 }
 
-function createTemplate(plain: Compiled, tokens: Record<string, string>, forTools = plain): ChatTemplate {
+/** `isGiven`: the user gave this template, and it is not the tokenizer's own. */
+export async function compileFor(
+  tokenizer: LoadedTokenizer,
+  { source, forTools, file }: TemplateSource,
+  isGiven = false,
+): Promise<ChatTemplate> {
+  const what = file || isGiven ? 'This chat template' : `The chat template of ${tokenizer.name}`
+  const tokens = await tokenVariables(tokenizer)
+  const template = createTemplate(
+    parse(source, what, file),
+    tokens,
+    forTools === undefined ? undefined : parse(forTools, what),
+  )
+  return { ...template, knowsReasoning: /think|reasoning/i.test(source) }
+}
+
+function createTemplate(
+  plain: Compiled,
+  tokens: Record<string, string>,
+  forTools = plain,
+): Omit<ChatTemplate, 'knowsReasoning'> {
   return {
     hasGeneration: plain.hasGeneration && forTools.hasGeneration,
-    render: ({ messages, tools, addGenerationPrompt = false, variables, turns }) =>
-      (tools ? forTools : plain).run(
+    render({ messages: given, tools, addGenerationPrompt = false, variables, turns }) {
+      const messages = given.map(prepareMessage)
+      // TRL gives None for an empty list, since some templates would announce tools.
+      const hasTools = tools !== undefined && tools.length > 0
+      const rendered = (hasTools ? forTools : plain).run(
         {
           messages,
-          tools: tools ?? null,
+          tools: hasTools ? tools : null,
           documents: null,
           add_generation_prompt: addGenerationPrompt,
           ...tokens,
           ...variables,
         },
         turns,
-      ),
+      )
+      for (const [i, message] of messages.entries()) if (turns?.has(message)) turns.set(given[i], turns.get(message)!)
+      return rendered
+    },
   }
 }
 

@@ -1,7 +1,21 @@
 import { checkCharacters, checkItems, visit } from './limits.js'
 import { str } from './print.js'
 import { percent, repeat } from './strings.js'
-import { compare, equal, fail, float, integerOf, isDict, isFloat, lookUp, numberOf, Tuple, typeName } from './values.js'
+import {
+  compare,
+  equal,
+  fail,
+  float,
+  Generator,
+  integerOf,
+  isDict,
+  isFloat,
+  itemsOf,
+  lookUp,
+  numberOf,
+  Tuple,
+  typeName,
+} from './values.js'
 
 type Operator = (a: unknown, b: unknown) => unknown
 
@@ -47,7 +61,8 @@ function isIn(value: unknown, holder: unknown): boolean {
     if (typeof value === 'string') return visit(holder).includes(value)
     return fail(`'in <string>' requires string as left operand, not ${typeName(value)}`)
   }
-  if (Array.isArray(holder)) return visit(holder).some((each) => equal(value, each))
+  if (Array.isArray(holder) || holder instanceof Generator)
+    return visit(itemsOf(holder)).some((each) => equal(value, each))
   if (isDict(holder)) return lookUp(holder, value) !== undefined
   return holder === undefined ? false : fail(`argument of type '${typeName(holder)}' is not iterable`)
 }

@@ -1,5 +1,6 @@
 // The tree that @huggingface/jinja parses a template into. The package does not export these types.
-import { Template } from '@huggingface/jinja'
+import { parse as parseTokens, tokenize } from '@huggingface/jinja'
+import { withTestsAsFilters } from './test-arguments.js'
 
 export interface Name {
   type: 'Identifier'
@@ -87,7 +88,8 @@ export function parse(source: string): { body: Statement[]; hasGeneration: boole
     hasGeneration = true
     return `{%${left} ${end ? 'endfilter' : `filter ${GENERATION}`} ${right}%}`
   })
-  return { body: new Template(prepared).parsed.body as Statement[], hasGeneration }
+  const tokens = withTestsAsFilters(tokenize(prepared, { lstrip_blocks: true, trim_blocks: true }))
+  return { body: parseTokens(tokens).body as Statement[], hasGeneration }
 }
 
 /** Python keeps the backslash of an escape that it does not know, where the parser would refuse it. */

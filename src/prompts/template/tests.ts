@@ -1,7 +1,7 @@
 // What may follow `is`, or be named in `select` and `selectattr`.
 import { OPERATORS } from './operators.js'
 import { str } from './print.js'
-import { Callable, fail, integerOf, isDict, isFloat, numberOf, typeName } from './values.js'
+import { Callable, fail, Generator, integerOf, isDict, isFloat, numberOf, typeName } from './values.js'
 
 type Test = (value: unknown, other?: unknown) => unknown
 
@@ -22,7 +22,7 @@ const TESTS = new Map(
     integer: (value) => typeName(value) === 'int',
     float: isFloat,
     mapping: isDict,
-    iterable: isSequence,
+    iterable: (value) => isSequence(value) || value instanceof Generator,
     sequence: isSequence,
     callable: (value) => value instanceof Callable,
     odd: (value) => integerOf(value) % 2 !== 0,

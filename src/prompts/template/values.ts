@@ -28,6 +28,11 @@ export class Loop {
 
 export class Tuple extends Array<unknown> {}
 
+/** What `map` and `select` give. It can be gone through, but is no list: it has no length, and is true even if empty. */
+export class Generator {
+  constructor(readonly items: readonly unknown[]) {}
+}
+
 export function tuple(items: readonly unknown[]): Tuple {
   return Tuple.from(items)
 }
@@ -61,6 +66,7 @@ export function isDict(value: unknown): value is Dict {
     value instanceof WholeFloat ||
     value instanceof Namespace ||
     value instanceof Loop ||
+    value instanceof Generator ||
     value instanceof Callable
   )
 }
@@ -83,6 +89,7 @@ export function typeName(value: unknown): string {
   if (typeof value === 'boolean') return 'bool'
   if (numberOf(value) !== undefined) return isFloat(value) ? 'float' : 'int'
   if (Array.isArray(value)) return value instanceof Tuple ? 'tuple' : 'list'
+  if (value instanceof Generator) return 'generator'
   return isDict(value) ? 'dict' : 'object'
 }
 
@@ -103,6 +110,7 @@ export function pointsOf(text: string): string | string[] {
 export function itemsOf(value: unknown): readonly unknown[] {
   if (Array.isArray(value)) return value
   if (value === undefined) return []
+  if (value instanceof Generator) return value.items
   if (isDict(value)) return entriesOf(value).map(([key]) => key)
   if (typeof value !== 'string') return fail(`'${typeName(value)}' object is not iterable`)
   checkItems(value.length)

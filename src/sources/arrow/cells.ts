@@ -1,6 +1,8 @@
-import { Type, type DataType, type Field } from '@uwdata/flechette'
+import { Type, type DataType, type Field, type StructType } from '@uwdata/flechette'
 import { ensure } from '../damage.js'
 import {
+  asStruct,
+  fromJsonText,
   recordMaker,
   toBytes,
   toDate,
@@ -33,12 +35,19 @@ export interface ArrowArray {
 export type Cells = (index: number) => unknown
 
 const OUTSIDE = 'A value lies outside its buffer.'
+const TEXT_TYPES: number[] = [Type.Utf8, Type.LargeUtf8, Type.Utf8View]
+
+function extensionOf(field: Field): string | undefined {
+  return field.metadata?.get('ARROW:extension:name')
+}
 
 /** The values of an array. flechette's own would be typed arrays, rounded times, and U+FFFD for invalid text. */
 function cellsOf(array: ArrowArray, field: Field): Cells {
   const { length, nullCount, validity } = array
   if (array.type.typeId === Type.Null) return (index) => (ensure(index < length, OUTSIDE), null)
-  const present = presentCells(array, field)
+  const stored = presentCells(array, field)
+  const isJson = extensionOf(field) === 'arrow.json' && TEXT_TYPES.includes(array.type.typeId)
+  const present: Cells = isJson ? (index) => fromJsonText(stored(index)) : stored
   ensure(nullCount === 0 || validity.length * 8 >= length, OUTSIDE)
   return (index) => {
     ensure(index >= 0 && index < length, OUTSIDE)
@@ -93,7 +102,7 @@ function presentCells(array: ArrowArray, field: Field): Cells {
     case Type.LargeBinary:
       return (index) => toBytes(bytes(offset(index), offset(index + 1)))
     case Type.FixedSizeBinary: {
-      const convert = field.metadata?.get('ARROW:extension:name') === 'arrow.uuid' ? toUuid : toBytes
+      const convert = extensionOf(field) === 'arrow.uuid' ? toUuid : toBytes
       return (index) => convert(bytes(index * type.stride, (index + 1) * type.stride))
     }
     case Type.Utf8View:
@@ -113,12 +122,16 @@ function presentCells(array: ArrowArray, field: Field): Cells {
       return lists(array, cellsOf(array.children[0]!, type.children[0]!), start, (index) => start(index + 1))
     }
     case Type.Map: {
-      const pair = array.children[0]!.children.map((child) => cellsOf(child, field))
+      const pair = array.children[0]!.children.map((child, i) =>
+        cellsOf(child, (type.children[0].type as StructType).children[i]!),
+      )
       const entry: Cells = (index) => pair.map((cells) => cells(index))
       return lists(array, entry, offset, (index) => offset(index + 1))
     }
-    case Type.Struct:
-      return records(array.children, type.children)
+    case Type.Struct: {
+      const record = records(array.children, type.children)
+      return (index) => asStruct(record(index))
+    }
     case Type.Dictionary:
       return lookUp(array, field)
     default:

@@ -1,6 +1,6 @@
 import type { SchemaTree } from 'hyparquet'
 import { ensure } from '../damage.js'
-import { recordMaker, unsupportedType } from '../tables/values.js'
+import { asStruct, fromJsonText, recordMaker, unsupportedType } from '../tables/values.js'
 import type { Leaf, Levels } from './leaf.js'
 
 /** Reads the next value of a field from the stored columns below it. */
@@ -47,7 +47,8 @@ function content(node: SchemaTree, levels: Levels, open: OpenLeaf, shape: Shape)
   const { children, element } = node
   if (children.length === 0) {
     const leaf = open(node, levels)
-    return { leaves: [leaf], read: () => leaf.take() }
+    const isJson = (element.logical_type?.type ?? element.converted_type) === 'JSON'
+    return { leaves: [leaf], read: isJson ? () => fromJsonText(leaf.take()) : () => leaf.take() }
   }
   if (element.logical_type?.type === 'VARIANT') throw unsupportedType('variant', element.name)
   const inner = shape === 'struct' ? shapeOfItems(node) : undefined
@@ -58,7 +59,7 @@ function content(node: SchemaTree, levels: Levels, open: OpenLeaf, shape: Shape)
   if (shape === 'pair') return { leaves, read: () => fields.map((field) => field.read()) }
   const record = recordMaker(children.map((child) => child.element.name))
   const readField = (i: number): unknown => fields[i]!.read()
-  return { leaves, read: () => record(readField) }
+  return { leaves, read: () => asStruct(record(readField)) }
 }
 
 /** For a list or a map, what its repeated group stands for, by the format's rules for older writers too. */

@@ -1,6 +1,7 @@
 import { quote } from '../../core/quote.js'
 import type { Row } from '../columns.js'
 import { ensure, Unreadable } from '../damage.js'
+import { parseJson } from '../formats/json-value.js'
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
@@ -67,6 +68,33 @@ export function recordMaker(names: string[]): (valueOf: (field: number) => unkno
     const record: Row = {}
     for (let i = 0; i < names.length; i++) record[names[i]!] = valueOf(i)
     return record
+  }
+}
+
+// Registered, because Vitest may load this package twice: once through Vite and once through Node.
+const WITH_NULL = Symbol.for('vitest-llm-data.struct-with-null')
+
+/** Marks an object below a row, if it has a null. Not enumerably, so that it stays plain data. */
+export function asStruct(record: Row): Row {
+  for (const key in record) if (record[key] === null) return Object.defineProperty(record, WITH_NULL, { value: true })
+  return record
+}
+
+/** In a struct, a null may stand for a key that was absent. In JSON it was written. */
+export function isStructWithNull(value: object): boolean {
+  return WITH_NULL in value
+}
+
+/** The value of a JSON column, as `datasets` gives it. */
+export function fromJsonText(text: unknown): unknown {
+  try {
+    return parseJson(text as string)
+  } catch {
+    throw new Unreadable(
+      'This row holds text that is not JSON in a column of the type JSON.',
+      'Write it with json.dumps, or make the column text.',
+      `It is ${quote(text as string)}.`,
+    )
   }
 }
 

@@ -37,6 +37,8 @@ export interface Vocabulary {
   ids: ReadonlyMap<string, number>
   /** The tokens that `skipSpecialTokens` leaves out. */
   specialIds: ReadonlySet<number>
+  /** The tokens that are found whole in a text, before the model sees it. */
+  addedIds: ReadonlySet<number>
 }
 
 export type EngineName = Engine['kind'] | 'fast'
@@ -76,6 +78,7 @@ export class EngineError extends Error {
 export function createVocabulary(
   entries: Iterable<readonly [string, number]>,
   specialIds: Iterable<number>,
+  addedIds: Iterable<number>,
 ): Vocabulary {
   const ids = new Map<string, number>()
   const tokens = new Map<number, string>()
@@ -85,5 +88,5 @@ export function createVocabulary(
     tokens.set(id, token)
     size = Math.max(size, id + 1)
   }
-  return { size, tokens, ids, specialIds: new Set(specialIds) }
+  return { size, tokens, ids, specialIds: new Set(specialIds), addedIds: new Set(addedIds) }
 }

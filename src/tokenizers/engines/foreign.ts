@@ -42,7 +42,8 @@ export function foreignEngine(source: EncoderDecoder): Engine {
 
 function transformersJsEngine(source: TransformersJs): Engine {
   const entries = source.get_vocab?.() ?? source.model?.tokens_to_ids
-  return callingEngine('transformers.js', entries && createVocabulary(entries, source.all_special_ids ?? []), {
+  const special = source.all_special_ids ?? []
+  return callingEngine('transformers.js', entries && createVocabulary(entries, special, special), {
     encode: (text, add_special_tokens) => source.encode(text, { add_special_tokens }),
     decode: (ids, skip_special_tokens) =>
       ids.length === 0 ? '' : source.decode(ids, { skip_special_tokens, clean_up_tokenization_spaces: false }),

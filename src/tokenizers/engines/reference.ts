@@ -15,7 +15,8 @@ export async function referenceEngine(
   add: AddedToken[],
   withFast: boolean,
 ): Promise<Engine> {
-  const added = [...addedTokensOf(definition), ...add]
+  // A token that is added again takes the later flags.
+  const added = [...new Map([...addedTokensOf(definition), ...add].map((token) => [token.content, token])).values()]
   const load = { json, add, lookUp: added.map(({ content }) => content) }
 
   let running = new ReferenceProcess()
@@ -53,6 +54,7 @@ export async function referenceEngine(
   const vocabulary = createVocabulary(
     [...modelVocabulary(definition), ...placed.map(({ content, id }) => [content, id] as const)],
     placed.filter(({ special }) => special).map(({ id }) => id),
+    placed.map(({ id }) => id),
   )
 
   return {

@@ -1,48 +1,28 @@
 import { BYTE_CHARACTERS } from '../spelling.js'
-import { placeTokens, readFamily, tokensIn, type Family } from './classes.js'
-import { byteLevel, define, linesOf, refusal, split, template, USE_JSON, type Conversion } from './conversion.js'
-import { QWEN2_PATTERN } from './encodings.js'
+import { readFamily } from './classes.js'
+import { byteLevel, define, linesOf, refusal, template, USE_JSON, type Conversion } from './conversion.js'
+import { GPT2, QWEN2, ROBERTA } from './families.js'
 import { GET_AGAIN, objectOf, type ModelFile, type ModelFolder } from './folder.js'
-
-const END = '<|endoftext|>'
-const GPT2: Family = {
-  classes: ['GPT2', 'CodeGen'],
-  modelTypes: ['gpt2', 'gpt_neo', 'gptj', 'opt', 'codegen', 'phi'],
-  tokens: { bos: END, eos: END, unk: END },
-}
-const ROBERTA: Family = {
-  classes: ['Roberta', 'Bart', 'Longformer', 'LED'],
-  modelTypes: ['roberta', 'bart', 'longformer', 'led'],
-  tokens: { bos: '<s>', eos: '</s>', unk: '<unk>', sep: '</s>', pad: '<pad>', cls: '<s>', mask: '<mask>' },
-}
-const QWEN2: Family = {
-  classes: ['Qwen2'],
-  modelTypes: ['qwen2', 'qwen2_moe', 'qwen3', 'qwen3_moe'],
-  tokens: { eos: END, unk: END, pad: END },
-}
+import { placeTokens, tokensIn, withDefaults } from './special-tokens.js'
 
 /** `vocab.json` with `merges.txt`. */
 export async function fromByteLevel(file: ModelFile, mergesFile: ModelFile, folder: ModelFolder): Promise<Conversion> {
   const vocab = readVocabulary(file)
-  const { family, config: stated } = await readFamily(file, folder, [GPT2, ROBERTA, QWEN2])
+  const { family, config: stated, autoClass } = await readFamily(file, folder, [GPT2, ROBERTA, QWEN2])
   const merges = readMerges(mergesFile, vocab)
   if (!family) refuseUnlikeGpt2(file, vocab, merges)
 
-  const { added, byName, config } = placeTokens(vocab, stated, family?.tokens ?? tokensIn(vocab, GPT2))
-  const { add_prefix_space: space, add_bos_token: bos, add_eos_token: eos } = config.settings
-  const bytes = byteLevel({ prefixSpace: space === true, splits: family !== QWEN2 })
+  const config = withDefaults(stated, family?.tokens ?? tokensIn(vocab, GPT2.tokens))
+  const { added, marks } = placeTokens(vocab, config)
+  const { add_bos_token: bos, add_eos_token: eos } = config.settings
+  const steps = (family ?? GPT2).build({ settings: config.settings, marks })
   const parts = {
-    normalizer: family === QWEN2 ? { type: 'NFC' } : undefined,
-    pre_tokenizer:
-      family === QWEN2 ? { type: 'Sequence', pretokenizers: [split(QWEN2_PATTERN, 'Isolated'), bytes] } : bytes,
-    model: { type: 'BPE', vocab: Object.fromEntries(vocab), merges },
-    post_processor:
-      family === ROBERTA
-        ? template(byName.cls, byName.sep)
-        : template(bos === true ? byName.bos : undefined, eos === true ? byName.eos : undefined),
+    post_processor: template(bos === true ? marks.bos : undefined, eos === true ? marks.eos : undefined),
+    ...steps,
+    model: { ...steps.model, vocab: Object.fromEntries(vocab), merges },
     decoder: byteLevel(),
   }
-  return { file: define(file, parts, added), config }
+  return { file: define(file, parts, added), config, autoClass }
 }
 
 function readVocabulary(file: ModelFile): Map<string, number> {

@@ -1,6 +1,6 @@
 import { isRecord } from '../../core/values.js'
 import type { AddedToken } from '../engines/reference-protocol.js'
-import { ROLES, type SpecialTokens } from '../special.js'
+import { ROLES, type Role, type SpecialTokens } from '../special.js'
 import { objectOf, type ModelFolder } from './folder.js'
 
 /** What the files beside a tokenizer say about it. */
@@ -28,6 +28,12 @@ export async function readModelSettings(folder: ModelFolder): Promise<Record<str
   return { ...model, ...(isRecord(model.text_config) ? model.text_config : {}) }
 }
 
+/** What a file of the model says under `bos_token_id` and the like. Here the top level wins over `text_config`. */
+export function tokenIdsIn(model: Record<string, unknown>, role: Role): unknown[] {
+  const key = `${role}_token_id`
+  return [model[key] ?? (isRecord(model.text_config) ? model.text_config[key] : undefined) ?? []].flat()
+}
+
 /** Follows transformers: the older side files count only where the config has no `added_tokens_decoder`. */
 export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
   const read = (name: string): Promise<Record<string, unknown>> => readSettings(folder, name)
@@ -35,7 +41,12 @@ export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
   let added: [id: unknown, token: unknown][]
   if (isRecord(config.added_tokens_decoder)) added = Object.entries(config.added_tokens_decoder)
   else {
-    config = { ...config, ...(await read('special_tokens_map.json')) }
+    const { additional_special_tokens: listed } = config
+    config = {
+      ...config,
+      ...(await read('special_tokens_map.json')),
+      ...(listed !== undefined && { additional_special_tokens: listed }),
+    }
     added = Object.entries(await read('added_tokens.json')).map(([content, id]) => [id, { content }])
   }
 
@@ -48,9 +59,9 @@ export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
 
   const numbered: SpecialTokens = {}
   if (named.eos === undefined) {
-    const settings = await readModelSettings(folder)
+    const model = await read('config.json')
     for (const role of ROLES) {
-      const [id]: unknown[] = [settings[`${role}_token_id`]].flat()
+      const [id] = tokenIdsIn(model, role)
       if (typeof id === 'number') numbered[role] = id
     }
   }

@@ -37,6 +37,8 @@ export function refuseOtherOptions(options: FileOptions, source: string): void {
 export interface Conversion {
   file: TokenizerFile
   config: ModelConfig
+  /** The class that `AutoTokenizer` picks, where the folder says. */
+  autoClass?: string
   /** The special tokens that the file itself declares, where the definition has no place for them. */
   special?: SpecialTokens
   /** By id, the special tokens that the definition has under another name, so that no text can spell them. */
@@ -109,7 +111,7 @@ export function literal(text: string): string {
   return text.replaceAll(/[^\w]/gu, (character) => `\\x{${character.codePointAt(0)!.toString(16)}}`)
 }
 
-type Mark = { content: string; id: number }
+export type Mark = { content: string; id: number }
 
 /** The post-processor that puts these tokens around a text. */
 export function template(before: Mark | undefined, after: Mark | undefined): Step | undefined {

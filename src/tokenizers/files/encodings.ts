@@ -15,6 +15,7 @@ const LOWER = String.raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`
 const SYMBOLS = String.raw` ?[^\s\p{L}\p{N}]+`
 
 export const QWEN2_PATTERN = String.raw`${CONTRACTION}|${LEAD}\p{L}+|\p{N}|${SYMBOLS}[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+export const QWEN3_5_PATTERN = String.raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 const O200K_PATTERN = String.raw`${LEAD}${UPPER}*${LOWER}+${CONTRACTION}?|${LEAD}${UPPER}+${LOWER}*${CONTRACTION}?|\p{N}{1,3}|${SYMBOLS}[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 const O200K_TOKENS = { '<|endoftext|>': 199_999, '<|endofprompt|>': 200_018 }
 

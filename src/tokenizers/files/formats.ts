@@ -1,12 +1,15 @@
 import { InputError } from '../../core/errors.js'
+import { autoClassOf } from './auto-class.js'
 import { fromByteLevel } from './byte-level.js'
 import { readConfig } from './config.js'
 import { refusal, refuseOtherOptions, USE_JSON, type Conversion, type FileOptions } from './conversion.js'
 import { ENCODING_NAMES } from './encodings.js'
+import { familyOf } from './families.js'
 import { leftAlone, type ModelFile, type ModelFolder } from './folder.js'
 import { fromSentencePiece } from './sentencepiece.js'
+import { tokensIn, withDefaults } from './special-tokens.js'
 import { fromTiktoken, looksLikeRanks } from './tiktoken.js'
-import { readTokenizerJson } from './tokenizer-json.js'
+import { addedTokensOf, modelVocabulary, readTokenizerJson } from './tokenizer-json.js'
 import { fromWordPiece } from './wordpiece.js'
 
 /** What a folder is searched for, in this order. */
@@ -53,7 +56,20 @@ export async function readTokenizerFiles(
     return { ...(await fromWordPiece(file, options, folder)), folder, read }
   }
   refuseOtherOptions(options, 'a tokenizer.json')
-  return { file: readTokenizerJson(file), config: await readConfig(folder), folder, read }
+  return { ...(await fromTokenizerJson(file, folder)), folder, read }
+}
+
+async function fromTokenizerJson(source: ModelFile, folder: ModelFolder): Promise<Conversion> {
+  const file = readTokenizerJson(source)
+  const stated = await readConfig(folder)
+  const autoClass = await autoClassOf(folder, stated, file.json.includes('"ByteLevel"'))
+  const family = familyOf(autoClass)
+  if (!family) return { file, config: stated, autoClass }
+  const known = new Set([
+    ...modelVocabulary(file.definition).map(([token]) => token),
+    ...addedTokensOf(file.definition).map(({ content }) => content),
+  ])
+  return { file, config: withDefaults(stated, tokensIn(known, family.tokens)), autoClass }
 }
 
 async function find(folder: ModelFolder): Promise<[name: string, file: ModelFile]> {

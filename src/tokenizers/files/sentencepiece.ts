@@ -1,3 +1,4 @@
+import { autoClassOf } from './auto-class.js'
 import { normalizersFor } from './charsmap.js'
 import { readConfig, type ModelConfig } from './config.js'
 import {
@@ -14,6 +15,7 @@ import {
 import type { ModelFile, ModelFolder } from './folder.js'
 import { mergesFromRanks } from './merges.js'
 import { readSentencePieceModel, type Piece, type SentencePieceModel } from './sentencepiece-model.js'
+import { specialTokensOf } from './special-tokens.js'
 import type { Definition } from './tokenizer-json.js'
 
 const SPACE = '\u2581'
@@ -28,11 +30,16 @@ export async function fromSentencePiece(
   const model = readSentencePieceModel(file)
   refuseUnsupported(file, model)
   const stated = await readConfig(folder)
-  const config = { ...stated, numbered: {}, addedTokens: folder.named ? [] : tokensBeyond(file, model, stated) }
+  const config = { ...stated, numbered: {}, addedTokens: folder.named ? [] : fittingTokens(file, model, stated) }
 
-  // The engine would find the text of any piece, but SentencePiece never finds these. `addTokens` asks that it does.
+  // The engine would find the text of any piece, but SentencePiece never finds these. `addTokens` asks that it does,
+  // and so does a folder's configuration.
+  const found = [
+    ...addTokens,
+    ...(folder.named ? [] : [...stated.addedTokens, ...specialTokensOf(stated)].map(({ content }) => content)),
+  ]
   const reserved = model.pieces.filter(({ type }) => type === 'control' || type === 'unknown')
-  const hidden = new Map(reserved.filter(({ text }) => !addTokens.includes(text)).map(({ id, text }) => [id, text]))
+  const hidden = new Map(reserved.filter(({ text }) => !found.includes(text)).map(({ id, text }) => [id, text]))
   const pieces = model.pieces.map((piece) => (hidden.has(piece.id) ? { ...piece, text: HIDDEN + piece.text } : piece))
 
   function mark(role: 'bos' | 'eos'): { content: string; id: number } | undefined {
@@ -46,7 +53,8 @@ export async function fromSentencePiece(
     post_processor: template(mark('bos'), mark('eos')),
     decoder: { type: 'Sequence', decoders: decoders(model) },
   }
-  return { file: define(file, parts), config, special: model.special, hidden }
+  const autoClass = folder.named ? undefined : await autoClassOf(folder, stated, false)
+  return { file: define(file, parts), config, autoClass, special: model.special, hidden }
 }
 
 function unsupported(file: ModelFile, feature: string, token?: string): Error {
@@ -66,8 +74,8 @@ function refuseUnsupported(file: ModelFile, model: SentencePieceModel): void {
   if (model.pieces.some(({ type }) => type === 'unused')) throw unsupported(file, 'unused pieces')
 }
 
-/** The tokens that a configuration appends to the model. It must not number them, or the pieces, in another way. */
-function tokensBeyond(
+/** The added tokens of a configuration. It must not number them, or the pieces, in another way. */
+function fittingTokens(
   file: ModelFile,
   { pieces }: SentencePieceModel,
   { addedTokens }: ModelConfig,
@@ -76,7 +84,7 @@ function tokensBeyond(
   const misfit =
     addedTokens.find(({ id, content }) => id < pieces.length && pieces[id]?.text !== content) ??
     beyond.find(({ id }, i) => id !== pieces.length + i)
-  if (!misfit) return beyond
+  if (!misfit) return addedTokens
   throw refusal(
     file,
     `The configuration beside it gives a token the id ${misfit.id}, which does not fit this model's ids.`,

@@ -62,10 +62,16 @@ export function readTokenizerJson(file: ModelFile): TokenizerFile {
   return { name: file.name, json, definition }
 }
 
-/** The steps of a normalizer, pre-tokenizer or decoder, with sequences flattened. */
+/** The same file with other parts. */
+export function redefine({ name, definition: own }: TokenizerFile, parts: Partial<Definition>): TokenizerFile {
+  const definition = { ...own, ...parts }
+  return { name, json: JSON.stringify(definition), definition }
+}
+
+/** The steps of a normalizer, pre-tokenizer, post-processor or decoder, with sequences flattened. */
 export function stepsOf(component: unknown): Record<string, unknown>[] {
   if (!isRecord(component)) return []
-  const inner = component.normalizers ?? component.pretokenizers ?? component.decoders
+  const inner = component.normalizers ?? component.pretokenizers ?? component.processors ?? component.decoders
   return Array.isArray(inner) ? inner.flatMap(stepsOf) : [component]
 }
 

@@ -1,19 +1,16 @@
-import { placeTokens, readFamily, tokensIn, type Family } from './classes.js'
-import { define, linesOf, refusal, template, type Conversion, type FileOptions } from './conversion.js'
+import { readFamily } from './classes.js'
+import { define, linesOf, refusal, type Conversion, type FileOptions } from './conversion.js'
+import { BERT } from './families.js'
 import type { ModelFile, ModelFolder } from './folder.js'
-
-const BERT: Family = {
-  classes: ['Bert', 'DistilBert', 'Electra', 'ConvBert', 'MobileBert', 'SqueezeBert', 'LayoutLM'],
-  modelTypes: ['bert', 'distilbert', 'electra', 'convbert', 'mobilebert', 'squeezebert', 'layoutlm', 'megatron-bert'],
-  tokens: { unk: '[UNK]', sep: '[SEP]', pad: '[PAD]', cls: '[CLS]', mask: '[MASK]' },
-}
+import { placeTokens, tokensIn, withDefaults } from './special-tokens.js'
 
 /** `vocab.txt`: one token on each line. */
 export async function fromWordPiece(file: ModelFile, options: FileOptions, folder: ModelFolder): Promise<Conversion> {
   const vocab = new Map(linesOf(file).map((token, id) => [token, id]))
-  const { family, config: stated } = await readFamily(file, folder, [BERT])
-  const { added, byName, config } = placeTokens(vocab, stated, family?.tokens ?? tokensIn(vocab, BERT))
-  const unknown = byName.unk?.content ?? BERT.tokens.unk!
+  const { family, config: stated, autoClass } = await readFamily(file, folder, [BERT])
+  const config = withDefaults(stated, family?.tokens ?? tokensIn(vocab, BERT.tokens))
+  const { added, marks } = placeTokens(vocab, config)
+  const unknown = marks.unk?.content ?? BERT.tokens.unk!
   if (!vocab.has(unknown)) {
     throw refusal(
       file,
@@ -23,27 +20,16 @@ export async function fromWordPiece(file: ModelFile, options: FileOptions, folde
     )
   }
 
-  const { do_lower_case: lowercase, strip_accents: strip, tokenize_chinese_chars: chinese } = config.settings
+  const { settings } = config
+  const lowercase =
+    options.lowercase ?? settings.do_lower_case ?? isUncased(file, [...vocab.keys()], family !== undefined)
+  const steps = BERT.build({ settings: { ...settings, do_lower_case: lowercase }, marks })
   const parts = {
-    normalizer: {
-      type: 'BertNormalizer',
-      clean_text: true,
-      handle_chinese_chars: chinese ?? true,
-      strip_accents: strip ?? null,
-      lowercase: options.lowercase ?? lowercase ?? isUncased(file, [...vocab.keys()], family !== undefined),
-    },
-    pre_tokenizer: { type: 'BertPreTokenizer' },
-    model: {
-      type: 'WordPiece',
-      vocab: Object.fromEntries(vocab),
-      unk_token: unknown,
-      continuing_subword_prefix: '##',
-      max_input_chars_per_word: 100,
-    },
-    post_processor: template(byName.cls, byName.sep),
+    ...steps,
+    model: { ...steps.model, vocab: Object.fromEntries(vocab) },
     decoder: { type: 'WordPiece', prefix: '##', cleanup: true },
   }
-  return { file: define(file, parts, added), config }
+  return { file: define(file, parts, added), config, autoClass }
 }
 
 /** An uncased tokenizer makes no capitals and no accents, so its vocabulary has none. */

@@ -11,6 +11,7 @@ import { isHubAddress } from '../../sources/hub/address.js'
 import { describeFile } from '../../sources/paths.js'
 import { readFiles } from '../../sources/read-files.js'
 import { dropBlanks } from '../../sources/text.js'
+import { allAddedTokens } from '../added-tokens.js'
 import { load, type TokenizerOptions } from '../load.js'
 import { originOf } from '../origin.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
@@ -118,7 +119,7 @@ function tokenizerToSend(tokenizer: LoadedTokenizer): FileInput['tokenizer'] {
 function identityOf(tokenizer: LoadedTokenizer): string {
   const { vocabularySize, special, files } = partsOf(tokenizer)
   const roles = [special.bos, special.eos, special.pad, special.unk]
-  return JSON.stringify([originOf(tokenizer).sha256, vocabularySize, roles, files!.config.addedTokens])
+  return JSON.stringify([originOf(tokenizer).sha256, vocabularySize, roles, allAddedTokens(files!)])
 }
 
 async function loadAgain(

@@ -1,0 +1,139 @@
+import { plural } from '../../core/numbers.js'
+import { listSome, quote } from '../../core/quote.js'
+import { finding, MAX_CASES, Tally, type Evidence, type Finding } from '../../core/report.js'
+import { firstDifference } from '../../core/text.js'
+import {
+  FIELD_REASONING,
+  INLINE_REASONING,
+  PARTS,
+  PLAIN,
+  SYSTEM,
+  TOOL,
+  TOOL_FORMS,
+  TURNS,
+} from '../../prompts/probe-conversations.js'
+import type { Conversation } from '../../prompts/rows.js'
+import { compileFor } from '../../prompts/template/index.js'
+import { firstMismatch } from '../../tokenizers/show.js'
+import { ownTemplates } from '../../tokenizers/templates.js'
+import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { firstMessages, rendererOf, type Render } from '../template/renderer.js'
+import type { Pair } from './differences.js'
+
+const spaced = PLAIN.map((message) => ({ ...message, content: ` \n${message.content as string}\n\n ` }))
+
+const CONVERSATIONS: [name: string, Conversation][] = [
+  ['plain', { messages: PLAIN }],
+  ['system', { messages: SYSTEM }],
+  ['several turns', { messages: TURNS }],
+  ['text with spaces around it', { messages: spaced }],
+  ['reasoning in the content', { messages: INLINE_REASONING }],
+  ['reasoning in a field', { messages: FIELD_REASONING }],
+  ['content as parts', { messages: PARTS }],
+  ['tools with a system message', { messages: SYSTEM, tools: [TOOL] }],
+  ...TOOL_FORMS,
+  ['documents', { messages: PLAIN, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } }],
+  ...[true, false].map((on): [string, Conversation] => [
+    `thinking ${on ? 'on' : 'off'}`,
+    { messages: TURNS, variables: { enable_thinking: on, thinking: on } },
+  ]),
+]
+
+/** Each conversation whole, as in training, and before its last answer, as at inference. */
+const PROBES = CONVERSATIONS.flatMap(([name, conversation]) => [
+  { name, conversation, prompts: false },
+  {
+    name: `${name}, as a prompt`,
+    conversation: firstMessages(conversation, conversation.messages.length - 1),
+    prompts: true,
+  },
+])
+
+export async function compareChatTemplates(pair: Pair, notes: Set<string>): Promise<Finding[]> {
+  const { current, previous } = pair
+  const [now, before] = await Promise.all([templatesInUse(current), templatesInUse(previous)])
+  const { files } = partsOf(current)
+  // An object, or a file that is read alone, may have its template elsewhere.
+  if (now.size === 0 && before.size > 0 && (!files || files.folder.alone)) {
+    notes.add(`${current.name} comes without a chat template, so that was not compared.`)
+    return []
+  }
+  // A conversation with tools goes to tool_use, which may be new.
+  if (now.has('tool_use') && before.has('default') && !before.has('tool_use'))
+    before.set('tool_use', before.get('default')!)
+
+  const changed = new Tally()
+  const unseen: [name: string, Evidence][] = []
+  for (const [name, source] of before) {
+    const other = now.get(name)
+    if (other === source) continue
+    const counted = changed.count
+    if (other === undefined) changed.add(() => ({ location: {}, note: `the template ${name} is gone` }))
+    else await compareRenders(pair, name, [source, other], changed)
+    if (changed.count > counted) continue
+    if (withoutMarkup(source) !== withoutMarkup(other!)) unseen.push([name, contrast(source, other!)])
+    else
+      notes.add(
+        `The chat template ${name} differs only in {% generation %} tags, comments or spacing, and renders as before.`,
+      )
+  }
+  const mayDiffer = finding('chat-template-changed', {
+    severity: 'warning',
+    count: unseen.length,
+    summary: `the chat template differs, though in no conversation that was tried: ${listSome(unseen.map(([name]) => name))}`,
+    cases: unseen.slice(0, MAX_CASES).map(([note, evidence]) => ({ location: {}, note, evidence })),
+    cause: 'The change may lie in a branch for other roles, fields or variables.',
+    fix: 'Hold your own conversations to their ids with toMatchPromptSnapshot.',
+  })
+  return [
+    ...changed.findings('chat-template-changed', {
+      summary: `other ids for ${plural(changed.count, 'conversation')}`,
+      cause: 'A model that was tuned on the previous template would be prompted in a way that it has not seen.',
+      fix: 'Restore the template, or release this with a model that was tuned on it.',
+    }),
+    ...(unseen.length > 0 ? [mayDiffer] : []),
+  ]
+}
+
+async function templatesInUse(tokenizer: LoadedTokenizer): Promise<Map<string, string>> {
+  const parts = partsOf(tokenizer)
+  return new Map(parts.chatTemplate ? [['default', parts.chatTemplate.source]] : await ownTemplates(parts))
+}
+
+/** A conversation that the previous template refused has no ids to keep. */
+async function compareRenders(
+  { current, previous }: Pair,
+  name: string,
+  sources: [string, string],
+  changed: Tally,
+): Promise<void> {
+  const renderer = async (tokenizer: LoadedTokenizer, source: string): Promise<Render> =>
+    rendererOf(await compileFor(tokenizer, { source }), undefined)
+  const [renderBefore, renderNow] = [await renderer(previous, sources[0]), await renderer(current, sources[1])]
+  for (const probe of PROBES.filter(({ conversation }) => name !== 'tool_use' || conversation.tools)) {
+    const [before, now] = [
+      renderBefore(probe.conversation, probe.prompts),
+      renderNow(probe.conversation, probe.prompts),
+    ]
+    if (typeof before !== 'string' || before === now) continue
+    if (
+      typeof now === 'string' &&
+      firstMismatch(await previous.encode(before), await current.encode(now)) === undefined
+    )
+      continue
+    changed.add(() => ({
+      location: {},
+      note: `${name}, the probe "${probe.name}"`,
+      evidence: typeof now === 'string' ? contrast(before, now) : { 'now fails': quote(now.message) },
+    }))
+  }
+}
+
+function contrast(before: string, now: string): Evidence {
+  const [around] = firstDifference(before, now)
+  return { previous: quote(before, { around }), now: quote(now, { around }) }
+}
+
+function withoutMarkup(source: string): string {
+  return source.replace(/\{#.*?#\}|\{%-?\s*(end)?generation\s*-?%\}|\s+/gs, '')
+}

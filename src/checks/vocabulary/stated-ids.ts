@@ -1,0 +1,99 @@
+// Ids that a model's folder states in one place, and that the vocabulary may give to other tokens.
+import { quote } from '../../core/quote.js'
+import type { Case } from '../../core/report.js'
+import type { RowFault, RowFaults } from '../../core/row-faults.js'
+import { isRecord } from '../../core/values.js'
+import type { Vocabulary } from '../../tokenizers/engines/engine.js'
+import { readSettings, tokenIdsIn } from '../../tokenizers/files/config.js'
+import { stepsOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
+import { GENERATION_FILE } from '../../tokenizers/stop-ids.js'
+import type { TokenizerFiles } from '../../tokenizers/tokenizer.js'
+
+const IN_MODEL: RowFault = {
+  code: 'files-disagree',
+  unit: 'id',
+  what: "in the model's configuration that the tokenizer does not give to that token",
+  cause:
+    'The files are from different versions, or an id is the default of its class. generate() and servers go by these ids.',
+  fix: "Write the tokenizer's id there, or correct the token in tokenizer_config.json.",
+}
+const OTHER_PAD: RowFault = {
+  ...IN_MODEL,
+  severity: 'warning',
+  what: "for padding in the model's configuration that is another special token than the tokenizer pads with",
+  cause: "The model takes that token for padding until Trainer replaces it by the tokenizer's.",
+}
+const IN_POST_PROCESSOR: RowFault = {
+  code: 'files-disagree',
+  unit: 'token',
+  what: 'that the post-processor writes with another id than the vocabulary has',
+  cause: 'The post-processor keeps ids of its own, and was not changed with the vocabulary. Every text gets that id.',
+  fix: 'Correct it under post_processor in tokenizer.json.',
+}
+const IN_ADDED_TOKENS: RowFault = {
+  code: 'files-disagree',
+  unit: 'added token',
+  what: 'with another id in the configuration than the tokenizer gives',
+  cause: 'An added token gets its id in the vocabulary, or else the next free one, whatever the configuration says.',
+  fix: 'Make added_tokens_decoder in tokenizer_config.json, or added_tokens.json, agree with the vocabulary.',
+}
+
+export async function findMisstatedIds(
+  files: TokenizerFiles,
+  vocabulary: Vocabulary,
+  faults: RowFaults,
+): Promise<void> {
+  for (const [token, id] of writtenBy(files.file.definition))
+    if (vocabulary.tokens.get(id) !== token)
+      faults.add(IN_POST_PROCESSOR, () => contrast(vocabulary, `id ${id}`, id, token))
+  for (const { content, id } of files.config.addedTokens)
+    if (vocabulary.ids.get(content) !== id)
+      faults.add(IN_ADDED_TOKENS, () => contrast(vocabulary, `id ${id}`, id, content))
+  await findInModel(files, vocabulary, faults)
+}
+
+/** A stated id with the token that has it, and the token that was meant with its id. */
+export function contrast({ tokens, ids }: Vocabulary, note: string, id: number, meant: string | undefined): Case {
+  const evidence = {
+    [`id ${id}`]: tokens.has(id) ? quote(tokens.get(id)!) : 'no token',
+    ...(meant !== undefined && {
+      meant: `${quote(meant)}, ${ids.has(meant) ? `id ${ids.get(meant)}` : 'which has no id'}`,
+    }),
+  }
+  return { location: {}, note, evidence }
+}
+
+function writtenBy({ post_processor: processor }: Definition): [token: string, id: number][] {
+  return stepsOf(processor).flatMap(({ special_tokens: named, cls, sep }) => {
+    const entries = Object.values(isRecord(named) ? named : {}) as { ids: number[]; tokens: string[] }[]
+    const marks = [cls, sep].filter(Array.isArray) as [string, number][]
+    return [...entries.flatMap(({ ids, tokens }) => ids.map((id, i): [string, number] => [tokens[i]!, id])), ...marks]
+  })
+}
+
+async function findInModel(
+  { folder, config }: TokenizerFiles,
+  vocabulary: Vocabulary,
+  faults: RowFaults,
+): Promise<void> {
+  const [model, generation] = [await readSettings(folder, 'config.json'), await readSettings(folder, GENERATION_FILE)]
+  const stops = tokenIdsIn(generation, 'eos')
+  for (const [file, settings] of [
+    ['config.json', model],
+    [GENERATION_FILE, generation],
+  ] as const) {
+    for (const role of ['bos', 'eos', 'pad'] as const) {
+      // Older models write -1 for none.
+      const stated = tokenIdsIn(settings, role).filter((id): id is number => typeof id === 'number' && id >= 0)
+      const meant = config.named[role] as string | undefined
+      const own = meant === undefined ? undefined : vocabulary.ids.get(meant)
+      // Generation may stop at other tokens than the EOS, and a chat model lists both there.
+      const isListed = role === 'eos' && (settings === generation || [own, ...stated].every((id) => stops.includes(id)))
+      const agrees = own === undefined || stated.includes(own) || isListed
+      for (const id of stated.filter((each) => !agrees || !vocabulary.tokens.has(each))) {
+        const fault = role === 'pad' && vocabulary.specialIds.has(id) ? OTHER_PAD : IN_MODEL
+        faults.add(fault, () => contrast(vocabulary, `${role}_token_id in ${file}`, id, meant))
+      }
+    }
+  }
+}
