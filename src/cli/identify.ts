@@ -15,7 +15,7 @@ import { isHubAddress } from '../sources/hub/address.js'
 import { recognisedBy } from '../sources/kinds.js'
 import { toPath } from '../sources/paths.js'
 import { openSource, placeOf } from '../sources/source.js'
-import { placeByName } from '../sources/splits.js'
+import { placeByName } from '../sources/split-names.js'
 import { KINDS, type Flags, type Kind } from './arguments.js'
 import { refuseBareHubName, refuseOwnFolder } from './refusals.js'
 

@@ -153,6 +153,7 @@ export const CODES = {
   'document-end-missing': rowError,
   'empty-document': rowError,
   'unfilled-shard': error,
+  'mixed-tokenizers': error,
   'too-slow': error,
 
   score: error,

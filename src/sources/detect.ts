@@ -39,9 +39,19 @@ export function isTableFormat(format: Format | undefined): format is TableFormat
 }
 
 /** The binary format that the first bytes prove. A line of text may start with PAR1 too. */
-export function tableByContent(head: Buffer): TableFormat | undefined {
+export function tableByContent(head: Buffer, claimed?: Format): TableFormat | undefined {
   const start = head.toString('latin1', 0, 8)
   if (start.startsWith('ARROW1\0') || start.startsWith('\xff\xff\xff\xff')) return 'arrow'
+  // A stream from before Arrow 0.15 has no marker: it starts with the length of its schema, and a small offset into it.
+  if (
+    claimed === 'arrow' &&
+    head.length >= 8 &&
+    head[0]! % 4 === 0 &&
+    head[3] === 0 &&
+    head.readUInt32LE(4) <= 32 &&
+    head[4]! > 0
+  )
+    return 'arrow'
   return start.startsWith('PAR1') && head[4]! < 0x20 && !/[\t\n\r]/.test(start[4]!) ? 'parquet' : undefined
 }
 

@@ -16,6 +16,13 @@ export const FILE_FAULTS = {
     cause: 'The names say how many shards there are. A download or the job that wrote them did not finish.',
     fix: 'Fetch or write the rest. To check a part on purpose, list its files, or give a pattern that only they match.',
   },
+  unmatched: {
+    code: 'missing-file',
+    unit: 'pattern',
+    what: "in the dataset's card without a file",
+    cause: 'A download did not finish, or the card is out of date.',
+    fix: 'Fetch the rest, or take the pattern out of the card.',
+  },
   foreign: {
     code: 'foreign-file',
     unit: 'file',

@@ -2,7 +2,7 @@ import { open } from 'node:fs/promises'
 import type { RunContext } from '../core/context.js'
 import type { Chunks } from '../core/feed.js'
 import { readBytes } from './bytes.js'
-import { tableByContent, type Format } from './detect.js'
+import { formatByName, tableByContent, type Format } from './detect.js'
 import { unreadable, type DataFile } from './paths.js'
 import { peek } from './peek.js'
 import { checkFormat, readTableFile } from './table-file.js'
@@ -29,7 +29,7 @@ export async function* readFile(
   try {
     const { head, all: bytes } = await peek(readBytes(file, handle, watch), 1024)
     const start = Buffer.concat(head)
-    const format = tableByContent(start)
+    const format = tableByContent(start, options.format ?? formatByName(file.name))
     checkFormat(file.name, start, format, options.format)
     yield* format
       ? readTableFile({ file, handle, format, start, bytes, onRead: watch }, context)

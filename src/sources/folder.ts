@@ -2,12 +2,16 @@ import { basename } from 'node:path/posix'
 import type { RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
+import { matching, readCard, type Card } from './card.js'
 import { formatByName } from './detect.js'
+import { FILE_FAULTS } from './file-faults.js'
 import { findSaved, type Folder } from './saved.js'
 import { findMissingShards } from './series.js'
-import { choose, placeByName, type SplitOptions } from './splits.js'
+import { placeByName } from './split-names.js'
+import { choose, pickName, type SplitOptions } from './splits.js'
 
-const NEVER_DATA = /^(\.|_SUCCESS$|_(common_)?metadata$|(readme|licen[cs]e)(\.(md|txt|rst))?$|dataset_infos?\.json$)/i
+const NEVER_DATA =
+  /(^|\/)(\.|__[^/]*\/|(_SUCCESS|_(common_)?metadata|(readme|licen[cs]e)(\.(md|txt|rst))?|(config|dataset_infos?)\.json)$)/i
 
 export interface FolderOptions extends SplitOptions {
   /** A stated number of files vouches for a list that cannot be had whole. */
@@ -18,13 +22,18 @@ export interface FolderOptions extends SplitOptions {
 
 /** The files of a folder to read, in order. A file is never left out on a guess: where we cannot tell, we ask. */
 export async function dataFilesOf(folder: Folder, options: FolderOptions, context: RunContext): Promise<string[]> {
-  const { saved, others } = await findSaved(folder)
-  const loose = others.filter((path) => !NEVER_DATA.test(basename(path)))
-  const members = [...saved, ...placeByName(options.pick?.(loose, folder.name, context) ?? loose)]
   const location = { file: folder.name }
+  const { saved, others } = await findSaved(folder)
+  const loose = others.filter((path) => !NEVER_DATA.test(path))
+  const picked = options.pick?.(loose, folder.name, context) ?? loose
+  // A card is about rows, so it says nothing of binary shards.
+  const card = saved.length === 0 && picked.some((path) => formatByName(path)) ? await readCard(folder) : undefined
+  const members = [...saved, ...placeByName(picked)]
   if (members.length === 0) throw new InputError('This folder holds no data file.', { location })
-  const files = choose(members, options, 'folder', folder.name, context)
-  findMissingShards(files, folder.name, context)
+  const files = card
+    ? filesOfCard(card, picked, options, folder.name, context)
+    : choose(members, options, saved.length > 0 ? 'saved' : 'folder', folder.name, context)
+  if (!card) findMissingShards(files, folder.name, context)
   if (options.pick) return files
   const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
   if (strangers.length > 0 && strangers.length < files.length) {
@@ -34,6 +43,48 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
     })
   }
   return files
+}
+
+function filesOfCard(
+  { file, configurations }: Card,
+  paths: string[],
+  { split, subset }: SplitOptions,
+  source: string,
+  context: RunContext,
+): string[] {
+  const defaults = configurations.filter(({ isDefault }) => isDefault)
+  const names = (subset === undefined && defaults.length > 0 ? defaults : configurations).map(({ name }) => name)
+  const wanted = pickName(source, 'subset', subset, names)
+  const { folder, patterns } = configurations.findLast(({ name }) => name === wanted)!
+  if (subset === undefined && configurations.length > 1)
+    context.notes.add(
+      `${source}: of the ${configurations.length} subsets in its card, only the default, ${wanted}, was read.`,
+    )
+
+  const refuse = (what: string): InputError =>
+    new InputError(`It names ${what}, where there is no data file.`, {
+      location: { file },
+      fix: 'Download the rest, correct the card, or name the files with a pattern.',
+    })
+  if (!patterns) {
+    const below = paths.filter((path) => path.startsWith(folder)).map((path) => path.slice(folder.length))
+    if (below.length === 0) throw refuse(folder)
+    // The configuration is the subset, so no folder inside it is another.
+    const members = placeByName(below).map((member) => ({ ...member, subset: wanted }))
+    const files = choose(members, { split }, 'folder', source, context).map((path) => folder + path)
+    findMissingShards(files, source, context)
+    return files
+  }
+
+  const listed = patterns.get(pickName(source, 'split', split, [...patterns.keys()]))!
+  const found = listed.map((pattern) => matching(pattern, paths))
+  if (found.flat().length === 0) throw refuse(listSome(listed, 4))
+  for (const [i, pattern] of listed.entries()) {
+    if (found[i]!.length === 0)
+      context.faults.addFile(FILE_FAULTS.unmatched, { location: { file: `${source}/${pattern}` } })
+    findMissingShards(found[i]!, source, context, (path) => matching(pattern, [path]).length > 0)
+  }
+  return found.flat()
 }
 
 /** Files that the user named, one by one or with a glob: all of them, unless the options ask for a part. */

@@ -6,6 +6,7 @@ import picomatch from 'picomatch'
 import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
+import { CARD_YAML } from './card.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from './folder.js'
 import { findMissingShards } from './series.js'
 
@@ -75,7 +76,7 @@ export async function findFiles(
   const name = displayPath(path)
   const files: DataFile[] = []
   if (found?.isDirectory()) {
-    const paths = namesIn(path, await walk(path, Infinity, (entry) => entry.startsWith('.')))
+    const paths = namesIn(path, await walk(path, Infinity, (entry) => entry.startsWith('.') && entry !== CARD_YAML))
     const folder = { name, paths, fetch: (inside: string) => Promise.resolve(join(path, inside)) }
     for (const each of await dataFilesOf(folder, options, context)) files.push(await describeFile(join(path, each)))
   } else {

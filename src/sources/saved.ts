@@ -5,7 +5,7 @@ import { is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isRecord } from '../core/values.js'
 import { refuseLfsPointer } from './detect.js'
-import { subsetOf, type Member } from './splits.js'
+import { subsetOf, type Member } from './split-names.js'
 
 /** A folder, here or on the Hub. */
 export interface Folder {

@@ -69,7 +69,8 @@ async function openRuns(table: TableFile, context: RunContext): Promise<Iterable
     return parquetRuns(await openStored(table), context, onRead)
   }
   const { arrowRuns, fileMessages, streamMessages } = await import('./arrow/read.js')
-  if (start[0] !== 0xff) return arrowRuns(fileMessages(await openStored(table), onRead), context)
+  if (start.toString('latin1', 0, 6) === 'ARROW1')
+    return arrowRuns(fileMessages(await openStored(table), onRead), context)
   const onOpenEnd = (): void =>
     context.faults.addFile(FILE_FAULTS.unfinished, {
       location: { file: file.name },

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { benchmarkBatches, onnxModel } from 'vitest-llm-data'
+import { howToGet } from '../../dist/src/benchmarks/onnx/devices.js'
 import { planInputs } from '../../dist/src/benchmarks/onnx/inputs.js'
 import { modelParts } from '../../dist/src/benchmarks/onnx/model.js'
 import { ModelProcess } from '../../dist/src/benchmarks/onnx/process.js'
@@ -332,4 +333,10 @@ describe.skipIf(!has.onnx || process.platform !== 'linux')('devices', () => {
     const file = fileWith('double.onnx', lookup('float64', new Float64Array(400)))
     expect(await failure(onnxModel(file, { device: 'webgpu' }))).toContain('does not really run on webgpu')
   })
+})
+
+test('the advice for CUDA names its version, and is given only where onnxruntime-node has CUDA', () => {
+  expect(howToGet('cuda', 'linux/x64')).toMatch(/CUDA 13 and cuDNN 9/)
+  for (const platform of ['win32/x64', 'linux/arm64', 'darwin/arm64'])
+    expect(howToGet('cuda', platform)).toMatch(/^onnxruntime-node has CUDA only for Linux x64/)
 })

@@ -52,8 +52,8 @@ function cases() {
   return {
     tokenizer: [[TOKENIZER], 'vocabulary'],
     'tokenizer-faulty': [[gapped], 'vocabulary', 'duplicate-token-id'],
-    template: [CHAT, 'the chat template is sound'],
-    'template-faulty': [[TOKENIZER, 'endless.jinja', ...MARKERS], 'the chat template is sound', 'wrong-stop-token'],
+    template: [CHAT, 'template'],
+    'template-faulty': [[TOKENIZER, 'endless.jinja', ...MARKERS], 'template', 'wrong-stop-token'],
     corpus: [['text.jsonl', TOKENIZER], 'fertility'],
     'corpus-in-part': [['text.jsonl', TOKENIZER, '--rows', '3'], 'charactersPerToken'],
     'corpus-faulty': [['repeated.jsonl'], 'duplicates', 'duplicate'],

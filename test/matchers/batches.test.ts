@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { batches, corpus, loadTokenizer, pack } from 'vitest-llm-data'
 import { timedFigure } from '../../dist/src/checks/throughput.js'
 import { codesOf, collect, DATA, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
+import { modelFolder } from '../support/model-folders.ts'
 
 // Pad is 0, BOS 1 and EOS 2. The layouts are those of the named producers.
 const X = -100
@@ -358,7 +359,7 @@ describe('throughput', () => {
 })
 
 test.skipIf(!has.shared)('real packed text raises no alarm, and one bad label among it is found', async ({ task }) => {
-  const tokenizer = await loadTokenizer(`${DATA}/tokenizers/smollm2`)
+  const tokenizer = await loadTokenizer(modelFolder('smollm2'))
   const loader = pack(corpus(`${DATA}/text/en/moby-dick.jsonl.gz`), { tokenizer, sequenceLength: 512 }).take(20)
   await expect(loader).toSustainThroughput(1, { strict: true })
   const all = await collect(loader)

@@ -4,13 +4,14 @@ import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { corpus, loadTokenizer } from 'vitest-llm-data'
 import { codesOf, DATA, editedTokenizer, folderWith, has, lastReport, readJson, SAMPLE } from '../support/index.ts'
+import { modelFolder } from '../support/model-folders.ts'
 
 const sample = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const json = readFileSync(`${SAMPLE}/tokenizer/tokenizer.json`, 'utf8')
 const firstText = (task) => JSON.parse(lastReport(task).findings[0].cases[0].evidence.text)
 
 describe.skipIf(!has.slow)('edits to a real tokenizer', async () => {
-  const folder = `${DATA}/tokenizers/smollm2`
+  const folder = has.slow ? modelFolder('smollm2') : ''
   const previous = has.slow ? await loadTokenizer(folder) : sample
   const edited = (edit, options = {}) => loadTokenizer(editedTokenizer(edit, folder), options)
   const bos = { SpecialToken: { id: '<|im_start|>', type_id: 0 } }
@@ -132,14 +133,19 @@ test("a difference that only the user's text shows is located and cut down", asy
 })
 
 test.for([
-  ['encoding-changed', (_, config) => (config.add_prefix_space = true)],
+  [
+    'encoding-changed',
+    (_, config) => Object.assign(config, { tokenizer_class: 'GPT2Tokenizer', add_prefix_space: true }),
+  ],
   ['encoding-changed', (file) => (file.decoder = null)],
   [
     'special-token-changed',
     (_, config) => Object.assign(config, { eos_token: undefined, pad_token: undefined, model_max_length: 8 }),
   ],
-] as const)('a change that no ids show is %s', async ([code, edit], { task }) => {
-  await expect(await loadTokenizer(editedTokenizer(edit))).not.toBeCompatibleWith(sample)
+] as const)('a change that no ids of the file show is %s', async ([code, edit], { task }) => {
+  await expect(await loadTokenizer(editedTokenizer(edit))).not.toBeCompatibleWith(sample, {
+    allow: ['tokenizer-class-differs'],
+  })
   expect(Object.keys(codesOf(task))).toEqual([code])
 })
 
@@ -165,8 +171,10 @@ test('a chat template is compared wherever it is stored', async ({ task }) => {
     'tokenizer_config.json': { chat_template: 'stale' },
   }
   await expect(await loadTokenizer(withFiles(moved))).toBeCompatibleWith(previous, { strict: true })
-  await expect(await loadTokenizer(withFiles({ ...moved, 'chat_template.jinja': 'a b' }))).toBeCompatibleWith(previous)
-  expect(codesOf(task)).toEqual({ 'chat-template-changed': 1 })
+  await expect(await loadTokenizer(withFiles({ ...moved, 'chat_template.jinja': 'a b' }))).not.toBeCompatibleWith(
+    previous,
+  )
+  expect(Object.keys(codesOf(task))).toEqual(['chat-template-changed'])
 })
 
 test('the template that is compared is the one that the checks would use', async ({ task }) => {

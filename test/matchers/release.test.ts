@@ -12,12 +12,14 @@ async function states(env) {
 test('a sound release passes each check, and a faulty one fails each', async () => {
   expect(await states({ TOKENIZER: 'tokenizer', ROWS: '1400' })).toEqual([
     'vocabulary passed 1',
+    'template skipped 0',
     'roundTrip passed 2',
     'compatibility passed 1',
     'ranking passed 1',
   ])
   expect(await states({ TOKENIZER: 'uncased', ROWS: '500' })).toEqual([
     'vocabulary failed 1',
+    'template skipped 0',
     'roundTrip failed 2',
     'compatibility failed 1',
     'ranking failed 1',

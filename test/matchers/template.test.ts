@@ -314,3 +314,56 @@ describe.runIf(has.shared)('real templates', () => {
     })
   })
 })
+
+describe('reasoning in a field', () => {
+  const reasoned = (fields) => [{ messages: [...say('Why?'), { role: 'assistant', content: 'Because.', ...fields }] }]
+  const reading = (field) =>
+    turns(`{% if m.${field} %}<think>{{ m.${field} }}</think>{% endif %}{{ m.content }}`) + PROMPT
+
+  test.for(['reasoning_content', 'reasoning', 'thinking'])(
+    '%s reaches a template that reads either usual name',
+    async (field, { task }) => {
+      for (const template of ['reasoning_content', 'thinking'].map(reading))
+        expect(await findings(task, { on: reasoned({ [field]: 'Let me see.' }), template })).toEqual([])
+    },
+  )
+
+  test.for([
+    ['a name that transformers does not fill', reading('reasoning'), { thinking: 'Let me see.' }],
+    [
+      'an empty field that comes first',
+      reading('reasoning_content'),
+      { reasoning_content: '', thinking: 'Let me see.' },
+    ],
+  ] as const)('%s loses it, and the fix says so', async ([, template, fields], { task }) => {
+    expect(await findings(task, { on: reasoned(fields), template })).toMatchObject([
+      { code: 'reasoning-dropped', severity: 'error', summary: expect.stringContaining('the name of its field') },
+    ])
+  })
+
+  test('losing it is an error only for a model that is meant to reason', async ({ task }) => {
+    const [on, stripping] = [
+      reasoned({ thinking: 'Let me see.' }),
+      turns("{{ m.content.split('</think>')[-1] }}") + PROMPT,
+    ]
+    expect(brief(await findings(task, { on, template: stripping }))).toEqual(['e reasoning-dropped 1'])
+    expect(brief(await findings(task, { on, template: stripping, variables: { enable_thinking: false } }))).toEqual([
+      'w reasoning-dropped 1',
+    ])
+    expect(brief(await findings(task, { on, template: CHATML }))).toEqual(['w reasoning-dropped 1'])
+  })
+})
+
+test('a null content is advised only where transformers would then print the call', async ({ task }) => {
+  const calls = [{ type: 'function', function: { name: 'tide', arguments: { port: 'Oban' } } }]
+  const on = [{ messages: [...say('When?'), { role: 'assistant', content: '', tool_calls: calls }] }]
+  const fixUnder = async (test) =>
+    (
+      await findings(task, {
+        on,
+        template: turns(`{{ m.tool_calls | tojson if m.content is ${test} else m.content }}`),
+      })
+    )[0].fix
+  expect(await fixUnder('undefined')).toContain('content: null')
+  expect(await fixUnder('none')).not.toContain('content: null')
+})

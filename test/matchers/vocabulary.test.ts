@@ -87,7 +87,7 @@ describe.skipIf(!has.slow)('real tokenizers', () => {
   )
 
   test.for([
-    ['smollm2', ['byte-not-covered', 'pad-is-eos']],
+    ['smollm2', ['byte-not-covered', 'pad-is-eos', 'tokenizer-class-differs']],
     ['polyglot-ko', []],
     ['kobart', []],
     ['bert-base-cased', ['unreachable-token']],

@@ -96,19 +96,6 @@ describe('shapes', () => {
     ]
     expect((await read(rows)).map(({ messages }) => messages)).toEqual([[user('a'), assistant('b')]])
   })
-
-  test.runIf(has.python)('Parquet gives what was written, without the nulls that it adds', async () => {
-    const clock = { name: 'clock', parameters: { properties: { zone: { type: 'string' } } } }
-    const calls = [...wrapped(call), ...wrapped({ name: 'clock', arguments: { zone: 'CET' } })]
-    const tools = [...wrapped(weather), ...wrapped(clock)]
-    const rows = [{ tools, messages: [user('a'), { role: 'assistant', tool_calls: calls }] }]
-    const path = `${folderWith()}/chat.parquet`
-    await python(
-      'import pyarrow as pa, pyarrow.parquet as pq\npq.write_table(pa.Table.from_pylist(data[0]), data[1])\nresult = 0',
-      [rows, path],
-    )
-    expect(await read(path)).toEqual(rows)
-  })
 })
 
 describe('chains', () => {

@@ -91,7 +91,7 @@ test('files in no split are noted', async ({ task }) => {
 
 test('a split needs files that have one', async () => {
   expect(() => dataset([{ text: 'a' }], { split: 'train' })).toThrow('needs a source that names files')
-  expect(await failure(collect(dataset(folderWith(named('a.jsonl')), { split: 'train' })))).toContain(
+  expect(await failure(collect(dataset(folderWith(named('a.jsonl')), { split: 'test' })))).toContain(
     'No name in it marks a split',
   )
 })

@@ -319,3 +319,29 @@ test('zstd whose Huffman weights would take no bits is refused', async () => {
   const frame = Buffer.from('28b52ffd0000' + '4d0000' + '428001' + '04f003ffff' + '00', 'hex')
   expect(await failure(collect(corpus(fileWith('a.zst', frame))))).toContain('an impossible Huffman table')
 })
+
+test.runIf(has.python).for(['stream', 'file'])(
+  'an Arrow %s from before 0.15 is read, and known when it is cut',
+  async (form) => {
+    const path = `${folderWith()}/old.arrow`
+    const rows = Array.from({ length: 10 }, (_, id) => ({
+      id,
+      text: `row ${id}`,
+      ids: [id, 2 ** 40],
+      kind: id % 2 ? 'odd' : 'even',
+    }))
+    await python(
+      `import pyarrow as pa
+table = pa.Table.from_pylist(data['rows'])
+table = table.set_column(3, 'kind', table['kind'].dictionary_encode())
+options = pa.ipc.IpcWriteOptions(use_legacy_format=True, metadata_version=pa.ipc.MetadataVersion.V4)
+with getattr(pa.ipc, 'new_' + data['form'])(data['path'], table.schema, options=options) as writer: writer.write_table(table, max_chunksize=3)
+result = 0`,
+      { rows, path, form },
+    )
+    expect(await collect(dataset(path))).toEqual(rows)
+    expect(await failure(collect(dataset(fileWith('cut.arrow', readFileSync(path).subarray(0, -30)))))).toContain(
+      'cut off',
+    )
+  },
+)

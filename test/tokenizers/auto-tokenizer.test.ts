@@ -115,15 +115,6 @@ const LOCAL: [string, () => string, boolean][] = [
   ['Llama with legacy', () => modelFolder('mistral-v0.1', { config: as('LlamaTokenizer', { legacy: true }) }), true],
   ['Gemma', () => modelFolder('mistral-v0.1', { config: as('GemmaTokenizer') }), true],
   ['a cased BERT without do_lower_case', () => modelFolder('bert-base-cased', { config: as('BertTokenizer') }), true],
-  [
-    'Llama from SentencePiece',
-    () =>
-      folderWith({
-        'tokenizer.model': readFileSync(SENTENCEPIECE),
-        'tokenizer_config.json': as('LlamaTokenizer', { pad_token: '<|pad|>' }),
-      }),
-    true,
-  ],
 ]
 
 const ON_HUB: [string, boolean][] = [

@@ -9,6 +9,8 @@ export class Mismatch extends InputError {
     readonly location: Location,
     /** Where there is more to say than to copy the file again. */
     readonly advice?: string,
+    /** Where it is known, and is not a broken copy. */
+    readonly reason?: string,
   ) {
     super(problem, { location, fix: advice ?? 'Copy or write the file again, and its index with it.' })
   }

@@ -6,7 +6,7 @@ import { decodeValues, widthOf, type StoredDtype, type Values } from '../files/v
 import { PIECE, type Piece, type Shard } from './shard.js'
 
 /** Ids that lie back to back. */
-export interface Flat extends Pick<Piece, 'dtype' | 'parts' | 'opener'> {
+export interface Flat extends Pick<Piece, 'dtype' | 'parts' | 'opener' | 'chunks'> {
   tokens: number
   next(count: number): Promise<Values>
   /** Where the parts end, a block at a time, and the file that says so. */
@@ -28,7 +28,7 @@ export function* blocksAt(file: OpenFile, start: number, count: number, dtype: S
 }
 
 export async function* flatPieces(file: string, flat: Flat, mask: OpenFile | undefined): AsyncIterable<Piece> {
-  const { tokens, dtype, parts, opener } = flat
+  const { tokens, dtype, parts, opener, chunks } = flat
   if (mask) expectSize(mask.name, mask.size, tokens, `one byte for each token of ${file}`)
   const blocks = checkedEnds(file, flat)
   let block: ArrayLike<number> | undefined = []
@@ -49,6 +49,7 @@ export async function* flatPieces(file: string, flat: Flat, mask: OpenFile | und
         parts,
         ends,
         opener,
+        chunks,
         lossMask: mask && decodeValues(mask.read(at, count), 'bool'),
       }
       at += count

@@ -5,10 +5,9 @@ import type { Row } from '../../sources/columns.js'
 import { readFile } from '../../sources/file.js'
 import { describeFile } from '../../sources/paths.js'
 import type { LocalFile, OpenFile } from '../files/cursor.js'
-import { headOf } from '../files/detect.js'
-import { expectSize, Mismatch } from '../files/errors.js'
+import { Mismatch } from '../files/errors.js'
 import { decodeValues, widthOf, type StoredDtype } from '../files/values.js'
-import { agreedDtype, askForDtype, blocksAt, valuesAt, type Flat } from './flat.js'
+import { askForDtype, valuesAt, type Flat } from './flat.js'
 import type { Shard } from './shard.js'
 
 /** Bare ids: nanoGPT, OLMo, and dolma with its list of documents. */
@@ -24,7 +23,7 @@ export function openRaw(shard: Shard, file: OpenFile, context: RunContext): Flat
   return { ...flat, parts: 'documents', index: { name: index.name, ends: dolmaEnds(index, context) } }
 }
 
-function bareIds(file: OpenFile, dtype: StoredDtype): Flat {
+export function bareIds(file: OpenFile, dtype: StoredDtype): Flat {
   const tokens = file.size / widthOf(dtype)
   if (Number.isInteger(tokens)) return { dtype, tokens, next: valuesAt(file, 0, dtype) }
   const problem = `Its ${plural(file.size, 'byte')} are no whole number of ${dtype} ids: it is cut off, or has another dtype.`
@@ -32,7 +31,7 @@ function bareIds(file: OpenFile, dtype: StoredDtype): Flat {
 }
 
 /** Ids that are read at half their width are all in range, so no other check would notice. */
-function refuseHalves(file: OpenFile, dtype: StoredDtype): void {
+export function refuseHalves(file: OpenFile, dtype: StoredDtype): void {
   const width = widthOf(dtype)
   const pairs = Math.min(4096, file.size / (2 * width))
   if (width === 1 || width === 8 || pairs < 32 || file.size % (2 * width) !== 0) return
@@ -65,39 +64,4 @@ async function* dolmaEnds(index: LocalFile, context: RunContext): AsyncIterable<
       return (last = Number(end))
     })
   }
-}
-
-export function openDatatrove(
-  shard: Shard,
-  file: OpenFile,
-  index: OpenFile | undefined,
-  metadata: OpenFile | undefined,
-): Flat {
-  if (index && index.size % 8 !== 0)
-    throw new Mismatch(`This file is cut off: it ends at byte ${index.size}, inside an entry.`, { file: index.name })
-  const indexed = index && (index.size === 0 ? 0 : Number(index.read(index.size - 8, 8).readBigUInt64LE()))
-  const stated = metadata && readMetadata(metadata)
-  const width = stated?.width ?? (indexed === undefined ? undefined : file.size > 3 * indexed ? 4 : 2)
-  const found = width === undefined ? undefined : width === 4 ? 'uint32' : 'uint16'
-  const dtype = stated ? agreedDtype(shard, found!) : (shard.dtype ?? found)
-  if (!dtype) throw askForDtype(file.name, 'Neither an .index nor a .metadata lies beside this file')
-  if (stated) expectSize(file.name, file.size, stated.tokens * widthOf(dtype), metadata.name)
-  if (index) expectSize(file.name, file.size, indexed! * widthOf(dtype), index.name)
-  const flat = bareIds(file, dtype)
-  refuseHalves(file, dtype)
-  if (!index) return flat
-  return {
-    ...flat,
-    parts: 'documents',
-    index: { name: index.name, ends: blocksAt(index, 0, index.size / 8, 'uint64') },
-  }
-}
-
-function readMetadata(file: OpenFile): { width: number; tokens: number } {
-  const [, width, tokens] = /^.*\|([24])\s*\n\s*(\d+)\s*\n/.exec(headOf(file).toString()) ?? []
-  if (tokens) return { width: Number(width), tokens: Number(tokens) }
-  throw new InputError('This is not what datatrove writes: "<tokenizer>|<2 or 4>", then the token count.', {
-    location: { file: file.name },
-    fix: 'Copy it again, or remove it: the .index says enough.',
-  })
 }

@@ -6,6 +6,8 @@ import { FILE_FAULTS } from '../../sources/file-faults.js'
 import type { DataFile } from '../../sources/paths.js'
 import type { LocalFile } from '../files/cursor.js'
 import { PICKLE_NAME } from '../files/detect.js'
+import { mergedShards } from './datatrove.js'
+import { refuseLitdata } from './litdata.js'
 import { MdsIndexes } from './mds-index.js'
 import { MDS_NAME } from './mds.js'
 import type { Shard, ShardSettings } from './shard.js'
@@ -66,7 +68,13 @@ export class ShardFinder {
     }
     for (const file of files) {
       const name = basename(file.name)
+      await refuseLitdata(file, this.signal)
       const owner = ownerOf(name)
+      if (name.endsWith('.ds.metadata') && !(await find(file, owner!))) {
+        const merged = await mergedShards(file, (other) => find(file, other), this.signal)
+        merged.forEach(add)
+        if (merged.length > 0) continue
+      }
       const wanted = name === 'index.json' ? await this.mds.namesIn(file, this.signal) : owner ? [[owner]] : undefined
       if (!wanted) add(file)
       for (const names of wanted ?? []) {

@@ -47,7 +47,9 @@ export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): Fla
   const width = widthOf(agreedDtype(shard, dtype))
   if (lastStart < 0 || lastLength < 0)
     throw new Mismatch('The last sequence has a negative start or length, as when 32 bits overflow.', location)
-  expectSize(data.name, data.size, lastStart + lastLength * width, index.name)
+  const indexed = lastStart + lastLength * width
+  refuseUncounted(data, index, (data.size - indexed) / width, marks - 1)
+  expectSize(data.name, data.size, indexed, index.name)
   return {
     dtype,
     tokens: Math.floor(data.size / width),
@@ -55,6 +57,17 @@ export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): Fla
     next: valuesAt(data, 0, dtype),
     index: { name: index.name, ends: documentEnds(index, sequences, marks, width) },
   }
+}
+
+/** Some versions of the preprocessing script append the end token to each document, and leave it out of its length. */
+function refuseUncounted(data: OpenFile, index: OpenFile, surplus: number, documents: number): void {
+  if (documents < 2 || surplus !== documents) return
+  throw new Mismatch(
+    `${index.name} is short by one token for each of its ${figure(documents)} documents.`,
+    { file: data.name },
+    'Tokenize again, with a script that counts the end token in the length of the last sequence. A new copy will not help.',
+    'The script appended the end token (--append-eod) after it had taken the lengths. So each document is read one token further from its place.',
+  )
 }
 
 /** Walks the three columns together, and holds each to the others. */

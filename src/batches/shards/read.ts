@@ -6,8 +6,10 @@ import { idsArray } from '../files/array.js'
 import { OpenFiles, type LocalFile, type OpenFile } from '../files/cursor.js'
 import { arrayFormatOf, headOf, readArrays, refusePickle, refuseStandIn, type ArrayFormat } from '../files/detect.js'
 import { product } from '../files/values.js'
+import { openDatatrove } from './datatrove.js'
 import { agreedDtype, BLOCK, flatPieces, type Flat } from './flat.js'
-import { openDatatrove, openRaw } from './headerless.js'
+import { openRaw } from './headerless.js'
+import { refuseLitdataChunk } from './litdata.js'
 import { isLlmC, openLlmC } from './llm-c.js'
 import { isMds, MDS_NAME, mdsPieces } from './mds.js'
 import { openMegatron } from './megatron.js'
@@ -56,6 +58,7 @@ function formatOf(shard: Shard, file: OpenFile): ShardFormat {
     throw refuse('This is a text file, not a token shard.', 'Read text with corpus(source).')
   if (found === 'raw' && /\.(gz|zstd?|bz2|xz|zip|tar)$/i.test(name))
     throw refuse('This shard is compressed or archived.', 'Unpack it first, as its trainer needs too.')
+  if (found === 'raw') refuseLitdataChunk(file)
   if (found === 'megatron' && indexed !== found) throw refuse('No .idx lies beside this file.', 'Copy it there.')
   return found
 }

@@ -50,6 +50,8 @@ export interface Piece {
   ends: number[]
   /** The BOS id, where the layout divides documents with it and not with EOS. */
   opener?: number
+  /** Every multiple of `size` ends a part, as after shuffling in chunks. Unless `isEvident`, that may be chance. */
+  chunks?: { size: number; isEvident: boolean }
 }
 
 /** In tokens. */

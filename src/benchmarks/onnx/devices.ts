@@ -8,9 +8,15 @@ const PROVIDERS: Record<Device, string> = {
   webgpu: 'WebGpuExecutionProvider',
 }
 
-export const HOW_TO_GET: Record<Exclude<Device, 'cpu'>, string> = {
-  cuda: 'Install an NVIDIA driver, CUDA and cuDNN, and let the install script of onnxruntime-node download its CUDA provider.',
-  webgpu: 'Install a driver for the GPU. On Linux that is a Vulkan driver, with libvulkan1.',
+/** What to do about a missing device, on a platform such as `linux/x64`. */
+export function howToGet(device: Exclude<Device, 'cpu'>, platform = `${process.platform}/${process.arch}`): string {
+  if (device === 'webgpu') return 'Install a driver for the GPU. On Linux that is a Vulkan driver, with libvulkan1.'
+  if (platform !== 'linux/x64')
+    return `onnxruntime-node has CUDA only for Linux x64, and this is ${platform}. Try device: 'webgpu'.`
+  return (
+    'Install an NVIDIA driver, CUDA 13 and cuDNN 9, and let the install script of onnxruntime-node download its CUDA provider. ' +
+    'Its README names CUDA 12: ldd on libonnxruntime_providers_cuda.so shows which your copy needs.'
+  )
 }
 
 /** The operators that take nearly all of a language model's time. */

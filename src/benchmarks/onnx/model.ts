@@ -2,7 +2,7 @@ import { InputError, UsageError } from '../../core/errors.js'
 import { checkArgument, checkOptions, is, oneOf, rule } from '../../core/options.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { toPath } from '../../sources/paths.js'
-import { HOW_TO_GET, placementOf, type Placement } from './devices.js'
+import { howToGet, placementOf, type Placement } from './devices.js'
 import { findModel, type ModelFiles } from './files.js'
 import { fixedSize, planInputs, type Signature } from './inputs.js'
 import { ModelProcess, RuntimeFailure } from './process.js'
@@ -121,7 +121,7 @@ async function tryOn(device: Device, files: ModelFiles, fill: Signature['fill'])
         "Put the model's config.json beside it, and check that it takes token ids with an empty cache.",
       )
     return device !== 'cpu' && NO_DEVICE.test(error.message)
-      ? unfit(`The device ${device} is not available.`, `${HOW_TO_GET[device]} Or ask for device: 'cpu'.`)
+      ? unfit(`The device ${device} is not available.`, `${howToGet(device)} Or ask for device: 'cpu'.`)
       : unfit(
           `ONNX Runtime cannot load the model on ${device}.`,
           'Check that the file is whole, with its external data beside it, and that onnxruntime-node is recent.',

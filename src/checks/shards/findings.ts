@@ -1,6 +1,7 @@
 import type { FindingCode } from '../../core/codes.js'
 import { figure, plural } from '../../core/numbers.js'
 import { finding, MAX_CASES, type Advice, type Finding } from '../../core/report.js'
+import { RowFaults } from '../../core/row-faults.js'
 import { tooNarrow } from '../batch/id-range.js'
 import type { Cases, ScanOptions, ShardResult } from './result.js'
 
@@ -20,6 +21,11 @@ export interface Totals extends Record<
   documents: number
 }
 
+const BROKEN_COPY: Advice = {
+  cause: 'A write or a copy was interrupted, or the data and its index come from different runs.',
+  fix: 'Copy or write each shard again, together with its index.',
+}
+
 const NO_END: Advice = {
   cause: 'The end token was not appended, or was cut off with a long text, or has another id than this one.',
   fix: 'Tokenize again and append it: --append-eod in Megatron, eos_token in datatrove.\nFor another id, give eosId; for data that is meant to have none, eosId: null.',
@@ -34,15 +40,7 @@ export function shardFindings(
   const of = (code: FindingCode, cases: Cases, summary: string, advice: Advice): Finding[] =>
     cases.count === 0 ? [] : [finding(code, { ...cases, summary, ...advice })]
   return [
-    ...of(
-      'shard-index-mismatch',
-      mismatched,
-      `${plural(mismatched.count, 'shard')} at odds with an index, a header or the dtype`,
-      {
-        cause: 'A write or a copy was interrupted, or the data and its index come from different runs.',
-        fix: 'Copy or write each shard again, together with its index.',
-      },
-    ),
+    ...mismatches(results),
     // The totals leave out a shard that could not be read, so they would only repeat its fault.
     ...(mismatched.count > 0
       ? []
@@ -77,6 +75,15 @@ export function shardFindings(
       fix: 'Drop empty texts before tokenizing, and append the end token once.',
     }),
   ]
+}
+
+function mismatches(results: ShardResult[]): Finding[] {
+  const faults = new RowFaults()
+  for (const { mismatch, advice = BROKEN_COPY } of results) {
+    const what = 'at odds with an index, a header or the dtype'
+    if (mismatch) faults.add({ code: 'shard-index-mismatch', unit: 'shard', what, ...advice }, () => mismatch)
+  }
+  return faults.findings()
 }
 
 function wrongTotal(noun: string, count: number, wanted: ShardExpectations['tokens']): Finding[] {

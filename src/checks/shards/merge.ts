@@ -1,10 +1,11 @@
+import { isSpareShard } from '../../batches/shards/datatrove.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, type CheckReport } from '../../core/report.js'
+import { createReport, MAX_CASES, type CheckReport } from '../../core/report.js'
 import { RowFaults } from '../../core/row-faults.js'
 import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { shardFindings, type ShardExpectations, type Totals } from './findings.js'
-import { addCase, addCases, noCases, type ScanOptions, type ShardResult } from './result.js'
+import { addCase, addCases, noCases, type Cases, type ScanOptions, type ShardResult } from './result.js'
 
 /** No document is this long, so a shard of this size without a delimiter has lost them. */
 const LONGER_THAN_A_DOCUMENT = 2 ** 23
@@ -35,13 +36,14 @@ export function mergeShards(
   }
   let [checked, divided, masked] = [0, 0, 0]
 
-  for (const result of results) {
+  const chunkSize = results.find(({ chunks }) => chunks?.isEvident)?.chunks!.size
+  for (const result of results.map((each) => withoutEdges(each, chunkSize))) {
     const { file, kind, mismatch, parts, delimiters, unended } = result
     addCases(totals.outside, result.outside)
     addCases(totals.unfilled, result.unfilled)
     if (mismatch) addCase(totals.mismatched, () => mismatch)
     else if (kind === 'documents' || (kind === 'rows' && !packed)) {
-      totals.documents += parts
+      totals.documents += parts - result.cut.count
       checked += parts
       addCases(totals.empty, result.empty)
       const filled = parts - result.empty.count
@@ -62,11 +64,15 @@ export function mergeShards(
 
   const unread = new RowFaults()
   for (const { file, tokens: count, mismatch, faults } of results) {
-    if (count === 0 && !mismatch) unread.addFile(FILE_FAULTS.empty, { location: { file } })
+    if (count === 0 && !mismatch && !isSpareShard(file)) unread.addFile(FILE_FAULTS.empty, { location: { file } })
     unread.merge(faults)
   }
   if (packed && options.packed === undefined && results.some(({ kind }) => kind === 'rows'))
     notes.push('Most rows have one length, so they were taken as packed. If each is a document, set packed: false.')
+  if (chunkSize !== undefined)
+    notes.push(
+      `The shards were shuffled in chunks of ${plural(chunkSize, 'token')}, so a document may be cut at the edge of one.`,
+    )
   if (masked > 0)
     notes.push(
       `The end token is missing from ${plural(masked, 'document')} with a loss mask, as when an untrained end is cut off.`,
@@ -93,6 +99,24 @@ export function mergeShards(
     findings,
     notes,
   })
+}
+
+/** Where a shard is not made of chunks of this size, what seemed to lie at their edges is a fault like any other. */
+function withoutEdges(result: ShardResult, chunkSize: number | undefined): ShardResult {
+  if (!result.chunks || (chunkSize !== undefined && result.chunks.size % chunkSize === 0)) return result
+  const joined = (...all: Cases[]): Cases => ({
+    count: all.reduce((sum, { count }) => sum + count, 0),
+    cases: all
+      .flatMap(({ cases }) => cases)
+      .sort((a, b) => a.location.row! - b.location.row!)
+      .slice(0, MAX_CASES),
+  })
+  return {
+    ...result,
+    unended: joined(result.unended, result.cut),
+    empty: joined(result.empty, result.rests),
+    cut: noCases(),
+  }
 }
 
 function arePacked(results: ShardResult[]): boolean {

@@ -1,5 +1,5 @@
 import type { Piece } from '../../batches/shards/shard.js'
-import { MAX_CASES, type Case } from '../../core/report.js'
+import { MAX_CASES, type Advice, type Case } from '../../core/report.js'
 import type { FaultCounts } from '../../core/row-faults.js'
 
 export interface ScanOptions {
@@ -21,6 +21,8 @@ export interface ShardResult {
   file: string
   /** If it is there, the shard was not read to its end, and all counts are 0. */
   mismatch?: Case
+  /** For a mismatch whose cause is known. */
+  advice?: Advice
   dtypes: string[]
   tokens: number
   kind?: Piece['parts']
@@ -34,6 +36,10 @@ export interface ShardResult {
   opened: number
   unended: Cases
   empty: Cases
+  chunks?: Piece['chunks']
+  /** At the edge of a chunk: parts that do not end in the delimiter, and delimiters that are left of a document. */
+  cut: Cases
+  rests: Cases
   /** Delimiters that are not padding, and those of them that follow another. */
   delimiters: number
   doubled: Cases
@@ -52,7 +58,17 @@ export function noCases(): Cases {
 export function noResult(file: string): ShardResult {
   const counts = { tokens: 0, parts: 0, longest: 0, atLongest: 0, opened: 0, delimiters: 0 }
   const faults = { unended: noCases(), empty: noCases(), doubled: noCases(), outside: noCases(), unfilled: noCases() }
-  return { file, dtypes: [], masked: false, ...counts, ...faults, notes: [], faults: [] }
+  return {
+    file,
+    dtypes: [],
+    masked: false,
+    ...counts,
+    ...faults,
+    cut: noCases(),
+    rests: noCases(),
+    notes: [],
+    faults: [],
+  }
 }
 
 export function addCase(to: Cases, describe: () => Case): void {

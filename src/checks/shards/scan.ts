@@ -29,10 +29,10 @@ export async function scanShard(
     }
   } catch (error) {
     if (!(error instanceof Mismatch)) throw error
-    return {
-      ...noResult(shard.name),
-      mismatch: { location: error.location, note: `${error.problem}${error.advice ? ` ${error.advice}` : ''}` },
-    }
+    const { location, problem, advice, reason } = error
+    if (reason)
+      return { ...noResult(shard.name), mismatch: { location, note: problem }, advice: { cause: reason, fix: advice! } }
+    return { ...noResult(shard.name), mismatch: { location, note: advice ? `${problem} ${advice}` : problem } }
   }
   return { ...scanner.result, unfilled: zeros.finish(), notes: [...notes], faults: faults.counts() }
 }
@@ -59,12 +59,13 @@ class Scanner {
     this.delimiter = options.eosId ?? NaN
   }
 
-  add({ ids, dtype, ends, parts, opener, lossMask }: Piece): void {
+  add({ ids, dtype, ends, parts, opener, lossMask, chunks }: Piece): void {
     const { result } = this
     // Llama 3's shards of llm.c open each document with BOS, whose id is just below those of its end tokens.
     if (opener !== undefined && this.delimiter > opener && this.delimiter < opener + 256) this.delimiter = opener
     if (parts) result.kind = parts
     if (lossMask) result.masked = true
+    if (chunks) result.chunks = chunks
     if (!result.dtypes.includes(dtype)) result.dtypes.push(dtype)
     this.search.load(ids, this.options.vocabularySize, this.delimiter)
     const offset = result.tokens
@@ -116,13 +117,18 @@ class Scanner {
     const { result, delimiter, first, tail } = this
     const length = end - this.start
     const location = { file: this.file, row: result.parts }
+    const chunkSize = result.chunks?.size ?? NaN
     const ended = tail.at(-1) === delimiter
     if (length === 0 || (ended && (length === 1 || (length === 2 && first === this.options.bosId)))) {
-      addCase(result.empty, () => ({ location, note: length === 0 ? 'no token' : 'no token of text' }))
+      const isRest = length === 1 && this.start % chunkSize === 0
+      addCase(isRest ? result.rests : result.empty, () => ({
+        location,
+        note: length === 0 ? 'no token' : 'no token of text',
+      }))
     } else {
       if (first === delimiter) result.opened++
       if (!ended && !Number.isNaN(delimiter))
-        addCase(result.unended, () => ({
+        addCase(end % chunkSize === 0 ? result.cut : result.unended, () => ({
           location,
           evidence: { 'Ends in': `${length > 4 ? '… ' : ''}${tail.join(' ')}` },
         }))

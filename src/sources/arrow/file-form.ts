@@ -1,7 +1,7 @@
 import { ensure, Unreadable } from '../damage.js'
 import type { StoredFile } from '../tables/stored.js'
 import { FlatTable } from './flatbuffer.js'
-import { inspectMessage, KIND, MARKER, PREFIX, type Message } from './message.js'
+import { inspectMessage, KIND, MARKER, PREFIX, withMarker, type Message } from './message.js'
 
 // The numbers of the fields in Arrow's File.fbs.
 const FOOTER = { version: 0, schema: 1, dictionaries: 2, batches: 3 }
@@ -28,11 +28,21 @@ export function* fileMessages(file: StoredFile, onRead: (bytes: number) => void)
   checkCoverage(file, [...dictionaries, ...batches, { start, length }])
 
   yield inspectMessage(schemaMessage(bytes, footer))
-  for (const block of dictionaries) yield inspectMessage(file.read(block.start, block.length))
+  for (const block of dictionaries) yield readBlock(file, block)
   for (const block of batches) {
     onRead(block.start)
-    yield inspectMessage(file.read(block.start, block.length))
+    yield readBlock(file, block)
   }
+}
+
+function readBlock(file: StoredFile, { start, length }: Block): Message {
+  const bytes = file.read(start, length)
+  const first = bytes.readInt32LE(0)
+  if (first === MARKER) return inspectMessage(bytes)
+  ensure(first > 0 && first < length, 'A message lacks its marker.')
+  // A copy in memory of its own, which typed arrays need for their alignment.
+  const whole = new Uint8Array(Buffer.concat([withMarker(bytes.subarray(4, 4 + first)), bytes.subarray(4 + first)]))
+  return inspectMessage(Buffer.from(whole.buffer))
 }
 
 function toBlock(struct: Buffer): Block {

@@ -34,6 +34,15 @@ export function bodyLength(metadata: Buffer): number {
   return new FlatTable(metadata).long(MESSAGE.bodyLength)
 }
 
+/** Before Arrow 0.15 a message had no marker. This gives the start of one as it is now, with its body aligned. */
+export function withMarker(metadata: Buffer): Buffer {
+  const head = Buffer.alloc(PREFIX + Math.ceil(metadata.length / 8) * 8)
+  head.writeInt32LE(MARKER, 0)
+  head.writeInt32LE(head.length - PREFIX, 4)
+  metadata.copy(head, PREFIX)
+  return head
+}
+
 /** Looks a message over before flechette does, which checks no bounds and allocates whatever a damaged length says. */
 export function inspectMessage(bytes: Buffer): Message {
   ensure(bytes.readInt32LE(0) === MARKER, 'A message lacks its marker.')

@@ -1,5 +1,5 @@
 import { cutOff, ensure } from '../damage.js'
-import { bodyLength, inspectMessage, MARKER, PREFIX, type Message } from './message.js'
+import { bodyLength, inspectMessage, MARKER, PREFIX, withMarker, type Message } from './message.js'
 
 /** The messages of an Arrow stream. `onOpenEnd` is called if it stops between two messages, without its end marker. */
 export async function* streamMessages(bytes: AsyncIterable<Buffer>, onOpenEnd: () => void): AsyncIterable<Message> {
@@ -28,13 +28,16 @@ export async function* streamMessages(bytes: AsyncIterable<Buffer>, onOpenEnd: (
     return whole
   }
 
+  const nextInteger = async (): Promise<number> => (await extend(Buffer.alloc(0), 4)).readInt32LE(0)
+
   try {
-    while (await hasMore()) {
-      const prefix = await extend(Buffer.alloc(0), PREFIX)
-      ensure(prefix.readInt32LE(0) === MARKER, 'A message lacks its marker.')
-      const length = prefix.readInt32LE(4)
+    for (let hasMarkers: boolean | undefined; await hasMore();) {
+      const first = await nextInteger()
+      hasMarkers ??= first === MARKER
+      ensure(hasMarkers === (first === MARKER), 'A message lacks its marker.')
+      const length = hasMarkers ? await nextInteger() : first
       if (length === 0) return ensure(!(await hasMore()), 'The stream ends, but the file goes on.')
-      const head = await extend(prefix, length)
+      const head = withMarker(await extend(Buffer.alloc(0), length))
       yield inspectMessage(await extend(head, bodyLength(head.subarray(PREFIX))))
     }
     onOpenEnd()

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path/posix'
 import picomatch from 'picomatch'
 import type { RunContext } from '../../core/context.js'
 import { plural } from '../../core/numbers.js'
+import { CARD_YAML } from '../card.js'
 import { formatByName } from '../detect.js'
 import { FILE_FAULTS } from '../file-faults.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from '../folder.js'
@@ -75,7 +76,9 @@ async function findOnHub(
   const prefix = base === '' ? '' : `${base}/`
   const listed = new Map(listing.files.map((file) => [file.path.slice(prefix.length), file]))
   const inside = [...listed.keys()].sort()
-  const matches = isGlob ? picomatch(glob, { posix: true }) : (path: string) => !/(^|\/)\./.test(path)
+  const matches = isGlob
+    ? picomatch(glob, { posix: true })
+    : (path: string) => path === CARD_YAML || !/(^|\/)\./.test(path)
   const paths = inside.filter((path) => matches(path))
   if (isGlob && paths.length === 0) throw noMatch(source, folder, inside)
   const fetch = (path: string): Promise<string> => fetchFile(address, snapshot, prefix + path, signal)
