@@ -86,6 +86,39 @@ plantInRelease('chat-template-changed', 'an edited template', ({ config }, { pic
   config.chat_template = TEMPLATE.replace(pick(['\n', '{{ eos_token }}', ':']), '')
 })
 
+plantInRelease('encoding-changed', 'a new merge of two old tokens', ({ definition }, dice) => {
+  const { vocab, merges } = definition.model
+  const words = mergedTokens(definition).filter((token) => /^[a-z]{2}$/.test(token))
+  const [left, right] = ['q', dice.pick(words.filter((word) => !(`q${word}` in vocab) && !word.startsWith('u')))]
+  const id = Object.keys(vocab).length
+  definition.added_tokens = definition.added_tokens.filter(({ content }) => content in vocab)
+  vocab[left + right] = id
+  merges.push([left, right])
+})
+
+plantInRelease('encoding-changed', 'a class that splits in another way', ({ definition, config }) => {
+  Object.assign(
+    config,
+    definition.model.byte_fallback ? { tokenizer_class: 'GemmaTokenizer' } : { tokenizer_class: 'Qwen2Tokenizer' },
+  )
+})
+
+plantInRelease('stop-tokens-changed', 'a generation config with another stop token', (files, dice) => {
+  const id = files.definition.model.vocab[dice.pick(mergedTokens(files.definition))]
+  files.others = { [dice.pick(['generation_config.json', 'config.json'])]: { eos_token_id: id } }
+  return `${id} `
+})
+
+quiet('a template that gains generation tags', async (dice) => {
+  const name = rotate(dice, LOSSLESS)
+  const files = release(name)
+  files.config.chat_template = TEMPLATE.replace(
+    "{{ m['content'] }}",
+    "{% generation %}{{ m['content'] }}{% endgeneration %}",
+  )
+  await dice.expect(await loadTokenizer(folderOf(files))).toBeCompatibleWith(await previous(name))
+})
+
 quiet('a reformatted file, with steps that act alike', async (dice) => {
   const name = rotate(dice, LOSSLESS)
   const { definition, config } = release(name)

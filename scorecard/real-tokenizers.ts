@@ -39,8 +39,8 @@ export function earlyFiles(name, merges = 1500) {
   }
 }
 
-export function folderOf({ definition, config }) {
-  return write({ 'tokenizer.json': definition, 'tokenizer_config.json': config })
+export function folderOf({ definition, config, others = {} }) {
+  return write({ 'tokenizer.json': definition, 'tokenizer_config.json': config, ...others })
 }
 
 export const early = once((name, merges = 1500) => loadTokenizer(folderOf(earlyFiles(name, merges))))

@@ -89,3 +89,18 @@ quiet('a delimiter before each document', async (dice) => {
   const { data, tokenizer } = await written(dice, ALL, (ids) => [ids.at(-1), ...ids.slice(0, -1)])
   await dice.expect(data).toHaveSoundShards({ tokenizer, documents: 80 })
 })
+
+plant('mixed-tokenizers', "one of datatrove's shards is from another tokenizer", async (dice) => {
+  const { tokenizer, documents } = await someTokens(dice)
+  const odd = 1 + below(dice, 3)
+  const files = [0, 1, 2, 3].map((i) => {
+    const own = documents.slice(i * 10, i * 10 + 10)
+    const metadata = `${i === odd ? 'org/other' : 'org/model'}|2\n${own.flat().length}\n1 kT`
+    return { ...datatrove(String(i), own), [`${i}.ds.metadata`]: metadata }
+  })
+  const folder = write(Object.assign({}, ...files))
+  return {
+    check: () => dice.expect(shards(folder)).toHaveSoundShards({ tokenizer }),
+    at: { file: `${folder}/${odd}.ds` },
+  }
+})

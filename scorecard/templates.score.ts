@@ -103,6 +103,14 @@ onRow('template-not-prefix-preserving', 'the last question gets a hint', {
   head: rewriteText("('Be brief. ' if loop.revindex == 2 else '') + m.content"),
   bad: (pick) => pick(MULTI),
 })
+onRow('stray-null', "another tool's key as a null, as an export from Parquet leaves it", {
+  suits: named(/qwen2_5\b|qwen3\b|glm4/),
+  bad: (pick) => {
+    const row = structuredClone(withResult(pick(CALLS)))
+    row.tools[0].function.parameters.properties.island = null
+    return row
+  },
+})
 onRow('tool-arguments-double-encoded', 'a real template prints a string as JSON', {
   suits: named(/qwen2_5|Nemo|gptoss/),
   bad: call({ asString: true }),

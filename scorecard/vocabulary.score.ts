@@ -1,6 +1,6 @@
 import { loadTokenizer } from 'vitest-llm-data'
 import { plant, quiet } from './harness.ts'
-import { below, rotate } from './real-text.ts'
+import { below, rotate, sample } from './real-text.ts'
 import * as real from './real-tokenizers.ts'
 
 const { addToken, dropMerges, dropToken, earlyFiles, folderOf, LOSSLESS, mergedTokens, sizeOf } = real
@@ -42,6 +42,23 @@ plantInFiles('special-token-split', 'an EOS that is not among the added tokens',
 
 plantInFiles('special-token-missing', 'a configured token that does not exist', ({ config }, { pick }) => {
   return (config[pick(['eos_token', 'bos_token', 'pad_token'])] = pick(['<|end_of_text|>', '<eos>', '<|eot_id|>']))
+})
+
+plantInFiles('files-disagree', "an ordinary token as the model's EOS", (files, dice) => {
+  const id = files.definition.model.vocab[dice.pick(mergedTokens(files.definition))]
+  files.others = { 'config.json': { eos_token_id: id } }
+  return 'eos_token_id in config.json'
+})
+
+plantInFiles('files-disagree', 'a vocab.json from before two tokens changed places', (files, dice) => {
+  const { vocab } = files.definition.model
+  const [a, b] = sample(dice, mergedTokens(files.definition), 2)
+  files.others = { 'vocab.json': { ...vocab, [a]: vocab[b], [b]: vocab[a] } }
+  return wholeId(vocab[a])
+})
+
+plantInFiles('tokenizer-class-differs', 'a class with other steps than the file', ({ definition, config }) => {
+  return (config.tokenizer_class = definition.model.byte_fallback ? 'GemmaTokenizer' : 'Qwen2Tokenizer')
 })
 
 plantInFiles('byte-not-covered', 'one byte without a token', ({ definition }, dice) => {

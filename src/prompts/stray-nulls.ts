@@ -54,7 +54,7 @@ function pruneCall(call: unknown, tools: Conversation['tools']): unknown {
   const tool = tools?.map(functionOf).find((each) => each.name === name)
   const prune: Prune = (holder) =>
     rebuild(holder, (key, value) => {
-      if (key === 'arguments' && value !== null) return pruneArguments(value, tool?.parameters ?? tool?.input_schema)
+      if (key === 'arguments') return pruneArguments(value ?? {}, tool?.parameters ?? tool?.input_schema)
       return prune(value ?? undefined)
     })
   return prune(call)

@@ -33,6 +33,12 @@ function splitOf(word: string): string {
   return [...WORDS_OF_SPLIT].find(([, words]) => words.split('|').includes(word))![0]
 }
 
+/** Whether its name marks it for another split than this one. */
+export function isOfOtherSplit(member: Member, split: string): boolean {
+  const word = splitWordIn(member.split ?? '')
+  return member.split !== split && word !== undefined && splitOf(word) !== split
+}
+
 export function subsetOf(folders: string[]): string {
   return folders.filter((name) => name !== 'data').join('/') || 'default'
 }

@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.js'
 import { is, type Rules } from '../core/options.js'
 import { listSome, quote } from '../core/quote.js'
 import { formatByName } from './detect.js'
-import { isTorn, loadedAs, type Member } from './split-names.js'
+import { isOfOtherSplit, isTorn, loadedAs, type Member } from './split-names.js'
 
 export interface SplitOptions {
   /** Which split to read, such as `train`. Required for a folder that holds several. */
@@ -73,7 +73,7 @@ export function choose(
 
   if (split === 'train' && placed.length === 0) return paths
   const named = placed.filter((member) => member.split === split || member.word === split).map(({ path }) => path)
-  const chosen = kind === 'folder' ? asLoaded(named, split, paths, subset, source) : named
+  const chosen = kind === 'folder' ? asLoaded(named, split, kept, subset, source) : named
   if (chosen.length === 0) throw missing(source, 'split', split, splits)
   const taken = new Set(chosen)
   const unplaced = kept
@@ -83,33 +83,35 @@ export function choose(
   return chosen
 }
 
-/** What `load_dataset` reads, where it knows the split. It must not leave out a file that is `named` for that. */
+/** What `load_dataset` reads, where it knows the split. That must not go against what the names say. */
 function asLoaded(
   named: string[],
   split: string,
-  paths: string[],
+  members: Member[],
   subset: string | undefined,
   source: string,
 ): string[] {
   // A subset's folder is its `data_dir`, whose own name does not count.
   const top = subset?.split('/').at(-1)
-  const inside = (path: string): string =>
-    path
-      .split('/')
-      .slice(path.split('/').indexOf(top!) + 1)
-      .join('/')
-  const data = paths.filter((path) => formatByName(path))
+  function inside({ path }: Member): string {
+    const steps = path.split('/')
+    return steps.slice(steps.indexOf(top!) + 1).join('/')
+  }
+  const data = members.filter(({ path }) => formatByName(path))
   const wanted = new Set(loadedAs(split, data.map(inside)))
-  const loaded = new Set(data.filter((path) => wanted.has(inside(path))))
-  if (loaded.size === 0) return named
-  const left = named.filter((path) => formatByName(path) && !loaded.has(path))
+  const loaded = data.filter((member) => wanted.has(inside(member)))
+  if (loaded.length === 0) return named
+
+  const stranger = loaded.find((member) => isOfOtherSplit(member, split))
+  if (stranger) throw askForPattern(source, `load_dataset takes ${stranger.path} into the split ${split}.`)
+  const paths = new Set(loaded.map(({ path }) => path))
+  const left = named.filter((path) => formatByName(path) && !paths.has(path))
   if (left.length > 0)
     throw askForPattern(
       source,
-      `load_dataset leaves ${listSome(left, 4)} out of the split ${split}, and reads ${listSome([...loaded], 4)}.`,
+      `load_dataset leaves ${listSome(left, 4)} out of the split ${split}, and reads ${listSome([...paths], 4)}.`,
     )
-  const ofName = new Set(named)
-  return paths.filter((path) => loaded.has(path) || ofName.has(path))
+  return [...new Set([...paths, ...named])].sort()
 }
 
 function namesOf(members: Member[], key: 'split' | 'subset'): string[] {

@@ -57,7 +57,7 @@ describe.runIf(has.slow)("written by datatrove's own steps", () => {
         tokens: tokens[name.split('/')[0]],
         strict: true,
       })
-      expect((await collect(shards(`${folder}/${name}`, { sequenceLength: 4 }))).length).toBeGreaterThan(0)
+      await expect(shards(`${folder}/${name}`, { sequenceLength: 4 })).toHaveTokenIdsInRange({ tokenizer })
     },
   )
 

@@ -180,8 +180,7 @@ describe('a class that gives other ids', () => {
       [{}, QWEN],
     ]) {
       await expect(await loadTokenizer(model({}, now))).not.toBeCompatibleWith(model({}, before))
-      expect(lastReport(task).findings[0]).toMatchObject({
-        code: 'encoding-changed',
+      expect(lastReport(task).findings.find(({ code }) => code === 'encoding-changed')).toMatchObject({
         cause: expect.stringContaining('Qwen2Tokenizer'),
       })
     }

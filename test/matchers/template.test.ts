@@ -367,3 +367,11 @@ test('a null content is advised only where transformers would then print the cal
   expect(await fixUnder('undefined')).toContain('content: null')
   expect(await fixUnder('none')).not.toContain('content: null')
 })
+
+test('a template that takes only parts is probed with parts, and still fails on rows of plain text', async ({
+  task,
+}) => {
+  const template = turns('{% for part in m.content %}{{ part.text }}{% endfor %}') + PROMPT
+  expect(errors(await findings(task, { template }))).toEqual([])
+  expect(errors(await findings(task, { template, on: rows }))).toContain('e content-dropped 2')
+})

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { conversations, dataset } from 'vitest-llm-data'
-import { codesOf, collect, failure, fileWith, folderWith, has, python, SHARED, vectors } from '../support/index.ts'
+import { codesOf, collect, failure, fileWith, SHARED, vectors } from '../support/index.ts'
 
 const user = (content) => ({ role: 'user', content })
 const assistant = (content) => ({ role: 'assistant', content })

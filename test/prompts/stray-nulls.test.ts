@@ -44,6 +44,7 @@ const SETS = {
 }
 
 const WRITE = `
+import torch  # First, or pyarrow loads a C++ library that is too old for it.
 import pyarrow as pa, pyarrow.parquet as pq
 from datasets import Dataset, load_dataset
 from transformers import AutoTokenizer
@@ -92,7 +93,7 @@ describe.runIf(has.slow)('nulls that a table adds', () => {
       await expect(on).toBeWellFormedConversations()
       await expect(tokenizer).not.toHaveSoundChatTemplate({ on, template })
       expect(codesOf(task)).toEqual({ 'stray-null': 2 })
-      expect(lastReport(task).findings[0].cases[0].evidence.trained).toContain('"island": null')
+      expect(lastReport(task).findings[0].cases[0].evidence.trained).toContain(String.raw`\"island\": null`)
     },
   )
 
@@ -119,17 +120,18 @@ describe.runIf(has.slow)('nulls that a table adds', () => {
   })
 
   test('a side of a pair keeps them too', async () => {
-    const [{ chosen }] = (await textsOf(preferencePairs(`${folder}/pairs.parquet`))) as any
+    const [{ chosen }] = (await textsOf(preferencePairs(`${folder}/pairs.parquet`))) as never
     expect(chosen.text).toContain('"island": null')
   })
 })
 
-test('in rows that were typed, a null is stray only under a key that its tool lacks', async () => {
+test('in rows that were typed, a null is stray only under a key that its tool lacks, or in place of all arguments', async () => {
   const template =
     '{% for m in messages %}{{ m.content }}{{ m.tool_calls | default([]) | tojson }}<|im_end|>{% endfor %}{{ tools | tojson }}'
   const check = async (row) =>
     expect(await load()).toHaveSoundChatTemplate({ on: [row], template, allow: ['template-not-prefix-preserving'] })
   await check(calling(TIDE, { port: null }))
   await check(calling(tool('tide', { port: { type: 'string', default: null } }), { port: 'Oban' }))
-  expect(await failure(check(calling(TIDE, { port: 'Oban', island: null })))).toContain('error stray-null')
+  for (const values of [{ port: 'Oban', island: null }, null])
+    expect(await failure(check(calling(TIDE, values)))).toContain('error stray-null')
 })

@@ -45,6 +45,11 @@ const LAYOUTS: [string, object, RegExp?][] = [
     named('data/train-00000-of-00001.jsonl data/train.jsonl'),
     /load_dataset leaves data\/train.jsonl out/,
   ],
+  [
+    'splits below a folder with such a word',
+    named('eval_suite/train.jsonl eval_suite/test.jsonl'),
+    /takes eval_suite\/train.jsonl into/,
+  ],
   ['languages without a card', named('en/test.jsonl de/test.jsonl'), /several subsets: de, en/],
   ['a card with two patterns for a split', { ...named(THREE), ...card(SPLITS) }],
   ['a card from Windows', { ...named(THREE), 'README.md': card(SPLITS)['README.md'].replaceAll('\n', '\r\n') }],

@@ -95,8 +95,9 @@ async function readMetadata({ name, path }: LocalFile): Promise<Metadata> {
 }
 
 /** With `max_tokens_per_file`, datatrove opens the next file as soon as one is full, also after its last document. */
-export function isSpareShard(name: string): boolean {
-  return /\d{5}_(?!00000)\d{5}_(doc|chunk)_shuffled\.ds$/.test(name)
+export async function isSpareShard({ name, metadata }: Shard): Promise<boolean> {
+  const isLater = /\d{5}_(?!00000)\d{5}_(doc|chunk)_shuffled\.ds$/.test(name)
+  return isLater && metadata !== undefined && (await readMetadata(metadata)).tokens === 0
 }
 
 /**

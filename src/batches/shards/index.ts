@@ -10,7 +10,7 @@ import { toPath } from '../../sources/paths.js'
 import { expectFiles, isPath, placeOf, type Paths } from '../../sources/source.js'
 import { SPLIT_RULES, type SplitOptions } from '../../sources/splits.js'
 import { cutBatches, type ShardBatch } from './cut.js'
-import { watchTokenizers } from './datatrove.js'
+import { isSpareShard, watchTokenizers } from './datatrove.js'
 import { pickShards, ShardFinder } from './list.js'
 import { ID_DTYPES, SHARD_FORMATS, type Shard, type ShardSettings } from './shard.js'
 
@@ -76,6 +76,7 @@ export function shards(source: Paths, options: ShardsOptions = {}): Handle<Shard
     for (const [i, file] of files.entries()) {
       if (i > 0) context.progress.share = Math.max(context.progress.share ?? 0, i / files.length)
       const shard = await finder.describe(file, masks?.[i])
+      if (file.size === 0 && (await isSpareShard(shard))) continue
       await compareTokenizer(shard)
       yield shard
     }

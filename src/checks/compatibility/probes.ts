@@ -31,11 +31,11 @@ function tokenTexts(tokenizer: LoadedTokenizer | undefined, except?: LoadedToken
   if (!files) return []
   const known = except && partsOf(except).engine.vocabulary!.ids
   const spell = speller(files.file.definition)
-  const { tokens, specialIds } = engine!.vocabulary!
+  const { tokens, specialIds, addedIds } = engine!.vocabulary!
   const byteLevel = isByteLevel(files.file.definition)
   return [...tokens].flatMap(([id, token]) => {
     if (known?.has(token)) return []
-    if (specialIds.has(id)) return [token, `a ${token} b`, `a${token}b`]
+    if (specialIds.has(id) || addedIds.has(id)) return [token, `a ${token} b`, `a${token}b`]
     const { text } = spell(token)
     if (text === undefined) return []
     // Where the start of a text gets a space or begins a word, the token needs something before it.

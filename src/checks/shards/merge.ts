@@ -1,4 +1,3 @@
-import { isSpareShard } from '../../batches/shards/datatrove.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
 import { createReport, MAX_CASES, type CheckReport } from '../../core/report.js'
@@ -64,7 +63,7 @@ export function mergeShards(
 
   const unread = new RowFaults()
   for (const { file, tokens: count, mismatch, faults } of results) {
-    if (count === 0 && !mismatch && !isSpareShard(file)) unread.addFile(FILE_FAULTS.empty, { location: { file } })
+    if (count === 0 && !mismatch) unread.addFile(FILE_FAULTS.empty, { location: { file } })
     unread.merge(faults)
   }
   if (packed && options.packed === undefined && results.some(({ kind }) => kind === 'rows'))

@@ -30,10 +30,13 @@ export async function examine(conversation: Conversation, bench: Bench): Promise
   const stored = bench.render(conversation)
   const meant = withoutStrayNulls(conversation)
   const plain = meant === conversation ? stored : bench.render(meant)
+  if (typeof plain !== 'string') return examineRendered(conversation, stored, bench)
   const examined = await examineRendered(meant, plain, bench)
-  if (typeof plain === 'string' && plain !== stored) {
+  if (plain !== stored) {
     const describe = (): { evidence: Evidence } =>
-      typeof stored === 'string' ? { evidence: contrast({ trained: stored, meant: plain }) } : wordsOf(stored)
+      typeof stored === 'string'
+        ? { evidence: contrast({ trained: stored, meant: plain }, /null|None/) }
+        : wordsOf(stored)
     examined.symptoms.push({ fault: FAULTS.strayNull, describe })
   }
   return examined
@@ -119,9 +122,10 @@ function promptAndTraining(conversation: Conversation, last: number, render: Ren
   }
 }
 
-/** Two texts, where they part. */
-function contrast(texts: Record<string, string | Error>): Evidence {
+/** Two texts, where they part, or else at what is `sought` in the first just after that. */
+function contrast(texts: Record<string, string | Error>, sought?: RegExp): Evidence {
   const [a = '', b = ''] = Object.values(texts).map(String)
-  const [around] = firstDifference(a, b)
+  const [parting] = firstDifference(a, b)
+  const around = parting + (sought?.exec(a.slice(parting, parting + 60))?.index ?? 0)
   return Object.fromEntries(Object.entries(texts).map(([label, text]) => [label, quote(String(text), { around })]))
 }

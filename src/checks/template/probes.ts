@@ -22,17 +22,15 @@ const isLoss = ({ fault }: Symptom): boolean => LOSSES.has(fault.code) && fault.
 const isRefusal = ({ raised }: Symptom): boolean => raised === true
 
 /** Examines conversations of our own. What a template merely does not offer is a warning, as no data may need it. */
-export async function runProbes(bench: Bench, prepare: (probe: Conversation) => Conversation): Promise<Probed[]> {
+export async function runProbes(bench: Bench, asGiven: (probe: Conversation) => Conversation): Promise<Probed[]> {
+  const takesOnlyParts =
+    !printsAny(bench, { messages: PLAIN }, ['text']) && printsAny(bench, { messages: PARTS }, ['part'])
+  const prepare = (probe: Conversation): Conversation => asGiven(takesOnlyParts ? inParts(probe) : probe)
   const run = async (name: string, probe: Conversation): Promise<Probed> => ({
     name,
     ...(await examine(prepare(probe), bench)),
   })
-  const prints = (probe: Conversation, ...pieces: Mark['piece'][]): boolean => {
-    const marked = markConversation(prepare(probe))
-    const text = bench.render(marked)
-    const found = findMarks(typeof text === 'string' ? text : '')
-    return marked.marks.some(({ piece, word }) => pieces.includes(piece) && found.has(word))
-  }
+  const prints = (probe: Conversation, ...pieces: Mark['piece'][]): boolean => printsAny(bench, prepare(probe), pieces)
 
   // Losing a call is an error only in the first form, and only if no form works.
   const forms = await Promise.all(TOOL_FORMS.map(([name, probe]) => run(name, probe)))
@@ -59,6 +57,21 @@ export async function runProbes(bench: Bench, prepare: (probe: Conversation) => 
     ),
     excuse(await run('content as parts', { messages: PARTS }), isLoss),
   ]
+}
+
+function printsAny({ render }: Bench, probe: Conversation, pieces: Mark['piece'][]): boolean {
+  const marked = markConversation(probe)
+  const text = render(marked)
+  const found = findMarks(typeof text === 'string' ? text : '')
+  return marked.marks.some(({ piece, word }) => pieces.includes(piece) && found.has(word))
+}
+
+/** As the processor of a model for pictures hands text to its template. */
+function inParts(probe: Conversation): Conversation {
+  const messages = probe.messages.map((message) =>
+    typeof message.content === 'string' ? { ...message, content: [{ type: 'text', text: message.content }] } : message,
+  )
+  return { ...probe, messages }
 }
 
 function excuse(probed: Probed, applies: (symptom: Symptom) => boolean): Probed {

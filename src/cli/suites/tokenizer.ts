@@ -3,6 +3,7 @@ import { checkVocabulary } from '../../checks/vocabulary/check.js'
 import { UsageError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
 import { templateOf } from '../../prompts/template/index.js'
+import { warnOfClass } from '../../tokenizers/class-difference.js'
 import { ENCODING_NAMES } from '../../tokenizers/files/encodings.js'
 import { load, type TokenizerOptions } from '../../tokenizers/load.js'
 import type { Flags } from '../arguments.js'
@@ -42,7 +43,10 @@ export async function addTokenizer(
   survey.say(`${facts.join(', ')}.`)
 
   const code = file.declare('tokenizer', new Code(`await ${file.call('loadTokenizer', path, options).text}`))
-  await survey.check((context) => checkVocabulary(loaded, undefined, context))
+  await survey.check(async (context) => {
+    await warnOfClass(loaded, context)
+    return checkVocabulary(loaded, undefined, context)
+  })
   if (hasTemplate && probeTemplate)
     await survey.check((context) => checkChatTemplate(loaded, undefined, { released: true }, context))
   const onConversations = commented(

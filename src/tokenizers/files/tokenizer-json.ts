@@ -65,7 +65,14 @@ export function readTokenizerJson(file: ModelFile): TokenizerFile {
 /** The same file with other parts. */
 export function redefine({ name, definition: own }: TokenizerFile, parts: Partial<Definition>): TokenizerFile {
   const definition = { ...own, ...parts }
-  return { name, json: JSON.stringify(definition), definition }
+  // Only an engine needs the text, which takes a while to write.
+  return {
+    name,
+    definition,
+    get json() {
+      return JSON.stringify(definition)
+    },
+  }
 }
 
 /** The steps of a normalizer, pre-tokenizer, post-processor or decoder, with sequences flattened. */
