@@ -1,7 +1,6 @@
 // The `configs` of a dataset card, read as `load_dataset` of datasets 5.2 reads them.
 import { readFile } from 'node:fs/promises'
 import { join, normalize } from 'node:path/posix'
-import picomatch from 'picomatch'
 import { InputError, messageOf } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
 import type { Folder } from './saved.js'
@@ -29,7 +28,8 @@ export async function readCard(folder: Folder): Promise<Card | undefined> {
     const text = await readFile(await folder.fetch(path), 'utf8').catch((error: unknown) =>
       Promise.reject(malformed(file, 'It cannot be read.', error)),
     )
-    const yaml = path === CARD_YAML ? text : /^\s*---[ \t]*\r?\n([^]*?)\r?\n---[ \t]*(\r?\n|$)/.exec(text)?.[1]
+    const yaml =
+      path === CARD_YAML ? text : /^\s*---[ \t]*\n([^]*?)\n---[ \t]*(\n|$)/.exec(text.replace(/\r\n?/g, '\n'))?.[1]
     if (!yaml?.includes('configs')) continue
     const { configs } = await parseYaml(file, yaml)
     if (configs == null || (Array.isArray(configs) && configs.length === 0)) continue
@@ -93,10 +93,4 @@ function malformed(file: string, problem: string, error?: unknown): InputError {
     evidence: error === undefined ? undefined : messageOf(error).slice(0, 300),
     fix: 'Mend it, as load_dataset needs too, or name the files with a pattern.',
   })
-}
-
-/** Only `*`, `?` and `[…]` are special in a card's pattern. */
-export function matching(pattern: string, paths: readonly string[]): string[] {
-  const matches = picomatch(pattern.replace(/[(){}|]/g, '\\$&'), { posix: true, nonegate: true })
-  return paths.filter((path) => matches(path))
 }

@@ -2,13 +2,13 @@ import { basename } from 'node:path/posix'
 import type { RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
-import { matching, readCard, type Card } from './card.js'
+import { filesOfCard } from './card-files.js'
+import { readCard } from './card.js'
 import { formatByName } from './detect.js'
-import { FILE_FAULTS } from './file-faults.js'
 import { findSaved, type Folder } from './saved.js'
 import { findMissingShards } from './series.js'
 import { placeByName } from './split-names.js'
-import { choose, pickName, type SplitOptions } from './splits.js'
+import { choose, type SplitOptions } from './splits.js'
 
 const NEVER_DATA =
   /(^|\/)(\.|__[^/]*\/|(_SUCCESS|_(common_)?metadata|(readme|licen[cs]e)(\.(md|txt|rst))?|(config|dataset_infos?)\.json)$)/i
@@ -35,6 +35,11 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
     : choose(members, options, saved.length > 0 ? 'saved' : 'folder', folder.name, context)
   if (!card) findMissingShards(files, folder.name, context)
   if (options.pick) return files
+  const formats = new Set(files.flatMap((path) => formatByName(path)?.replace('jsonl', 'json') ?? []))
+  if (formats.size > 1)
+    context.notes.add(
+      `${folder.name} mixes ${[...formats].join(' and ')} files. All were read, but load_dataset takes one format.`,
+    )
   const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
   if (strangers.length > 0 && strangers.length < files.length) {
     throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {
@@ -43,48 +48,6 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
     })
   }
   return files
-}
-
-function filesOfCard(
-  { file, configurations }: Card,
-  paths: string[],
-  { split, subset }: SplitOptions,
-  source: string,
-  context: RunContext,
-): string[] {
-  const defaults = configurations.filter(({ isDefault }) => isDefault)
-  const names = (subset === undefined && defaults.length > 0 ? defaults : configurations).map(({ name }) => name)
-  const wanted = pickName(source, 'subset', subset, names)
-  const { folder, patterns } = configurations.findLast(({ name }) => name === wanted)!
-  if (subset === undefined && configurations.length > 1)
-    context.notes.add(
-      `${source}: of the ${configurations.length} subsets in its card, only the default, ${wanted}, was read.`,
-    )
-
-  const refuse = (what: string): InputError =>
-    new InputError(`It names ${what}, where there is no data file.`, {
-      location: { file },
-      fix: 'Download the rest, correct the card, or name the files with a pattern.',
-    })
-  if (!patterns) {
-    const below = paths.filter((path) => path.startsWith(folder)).map((path) => path.slice(folder.length))
-    if (below.length === 0) throw refuse(folder)
-    // The configuration is the subset, so no folder inside it is another.
-    const members = placeByName(below).map((member) => ({ ...member, subset: wanted }))
-    const files = choose(members, { split }, 'folder', source, context).map((path) => folder + path)
-    findMissingShards(files, source, context)
-    return files
-  }
-
-  const listed = patterns.get(pickName(source, 'split', split, [...patterns.keys()]))!
-  const found = listed.map((pattern) => matching(pattern, paths))
-  if (found.flat().length === 0) throw refuse(listSome(listed, 4))
-  for (const [i, pattern] of listed.entries()) {
-    if (found[i]!.length === 0)
-      context.faults.addFile(FILE_FAULTS.unmatched, { location: { file: `${source}/${pattern}` } })
-    findMissingShards(found[i]!, source, context, (path) => matching(pattern, [path]).length > 0)
-  }
-  return found.flat()
 }
 
 /** Files that the user named, one by one or with a glob: all of them, unless the options ask for a part. */

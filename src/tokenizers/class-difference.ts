@@ -17,7 +17,7 @@ const CLASS_DIFFERS: RowFault = {
   what: 'whose class gives other ids in transformers than its file does',
   cause:
     'transformers 5 builds the steps of the tokenizer_class, and takes only the vocabulary from the file. This check ran the file, so a trainer may get other ids than were checked.',
-  fix: 'To have both run the file, set "tokenizer_class": "TokenizersBackend" in tokenizer_config.json.\nTo check what transformers builds, load what its save_pretrained() wrote.',
+  fix: 'To have both run the file, set "tokenizer_class": "PreTrainedTokenizerFast" in tokenizer_config.json. The model_type of Qwen 2 and 3.5 overrules that.\nTo check what transformers builds, load what its save_pretrained() wrote.',
 }
 
 const examples = new WeakMap<LoadedTokenizer, Promise<Case | undefined>>()

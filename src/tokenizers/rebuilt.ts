@@ -8,6 +8,7 @@ import type { Step } from './files/conversion.js'
 import { familyOf, type Family } from './files/families.js'
 import { placeTokens, withDefaults } from './files/special-tokens.js'
 import { addedTokensOf, modelVocabulary, redefine, stepsOf, type Definition } from './files/tokenizer-json.js'
+import { PIECES } from './probe-texts.js'
 import { startEngine } from './start.js'
 import { createTokenizer, partsOf, type LoadedTokenizer, type TokenizerFiles } from './tokenizer.js'
 
@@ -31,11 +32,15 @@ async function build(tokenizer: LoadedTokenizer): Promise<LoadedTokenizer | unde
   const rebuilt = family && rebuild(files, family)
   if (!rebuilt) return undefined
   if (isDeepStrictEqual(outline(rebuilt), outline(files))) return tokenizer
-  // A class that does not fit the vocabulary cannot be built in Python either.
-  const started = await startEngine(rebuilt, false).catch((error: unknown) =>
-    isInputError(error) ? undefined : Promise.reject(error),
-  )
-  return started && createTokenizer({ ...parts, ...started })
+  try {
+    const built = createTokenizer({ ...parts, ...(await startEngine(rebuilt, false)) })
+    await built.encode(PIECES.join(' '))
+    return built
+  } catch (error) {
+    // A class that does not fit the vocabulary cannot be built in Python either, or fails on an unknown character.
+    if (isInputError(error)) return undefined
+    throw error
+  }
 }
 
 function rebuild(files: TokenizerFiles, family: Family): TokenizerFiles | undefined {

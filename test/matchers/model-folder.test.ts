@@ -111,6 +111,24 @@ describe('files that disagree', () => {
       ['error'],
     ],
     ['older files that agree', () => model({ 'vocab.json': vocab, 'merges.txt': mergesText(merges) }), []],
+    [
+      'a vocab.txt with a line twice',
+      () =>
+        model(
+          { 'vocab.txt': '[UNK]\na\na\n' },
+          { eos_token: undefined },
+          {
+            model: {
+              type: 'WordPiece',
+              vocab: { '[UNK]': 0, a: 2 },
+              unk_token: '[UNK]',
+              continuing_subword_prefix: '##',
+              max_input_chars_per_word: 9,
+            },
+          },
+        ),
+      [],
+    ],
     ['a vocab.json that lacks a token', () => model({ 'vocab.json': { ...vocab, a: undefined } }), ['error']],
     ['a merges.txt that lacks a merge', () => model({ 'merges.txt': mergesText(merges.slice(0, -1)) }), ['error']],
     [
@@ -184,6 +202,17 @@ describe('a class that gives other ids', () => {
         cause: expect.stringContaining('Qwen2Tokenizer'),
       })
     }
+  })
+
+  test('a bare file is not held to the class of the previous release', async () => {
+    await expect(await loadTokenizer(folderWith({ 'v2.json': definition }) + '/v2.json')).toBeCompatibleWith(
+      model({}, QWEN),
+    )
+  })
+
+  test('one that cannot encode with this vocabulary does not stop a check', async ({ task }) => {
+    await expect(await loadTokenizer(model({}, { tokenizer_class: 'BertTokenizer' }))).toRoundTrip(['Hello'])
+    expect(lastReport(task).notes).toContainEqual(expect.stringContaining('We cannot reproduce the tokenizer class'))
   })
 
   test('one that we cannot reproduce is noted, and may not change', async ({ task }) => {

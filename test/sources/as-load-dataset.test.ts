@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest'
 import { corpus } from 'vitest-llm-data'
 import { startHub } from '../support/hub-server.ts'
-import { codesOf, collect, failure, folderWith, has, jsonLines, python } from '../support/index.ts'
+import { codesOf, collect, failure, folderWith, has, jsonLines, lastReport, python } from '../support/index.ts'
 
 /** Files that each hold their own path. */
 const named = (paths) => Object.fromEntries(paths.split(' ').map((path) => [path, jsonLines([{ text: path }])]))
@@ -176,4 +176,12 @@ test.for([
   ['- config_name: a\n  data_files:\n  - split: train', 'each with a path'],
 ])('a card that leaves it open is an error: %j', async ([yaml, message]) => {
   expect(await failure(collect(corpus(folderWith({ ...named('a.jsonl'), ...card(yaml) }))))).toContain(message)
+})
+
+test.for([
+  [{ ...named(THREE), ...card(SPLITS) }, 'not in its card, and so not read: data/test-old.jsonl'],
+  [{ ...named('train.jsonl'), 'train.csv': 'text\nb\n' }, 'All were read, but load_dataset takes one format'],
+] as const)('files that the trainer may not get are noted', async ([files, note], { task }) => {
+  await expect(corpus(folderWith(files), { split: 'train' })).toHaveCleanText()
+  expect(lastReport(task).notes).toContainEqual(expect.stringContaining(note))
 })

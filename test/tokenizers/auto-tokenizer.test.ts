@@ -93,6 +93,11 @@ const LOCAL: [string, () => string, boolean][] = [
     () => modelFolder('smollm2', { config: as('GPT2Tokenizer'), 'config.json': { model_type: 'granite' } }),
     false,
   ],
+  [
+    'a plain class in place of that of the model',
+    () => modelFolder('bert-base-cased', { 'config.json': { model_type: 'bert' } }),
+    false,
+  ],
   ['GPT-NeoX', () => modelFolder('gpt-neox', { config: as('GPTNeoXTokenizer') }), false],
   ['SmolLM2', () => modelFolder('smollm2', { config: as('GPT2Tokenizer') }), true],
   [

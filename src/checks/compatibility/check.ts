@@ -83,11 +83,12 @@ export async function checkCompatibility(
     renumbered: await shortest(pair, renumbered.slice(0, 1), 'renumbered', signal),
     appendedInDocuments: documents.appended,
   }
+  const inTransformers = await compareInTransformers(pair, probes, kinds, context)
   const findings: Finding[] = [
     ...compareVocabularies(pair, shown, notes),
     ...compareSpecialTokens(pair, notes),
     ...(cases.length > 0 ? [encodingChanged] : []),
-    ...(await compareInTransformers(pair, probes, kinds, context)),
+    ...inTransformers,
     ...(await compareStopTokens(pair, notes)),
     ...(await compareChatTemplates(pair, notes)),
   ]
@@ -98,7 +99,7 @@ export async function checkCompatibility(
     checked: probes.length + documents.all,
     read: `${plural(probes.length, 'built-in probe')}${onText ? ` and ${plural(documents.all, 'document')} from ${corpora.map(({ description }) => description).join(' and ')}` : ''}`,
     expected: `${current.name} gives the ids of ${previous.name}`,
-    measured: `other ids for ${plural(differing.probes, 'probe')}${onText ? ` and ${figure(differing.documents)} of ${plural(documents.all, 'document')}` : ''}`,
+    measured: `other ids for ${plural(differing.probes, 'probe')}${onText ? ` and ${figure(differing.documents)} of ${plural(documents.all, 'document')}` : ''}${inTransformers.length > 0 ? ' by their files, and more as transformers builds them' : ''}`,
     metrics: {
       probes: probes.length,
       documents: documents.all,

@@ -2,6 +2,7 @@ import type { RunContext } from '../../core/context.js'
 import { plural } from '../../core/numbers.js'
 import { finding, MAX_CASES, type Finding } from '../../core/report.js'
 import { asTransformersBuilds } from '../../tokenizers/rebuilt.js'
+import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { addedSpecialTokens, differences, shortest, type Difference, type Pair } from './differences.js'
 import { changedSettings } from './settings.js'
 
@@ -15,6 +16,7 @@ export async function compareInTransformers(
   known: (Difference | undefined)[],
   { signal, notes }: RunContext,
 ): Promise<Finding[]> {
+  if (!isConfigured(files.current) || !partsOf(files.previous).files) return []
   const [current, previous] = await Promise.all([
     asTransformersBuilds(files.current),
     asTransformersBuilds(files.previous),
@@ -25,7 +27,7 @@ export async function compareInTransformers(
   if (!current || !previous) {
     const summary =
       'a class that we cannot reproduce is set up in another way, so the ids in transformers are not known'
-    return settings ? [finding('encoding-changed', { summary, cause, fix: FIX })] : []
+    return settings && isConfigured(files.previous) ? [finding('encoding-changed', { summary, cause, fix: FIX })] : []
   }
 
   const pair = { current, previous }
@@ -42,4 +44,10 @@ export async function compareInTransformers(
   const count = around.length + split.length + renumbered.length
   const summary = `other ids in transformers for ${plural(count, 'probe')} on which the files agree`
   return [finding('encoding-changed', { count, summary, cases: cases.slice(0, MAX_CASES), cause, fix: FIX })]
+}
+
+/** An object or a bare file says nothing of its class. */
+function isConfigured(tokenizer: LoadedTokenizer): boolean {
+  const { files } = partsOf(tokenizer)
+  return files !== undefined && (files.autoClass !== undefined || Object.keys(files.config.settings).length > 0)
 }

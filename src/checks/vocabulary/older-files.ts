@@ -61,6 +61,8 @@ function otherTokens(listing: Listing | undefined, vocabulary: Vocabulary): (() 
   if (!listing) return []
   const differs = (id: number): boolean => {
     const [now, there] = [vocabulary.tokens.get(id), listing.get(id)]
+    // Of a token that is listed twice, only the later id is kept.
+    if (now === undefined && listing.get(vocabulary.ids.get(there!)!) === there) return false
     // The added tokens are kept in the configuration, where they may take the place of a reserved one.
     return now !== there && !vocabulary.addedIds.has(id) && (there !== undefined || !listing.has(id))
   }

@@ -10,7 +10,7 @@ import { BYTE_TOKEN } from './tables.js'
  */
 export type Rounds = [raw: Map<string, number>, normalized: Map<string, number>]
 
-/** Undefined where one of them could match in a way that we cannot foresee. */
+/** Each token comes once. Undefined where one of them could match in a way that we cannot foresee. */
 export function roundsOf(tokens: (AddedToken & { id: number })[], plan: Plan): Rounds | undefined {
   const rounds: Rounds = [new Map(), new Map()]
   for (const { content, id, special = false, normalized = !special, lstrip, rstrip, single_word } of tokens) {
@@ -25,10 +25,8 @@ export function roundsOf(tokens: (AddedToken & { id: number })[], plan: Plan): R
       plan.cutting.by === 'spaces'
         ? BYTE_TOKEN.test(content)
         : byteLevelBytes(content)?.equals(Buffer.from(content)) === false
-    const repeated = rounds.some((round) => round.has(content))
-    const isPlain = !(lstrip || rstrip || single_word || rewritten || misread || repeated)
-    for (const [i, round] of rounds.entries())
-      if (repeated || i === Number(normalized)) round.set(content, isPlain ? id : HAND_OVER)
+    const isPlain = !(lstrip || rstrip || single_word || rewritten || misread)
+    rounds[normalized ? 1 : 0].set(content, isPlain ? id : HAND_OVER)
   }
   for (const text of plan.unknown) rounds[1].set(text, HAND_OVER)
   return rounds
