@@ -146,7 +146,7 @@ describe.skipIf(!has.slow)('on real tokenizers and text', () => {
     await expect(tokenizer).toHaveCharactersPerTokenWithin([4, 5], web, strict)
     await expect(tokenizer).toHaveNoUnknownTokens(web, strict)
     await expect(tokenizer).toEncodeDeterministically(web, strict)
-    await expect(tokenizer).toSustainThroughput(1, { on: web.take(20), strict: true })
+    await expect(tokenizer).toSustainThroughput(1, { on: web.take(20), ...strict })
   })
 
   test.for([

@@ -20,7 +20,10 @@ async function startWithInit(from, folder) {
   const init = ['--yes', `--package=${from}`, 'vitest-llm-data', 'init', 'data/tokenizer', 'data/en.jsonl']
   const printed = (await outputOf('npx', init, folder)).trim().split('\n').at(-1)!
   const green = await step('sh', ['-c', printed], { cwd: folder })
-  expect([green.status, green.stdout], green.stderr).toEqual([0, expect.stringMatching(/Tests +9 passed \(9\)/)])
+  expect([green.status, green.stdout], green.stderr).toEqual([
+    0,
+    expect.stringMatching(/Tests +9 passed \| 1 skipped \(10\)/),
+  ])
 
   const rows = readFileSync(join(folder, 'data/en.jsonl'), 'utf8')
   writeFileSync(join(folder, 'data/en.jsonl'), `${rows}${rows.split('\n')[0]}\n`)

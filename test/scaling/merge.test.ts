@@ -100,7 +100,7 @@ describe('presets', () => {
   const options = { tokenizer: `${SAMPLE}/tokenizer`, executor: counted }
   const file = fileWith('a.jsonl', jsonLines([{ text: ' ' }, ...Array.from({ length: 1001 }, () => ({ text: 'a b' }))]))
   describePretraining({ ...options, corpus: corpus(file) })
-  describeTokenizerRelease({ ...options, on: corpus(`${SAMPLE}/en.jsonl`) })
+  describeTokenizerRelease({ ...options, on: corpus(`${SAMPLE}/en.jsonl`), checks: { template: false } })
 
   describe('afterwards', () => {
     test('they sent their files, and all that is not blank was checked', ({ task }) => {

@@ -50,6 +50,7 @@ describe('paths', () => {
     const root = folderWith({ 'a.csv': 'My export\nid,text\n1,a\n', 'b.jsonl': '' })
     await expect({ encode: () => [1], decode: () => 'a' }).toRoundTrip(corpus(root), { allow: ['empty-file'] })
     expect(lastReport(task).notes).toEqual([
+      expect.stringContaining('mixes csv and json files'),
       expect.stringContaining('a.csv: the table starts on line 2'),
       'Allowed empty-file: 1 file without any data: b.jsonl',
     ])
