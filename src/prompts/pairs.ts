@@ -11,8 +11,7 @@ import { readCell } from '../sources/formats/cells.js'
 import { recognisedBy } from '../sources/kinds.js'
 import { openSource, type Source } from '../sources/source.js'
 import { isStructWithNull } from '../sources/tables/values.js'
-import { without } from './conversations/cells.js'
-import type { Message, PreferencePair } from './rows.js'
+import { withoutNullKeys, type Message, type PreferencePair } from './rows.js'
 
 export interface PairColumns {
   /** The column of the prompt. By default `prompt`, `question`, `instruction` or the like; without one it is implicit. */
@@ -121,12 +120,7 @@ function isMessage(item: unknown): boolean {
 /** A message with no role is the assistant's. */
 function toMessage(stored: Row): Message {
   // Each column of a table fills its messages with nulls of its own, which would set equal messages apart.
-  const item = isStructWithNull(stored)
-    ? without(
-        stored,
-        Object.keys(stored).filter((key) => stored[key] === null),
-      )
-    : stored
+  const item = isStructWithNull(stored) ? withoutNullKeys(stored) : stored
   if (typeof item.role === 'string' && !('value' in item)) return item as Message
   const { from, value, ...rest } = item
   const role = (item.role ?? from ?? 'assistant') as string

@@ -1,6 +1,6 @@
 import type { RowFault } from '../core/row-faults.js'
 import { isRecord, toJson } from '../core/values.js'
-import { REASONING_FIELDS, textOf, type Message } from './rows.js'
+import { REASONING_FIELDS, reasoningOf, textOf, type Message } from './rows.js'
 import { hasCalls, parsed, withArguments } from './tool-calls.js'
 
 /** Another way to write the same conversation. */
@@ -71,7 +71,6 @@ const REASONING: Remedy = {
     'The template reads reasoning from a field that is missing or empty here, and that transformers does not fill.',
   fix: 'Write the reasoning under each of reasoning_content, thinking and reasoning, or under the one that the template reads.',
   apply(messages) {
-    const reasoningOf = (message: Message): unknown => REASONING_FIELDS.map((field) => message[field]).find(Boolean)
     if (!messages.some(reasoningOf)) return undefined
     return messages.map((each) => ({
       ...each,

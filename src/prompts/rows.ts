@@ -39,6 +39,18 @@ export interface PreferencePair {
 /** The keys under which a message may hold its reasoning. transformers takes the first that is there. */
 export const REASONING_FIELDS = ['reasoning_content', 'thinking', 'reasoning']
 
+/** The first of those fields that is not empty. */
+export function reasoningOf(message: Message): unknown {
+  return REASONING_FIELDS.map((field) => message[field]).find(Boolean)
+}
+
+/** The message itself, if it has no null. */
+export function withoutNullKeys<T extends Record<string, unknown>>(message: T): T {
+  return Object.values(message).includes(null)
+    ? (Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)) as T)
+    : message
+}
+
 export function isMessages(value: unknown): value is Message[] {
   return Array.isArray(value) && value.every((each) => isRecord(each) && typeof each.role === 'string')
 }

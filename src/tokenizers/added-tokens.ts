@@ -2,7 +2,7 @@
 import { isRecord } from '../core/values.js'
 import type { AddedToken } from './engines/reference-protocol.js'
 import { specialTokensOf } from './files/special-tokens.js'
-import { addedTokensOf } from './files/tokenizer-json.js'
+import { addedTokensOf, addedTokensWith } from './files/tokenizer-json.js'
 import type { TokenizerFiles } from './tokenizer.js'
 
 /** What decides where a token is found in text, and whether it is special. */
@@ -33,8 +33,6 @@ function configuredTokens({ file, config, hidden, folder }: TokenizerFiles): Add
   return [...listed, ...special.filter(({ content }) => known.size < known.add(content).size)]
 }
 
-/** Each token once, in the order of adding, with its last flags. */
 export function allAddedTokens(files: TokenizerFiles): AddedToken[] {
-  const tokens = [...addedTokensOf(files.file.definition), ...furtherTokens(files)]
-  return [...new Map(tokens.map((token) => [token.content, token])).values()]
+  return addedTokensWith(files.file.definition, furtherTokens(files))
 }

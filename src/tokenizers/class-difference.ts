@@ -4,7 +4,7 @@ import type { Case } from '../core/report.js'
 import type { RowFault } from '../core/row-faults.js'
 import { allAddedTokens } from './added-tokens.js'
 import { encodeTexts } from './encode.js'
-import { mixtures, PIECES } from './probe-texts.js'
+import { mixtures, PIECES, placesOfToken } from './probe-texts.js'
 import { asTransformersBuilds } from './rebuilt.js'
 import { firstMismatch, showTokens } from './show.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
@@ -44,7 +44,7 @@ export function warnOfClassLater(tokenizer: LoadedTokenizer, context: RunContext
 
 async function findExample(own: LoadedTokenizer, built: LoadedTokenizer): Promise<Case | undefined> {
   const added = [own, built].flatMap((each) =>
-    allAddedTokens(partsOf(each).files!).flatMap(({ content: token }) => [token, `a ${token} b`, `a${token}b`]),
+    allAddedTokens(partsOf(each).files!).flatMap(({ content }) => placesOfToken(content)),
   )
   const texts = [...PIECES, ...mixtures(PIECES, MIXTURES), ...new Set(added)]
   for (const addSpecialTokens of [false, true]) {

@@ -12,6 +12,11 @@ export const PIECES = [
   '.', ',', '!?', '...', '-', '--', '/', '//', '(', ')', '();', '{}', '=>', '==', '#', '_', '$', '@', '<b>', '\\n', '▁', 'https://a.io/b?c=d',
 ]
 
+/** An added token alone, between spaces and inside a word: its flags decide in which of these it is found. */
+export function placesOfToken(token: string): string[] {
+  return [token, `a ${token} b`, `a${token}b`]
+}
+
 /** Seeded texts of a few pieces each. */
 export function mixtures(from: readonly string[], count: number): string[] {
   const random = seededRandom(1)

@@ -10,9 +10,9 @@ export async function startEngine(
   withFast: boolean,
 ): Promise<Pick<TokenizerParts, 'engine' | 'vocabularySize' | 'idToToken' | 'files'>> {
   const { file, config, hidden } = files
-  let engine = await referenceEngine(file, furtherTokens(files), withFast)
-  if (config.settings.split_special_tokens === true)
-    engine = await splittingSpecialTokens(files, engine.vocabulary!, withFast)
+  const splitsSpecial = config.settings.split_special_tokens === true
+  let engine = await referenceEngine(file, furtherTokens(files), withFast && !splitsSpecial)
+  if (splitsSpecial) engine = await splittingSpecialTokens(files, engine.vocabulary!, withFast)
   if (hidden) engine = withHidden(engine, hidden)
   const { size, tokens } = engine.vocabulary!
   return { engine, vocabularySize: size, idToToken: (id) => tokens.get(id), files }

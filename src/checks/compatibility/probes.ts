@@ -1,6 +1,6 @@
 import { isRecord } from '../../core/values.js'
 import { mergesOf, stepsOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
-import { everyCharacter, mixtures, PIECES } from '../../tokenizers/probe-texts.js'
+import { everyCharacter, mixtures, PIECES, placesOfToken } from '../../tokenizers/probe-texts.js'
 import { isByteLevel, speller } from '../../tokenizers/spelling.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
@@ -35,7 +35,7 @@ function tokenTexts(tokenizer: LoadedTokenizer | undefined, except?: LoadedToken
   const byteLevel = isByteLevel(files.file.definition)
   return [...tokens].flatMap(([id, token]) => {
     if (known?.has(token)) return []
-    if (specialIds.has(id) || addedIds.has(id)) return [token, `a ${token} b`, `a${token}b`]
+    if (specialIds.has(id) || addedIds.has(id)) return placesOfToken(token)
     const { text } = spell(token)
     if (text === undefined) return []
     // Where the start of a text gets a space or begins a word, the token needs something before it.

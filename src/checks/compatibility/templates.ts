@@ -1,7 +1,6 @@
 import { plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { finding, MAX_CASES, Tally, type Evidence, type Finding } from '../../core/report.js'
-import { firstDifference } from '../../core/text.js'
 import {
   FIELD_REASONING,
   INLINE_REASONING,
@@ -17,6 +16,7 @@ import { compileFor } from '../../prompts/template/index.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { contrast } from '../contrast.js'
 import { firstMessages, rendererOf, type Render } from '../template/renderer.js'
 import type { Pair } from './differences.js'
 
@@ -71,7 +71,8 @@ export async function compareChatTemplates(pair: Pair, notes: Set<string>): Prom
     if (other === undefined) changed.add(() => ({ location: {}, note: `the template ${name} is gone` }))
     else await compareRenders(pair, name, [source, other], changed)
     if (changed.count > counted) continue
-    if (withoutMarkup(source) !== withoutMarkup(other!)) unseen.push([name, contrast(source, other!)])
+    if (withoutMarkup(source) !== withoutMarkup(other!))
+      unseen.push([name, contrast({ previous: source, now: other! })])
     else
       notes.add(
         `The chat template ${name} differs only in {% generation %} tags, comments or spacing, and renders as before.`,
@@ -124,14 +125,9 @@ async function compareRenders(
     changed.add(() => ({
       location: {},
       note: `${name}, the probe "${probe.name}"`,
-      evidence: typeof now === 'string' ? contrast(before, now) : { 'now fails': quote(now.message) },
+      evidence: typeof now === 'string' ? contrast({ previous: before, now }) : { 'now fails': quote(now.message) },
     }))
   }
-}
-
-function contrast(before: string, now: string): Evidence {
-  const [around] = firstDifference(before, now)
-  return { previous: quote(before, { around }), now: quote(now, { around }) }
 }
 
 function withoutMarkup(source: string): string {

@@ -13,12 +13,11 @@ export interface ShardExpectations {
   packed?: boolean
 }
 
-export interface Totals extends Record<
-  'mismatched' | 'outside' | 'unended' | 'undivided' | 'empty' | 'unfilled',
-  Cases
-> {
+export interface Totals extends Record<'outside' | 'unended' | 'undivided' | 'empty' | 'unfilled', Cases> {
   tokens: number
   documents: number
+  /** How many shards could not be read. */
+  mismatched: number
 }
 
 const BROKEN_COPY: Advice = {
@@ -42,7 +41,7 @@ export function shardFindings(
   return [
     ...mismatches(results),
     // The totals leave out a shard that could not be read, so they would only repeat its fault.
-    ...(mismatched.count > 0
+    ...(mismatched > 0
       ? []
       : [
           ...wrongTotal('token', totals.tokens, options.tokens),

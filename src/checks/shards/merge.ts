@@ -26,7 +26,7 @@ export function mergeShards(
   const totals: Totals = {
     tokens,
     documents: 0,
-    mismatched: noCases(),
+    mismatched: 0,
     outside: noCases(),
     unended: noCases(),
     undivided: noCases(),
@@ -40,7 +40,7 @@ export function mergeShards(
     const { file, kind, mismatch, parts, delimiters, unended } = result
     addCases(totals.outside, result.outside)
     addCases(totals.unfilled, result.unfilled)
-    if (mismatch) addCase(totals.mismatched, () => mismatch)
+    if (mismatch) totals.mismatched++
     else if (kind === 'documents' || (kind === 'rows' && !packed)) {
       totals.documents += parts - result.cut.count
       checked += parts
@@ -93,7 +93,7 @@ export function mergeShards(
     checked: Math.max(checked, 1),
     read: `${plural(results.length, 'shard')}${dtypes.length > 0 ? ` of ${dtypes.join(' and ')}` : ''} from ${description}`,
     expected: `shards that agree with their index, with ids from 0 to ${figure(vocabularySize - 1)}${eosId === null ? '' : `, and the id ${eosId} between documents`}`,
-    measured: `${plural(tokens, 'token')}${counted}${mismatched.count > 0 ? `, without ${plural(mismatched.count, 'shard')} that could not be read` : ''}`,
+    measured: `${plural(tokens, 'token')}${counted}${mismatched > 0 ? `, without ${plural(mismatched, 'shard')} that could not be read` : ''}`,
     metrics: { shards: results.length, tokens, documents, dtypes },
     findings,
     notes,

@@ -2,13 +2,12 @@ import { asExample } from '../../batches/collate.js'
 import type { RunContext } from '../../core/context.js'
 import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
-import { quote } from '../../core/quote.js'
 import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
-import { firstDifference } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
 import type { Example } from '../../prompts/example.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { contrast } from '../contrast.js'
 import { refuseNothing, sidesOf } from '../examples/sequences.js'
 import { sha256, SnapshotFile, type UpdateMode } from './file.js'
 
@@ -75,11 +74,9 @@ function compare(items: Entry<Item>[], stored: Entry<Item>[]): Finding[] {
     const before = stored[i]?.value
     if (!before) return different.add(() => ({ location, note: 'not in the snapshot' }))
     if ((before.sha256 ?? sha256(before)) === sha256(value)) return
-    const [was, is] = [marked(before), marked(value)]
-    const [around] = firstDifference(was, is)
     different.add(() => ({
       location,
-      ...(!before.sha256 && { evidence: { 'stored, ⟦trained⟧': quote(was, { around }), now: quote(is, { around }) } }),
+      ...(!before.sha256 && { evidence: contrast({ 'stored, ⟦trained⟧': marked(before), now: marked(value) }) }),
     }))
   })
   for (const { location } of stored.slice(items.length))

@@ -1,9 +1,9 @@
-import { escapeInvisible, quote } from '../../core/quote.js'
+import { escapeInvisible } from '../../core/quote.js'
 import type { Case, Evidence } from '../../core/report.js'
-import { firstDifference } from '../../core/text.js'
 import { diagnose } from '../../prompts/remedies.js'
 import type { Conversation } from '../../prompts/rows.js'
 import { withoutStrayNulls } from '../../prompts/stray-nulls.js'
+import { contrast } from '../contrast.js'
 import { findEndings, type Habits } from './endings.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findLosses } from './losses.js'
@@ -120,12 +120,4 @@ function promptAndTraining(conversation: Conversation, last: number, render: Ren
       training: render(firstMessages(conversation, last + 1)),
     }),
   }
-}
-
-/** Two texts, where they part, or else at what is `sought` in the first just after that. */
-function contrast(texts: Record<string, string | Error>, sought?: RegExp): Evidence {
-  const [a = '', b = ''] = Object.values(texts).map(String)
-  const [parting] = firstDifference(a, b)
-  const around = parting + (sought?.exec(a.slice(parting, parting + 60))?.index ?? 0)
-  return Object.fromEntries(Object.entries(texts).map(([label, text]) => [label, quote(String(text), { around })]))
 }

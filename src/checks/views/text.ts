@@ -3,7 +3,7 @@ import { onBoundary } from '../../core/quote.js'
 import { countText } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import type { Turn } from '../../core/views.js'
-import { REASONING_FIELDS, textOf, type Message } from '../../prompts/rows.js'
+import { reasoningOf, textOf, type Message } from '../../prompts/rows.js'
 
 const [HEAD, TAIL] = [3000, 1000]
 
@@ -19,7 +19,7 @@ export function shorten(text: string): string {
 /** With its reasoning, its parts that are not text, and its tool calls. */
 export function turnOf(message: Message): Turn {
   const { role, content, tool_calls: calls } = message
-  const reasoning = REASONING_FIELDS.map((key) => message[key]).find(Boolean)
+  const reasoning = reasoningOf(message)
   const others = Array.isArray(content)
     ? content.flatMap((part) => (typeof part?.text === 'string' ? [] : [`[${String(part?.type ?? 'part')}]`]))
     : content == null || typeof content === 'string'

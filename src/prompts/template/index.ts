@@ -44,26 +44,16 @@ export async function compileFor(
 ): Promise<ChatTemplate> {
   const what = file || isGiven ? 'This chat template' : `The chat template of ${tokenizer.name}`
   const tokens = await tokenVariables(tokenizer)
-  const template = createTemplate(
-    parse(source, what, file),
-    tokens,
-    forTools === undefined ? undefined : parse(forTools, what),
-  )
-  return { ...template, knowsReasoning: /think|reasoning/i.test(source) }
-}
-
-function createTemplate(
-  plain: Compiled,
-  tokens: Record<string, string>,
-  forTools = plain,
-): Omit<ChatTemplate, 'knowsReasoning'> {
+  const plain = parse(source, what, file)
+  const withTools = forTools === undefined ? plain : parse(forTools, what)
   return {
-    hasGeneration: plain.hasGeneration && forTools.hasGeneration,
+    hasGeneration: plain.hasGeneration && withTools.hasGeneration,
+    knowsReasoning: /think|reasoning/i.test(source),
     render({ messages: given, tools, addGenerationPrompt = false, variables, turns }) {
       const messages = given.map(prepareMessage)
       // TRL gives None for an empty list, since some templates would announce tools.
       const hasTools = tools !== undefined && tools.length > 0
-      const rendered = (hasTools ? forTools : plain).run(
+      const rendered = (hasTools ? withTools : plain).run(
         {
           messages,
           tools: hasTools ? tools : null,

@@ -1,5 +1,5 @@
 import { InputError } from '../../core/errors.js'
-import { addedTokensOf, modelVocabulary, type TokenizerFile } from '../files/tokenizer-json.js'
+import { addedTokensWith, modelVocabulary, type TokenizerFile } from '../files/tokenizer-json.js'
 import { createVocabulary, EngineError, type Engine } from './engine.js'
 import { createFastEngine, prepareFastEngine } from './fast/engine.js'
 import { ReferenceProcess } from './reference-process.js'
@@ -15,8 +15,7 @@ export async function referenceEngine(
   add: AddedToken[],
   withFast: boolean,
 ): Promise<Engine> {
-  // A token that is added again takes the later flags.
-  const added = [...new Map([...addedTokensOf(definition), ...add].map((token) => [token.content, token])).values()]
+  const added = addedTokensWith(definition, add)
   const load = { json, add, lookUp: added.map(({ content }) => content) }
 
   let running = new ReferenceProcess()

@@ -34,6 +34,20 @@ export function tokenIdsIn(model: Record<string, unknown>, role: Role): unknown[
   return [model[key] ?? (isRecord(model.text_config) ? model.text_config[key] : undefined) ?? []].flat()
 }
 
+/** A token as a configuration writes it: text, or an object with its flags. None for anything else. */
+export function asSpecial(value: unknown): AddedToken[] {
+  const token = isRecord(value) ? value : { content: value }
+  return typeof token.content === 'string' && token.content !== ''
+    ? [{ ...token, content: token.content, special: true }]
+    : []
+}
+
+export function namedIn(settings: Record<string, unknown>): SpecialTokens {
+  return Object.fromEntries(
+    ROLES.flatMap((role) => asSpecial(settings[`${role}_token`]).map(({ content }) => [role, content])),
+  )
+}
+
 /** Follows transformers: the older side files count only where the config has no `added_tokens_decoder`. */
 export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
   const read = (name: string): Promise<Record<string, unknown>> => readSettings(folder, name)
@@ -50,13 +64,7 @@ export async function readConfig(folder: ModelFolder): Promise<ModelConfig> {
     added = Object.entries(await read('added_tokens.json')).map(([content, id]) => [id, { content }])
   }
 
-  const named: SpecialTokens = {}
-  for (const role of ROLES) {
-    const token = config[`${role}_token`]
-    const text = isRecord(token) ? token.content : token
-    if (typeof text === 'string' && text !== '') named[role] = text
-  }
-
+  const named = namedIn(config)
   const numbered: SpecialTokens = {}
   if (named.eos === undefined) {
     const model = await read('config.json')

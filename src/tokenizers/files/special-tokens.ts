@@ -1,20 +1,12 @@
 import { isRecord } from '../../core/values.js'
 import type { AddedToken } from '../engines/reference-protocol.js'
-import { ROLES } from '../special.js'
-import type { ModelConfig } from './config.js'
+import { asSpecial, namedIn, type ModelConfig } from './config.js'
 
 /** In the order in which transformers appends those that a vocabulary lacks. */
 const NAMES = ['bos', 'eos', 'unk', 'sep', 'pad', 'cls', 'mask'] as const
 export type TokenName = (typeof NAMES)[number]
 export type NamedTokens = Partial<Record<TokenName, string>>
 export type Placed = AddedToken & { id: number }
-
-function asSpecial(value: unknown): AddedToken[] {
-  const token = isRecord(value) ? value : { content: value }
-  return typeof token.content === 'string' && token.content !== ''
-    ? [{ ...token, content: token.content, special: true }]
-    : []
-}
 
 /** Every special token that a configuration names, in the order in which transformers adds them. */
 export function specialTokensOf({ settings }: ModelConfig): AddedToken[] {
@@ -35,10 +27,7 @@ export function withDefaults(config: ModelConfig, defaults: NamedTokens): ModelC
     ...Object.fromEntries(Object.entries(defaults).map(([name, text]) => [`${name}_token`, text])),
     ...config.settings,
   }
-  const named = Object.fromEntries(
-    ROLES.flatMap((role) => asSpecial(settings[`${role}_token`]).map(({ content }) => [role, content])),
-  )
-  return { ...config, settings, named }
+  return { ...config, settings, named: namedIn(settings) }
 }
 
 /** Those of a class's tokens that a vocabulary has. */

@@ -95,6 +95,11 @@ export function addedTokensOf({ added_tokens: added }: Definition): NonNullable<
   return Array.isArray(added) ? added.filter((token) => typeof token?.content === 'string') : []
 }
 
+/** The file's added tokens and `more`, each once, in the order of adding. One that is added again takes the later flags. */
+export function addedTokensWith(definition: Definition, more: AddedToken[]): AddedToken[] {
+  return [...new Map([...addedTokensOf(definition), ...more].map((token) => [token.content, token])).values()]
+}
+
 export function modelVocabulary({ model: { vocab } }: Definition): [string, number][] {
   return Array.isArray(vocab) ? vocab.map(([token], id) => [token, id]) : Object.entries(vocab)
 }

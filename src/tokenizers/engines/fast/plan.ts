@@ -66,7 +66,7 @@ export function planFor({ model, ...definition }: Definition): Plan | undefined 
   const { type = 'BPE', ignore_merges: ignoreMerges = false } = model as Step
   const isPlainBpe = type === 'BPE' && Array.isArray(model.merges) && isRecord(model.vocab)
   if (!isPlainBpe || model.dropout || model.continuing_subword_prefix || model.end_of_word_suffix) return undefined
-  if (!keepsIds(definition.post_processor)) return undefined
+  if (!stepsOf(definition.post_processor).every(keepsIds)) return undefined
   const steps = [definition.normalizer, definition.pre_tokenizer, definition.decoder].map(stepsOf) as [
     Step[],
     Step[],
@@ -78,10 +78,7 @@ export function planFor({ model, ...definition }: Definition): Plan | undefined 
 }
 
 /** A template applies without special tokens too, and may name the text twice or not at all. */
-function keepsIds(processor: unknown): boolean {
-  if (!isRecord(processor)) return true
-  const { processors, single } = processor
-  if (Array.isArray(processors)) return processors.every(keepsIds)
+function keepsIds({ single }: Step): boolean {
   if (!Array.isArray(single)) return true
   return single.flatMap((part: { Sequence?: { id: string } }) => part.Sequence?.id ?? []).join() === 'A'
 }
