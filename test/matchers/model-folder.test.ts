@@ -268,6 +268,13 @@ describe('a release', () => {
     expect(lastReport(task).notes.join()).not.toContain('no text that was tried shows it')
   })
 
+  test('a template that is gone is not counted as a conversation', async ({ task }) => {
+    await expect(await loadTokenizer(model({}, { chat_template: undefined }))).not.toBeCompatibleWith(model())
+    expect(lastReport(task).findings).toMatchObject([
+      { code: 'chat-template-changed', summary: '1 chat template gone' },
+    ])
+  })
+
   test('a file that is named alone says nothing of stop tokens', async ({ task }) => {
     await expect(await loadTokenizer(`${model()}/tokenizer.json`)).toBeCompatibleWith(model(stopping([0, 1])), {
       strict: true,

@@ -63,6 +63,7 @@ export async function compareChatTemplates(pair: Pair, notes: Set<string>): Prom
     before.set('tool_use', before.get('default')!)
 
   const changed = new Tally()
+  const gone = [...before.keys()].filter((name) => !now.has(name))
   const unseen: [name: string, Evidence][] = []
   for (const [name, source] of before) {
     const other = now.get(name)
@@ -86,9 +87,14 @@ export async function compareChatTemplates(pair: Pair, notes: Set<string>): Prom
     cause: 'The change may lie in a branch for other roles, fields or variables.',
     fix: 'Hold your own conversations to their ids with toMatchPromptSnapshot.',
   })
+  const conversations = changed.count - gone.length
+  const changes = [
+    gone.length > 0 && `${plural(gone.length, 'chat template')} gone`,
+    conversations > 0 && `other ids or a refusal for ${plural(conversations, 'conversation')}`,
+  ]
   return [
     ...changed.findings('chat-template-changed', {
-      summary: `other ids for ${plural(changed.count, 'conversation')}`,
+      summary: changes.filter(Boolean).join(', and '),
       cause: 'A model that was tuned on the previous template would be prompted in a way that it has not seen.',
       fix: 'Restore the template, or release this with a model that was tuned on it.',
     }),
