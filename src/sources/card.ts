@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { join, normalize } from 'node:path/posix'
 import { InputError, messageOf } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
+import { evidentEncoding } from './decode.js'
 import type { Folder } from './saved.js'
 
 export const CARD_YAML = '.huggingface.yaml'
@@ -25,9 +26,9 @@ export interface Card {
 export async function readCard(folder: Folder): Promise<Card | undefined> {
   for (const path of [CARD_YAML, 'README.md'].filter((each) => folder.paths.includes(each))) {
     const file = `${folder.name}/${path}`
-    const text = await readFile(await folder.fetch(path), 'utf8').catch((error: unknown) =>
-      Promise.reject(malformed(file, 'It cannot be read.', error)),
-    )
+    const text = await readFile(await folder.fetch(path))
+      .then((bytes) => new TextDecoder(evidentEncoding(bytes)).decode(bytes))
+      .catch((error: unknown) => Promise.reject(malformed(file, 'It cannot be read.', error)))
     const yaml =
       path === CARD_YAML ? text : /^\s*---[ \t]*\n([^]*?)\n---[ \t]*(\n|$)/.exec(text.replace(/\r\n?/g, '\n'))?.[1]
     if (!yaml?.includes('configs')) continue

@@ -153,6 +153,17 @@ test('a held-out set is read whole, so a leak in any of its files is found', asy
   expect(codesOf(task)).toEqual({ contamination: 1 })
 })
 
+test.for([
+  ['README.md', card(SPLITS)['README.md']],
+  ['.huggingface.yaml', `configs:\n${SPLITS}\n`],
+])('%s chooses the same files in any encoding that Notepad marks', async ([name, text]) => {
+  const as = (encoding) => Buffer.from(`\ufeff${text}`, encoding)
+  for (const bytes of [as('utf8'), as('utf16le'), as('utf16le').swap16()]) {
+    const folder = folderWith({ ...named(THREE), [name]: bytes })
+    expect(await collect(corpus(folder, { split: 'test' }))).toEqual(['held/a.jsonl', 'held/b.jsonl'])
+  }
+})
+
 test('a pattern of the card without a file is missing-file', async ({ task }) => {
   const folder = folderWith({ ...named('data/train-0.jsonl'), ...card(SPLITS) })
   expect(await failure(expect(corpus(folder, { split: 'train' })).toHaveCleanText())).toContain('<tmp>/data/extra-*')
