@@ -10,7 +10,7 @@ import { readSentencePieceModel } from '../../tokenizers/files/sentencepiece-mod
 import { looksLikeRanks } from '../../tokenizers/files/tiktoken.js'
 import { mergesOf } from '../../tokenizers/files/tokenizer-json.js'
 import type { TokenizerFiles } from '../../tokenizers/tokenizer.js'
-import { contrast } from './stated-ids.js'
+import { caseOfId } from './stated-ids.js'
 
 /** A file's tokens by id. One that is undefined may be renamed in tokenizer.json, as a reserved piece often is. */
 type Listing = Map<number, string | undefined>
@@ -68,7 +68,7 @@ function otherTokens(listing: Listing | undefined, vocabulary: Vocabulary): (() 
   }
   return [...new Set([...listing.keys(), ...vocabulary.tokens.keys()])]
     .filter(differs)
-    .map((id) => () => contrast(vocabulary, `id ${id}`, id, listing.get(id)))
+    .map((id) => () => caseOfId(vocabulary, `id ${id}`, id, listing.get(id)))
 }
 
 function otherMerges(file: ModelFile, { file: { definition } }: TokenizerFiles): (() => Case)[] {

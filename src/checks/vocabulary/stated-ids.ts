@@ -45,15 +45,15 @@ export async function findMisstatedIds(
 ): Promise<void> {
   for (const [token, id] of writtenBy(files.file.definition))
     if (vocabulary.tokens.get(id) !== token)
-      faults.add(IN_POST_PROCESSOR, () => contrast(vocabulary, `id ${id}`, id, token))
+      faults.add(IN_POST_PROCESSOR, () => caseOfId(vocabulary, `id ${id}`, id, token))
   for (const { content, id } of files.config.addedTokens)
     if (vocabulary.ids.get(content) !== id)
-      faults.add(IN_ADDED_TOKENS, () => contrast(vocabulary, `id ${id}`, id, content))
+      faults.add(IN_ADDED_TOKENS, () => caseOfId(vocabulary, `id ${id}`, id, content))
   await findInModel(files, vocabulary, faults)
 }
 
 /** A stated id with the token that has it, and the token that was meant with its id. */
-export function contrast({ tokens, ids }: Vocabulary, note: string, id: number, meant: string | undefined): Case {
+export function caseOfId({ tokens, ids }: Vocabulary, note: string, id: number, meant: string | undefined): Case {
   const evidence = {
     [`id ${id}`]: tokens.has(id) ? quote(tokens.get(id)!) : 'no token',
     ...(meant !== undefined && {
@@ -92,7 +92,7 @@ async function findInModel(
       const agrees = own === undefined || stated.includes(own) || isListed
       for (const id of stated.filter((each) => !agrees || !vocabulary.tokens.has(each))) {
         const fault = role === 'pad' && vocabulary.specialIds.has(id) ? OTHER_PAD : IN_MODEL
-        faults.add(fault, () => contrast(vocabulary, `${role}_token_id in ${file}`, id, meant))
+        faults.add(fault, () => caseOfId(vocabulary, `${role}_token_id in ${file}`, id, meant))
       }
     }
   }
