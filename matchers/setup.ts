@@ -1,7 +1,8 @@
 import { expect } from 'vitest'
 import { requireAwait } from './adapter/await-guard.js'
-import * as matchers from './all.js'
-import './types.js'
+import { matcherOf } from './adapter/matcher.js'
+import { CHECKS } from './all.js'
+import './all.js'
 
-expect.extend({ ...matchers })
-for (const name of Object.keys(matchers)) requireAwait(name)
+expect.extend(Object.fromEntries(CHECKS.map((check) => [check.name, matcherOf(check)])))
+for (const { name } of CHECKS) requireAwait(name)

@@ -1,8 +1,8 @@
 import { inject, TestRunner, type MatcherState, type TestContext } from 'vitest'
 import { publish } from '../matchers/adapter/publish.js'
-import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../matchers/adapter/subjects.js'
 import { supervise } from '../matchers/adapter/supervise.js'
 import { batchesOf } from '../src/batches/batches.js'
+import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../src/checks/common/options.js'
 import { readingOf } from '../src/checks/views/batch.js'
 import { previewOf } from '../src/checks/views/preview.js'
 import { UsageError } from '../src/core/errors.js'
@@ -43,8 +43,7 @@ export async function preview(value: object, options: PreviewOptions = {}): Prom
   }
 
   const record = (parts: Partial<CheckReport>): CheckReport =>
-    createReport({
-      check: NAME,
+    createReport(NAME, {
       checked: 0,
       read: 'nothing',
       expected: 'nothing: a preview judges no data',
@@ -67,7 +66,10 @@ export async function preview(value: object, options: PreviewOptions = {}): Prom
             views: [{ ...view, title: options.title ?? view.title }],
           })
         })
-  await publish(report, task, { title: `${NAME}(${report.views![0]?.kind ?? 'data'})`, negated: false, print: false })
+  await publish(
+    { report, lists: [], shown: [undefined, `${NAME}(${report.views![0]?.kind ?? 'data'})`], print: false },
+    task,
+  )
 }
 
 function taskOf({ task: given }: PreviewOptions): NonNullable<MatcherState['task']> {

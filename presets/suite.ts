@@ -1,121 +1,112 @@
-import { describe, inject, test, type ExpectStatic, type TestContext } from 'vitest'
-import type { CommonOptions } from '../matchers/adapter/define.js'
-import { isRedacted } from '../matchers/adapter/redaction.js'
+import { afterAll, beforeEach, describe, expect, inject, test, type TestContext } from 'vitest'
+import { hostContext, safeToShow } from '../matchers/adapter/matcher.js'
+import { forgetEarlierAttempts, publish, type Verdict } from '../matchers/adapter/publish.js'
 import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
-import { loadRequested, otherTokenizer, type OtherTokenizer } from '../src/checks/tokenizer/arguments.js'
-import { isNotApplicable, messageOf, redactError, UsageError } from '../src/core/errors.js'
-import { checkOptions, either, is, wholeFrom, type Rules } from '../src/core/options.js'
-import { checkPolicyCodes, POLICY_RULES } from '../src/core/policy.js'
+import { explainTimeout } from '../matchers/adapter/supervise.js'
+import { isNotApplicable, messageOf } from '../src/core/errors.js'
+import { showProgress } from '../src/plugin/progress.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
-import type { Tokenizer } from '../src/tokenizers/tokenizer.js'
+import { TimedOut, Together } from '../src/run/together.js'
+import { companionsOf, startCheck, type Started } from '../src/suites/start.js'
+import type { ChosenCheck, Suite, SuiteOptions } from '../src/suites/suite.js'
 import '../matchers/setup.js'
 
-/** The options that every preset takes. Those of matchers hold for each of its checks. */
-export interface SuiteOptions<Checks> extends CommonOptions {
-  /** The name of the `describe` block. */
-  name?: string
-  /** Of each test, in milliseconds. Default: the plugin's, or without it ten minutes. */
-  timeout?: number
-  /** By name: `false` turns a check off, and an object tunes it. */
-  checks?: { [K in keyof Checks]?: (Checks[K] & CommonOptions) | false }
-}
+// Hands on a verdict that is there already, so that it counts as an assertion and fails as a matcher's does.
+expect.extend({ llmDataVerdict: (verdict: Verdict) => verdict })
 
-export const SUITE_RULES: Rules<SuiteOptions<object>> = {
-  name: is.string,
-  timeout: wholeFrom(0),
-  checks: is.object,
-  ...POLICY_RULES,
-  print: is.boolean,
-}
-
-export interface Check<Tuning> {
-  title: string
-  /** What the preset's arguments lack for this check. It is then left out, unless the user asked for it. */
-  lacks?: string | false
-  run(expect: ExpectStatic, options: Tuning & CommonOptions): Promise<void>
-}
-
-/** Declares one `describe` block, with a test for each check that is on and possible. */
-export function declareSuite<Checks extends Record<keyof Checks, object>>(
-  preset: string,
-  defaultName: string,
-  {
-    name = defaultName,
-    timeout,
-    checks: tuning = {},
-    allow = [],
-    warn = [],
-    tolerate,
-    strict,
-    redact,
-    print = true,
-  }: SuiteOptions<Checks>,
-  checks: { [K in keyof Checks]: Check<Checks[K]> },
+/** Declares one `describe` block, with a test for each check of the suite. */
+export function declareSuite<Options extends SuiteOptions<object>>(
+  create: (options: Options) => Suite,
+  given: object,
 ): void {
-  const all = Object.entries<Check<object>>(checks)
-  const tuned = tuning as Record<string, CommonOptions | false | undefined>
-  const offOrObject = either({ wants: 'false', accepts: (value) => value === false }, is.object)
-  checkOptions(`${preset}, in checks`, tuned, Object.fromEntries(all.map(([key]) => [key, offOrObject])))
-  checkPolicyCodes(preset, { allow, warn, tolerate })
-
-  const chosen = all.filter(([key, { lacks }]) => {
-    if (lacks && tuned[key]) throw new UsageError(`${preset}: the check ${key} needs ${lacks}.`)
-    return !lacks && tuned[key] !== false
-  })
-  if (chosen.length === 0) throw new UsageError(`${preset}: with these arguments there is nothing to check.`)
-
+  const options = given as Options
   // The first frame is the preset's own.
   const frames = framesAbove(declareSuite, 1)
-  describe(name, () => {
-    for (const [key, check] of chosen) {
-      const own = tuned[key] || {}
-      const options = {
-        strict,
-        print,
-        ...own,
-        allow: [...allow, ...(own.allow ?? [])],
-        warn: [...warn, ...(own.warn ?? [])],
-        tolerate: { ...tolerate, ...own.tolerate },
-        redact: redact || own.redact,
+  const settings = inject(SETTINGS_KEY)
+  let suite: Suite
+  try {
+    suite = create(options)
+  } catch (error) {
+    throw safeToShow(error, options)
+  }
+
+  describe(suite.name, () => {
+    const untouched = new Set(suite.checks)
+    const started = new Map<ChosenCheck, Started>()
+    let run = new Together()
+    let running = Promise.resolve()
+
+    /** The first test starts the checks of all that will run with it. A check that is tried again runs alone. */
+    function start(check: ChosenCheck, tests: readonly { mode: string; timeout?: number }[]): Started {
+      const testOf = (each: ChosenCheck): (typeof tests)[number] => tests[suite.checks.indexOf(each)]!
+      untouched.delete(check)
+      const others = [...untouched].filter((each) => ['run', 'queued'].includes(testOf(each).mode))
+      const own = (run = new Together())
+      for (const each of companionsOf(check, others)) {
+        untouched.delete(each)
+        started.set(each, startCheck(own, suite, each, { ...hostContext(), limitMs: testOf(each).timeout ?? 0 }))
       }
-      const run = async ({ expect, task, skip }: TestContext): Promise<void> => {
-        try {
-          await check.run(expect, options)
-        } catch (error) {
-          const safe = isRedacted(options) ? redactError(error) : error
-          // A check that the user tuned was asked for by name.
-          if (!isNotApplicable(error) || tuned[key]) throw pointAt(frames, safe)
-          const why = messageOf(safe).replace('\nFix:', '')
-          // Vitest's default reporter shows no reason for a skip.
-          if (options.print) console.log(`Skipped: ${why}`)
-          task.meta.llmDataSkipped = why
-          skip(why)
-        } finally {
-          for (const soft of task.result?.errors ?? []) pointAt(frames, soft)
-        }
+      running = running.then(() => own.run())
+      return started.get(check)!
+    }
+
+    // The wait is in a hook without a limit, because a test's own would count the time of the other checks too.
+    beforeEach(async ({ task, signal }) => {
+      const tests = task.suite!.tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))
+      const check = suite.checks[tests.indexOf(task)]!
+      const { progress, outcomes } = started.get(check) ?? start(check, tests)
+      const hideProgress = settings && showProgress(`"${task.name}"`, progress, settings)
+      signal.addEventListener('abort', () => run.stop(signal.reason))
+      await outcomes.then(
+        (all) => Promise.allSettled(all),
+        () => {},
+      )
+      hideProgress?.()
+    }, 0)
+
+    afterAll(() => run.stop(new Error('The tests of this suite have ended.')))
+
+    for (const check of suite.checks) {
+      const report = (context: TestContext): Promise<void> => {
+        const { outcomes } = started.get(check)!
+        started.delete(check)
+        return conclude(check, outcomes, context, frames)
       }
-      test(`${key}: ${check.title}`, run, timeout ?? (inject(SETTINGS_KEY) ? undefined : TIMEOUT_MS))
+      test(check.title, report, options.timeout ?? (settings ? undefined : TIMEOUT_MS))
     }
   })
 }
 
-/** Reads a preset's argument. What is wrong with one is thrown outside any matcher, and may quote text. */
-export function readArgument<T>(options: CommonOptions, read: () => T): T {
+async function conclude(
+  check: ChosenCheck,
+  outcomes: Started['outcomes'],
+  context: TestContext,
+  frames: string,
+): Promise<void> {
+  const { task } = context
+  forgetEarlierAttempts(task)
   try {
-    return read()
+    for (const outcome of await outcomes) {
+      const verdict = await publish(await outcome, task)
+      ;(context.expect.soft(verdict) as unknown as { llmDataVerdict(): void }).llmDataVerdict()
+    }
+    if (task.result?.state !== 'fail') await check.afterwards?.()
   } catch (error) {
-    throw isRedacted(options) ? redactError(error) : error
+    if (error instanceof TimedOut) {
+      const why = Object.assign(new Error(explainTimeout(error.job, error.progress, inject(SETTINGS_KEY))), {
+        stack: '',
+      })
+      context.onTestFinished(() => Promise.reject(why))
+      throw Object.assign(new Error(error.message), { stack: `Error: ${error.message}\n${frames}` })
+    }
+    const safe = safeToShow(error, check.options, task)
+    if (!isNotApplicable(error) || check.isAskedFor) throw pointAt(frames, safe)
+    const why = messageOf(safe).replace('\nFix:', '')
+    // Vitest's default reporter shows no reason for a skip.
+    if (check.options.print) console.log(`Skipped: ${why}`)
+    task.meta.llmDataSkipped = why
+    context.skip(why)
+  } finally {
+    for (const soft of task.result?.errors ?? []) pointAt(frames, soft)
   }
-}
-
-/** Runs `work` once, when it is first needed. */
-export function once<T>(work: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined
-  return () => (result ??= work())
-}
-
-/** Loads on the first call, so that a source that fails to load fails the tests that need it, and no others. */
-export function lazyTokenizer(preset: string, given: OtherTokenizer): () => Promise<Tokenizer> {
-  const request = otherTokenizer(preset, 'tokenizer', given)
-  return once(() => loadRequested(request))
 }

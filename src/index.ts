@@ -31,9 +31,11 @@ export { pack, type PackOptions } from './batches/pack.js'
 export { pythonLoader, type PythonLoaderOptions } from './batches/python/loader.js'
 export { shards, type ShardsOptions } from './batches/shards/index.js'
 
+export { defineCheck, type OwnCheck } from './checks/own/define.js'
+
 export { onnxModel, type OnnxModel, type OnnxModelOptions } from './benchmarks/onnx/model.js'
-export { benchmarkBatches, type BenchmarkReport } from './checks/model-throughput.js'
-export { ray, type RayOptions } from './checks/ray/index.js'
+export { benchmarkBatches, type BenchmarkReport } from './checks/throughput/model.js'
+export { ray, type RayOptions } from './run/ray/index.js'
 
 export type { FindingCode } from './core/codes.js'
 export type { Handle } from './core/handle.js'

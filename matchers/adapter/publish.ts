@@ -1,8 +1,11 @@
-import type { MatcherState } from 'vitest'
-import type { CheckReport } from '../../src/core/report.js'
+import { inject, type MatcherState } from 'vitest'
+import type { ListedRecord } from '../../src/plugin/record.js'
 import type {} from '../../src/plugin/record.js'
+import { SETTINGS_KEY } from '../../src/plugin/settings.js'
+import { FAULTS_FILE } from '../../src/report/faults.js'
 import { hasFailed, type CheckRecord } from '../../src/report/run.js'
 import { formatFinding, formatReport, formatResult } from '../../src/report/text.js'
+import type { Outcome } from '../../src/run/check.js'
 
 type Task = NonNullable<MatcherState['task']>
 
@@ -12,7 +15,7 @@ const attempts = new WeakMap<Task, string>()
 const polls = new WeakSet<CheckRecord>()
 
 /** Adds a check to its test, in place of those of an earlier retry, repeat or poll. */
-function record(task: Task, check: CheckRecord, polled: boolean): void {
+function record(task: Task, check: ListedRecord, polled: boolean): void {
   forgetEarlierAttempts(task)
   const checks = (task.meta.llmData ??= [])
   const tried = polled ? checks.findIndex((each) => polls.has(each) && each.title === check.title) : -1
@@ -28,19 +31,36 @@ export function forgetEarlierAttempts(task: Task): void {
   attempts.set(task, attempt)
 }
 
-/** Records a report on its test, and shows what no failure message will. */
+export interface Verdict {
+  pass: boolean
+  message(): string
+}
+
+/** Records an outcome on its test, and shows what no failure message will. */
 export async function publish(
-  report: CheckReport,
+  { report: judged, lists, shown, print }: Outcome,
   task: MatcherState['task'],
-  { title, negated, print, polled = false }: { title: string; negated: boolean; print: boolean; polled?: boolean },
-): Promise<void> {
+  { negated = false, polled = false } = {},
+): Promise<Verdict> {
+  const folder = inject(SETTINGS_KEY)?.report
+  const title = shown[0] ? `expect(${shown[0]})${negated ? '.not' : ''}.${shown[1]}` : shown[1]
+  const hasMore =
+    !negated &&
+    judged.findings.some(({ code, count, cases }) => count > cases.length && lists.some((list) => list.code === code))
+  const where = folder
+    ? `The cases that are left out here are in ${folder}/${FAULTS_FILE}.`
+    : `To get the cases that are left out here in ${FAULTS_FILE}, give the plugin a folder: llmData({ report: 'report' }).`
+  const report = hasMore ? { ...judged, notes: [...judged.notes, where] } : judged
+
   const warnings = report.findings.filter(({ severity }) => severity === 'warning')
-  if (task) record(task, { ...report, title, negated }, polled)
+  if (task) record(task, { ...report, title, negated, ...(folder && { lists }) }, polled)
   for (const warning of warnings) {
     if (task?.result?.state === 'run') await task.context.annotate(formatFinding(warning), 'warning')
   }
-  if (report.pass === negated) return
-  // Vitest's default reporter hides the annotations of a test that passes.
-  if (warnings.length > 0 && !negated) console.warn(formatReport(report, title))
-  else if (print) console.log(formatResult(report))
+  if (report.pass !== negated) {
+    // Vitest's default reporter hides the annotations of a test that passes.
+    if (warnings.length > 0 && !negated) console.warn(formatReport(report, title))
+    else if (print) console.log(formatResult(report))
+  }
+  return { pass: report.pass, message: () => formatReport(report, title, negated) }
 }

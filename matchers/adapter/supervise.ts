@@ -44,7 +44,11 @@ export async function supervise<T>(
   }
 }
 
-function explainTimeout(name: string, { done, unit, share, doLess }: Progress, settings: Settings | undefined): string {
+export function explainTimeout(
+  name: string,
+  { done, unit, share, doLess }: Progress,
+  settings: Settings | undefined,
+): string {
   const reached = `${name} was stopped after ${plural(done, unit)}${share === undefined ? '' : ` (${Math.floor(share * 100)}%)`}.`
   const longer = settings ? 'raise the timeout' : 'add the llmData() plugin, which raises the timeout to ten minutes'
   if (doLess) return `${reached} ${doLess}, or ${longer}.`

@@ -1,3 +1,4 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
@@ -28,6 +29,7 @@ export interface Field extends Tensor {
 /** A batch with its fields recognised. */
 export interface Batch {
   location: Location
+  madeOf?: Entry<unknown>['madeOf']
   ids: Field
   labels: Field | undefined
   attentionMask: Field | undefined
@@ -52,8 +54,7 @@ const MAY_BE_SCALAR = new Set(['maxlengthq', 'maxseqlen'])
 
 /** `previous` is the batch before it in its source, which tells what one batch alone may not. */
 export function readBatch(
-  value: unknown,
-  location: Location,
+  { value, location, madeOf }: Entry<unknown>,
   { fields = {}, ignoreIndex }: BatchSettings,
   previous?: Batch,
 ): Batch {
@@ -96,6 +97,7 @@ export function readBatch(
     labelsName === 'labels' && (fold(ids.name) === 'inputids' || (isTorchtune && mostlyEqual(ids, labels!)))
   const batch: Batch = {
     location,
+    madeOf,
     ids,
     labels,
     attentionMask: find('attentionMask') ?? (isTorchtune && rankOf(raw.mask) > 2 ? field('mask') : undefined),
@@ -150,9 +152,15 @@ function fieldsOf(value: unknown, location: Location): Record<string, unknown> {
 }
 
 /** Where one row of a batch is. An unbatched row is where its batch is. A file's row that holds several is a batch. */
-export function locate({ location, ids }: Batch, row: number, position?: number): Location {
+export function locate({ location, ids, madeOf }: Batch, row: number, position?: number): Location {
   const inner = ids.shape.length > 1 && { ...(location.row !== undefined && { batch: location.row }), row }
-  return { ...location, ...inner, ...(position !== undefined && { position }) }
+  // Of a batch of pairs, the rejected rows follow the chosen ones.
+  const from = madeOf?.[row % madeOf.length]?.findLast(({ start }) => start <= (position ?? 0))?.location
+  const inFile = from?.file !== undefined && {
+    file: from.file,
+    ...(from.line ? { line: from.line } : { fileRow: from.row }),
+  }
+  return { ...inFile, ...location, ...inner, ...(position !== undefined && { position }) }
 }
 
 /** The attention mask, where it marks padding. One of another shape, such as Megatron's `[1, T, T]`, does not. */

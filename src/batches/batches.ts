@@ -1,6 +1,6 @@
-import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
-import { readForCheck, transform, type Entry, type Feed } from '../core/feed.js'
+import { transform, type Feed, type Traits } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { checkOptions, is, wholeFrom, type Rules } from '../core/options.js'
 import { isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
@@ -8,7 +8,7 @@ import { DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
 import { isPath, openSource, type Paths, type Source } from '../sources/source.js'
 import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
-import { isPair, readBatch, type Batch, type BatchLike, type BatchSettings } from './batch.js'
+import { isPair, type BatchLike, type BatchSettings } from './batch.js'
 import { checkedFields } from './field-names.js'
 import { batchFileReader } from './files/read.js'
 import { rankOf } from './tensor.js'
@@ -25,6 +25,12 @@ export interface BatchTraits extends BatchSettings {
   tokenizer?: LoadedTokenizer
   /** They come from another process, which is slow to start and sends only the fields that are asked for. */
   inPython?: boolean
+  /** So many were asked of a loader. One that gives them all may have started again meanwhile. */
+  asked?: number
+}
+
+declare module '../core/feed.js' {
+  interface Traits extends BatchTraits {}
 }
 
 export const BATCH_RULES: Rules<BatchSettings> = { fields: is.object, padId: is.integer, ignoreIndex: is.integer }
@@ -55,12 +61,18 @@ export function batches(source: unknown, options: BatchesOptions = {}): Handle<u
   return createHandle({ ...feed, traits: { ...inherited, fields, padId, ignoreIndex } })
 }
 
-export function traitsOf(feed: Feed<unknown>): BatchTraits {
+export function traitsOf(feed: Feed<unknown>): Traits {
   return feed.traits ?? {}
 }
 
-/** The batches of a matcher's subject. */
+/** The batches of a matcher's subject, with the fields that our checks look at. */
 export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
+  const feed = wholeBatchesOf(caller, subject)
+  const { inPython, fields } = traitsOf(feed)
+  return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns: checkedFields(fields) }) } : feed
+}
+
+export function wholeBatchesOf(caller: string, subject: unknown): Feed<unknown> {
   if (
     isEncoderDecoder(subject) ||
     isPromise(subject) ||
@@ -69,9 +81,7 @@ export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
     const got = isEncoderDecoder(subject) ? 'a tokenizer' : kindOf(subject)
     throw new UsageError(`${caller}: expected a batch, an array of batches, batches(...) or a loader, but got ${got}.`)
   }
-  const feed = open(caller, subject, {})
-  const { inPython, fields } = traitsOf(feed)
-  return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns: checkedFields(fields) }) } : feed
+  return open(caller, subject, {})
 }
 
 function open(caller: string, source: unknown, options: BatchesOptions): Feed<unknown> {
@@ -93,11 +103,4 @@ function isOneBatch(value: unknown): boolean {
   if (isPair(value)) return rankOf(value[1]) <= 2
   if (feedOf(value) || value instanceof URL || isPromise(value)) return false
   return isRecord(value) && (!isIterable(value) || Object.prototype.toString.call(value) === '[object Map]')
-}
-
-export async function* readBatches(feed: Feed<unknown>, context: RunContext): AsyncIterable<Batch> {
-  let batch: Batch | undefined
-  for await (const chunk of readForCheck(feed, 'batch', context)) {
-    for (const { value, location } of chunk) yield (batch = readBatch(value, location, traitsOf(feed), batch))
-  }
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
-import { transform, withStep, type Entry } from '../core/feed.js'
+import { transform, withStep } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf, wholeFrom } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
@@ -14,6 +15,7 @@ import {
 } from '../prompts/example.js'
 import { formatOf, inGroups } from '../prompts/tokenize.js'
 import { rowsOf, type Rows } from '../sources/rows.js'
+import type { Batch } from './batch.js'
 
 export interface CollateOptions {
   /** Default: 8. The last batch may be smaller. */
@@ -24,11 +26,22 @@ export interface CollateOptions {
   side?: 'left' | 'right'
 }
 
-const sources = new WeakMap<object, AnyExample[]>()
+/** The examples that `collate` made a batch of, which know more than its tensors do. None for any other batch. */
+export function examplesBehind({ madeOf = [] }: Batch): AnyExample[] {
+  return madeOf.flatMap(([first]) => (isAnyExample(first?.value) ? [first.value] : []))
+}
 
-/** The examples that `collate` made a batch of, which know more than its tensors do. */
-export function examplesBehind(batch: object): AnyExample[] | undefined {
-  return sources.get(batch)
+/** The rows of a changed batch still have their lines, unless they were moved or dropped, but no longer their examples. */
+export function madeOfMapped({ value, madeOf }: Entry<unknown>, after: unknown): Entry<unknown>['madeOf'] {
+  if (!isRecord(after)) return undefined
+  const fields = Object.entries(value as Record<string, unknown[]>)
+  if (fields.every(([name, field]) => isDeepStrictEqual(field, after[name]))) return madeOf
+  const [name, rows] = fields[0]!
+  const now = after[name]
+  const isMoved = (row: unknown, i: number): boolean =>
+    !isDeepStrictEqual(row, rows[i]) && rows.some((other) => isDeepStrictEqual(row, other))
+  if (!Array.isArray(now) || now.length !== rows.length || now.some(isMoved)) return undefined
+  return madeOf?.map((row) => row.map((entry) => ({ ...entry, value: undefined })))
 }
 
 /** Padded batches, with the format's own field names. Skipped examples are left out; checks report them. */
@@ -39,15 +52,7 @@ export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}
   return createHandle({
     description: withStep(feed, 'collated'),
     traits: { ...feed.traits, padId },
-    onMapped(before, after) {
-      const examples = sources.get(before as object)
-      if (
-        examples &&
-        isRecord(after) &&
-        Object.entries(before as object).every(([name, field]) => isDeepStrictEqual(field, after[name]))
-      )
-        sources.set(after, examples)
-    },
+    madeOfMapped,
     fingerprint: () => Promise.resolve(undefined),
     async *read(context) {
       const format = await formatOf(feed)
@@ -61,8 +66,7 @@ export function collate(examples: Rows<AnyExample>, options: CollateOptions = {}
         const value =
           format?.collate?.(group, { padId, side }) ??
           collateLikeTransformers(group, { padId: padId ?? pad ?? eos, side })
-        sources.set(value, group)
-        yield [{ value, location: { batch: batch++ } }]
+        yield [{ value, location: { batch: batch++ }, madeOf: entries.map((entry) => [{ ...entry, start: 0 }]) }]
       }
     },
   })

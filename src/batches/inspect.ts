@@ -36,7 +36,7 @@ export async function inspectBatch(
   const loaded = asTokenizer('inspectBatch', tokenizer)
   checkOptions('inspectBatch', options, BATCH_RULES)
   checkFieldNames('inspectBatch', options)
-  const read = readBatch(batch, {}, options)
+  const read = readBatch({ value: batch, location: {} }, options)
   const { ids, raw } = read
   const trained = read.decoder ?? read
   const { labels, convention } = trained

@@ -1,6 +1,7 @@
-import { breathe, type RunContext } from '../core/context.js'
+import { letTimersRun, type RunContext } from '../core/context.js'
+import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
-import { withStep, type Chunks, type Feed } from '../core/feed.js'
+import { withStep, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
 import { checkOptions, is, required, wholeFrom } from '../core/options.js'
@@ -9,7 +10,7 @@ import { warnOfClassLater } from '../tokenizers/class-difference.js'
 import { encodeAll } from '../tokenizers/encode.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
-import type { BatchTraits } from './batches.js'
+import { madeOfMapped } from './collate.js'
 
 export interface PackOptions {
   tokenizer: EncoderDecoder
@@ -42,10 +43,16 @@ export function pack(data: Text, options: PackOptions): Handle<PackedBatch> {
   const { sequenceLength, batchSize = 8 } = options
   return createHandle({
     description: withStep(feed, 'packed'),
-    traits: { eosId, padId: tokenizer.special.pad, tokenizer } satisfies BatchTraits,
+    traits: { eosId, padId: tokenizer.special.pad, tokenizer },
+    madeOfMapped,
     fingerprint: () => Promise.resolve(undefined),
     read: (context) => inBatches(windows(feed, tokenizer, sequenceLength, context), batchSize),
   })
+}
+
+interface Window {
+  window: number[]
+  documents: NonNullable<Entry<unknown>['madeOf']>[number]
 }
 
 /** Runs of `length + 1` tokens, each starting on the last token of the one before. */
@@ -54,10 +61,11 @@ async function* windows(
   tokenizer: LoadedTokenizer,
   length: number,
   context: RunContext,
-): AsyncIterable<number[]> {
+): AsyncIterable<Window> {
   const { signal } = context
   warnOfClassLater(tokenizer, context)
   let window: number[] = []
+  let documents: Window['documents'] = []
   let rows = 0
   // Encoding is the work that a timing measures here, so the text may be in memory, and little is encoded ahead.
   const pace = context.timed && { lanes: 1, groupSize: length }
@@ -67,16 +75,19 @@ async function* windows(
     { signal },
     pace,
   )) {
-    for (const ids of group.ids) {
+    for (const [index, ids] of group.ids.entries()) {
+      const document = group.documents[index]!
+      documents.push({ ...document, start: window.length })
       for (let i = 0; i <= ids.length; i++) {
         if (window.push(ids[i] ?? tokenizer.special.eos!) <= length) continue
         const last = window[length]!
-        yield window
+        yield { window, documents }
         window = [last]
+        documents = [{ ...document, start: 0 }]
         rows++
       }
     }
-    await breathe(signal)
+    await letTimersRun(signal)
   }
   if (rows === 0) {
     throw new InputError(
@@ -90,14 +101,17 @@ async function* windows(
     context.notes.add(`pack left out the last ${plural(window.length - 1, 'token')}, too few for a row.`)
 }
 
-async function* inBatches(rows: AsyncIterable<number[]>, batchSize: number): Chunks<PackedBatch> {
+async function* inBatches(windows: AsyncIterable<Window>, batchSize: number): Chunks<PackedBatch> {
+  const rows: Window[] = []
   let batch = 0
-  let value: PackedBatch = { input_ids: [], targets: [] }
-  for await (const window of rows) {
-    value.input_ids.push(window.slice(0, -1))
-    if (value.targets.push(window.slice(1)) < batchSize) continue
-    yield [{ value, location: { batch: batch++ } }]
-    value = { input_ids: [], targets: [] }
-  }
-  if (value.targets.length > 0) yield [{ value, location: { batch } }]
+  const entryOf = (all: Window[]): Entry<PackedBatch> => ({
+    value: {
+      input_ids: all.map(({ window }) => window.slice(0, -1)),
+      targets: all.map(({ window }) => window.slice(1)),
+    },
+    location: { batch: batch++ },
+    madeOf: all.map(({ documents }) => documents),
+  })
+  for await (const window of windows) if (rows.push(window) === batchSize) yield [entryOf(rows.splice(0))]
+  if (rows.length > 0) yield [entryOf(rows)]
 }

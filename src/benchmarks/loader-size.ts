@@ -1,7 +1,7 @@
 import { readBatch, type Batch } from '../batches/batch.js'
-import { readBatches, traitsOf } from '../batches/batches.js'
+import { traitsOf } from '../batches/batches.js'
 import type { RunContext } from '../core/context.js'
-import type { Feed } from '../core/feed.js'
+import { readForCheck, type Feed } from '../core/feed.js'
 import type { Size } from './onnx/protocol.js'
 import type { LoaderTiming } from './time-loader.js'
 
@@ -25,7 +25,7 @@ export function watchSize(feed: Feed<unknown>): Watch {
       async *read(context) {
         for await (const chunk of feed.read(context)) {
           const [entry] = chunk
-          if (entry && !entry.timing) first ??= countsOf(readBatch(entry.value, entry.location, traitsOf(feed)))
+          if (entry && !entry.timing) first ??= countsOf(readBatch(entry, traitsOf(feed)))
           yield chunk
         }
       },
@@ -33,8 +33,8 @@ export function watchSize(feed: Feed<unknown>): Watch {
     async usualSize({ tokens, batches }, context) {
       // A loader that is timed in its own process sends no batches.
       if (!first) {
-        for await (const batch of readBatches(feed, context)) {
-          first = countsOf(batch)
+        for await (const [entry] of readForCheck(feed, 'batch', context)) {
+          first = countsOf(readBatch(entry!, traitsOf(feed)))
           break
         }
       }

@@ -4,8 +4,9 @@ import { traitsOf } from '../batches/batches.js'
 import { fold, namesOf } from '../batches/field-names.js'
 import { addCounts, noCounts, PaddingCounter, type PaddingIds } from '../batches/padding.js'
 import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { readForCheck, type Entry, type Feed } from '../core/feed.js'
+import { readForCheck, type Feed } from '../core/feed.js'
 import { plural } from '../core/numbers.js'
 import { timeSteps } from './time-steps.js'
 
@@ -54,7 +55,7 @@ async function* waits(
         yield timing
         continue
       }
-      const batch = readBatch(value, location, traits)
+      const batch = readBatch({ value, location }, traits)
       const { positions, real } = padding.count(batch).reduce(addCounts, noCounts())
       const tellsPadding = padding.basis(batch) !== undefined
       const now = performance.now()

@@ -123,10 +123,7 @@ function parse(args: string[]): { values: Record<string, unknown>; positionals: 
   }
 }
 
-/** The library's errors advise options, as in `{ split: 'train' }`. These are the flags for them. */
-export function flagsNamedIn(message: string): string[] {
-  const advised = (flag: string): boolean =>
-    new RegExp(`(?:[{,]|Give|option|or) ${flag}(?:: | }|\\.| to load)`).test(message)
-  const isTiktoken = message.includes('cl100k_base')
-  return NAMES.filter(advised).map((flag) => `--${flag === 'encoding' && isTiktoken ? 'tiktoken' : spelled(flag)}`)
+/** The flags for the options that an error advises. */
+export function flagsFor(options: readonly string[]): string[] {
+  return NAMES.filter((flag) => options.includes(flag)).map((flag) => `--${spelled(flag)}`)
 }

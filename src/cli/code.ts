@@ -1,4 +1,5 @@
 import { escapeInvisible } from '../core/quote.js'
+import { isRecord } from '../core/values.js'
 
 const WIDTH = 100
 
@@ -6,13 +7,24 @@ const WIDTH = 100
 export class Code {
   constructor(
     readonly text: string,
+    /** What stands for it when init runs the checks itself. */
+    readonly value?: unknown,
     /** Written above the property that has this value. */
     readonly comment?: string,
   ) {}
 }
 
 export function commented(value: unknown, comment: string): Code {
-  return new Code(literal(value), comment)
+  return new Code(literal(value), value, comment)
+}
+
+/** Options as the test will have them. */
+export function evaluate(value: unknown): unknown {
+  if (value instanceof Code) return value.value
+  if (!isRecord(value)) return value
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, each]) => (each === undefined ? [] : [[key, evaluate(each)]])),
+  )
 }
 
 /** A value as TypeScript. Keys are our own, and properties that are undefined are left out. */
@@ -54,12 +66,17 @@ export class TestFile {
     return new Code(`${name}(${argumentsOf(args)})`)
   }
 
-  declare(wanted: string, value: Code): Code {
+  /** A call of a function that makes a format. */
+  format(make: (options: never) => unknown, options: object): Code {
+    return new Code(this.call(make.name, options).text, make(evaluate(options) as never))
+  }
+
+  declare(wanted: string, code: Code, value: unknown): Code {
     let name = wanted
     for (let i = 2; this.#variables.has(name); i++) name = `${wanted}${i}`
     this.#variables.add(name)
-    this.#blocks.push(`const ${name} = ${value.text}`)
-    return new Code(name)
+    this.#blocks.push(`const ${name} = ${code.text}`)
+    return new Code(name, value)
   }
 
   preset(name: string, title: string, options: object): void {

@@ -1,6 +1,6 @@
-import { isInputError, isUsageError, messageOf, redactError } from '../core/errors.js'
+import { isInputError, isUsageError, messageOf, redactError, UsageError } from '../core/errors.js'
 import { escapeLine } from '../core/quote.js'
-import { flagsNamedIn, HELP, readArguments } from './arguments.js'
+import { flagsFor, HELP, readArguments } from './arguments.js'
 import { init } from './init.js'
 import { ownManifest } from './own-package.js'
 
@@ -15,7 +15,7 @@ export async function main(args: string[]): Promise<number> {
   } catch (error) {
     if (!isInputError(error) && !isUsageError(error)) throw error
     const message = messageOf(args.includes('--redact') ? redactError(error) : error)
-    const named = flagsNamedIn(message)
+    const named = flagsFor((error as UsageError).details.options ?? [])
     console.error(safeLines(`Error: ${message}${named.length > 0 ? `\nWith init, use ${named.join(' or ')}.` : ''}`))
     return 2
   }

@@ -1,9 +1,12 @@
 import { createContext, type RunContext } from '../core/context.js'
-import { isInputError, messageOf, redactError } from '../core/errors.js'
-import { applyPolicy, type Policy } from '../core/policy.js'
+import { isInputError, isNotApplicable, messageOf, redactError } from '../core/errors.js'
 import { escapeInvisible, escapeLine } from '../core/quote.js'
 import type { CheckReport } from '../core/report.js'
 import { formatFinding } from '../report/text.js'
+import { runCheck, type Invocation } from '../run/check.js'
+import { Together } from '../run/together.js'
+import { companionsOf, startCheck, type Started } from '../suites/start.js'
+import type { ChosenCheck, Suite } from '../suites/suite.js'
 
 /** Runs the checks that the test will run, on the part that `init` reads, and says what they find. */
 export class Survey {
@@ -35,6 +38,7 @@ export class Survey {
       return await work(context)
     } catch (error) {
       if (!isInputError(error)) throw error
+      if (isNotApplicable(error)) return undefined
       if (this.#once(`error: ${messageOf(this.redact ? redactError(error) : error)}`)) this.errors++
       return undefined
     } finally {
@@ -42,16 +46,35 @@ export class Survey {
     }
   }
 
-  check(run: (context: RunContext) => Promise<CheckReport>, policy: Policy = {}): Promise<CheckReport | undefined> {
-    return this.attempt(async (context) => {
-      const report = await run(context)
-      const judged = applyPolicy(report, context, { ...policy, redact: this.redact })
-      for (const found of judged.findings) {
-        if (this.#once(formatFinding({ ...found, cases: found.cases.slice(0, 1) })))
-          this[found.severity === 'error' ? 'errors' : 'warnings']++
+  /** Runs a preset's checks. */
+  async run(suite: Suite): Promise<void> {
+    const left = new Set(suite.checks)
+    const started = new Map<ChosenCheck, Started>()
+    for (const first of left) {
+      const run = new Together()
+      for (const check of companionsOf(first, [...left].slice(1))) {
+        left.delete(check)
+        started.set(check, startCheck(run, suite, check, { redact: this.redact, limitMs: 0 }))
       }
-      return judged
-    })
+      await run.run()
+    }
+    for (const check of suite.checks) {
+      await this.attempt(async () => {
+        for (const outcome of await started.get(check)!.outcomes) this.tell((await outcome).report)
+      })
+    }
+  }
+
+  /** Runs one check, and says nothing of it. */
+  async measure(invocation: Invocation): Promise<CheckReport> {
+    return (await runCheck(invocation, { ...createContext(), redact: this.redact })).report
+  }
+
+  tell({ findings }: CheckReport): void {
+    for (const found of findings) {
+      if (this.#once(formatFinding({ ...found, cases: found.cases.slice(0, 1) })))
+        this[found.severity === 'error' ? 'errors' : 'warnings']++
+    }
   }
 
   #once(text: string): boolean {

@@ -1,6 +1,6 @@
 export type Severity = 'error' | 'warning'
 
-interface CodeFacts {
+export interface CodeFacts {
   severity: Severity
   /** Whether the finding counts faulty rows, so that `tolerate` can take a share of them. */
   perRow: boolean
@@ -160,3 +160,6 @@ export const CODES = {
 } satisfies Record<string, CodeFacts>
 
 export type FindingCode = keyof typeof CODES
+
+/** The built-in codes, and those of a user's own checks. */
+export type Codes = Readonly<Record<string, CodeFacts>>

@@ -1,7 +1,8 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
+import type { Chunks } from './entry.js'
+import { Faults } from './faults.js'
 import { escapeLine } from './quote.js'
-import { RowFaults } from './row-faults.js'
 import type { View } from './views.js'
 
 /** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */
@@ -23,6 +24,17 @@ export interface HubRevision {
   pinned: boolean
 }
 
+export interface SharedFeed<T> {
+  read(context: RunContext): Chunks<T>
+  isDerived: boolean
+}
+
+export interface SnapshotTarget {
+  path: string
+  /** As Vitest has it: write what is missing (`new`), nothing (`none`, in CI), or everything (`all`, with `-u`). */
+  mode: 'new' | 'none' | 'all'
+}
+
 /** What one run of a check hands down to everything that it reads. */
 export interface RunContext {
   readonly signal?: AbortSignal
@@ -30,7 +42,7 @@ export interface RunContext {
   /** What the reader of the result should know about the reading, such as data that was left out. */
   readonly notes: Set<string>
   /** Rows that a reader or a format skipped or could not follow. They become findings of whichever check is reading. */
-  readonly faults: RowFaults
+  readonly faults: Faults
   /** What a source leaves for `finishReading`, such as what it could not verify because it was not read to its end. */
   readonly afterReading: Set<(context: RunContext) => Promise<void>>
   /** Of each file only this share, from its start, is to be read. */
@@ -54,6 +66,10 @@ export interface RunContext {
   readonly redact?: boolean
   /** Where a check puts its views. Undefined unless an HTML report is being written, so that they cost nothing then. */
   readonly views?: View[]
+  /** Where checks run together: reads a feed in step with the others that want it. */
+  readonly readShared?: <T>(feed: SharedFeed<T>, context: RunContext) => Chunks<T>
+  /** Inside a test: where a snapshot lies, and whether Vitest would write it now. */
+  readonly snapshotAt?: (file: string | URL) => SnapshotTarget
 }
 
 export function createContext(signal?: AbortSignal): RunContext {
@@ -61,10 +77,15 @@ export function createContext(signal?: AbortSignal): RunContext {
     signal,
     progress: { done: 0, unit: 'row' },
     notes: new Set(),
-    faults: new RowFaults(),
+    faults: new Faults(),
     afterReading: new Set(),
     hubSources: new Map(),
   }
+}
+
+/** For a reading that needs only these columns, and that of `groupBy`. Undefined is all. */
+export function withColumns(context: RunContext, columns: readonly string[] | undefined): RunContext {
+  return { ...context, columns: columns && [...columns, ...(context.groupBy === undefined ? [] : [context.groupBy])] }
 }
 
 /** Call when all reading is done, and before any verdict. */
@@ -86,7 +107,7 @@ let lastTurn = 0
  * Call between pieces of work. Now and then it lets timers run, without which a test's timeout could never fire,
  * and it throws once the signal is aborted.
  */
-export async function breathe(signal: AbortSignal | undefined): Promise<void> {
+export async function letTimersRun(signal: AbortSignal | undefined): Promise<void> {
   if (performance.now() - lastTurn > TURN_MS) {
     await setImmediate()
     lastTurn = performance.now()

@@ -4,6 +4,16 @@ import { escapeLine } from './quote.js'
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
 export class UsageError extends TypeError {
   override name = 'UsageError'
+  readonly #options: readonly string[]
+
+  constructor(message: string, { options = [] }: Pick<InputErrorDetails, 'options'> = {}) {
+    super(message)
+    this.#options = options
+  }
+
+  get details(): Pick<InputErrorDetails, 'options'> {
+    return { options: this.#options }
+  }
 }
 
 export interface InputErrorDetails {
@@ -13,6 +23,8 @@ export interface InputErrorDetails {
   /** The file does not exist, so its name may be text that was taken for a path. `redact` shows only a file's name. */
   mayBeText?: boolean
   fix?: string
+  /** The options that the fix advises, for the command line to name its flags. */
+  options?: readonly string[]
   /** Lines of our own wording, after the fix. */
   more?: string[]
   cause?: unknown
@@ -23,6 +35,9 @@ const FILE_NAME = /^[^\s@]+\.(jsonl?|txt|[ct]sv|parquet|arrow|gz|zst|bin|npy|mod
 /** The data or the tokenizer cannot be read, or there is nothing to check. */
 export class InputError extends Error {
   override name = 'InputError'
+  /** Where the input is at fault. Vitest passes these two on to reporters, and does not print them. */
+  readonly fileName: string | undefined
+  readonly lineNumber: number | undefined
   readonly #problem: string
   readonly #details: InputErrorDetails
   readonly #safe: string
@@ -41,7 +56,10 @@ export class InputError extends Error {
     this.#problem = problem
     this.#details = details
     this.#safe = write(place, [])
-    this.#redacted = write(mayBeText && !FILE_NAME.test(place ?? '') ? 'A path that was given' : place, [])
+    const isText = mayBeText && !FILE_NAME.test(place ?? '')
+    this.#redacted = write(isText ? 'A path that was given' : place, [])
+    this.fileName = isText ? undefined : location?.file
+    this.lineNumber = location?.line
     this.#evidence = lines.join(' ') || undefined
   }
 
@@ -96,9 +114,13 @@ export function isUsageError(error: unknown): boolean {
 /** An error of ours without the user's text. In a `UsageError` that can only stand in double quotes. */
 export function redactError(error: unknown): unknown {
   if (!isInputError(error) && !isUsageError(error)) return error
-  const { name, message } = error as Error
+  const { name, message, fileName, lineNumber } = error as InputError
   const safe = isInputError(error) ? error.split().redacted : message.replace(/…?"(?:[^"\\]|\\.)*"…?/g, '"…"')
-  return Object.assign(new Error(safe), { name }, isNotApplicable(error) && { notApplicable: true })
+  return Object.assign(
+    new Error(safe),
+    { name, fileName, lineNumber },
+    isNotApplicable(error) && { notApplicable: true },
+  )
 }
 
 export function messageOf(error: unknown): string {

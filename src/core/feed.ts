@@ -1,30 +1,19 @@
 import type { RunContext } from './context.js'
+import type { Chunks, Entry } from './entry.js'
 import { InputError, UsageError } from './errors.js'
-import type { Location } from './location.js'
 import { figure } from './numbers.js'
 import { seededRandom } from './random.js'
 import type { Recipe } from './recipe.js'
 import { copyData, isPromise } from './values.js'
 
-export interface Entry<T> {
-  value: T
-  location: Location
-  /** The row that the value was made from, where it is not the value itself. */
-  row?: Record<string, unknown>
-  /** The number of words that the source declares for exactly this value. */
-  words?: number
-  /** From a loader that timed itself, in place of a value: the wait for a batch, its ids, and those that are not padding. */
-  timing?: { ms: number; tokens: number; real: number | undefined }
-}
-
-/** Entries travel in small arrays, because an await for each row would cost more than reading it. */
-export type Chunks<T> = AsyncIterable<Entry<T>[]>
+/** Each layer that makes feeds declares its own members. */
+export interface Traits {}
 
 /** The inside of a handle. */
 export interface Feed<T> {
   /** What is read, for messages: `data/*.jsonl (first 100)`. */
   readonly description: string
-  read(context: RunContext): Chunks<T>
+  readonly read: (context: RunContext) => Chunks<T>
   /** A string that stays the same while the data does. Undefined where we cannot know, as for users' iterables. */
   fingerprint(): Promise<string | undefined>
   /** Its items exist before they are read, so reading them cannot be timed. */
@@ -33,10 +22,10 @@ export interface Feed<T> {
   readonly isChosenPart?: boolean
   /** Where it comes from files: the size of each as it is stored, and whether it has to be downloaded. */
   readonly stored?: (context: RunContext) => Promise<{ size: number; isRemote?: boolean }[]>
-  /** Told what `map` made of each item, so that what is known about the item can pass to its copy. */
-  readonly onMapped?: (before: unknown, after: unknown) => void
+  /** What is still known of a batch's rows, once `map` has made another value of it. */
+  readonly madeOfMapped?: (before: Entry<unknown>, after: unknown) => Entry<unknown>['madeOf']
   /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
-  readonly traits?: object
+  readonly traits?: Traits
   /** For an executor: how other machines can read it, or why they cannot. */
   readonly recipe?: Recipe | string
 }

@@ -1,6 +1,7 @@
 import { createContext, finishWithoutVerdict } from './context.js'
+import type { Entry } from './entry.js'
 import { locateThrow } from './errors.js'
-import { takeFirst, takeSample, transform, withStep, type Entry, type Feed } from './feed.js'
+import { takeFirst, takeSample, transform, withStep, type Feed } from './feed.js'
 import { figure } from './numbers.js'
 import { checkArgument, checkOptions, is, wholeFrom } from './options.js'
 import { keepRecipe } from './recipe.js'
@@ -67,9 +68,9 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
     },
     map<U>(change: (item: T) => U) {
       checkArgument('map', 'its argument', change, is.function)
-      const step = callOn('The map function', change, ({ value: before, location, row }, value) => {
-        feed.onMapped?.(before, value)
-        return { value, location, row }
+      const step = callOn('The map function', change, (entry, value) => {
+        const { location, row, madeOf } = entry
+        return { value, location, row, madeOf: madeOf && feed.madeOfMapped?.(entry, value) }
       })
       return derive<Awaited<U>>('mapped', LOCAL_FUNCTION, (context) =>
         transform(feed.read({ ...context, columns: undefined }), step),

@@ -2,6 +2,8 @@
 export interface Location {
   file?: string
   line?: number
+  /** For a batch that was made of a file without lines: the file's row, as `row` is then the batch's. */
+  fileRow?: number
   batch?: number
   row?: number
   /** Index of a token in its row. */
@@ -10,10 +12,24 @@ export interface Location {
   character?: number
 }
 
+/** Where a fault is. A `note` names what no location can, such as a token or one of several loaders. */
+export type Place = Location & { note?: string }
+
+/**
+ * Places in one file, as runs: how many, and by how much each number of a location steps from one to the next. So the lines
+ * 1 to 1,000,000 are two runs, and scattered lines take about a byte each once the stretch is full and packed.
+ */
+export interface Stretch {
+  file?: string
+  note?: string
+  runs: number[] | string
+}
+
 /** `data/a.jsonl:17, character 3`, or `batch 2, row 0, position 5`. */
 export function formatLocation(location: Location): string {
   const { file, line } = location
   const parts = file === undefined ? [] : [line === undefined ? file : `${file}:${line}`]
+  if (location.fileRow !== undefined) parts.push(`row ${location.fileRow}`)
   for (const key of ['batch', 'row', 'position', 'character'] as const) {
     if (location[key] !== undefined) parts.push(`${key} ${location[key]}`)
   }

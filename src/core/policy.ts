@@ -1,10 +1,10 @@
-import { CODES, type FindingCode } from './codes.js'
+import type { Codes, FindingCode } from './codes.js'
 import type { RunContext } from './context.js'
 import { UsageError } from './errors.js'
 import { percent } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
 import { quote } from './quote.js'
-import type { CheckReport, Finding } from './report.js'
+import type { CheckReport, Found, Summary } from './report.js'
 import { isChart } from './views.js'
 
 /** How findings become a verdict. */
@@ -21,25 +21,32 @@ export interface Policy {
   redact?: boolean
 }
 
-export const POLICY_RULES: Rules<Policy> = {
+/** The options that every check takes. */
+export interface CommonOptions extends Policy {
+  /** Print what was measured, also when the check passes. */
+  print?: boolean
+}
+
+export const COMMON_RULES: Rules<CommonOptions> = {
   allow: is.strings,
   warn: is.strings,
   tolerate: is.object,
   strict: is.boolean,
   redact: is.boolean,
+  print: is.boolean,
 }
 
-export function checkPolicyCodes(caller: string, { allow = [], warn = [], tolerate = {} }: Policy): void {
+export function checkPolicyCodes(caller: string, { allow = [], warn = [], tolerate = {} }: Policy, codes: Codes): void {
   for (const code of [...allow, ...warn, ...Object.keys(tolerate)]) {
-    if (Object.hasOwn(CODES, code)) continue
+    if (Object.hasOwn(codes, code)) continue
     const words = code.toLowerCase().split(/[^a-z]+/)
-    const alike = Object.keys(CODES).filter((known) => words.some((word) => word.length > 3 && known.includes(word)))
+    const alike = Object.keys(codes).filter((known) => words.some((word) => word.length > 3 && known.includes(word)))
     const hint = alike.length > 0 ? `Similar codes: ${alike.join(', ')}.` : 'docs/findings.md lists the codes.'
     throw new UsageError(`${caller}: unknown finding code ${quote(code)}. ${hint}`)
   }
   for (const [code, share] of Object.entries(tolerate)) {
     checkArgument(caller, `tolerate['${code}']`, share, is.share)
-    if (!CODES[code as FindingCode].perRow) {
+    if (!codes[code]!.perRow) {
       throw new UsageError(
         `${caller}: ${code} does not count rows, so no share of it can be tolerated. Use allow or warn.`,
       )
@@ -54,13 +61,14 @@ const FEWEST_OVER_CEILING = 3
  * The report with what its reading found, as the user's policy judges it. What was waived stays visible as a note.
  */
 export function applyPolicy(
-  checked: CheckReport,
+  checked: Summary,
   { faults, notes: onReading }: RunContext,
   policy: Policy,
-): CheckReport {
+  codes: Codes,
+): Summary & { pass: boolean; notes: string[] } {
   const report = { ...checked, findings: [...checked.findings, ...faults.findings()] }
-  const notes = [...report.notes, ...onReading]
-  const findings: Finding[] = []
+  const notes = [...(report.notes ?? []), ...onReading]
+  const findings: Found[] = []
   for (const found of report.findings) {
     const { code, summary } = found
     const tolerated = policy.tolerate?.[code]
@@ -73,7 +81,7 @@ export function applyPolicy(
       notes.push(`Tolerated ${code} (up to ${percent(tolerated)}): ${summary}`)
     else {
       let { severity } = found
-      const { ceiling = 1 } = CODES[code]
+      const { ceiling = 1 } = codes[code]!
       if (tolerated !== undefined) {
         notes.push(`${code} is in ${percent(share)}, and ${percent(tolerated)} is tolerated.`)
         severity = 'error'
@@ -87,12 +95,11 @@ export function applyPolicy(
   const hasError = findings.some(({ severity }) => severity === 'error')
   const failsOnWarning = policy.strict === true && !hasError && findings.length > 0
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
-  const judged = { ...report, pass: !hasError && !failsOnWarning, findings, notes: [...new Set(notes)] }
-  return policy.redact ? redactReport(judged) : judged
+  return { ...report, pass: !hasError && !failsOnWarning, findings, notes: [...new Set(notes)] }
 }
 
 /** A reader counts rows, also for a check that counts batches. */
-function rowsBehind({ checked, metrics: { rows } }: CheckReport): number {
+function rowsBehind({ checked, metrics: { rows } }: Summary): number {
   return typeof rows === 'number' ? rows : checked
 }
 
@@ -103,7 +110,7 @@ export function redactReport<T extends CheckReport>(report: T): T {
     ...report,
     findings: findings.map(({ evidence: _evidence, ...found }) => ({
       ...found,
-      cases: found.cases.map(({ location, note }) => ({ location, note })),
+      cases: found.cases.map(({ evidence: _shown, ...place }) => place),
     })),
     ...(groups && {
       groups: { ...groups, groups: groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })) },

@@ -1,5 +1,5 @@
 import { CODES, type FindingCode, type Severity } from './codes.js'
-import type { Location } from './location.js'
+import type { Location, Stretch } from './location.js'
 import type { View } from './views.js'
 
 /**
@@ -12,6 +12,10 @@ export interface Case {
   /** Empty where the case is in no file and no batch, as a token is; the note then says what it is. */
   location: Location
   note?: string
+  /** Where the fault is in one side of a pair: `chosen` or `rejected`. */
+  side?: string
+  /** Where it is in one message of a conversation: its index. */
+  turn?: number
   evidence?: Evidence
 }
 
@@ -68,36 +72,39 @@ type Optional<T, K extends keyof T> = Omit<T, K> & Partial<Pick<T, K>>
 
 export type Advice = Pick<Finding, 'cause' | 'fix'>
 
+/** A finding as a check makes it. The runner takes its places out, for faults.jsonl. */
+export interface Found extends Finding {
+  places?: Stretch[]
+}
+
+/** What a check says of its data. The runner adds what the reading found, and the verdict. */
+export interface Summary extends Optional<Omit<CheckReport, 'check' | 'pass'>, 'tables' | 'notes'> {
+  findings: Found[]
+}
+
 export function finding(
   code: FindingCode,
-  parts: Optional<Omit<Finding, 'code'>, 'severity' | 'count' | 'cases'>,
-): Finding {
-  return { code, severity: CODES[code].severity, count: 1, cases: [], ...parts }
+  parts: Optional<Omit<Found, 'code'>, 'severity' | 'count' | 'cases'>,
+): Found {
+  return { code, count: 1, cases: [], ...parts, severity: parts.severity ?? CODES[code].severity }
 }
 
-export function createReport(parts: Optional<Omit<CheckReport, 'pass'>, 'tables' | 'notes'>): CheckReport {
-  return { tables: [], notes: [], ...parts, pass: parts.findings.every(({ severity }) => severity !== 'error') }
+export function errorsFirst<T extends Finding>(findings: T[]): T[] {
+  return findings.sort((a, b) => a.severity.localeCompare(b.severity))
 }
 
-/** Counts the rows that have one fault, and keeps the first few cases. */
-export class Tally {
-  /** Over all tallies, so that a reader can tell which row a check found fault with. */
-  static readonly ever = { added: 0, kept: 0 }
-  count = 0
-  readonly cases: Case[] = []
+export function withoutPlaces({ places: _places, ...found }: Found): Finding {
+  return found
+}
 
-  constructor(private readonly mostCases = MAX_CASES) {}
-
-  /** `describe` is called only for a case that is kept. */
-  add(describe: () => Case): void {
-    Tally.ever.added++
-    if (this.count++ >= this.mostCases) return
-    Tally.ever.kept++
-    this.cases.push(describe())
-  }
-
-  /** The finding, or nothing if no row had the fault. */
-  findings(code: FindingCode, parts: Advice & Pick<Finding, 'summary'>): Finding[] {
-    return this.count === 0 ? [] : [finding(code, { ...parts, count: this.count, cases: this.cases })]
+export function createReport(check: string, summary: Summary): CheckReport {
+  const findings = summary.findings.map(withoutPlaces)
+  return {
+    check,
+    tables: [],
+    notes: [],
+    ...summary,
+    findings,
+    pass: findings.every(({ severity }) => severity !== 'error'),
   }
 }

@@ -3,13 +3,14 @@ import { fileURLToPath } from 'node:url'
 import type { Plugin } from 'vitest/config'
 import type { Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, is } from '../core/options.js'
+import { displayPath } from '../sources/paths.js'
 import { LlmDataReporter } from './reporter.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
 
 export type { RunReport } from '../report/run.js'
 
 export interface PluginOptions {
-  /** The folder to write `index.html` and `report.json` into. */
+  /** The folder to write `index.html`, `report.json` and `faults.jsonl` into. */
   report?: string
   /** Show locations and counts only, in every check. A single check cannot turn this off. */
   redact?: boolean
@@ -32,15 +33,16 @@ export function llmData(options: PluginOptions = {}): Plugin {
       const { config } = project
       if (!config.setupFiles.includes(SETUP_FILE)) config.setupFiles.unshift(SETUP_FILE)
       if (config.testTimeout === VITEST_DEFAULT_TIMEOUT_MS) config.testTimeout = TIMEOUT_MS
+      const folder = options.report && resolve(vitest.config.root, options.report)
       reporterOf(vitest).llmDataWishes.push({
-        folder: options.report && resolve(vitest.config.root, options.report),
+        folder,
         redact: options.redact ?? false,
         github: options.github ?? true,
       })
       const quiet = options.progress === false || vitest.config.silent === true
       project.provide(SETTINGS_KEY, {
         redact: options.redact ?? false,
-        report: options.report !== undefined,
+        report: folder && displayPath(folder),
         progress: quiet
           ? 'none'
           : process.stderr.isTTY && !process.env.CI && process.env.TERM !== 'dumb'

@@ -3,12 +3,16 @@ import type { SerializedError } from 'vitest'
 import type { TestCase, TestModule, TestRunEndReason, TestSuite, Vitest } from 'vitest/node'
 import { redactReport } from '../core/policy.js'
 import { VERSION } from '../core/version.js'
-import { hasFailed, type CheckRecord, type RunReport, type TestRecord } from '../report/run.js'
+import { hasFailed, isNews, type CheckRecord, type RunReport, type TestRecord } from '../report/run.js'
+import type { FaultList } from '../run/check.js'
+
+/** With a report folder, a check also hands on every place of its findings. */
+export type ListedRecord = CheckRecord & { lists?: FaultList[] }
 
 declare module 'vitest' {
   interface TaskMeta {
     /** Each check in the test, for reporters. */
-    llmData?: CheckRecord[]
+    llmData?: ListedRecord[]
     /** The messages of the errors that its checks threw under `redact`, which are safe to show. */
     llmDataRedacted?: string[]
     /** Why a preset's check does not apply to its data. */
@@ -26,16 +30,26 @@ export function recordRun(
   outcome: TestRunEndReason,
   redact: boolean,
 ): RunReport {
-  const key = ({ relativeModuleId, project }: TestModule): string => `${relativeModuleId}\0${project.name}`
-  const modules = vitest.state.getTestModules().sort((a, b) => (key(a) < key(b) ? -1 : 1))
-  const tests = modules.flatMap((module) => Array.from(module.children.allTests(), (test) => recordTest(test, redact)))
+  const modules = modulesOf(vitest)
+  const unreadable: NonNullable<RunReport['unreadable']> = []
+  const describe: Describer = ({ name = 'Error', message: said, fileName: file, lineNumber }, safe = []) => {
+    if (redact && !safe.includes(said) && !HARMLESS.test(said))
+      return `${name}: its message may hold data, so redact leaves it out.`
+    const message = `${name}: ${stripVTControlCharacters(String(said))}`
+    if (name === 'InputError' && typeof file === 'string')
+      unreadable.push({ file, line: lineNumber as number, message })
+    return message
+  }
+  const tests = modules.flatMap((module) =>
+    Array.from(module.children.allTests(), (test) => recordTest(test, redact, describe)),
+  )
   const errors = [
     ...modules.flatMap((module) =>
       [module, ...module.children.allSuites()].flatMap((suite) =>
-        suite.errors().map((error) => ({ file: module.relativeModuleId, message: describe(error, redact) })),
+        suite.errors().map((error) => ({ file: module.relativeModuleId, message: describe(error) })),
       ),
     ),
-    ...unhandled.map((error) => ({ message: describe(error, redact) })),
+    ...unhandled.map((error) => ({ message: describe(error) })),
   ]
   const failed = errors.length > 0 || tests.some(({ state }) => state === 'failed')
   return {
@@ -47,10 +61,25 @@ export function recordRun(
     outcome: outcome === 'passed' && failed ? 'failed' : outcome,
     tests,
     errors,
+    unreadable,
   }
 }
 
-function recordTest(test: TestCase, redact: boolean): TestRecord {
+function modulesOf(vitest: Vitest): TestModule[] {
+  const key = ({ relativeModuleId, project }: TestModule): string => `${relativeModuleId}\0${project.name}`
+  return vitest.state.getTestModules().sort((a, b) => (key(a) < key(b) ? -1 : 1))
+}
+
+/** The checks whose faults belong in faults.jsonl. */
+export function checksWithNews(vitest: Vitest): ListedRecord[] {
+  return modulesOf(vitest)
+    .flatMap(({ children }) => [...children.allTests()])
+    .flatMap((test) => test.meta().llmData?.filter((check) => isNews(check, test.result().state)) ?? [])
+}
+
+type Describer = (error: SerializedError, safe?: string[]) => string
+
+function recordTest(test: TestCase, redact: boolean, describe: Describer): TestRecord {
   const { state, errors = [] } = test.result()
   const { llmData: checks = [], llmDataRedacted: safe, llmDataSkipped } = test.meta()
   const isVerdict = ({ message }: SerializedError): boolean =>
@@ -64,16 +93,11 @@ function recordTest(test: TestCase, redact: boolean): TestRecord {
     skippedBecause: llmDataSkipped,
     milliseconds: Math.round(test.diagnostic()?.duration ?? 0),
     // Again, because the shards of a merged run may have had other options.
-    checks: redact ? checks.map(redactReport) : checks,
-    errors: [...new Set(others.map((error) => describe(error, redact, safe)))],
+    checks: checks.map(({ lists: _lists, ...check }) => (redact ? redactReport(check) : check)),
+    errors: [...new Set(others.map((error) => describe(error, safe)))],
   }
 }
 
 function namesOf({ name, parent }: TestCase | TestSuite): string[] {
   return parent.type === 'module' ? [name] : [...namesOf(parent), name]
-}
-
-function describe({ name = 'Error', message }: SerializedError, redact: boolean, safe: string[] = []): string {
-  const shown = !redact || safe.includes(message) || HARMLESS.test(message)
-  return `${name}: ${shown ? stripVTControlCharacters(String(message)) : 'its message may hold data, so redact leaves it out.'}`
 }

@@ -8,10 +8,11 @@ import { figure } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
 import { writeAtomically } from '../core/write.js'
 import { formatAnnotations } from '../report/annotations.js'
+import { FAULTS_FILE, formatFaults } from '../report/faults.js'
 import { formatMarkdown } from '../report/markdown.js'
 import type { RunReport } from '../report/run.js'
 import { displayPath } from '../sources/paths.js'
-import { recordRun } from './record.js'
+import { checksWithNews, recordRun, type ListedRecord } from './record.js'
 
 export interface Wishes {
   /** Absolute. */
@@ -42,7 +43,8 @@ export class LlmDataReporter implements Reporter {
       reason,
       wishes.some(({ redact }) => redact),
     )
-    for (const folder of folders) await attempt(`the report in ${displayPath(folder)}`, () => writeReport(run, folder))
+    for (const folder of folders)
+      await attempt(`the report in ${displayPath(folder)}`, () => writeReport(run, checksWithNews(this.vitest), folder))
     if (github) await attempt("GitHub's summary", () => tellGithub(run))
   }
 }
@@ -74,10 +76,11 @@ async function attempt(what: string, write: () => Promise<void>): Promise<void> 
   }
 }
 
-async function writeReport(run: RunReport, folder: string): Promise<void> {
+async function writeReport(run: RunReport, checks: ListedRecord[], folder: string): Promise<void> {
   const { formatHtml } = await import('../report/html/index.js')
   const page = join(folder, 'index.html')
   await writeAtomically(join(folder, 'report.json'), (draft) => writeFile(draft, `${JSON.stringify(run)}\n`))
+  await writeAtomically(join(folder, FAULTS_FILE), (draft) => writeFile(draft, formatFaults(checks)))
   await writeAtomically(page, (draft) => writeFile(draft, formatHtml(run)))
   say(escapeInvisible(`[vitest-llm-data] Report: ${displayPath(page)}`))
 }

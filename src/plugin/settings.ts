@@ -1,8 +1,8 @@
 /** What the plugin, in Vitest's main process, tells the matchers in the workers. */
 export interface Settings {
   redact: boolean
-  /** Whether an HTML report is being written, for which checks then make views. */
-  report: boolean
+  /** The folder that a report is being written to, as messages show it. Checks then make views. */
+  report: string | undefined
   progress: 'bar' | 'lines' | 'none'
   /** The width of the terminal. */
   columns: number

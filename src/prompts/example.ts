@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto'
 import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
-import type { Entry } from '../core/feed.js'
+import type { RowFault } from '../core/faults.js'
 import type { Evidence } from '../core/report.js'
-import type { RowFault } from '../core/row-faults.js'
 import { isRecord } from '../core/values.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import type { ChatTemplate } from './template/index.js'
@@ -41,6 +42,7 @@ export interface Example {
   cut?: { neededLength: number }
   /** Why the format leaves this row out. It then has no ids. */
   skipped?: string
+  noticed?: Noticed
 }
 
 export interface PairExample {
@@ -49,6 +51,13 @@ export interface PairExample {
   /** Where the trainer takes the answers to start. */
   promptLength: number
   skipped?: string
+  noticed?: Noticed
+}
+
+/** What the format noticed about an example. It holds while the ids and the mask have this checksum. */
+export interface Noticed {
+  remarks: Remark[]
+  inTokens: string
 }
 
 export type AnyExample = Example | PairExample
@@ -58,6 +67,7 @@ export interface Remark {
   fault: RowFault
   note?: string
   position?: number
+  side?: string
   evidence?: Evidence
 }
 
@@ -120,7 +130,9 @@ export async function bindFormat<Out extends AnyExample>(
 export async function eosOf(caller: string, tokenizer: LoadedTokenizer): Promise<{ eos: number; eosText: string }> {
   const { eos } = tokenizer.special
   if (eos !== undefined) return { eos, eosText: tokenizer.idToToken(eos) ?? (await tokenizer.decode([eos])) }
-  throw new UsageError(`${caller}: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`)
+  throw new UsageError(`${caller}: ${tokenizer.name} names no EOS token. Name one: loadTokenizer(source, { eos }).`, {
+    options: ['eos'],
+  })
 }
 
 function isExample(value: unknown): value is Example {
@@ -172,4 +184,22 @@ export function padRows(
     const filling = Array.from({ length: width - row.length }, () => fill)
     return side === 'left' ? filling.concat(row) : row.concat(filling)
   })
+}
+
+export function sidesOf(example: AnyExample): [side: string | undefined, example: Example][] {
+  return isPairExample(example)
+    ? [
+        ['chosen', example.chosen],
+        ['rejected', example.rejected],
+      ]
+    : [[undefined, example]]
+}
+
+export function checksumOf(example: AnyExample): string {
+  const tokens = sidesOf(example).map(([, { ids, lossMask }]) => [ids, lossMask])
+  return createHash('sha256').update(JSON.stringify(tokens)).digest('base64').slice(0, 12)
+}
+
+export function remarksOn(example: AnyExample): Remark[] {
+  return example.noticed && example.noticed.inTokens === checksumOf(example) ? example.noticed.remarks : []
 }

@@ -1,4 +1,5 @@
-import { transform, withStep, type Entry, type Feed } from '../core/feed.js'
+import type { Entry } from '../core/entry.js'
+import { transform, withStep, type Feed } from '../core/feed.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
 import { asMessages, asPair } from './pairs.js'

@@ -1,5 +1,6 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { transform, type Entry } from '../core/feed.js'
+import { transform } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
@@ -63,7 +64,7 @@ export function asPair(entry: Entry<unknown>, columns: PairColumns = {}): Entry<
       if (key !== undefined) return key
     }
     if (field === 'prompt' && named === undefined) return undefined
-    throw missingColumn(row, named ?? field, location, NAME_THE_COLUMNS)
+    throw missingColumn(row, named ?? field, location, NAME_THE_COLUMNS, 'prompt', 'chosen', 'rejected')
   }
   const [chosen, rejected, promptKey] = [keyOf('chosen')!, keyOf('rejected')!, keyOf('prompt')]
   const others = Object.entries(row).filter(([key]) => key !== chosen && key !== rejected && key !== promptKey)

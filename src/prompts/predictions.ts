@@ -1,5 +1,6 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { transform, type Entry, type Feed } from '../core/feed.js'
+import { transform, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
@@ -79,8 +80,14 @@ export function predictions(source: Source<object>, options: PredictionsOptions 
   })
 }
 
+declare module '../core/feed.js' {
+  interface Traits {
+    predictions?: boolean
+  }
+}
+
 export function holdsPredictions({ traits }: Feed<unknown>): boolean {
-  return traits !== undefined && 'predictions' in traits
+  return traits?.predictions === true
 }
 
 /** Reads a row with named or usual columns. A prediction stays as it is. */

@@ -1,5 +1,5 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import type { Entry } from '../core/feed.js'
 import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
 import { isRecord, kindOf } from '../core/values.js'
@@ -49,7 +49,7 @@ function readList(entry: Entry<Row>, column: string, fix: string): unknown[] {
 
 export function readQuestion(entry: Entry<Row>, { question: column = 'question' }: QuestionFields): string {
   const fix = `Name the column that holds the question, as in questions(source, { question: 'query' }).`
-  const question = asText(entry, column, readColumn(entry.value, column, entry.location, fix))
+  const question = asText(entry, column, readColumn(entry.value, column, entry.location, fix, 'question'))
   if (entry.value.qa_type !== 'multi_choice_qa') return question
   const choices = readList(entry, 'multichoice_options', 'A row whose qa_type is multi_choice_qa needs it.').map(
     (choice, i) => `(${String.fromCharCode(65 + i)}) ${asPythonPrints(choice)}`,
@@ -66,7 +66,7 @@ export function readAnswers(entry: Entry<Row>, { answer, longform }: QuestionFie
   if (findColumn(row, column) === undefined) {
     if (answer === undefined && findColumn(row, 'answers') !== undefined) return []
     const fix = `Name the column that holds the answer, as in { answer: 'label' }, or give { inferenceOnly: true }.`
-    throw missingColumn(row, column, location, fix)
+    throw missingColumn(row, column, location, fix, 'answer')
   }
   const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
   if (Array.isArray(list))
@@ -98,7 +98,9 @@ export function readNeighbors(entry: Entry<Row>, fields: QuestionFields): string
     if (news !== undefined) return [write('sub_paragraph', '', news)]
   }
   const column = fields.context ?? 'context'
-  const context = fields.context ? readColumn(row, column, location, 'Check the option context.') : cell(row, column)
+  const context = fields.context
+    ? readColumn(row, column, location, 'Check the option context.', 'context')
+    : cell(row, column)
   if (context == null) return [write(column, '', '')]
   return [context].flat().map((each) => passage(column, each, cell(row, 'title')))
 }

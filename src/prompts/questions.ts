@@ -1,9 +1,10 @@
 import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
-import { transform, type Entry } from '../core/feed.js'
+import type { RowFault } from '../core/faults.js'
+import { transform } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf } from '../core/options.js'
-import type { RowFault } from '../core/row-faults.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { holdsValue, missingColumn, type Row } from '../sources/columns.js'
 import { asRow, DATASET_RULES, type DatasetOptions } from '../sources/dataset.js'
@@ -73,7 +74,7 @@ function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunConte
   const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context.notes)
   if (answers.length === 0 && !fields.inferenceOnly) {
     if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
-    else context.faults.add(NO_ANSWER, () => ({ location }))
+    else context.faults.add(NO_ANSWER, location)
     return undefined
   }
   const task = /([^\\/]+)_QA_(?:train|dev)\.json[^\\/]*$/.exec(location.file ?? '')?.[1]

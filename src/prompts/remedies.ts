@@ -1,4 +1,4 @@
-import type { RowFault } from '../core/row-faults.js'
+import type { RowFault } from '../core/faults.js'
 import { isRecord, toJson } from '../core/values.js'
 import { REASONING_FIELDS, reasoningOf, textOf, type Message } from './rows.js'
 import { hasCalls, parsed, withArguments } from './tool-calls.js'

@@ -1,5 +1,5 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import type { Entry } from '../core/feed.js'
 import { figure } from '../core/numbers.js'
 import { isBlank } from '../core/text.js'
 import { isRecord } from '../core/values.js'

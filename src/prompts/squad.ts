@@ -1,6 +1,7 @@
 import type { RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { paced, type Chunks, type Feed } from '../core/feed.js'
+import { paced, type Feed } from '../core/feed.js'
 import type { Location } from '../core/location.js'
 import { isRecord } from '../core/values.js'
 import type { Row } from '../sources/columns.js'

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util'
 import type { RunContext } from '../core/context.js'
-import { transform, withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
+import type { Chunks, Entry } from '../core/entry.js'
+import { transform, withStep, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required, rule } from '../core/options.js'
 import { rowsOf, type Rows } from '../sources/rows.js'
@@ -9,14 +9,12 @@ import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer } from '../tokenizers/tokenizer.js'
 import {
   bindFormat,
-  isAnyExample,
+  checksumOf,
   isFormat,
-  isPairExample,
   type AnyExample,
   type BoundFormat,
   type Made,
   type PromptFormat,
-  type Remark,
 } from './example.js'
 import { refuseHuge } from './rows.js'
 
@@ -25,39 +23,19 @@ export interface TokenizeOptions<Out extends AnyExample> {
   format: PromptFormat<Out>
 }
 
-/** What a feed of examples, or of batches made from them, knows. */
-export interface ExampleTraits {
-  format?: () => Promise<BoundFormat>
+declare module '../core/feed.js' {
+  interface Traits {
+    /** Of examples, and of batches made from them. */
+    format?: () => Promise<BoundFormat>
+  }
 }
 
 export const FORMAT_RULE = rule('a format, such as chatTemplate()', isFormat)
 
 const GROUP = 64
-const remarks = new WeakMap<object, Remark[]>()
-
-/** The mask, which a shallow copy of the example shares, and which any mending of it replaces. */
-function keyOf(example: AnyExample): number[] {
-  return (isPairExample(example) ? example.chosen : example).lossMask
-}
-
-/** What the format noticed about an example. They are kept beside it, so that an example stays plain data. */
-export function remarksOn(example: AnyExample): Remark[] {
-  return remarks.get(keyOf(example)) ?? []
-}
-
-/** A deep copy has the same faults, for as long as it has the same tokens and mask. */
-function keepRemarks(before: unknown, after: unknown): void {
-  if (!isAnyExample(before) || !isAnyExample(after) || remarksOn(before).length === 0) return
-  const tokensOf = (example: AnyExample): number[][] =>
-    (isPairExample(example) ? [example.chosen, example.rejected] : [example]).flatMap(({ ids, lossMask }) => [
-      ids,
-      lossMask,
-    ])
-  if (isDeepStrictEqual(tokensOf(before), tokensOf(after))) remarks.set(keyOf(after), remarksOn(before))
-}
 
 export function formatOf(feed: Feed<unknown>): Promise<BoundFormat> | undefined {
-  return (feed.traits as ExampleTraits | undefined)?.format?.()
+  return feed.traits?.format?.()
 }
 
 /** One example for each row. A row that the format skips gives an example that says so, and has no ids. */
@@ -70,7 +48,6 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
   return createHandle({
     description: withStep(feed, options.format.name),
     traits: { format },
-    onMapped: keepRemarks,
     fingerprint: () => Promise.resolve(undefined),
     read: async function* (context) {
       warnOfClassLater(tokenizer, context)
@@ -94,10 +71,10 @@ async function* makeExamples<Out extends AnyExample>(
     const { entries, made } = flying.shift()!
     const together = await made.catch(() => undefined)
     for (const [i, entry] of entries.entries()) {
-      const { example, remarks: noticed, skip } = together?.[i] ?? (await format.make([entry], context))[0]!
+      const { example, remarks, skip } = together?.[i] ?? (await format.make([entry], context))[0]!
       const { location, row, value } = entry
-      if (noticed?.length) remarks.set(keyOf(example), noticed)
-      if (skip) context.faults.add(skip.fault, () => ({ location, note: skip.note, evidence: skip.evidence }))
+      if (remarks?.length) example.noticed = { remarks, inTokens: checksumOf(example) }
+      if (skip) context.faults.add(skip.fault, location, () => ({ note: skip.note, evidence: skip.evidence }))
       yield [{ value: example, location, row: row ?? (value as Record<string, unknown>) }]
     }
     // A failure that no single row repeats is still one.

@@ -1,11 +1,11 @@
 import { escapeInvisible } from '../core/quote.js'
-import { hasFailed, type RunReport } from './run.js'
+import { isNews, type RunReport } from './run.js'
 import { formatFinding } from './text.js'
 
 interface Annotation {
   level: 'error' | 'warning'
   file: string
-  line: number | undefined
+  line?: number
   title: string
   message: string
   /** Its place among the cases of its finding. */
@@ -14,9 +14,6 @@ interface Annotation {
 
 /** GitHub shows no more of each level for one step. */
 const MOST = 10
-
-/** How an `InputError` starts: `InputError: data/a.jsonl:17: …`. */
-const UNREADABLE = /^InputError: (.+?)(?::(\d+))?(?:, (?:batch|row|position|character) \d+)*: /
 
 /**
  * GitHub's workflow commands, which point at the data behind each finding.
@@ -34,20 +31,10 @@ export function formatAnnotations(run: RunReport, inRepository: (file: string) =
   )
 }
 
-function annotationsOf({ tests, errors }: RunReport): Annotation[] {
-  const unreadable = [...errors.map(({ message }) => message), ...tests.flatMap((test) => test.errors)].flatMap(
-    (message): Annotation[] => {
-      const [, file, line] = UNREADABLE.exec(message) ?? []
-      if (file === undefined) return []
-      return [
-        { level: 'error', file, line: line ? Number(line) : undefined, title: 'unreadable input', message, rank: 0 },
-      ]
-    },
-  )
+function annotationsOf({ tests, unreadable = [] }: RunReport): Annotation[] {
   const found = tests.flatMap(({ state, checks }) =>
     checks.flatMap((check) => {
-      // A fault that the test expects, under `.not` or by catching the failure, is no news.
-      if (check.negated || (hasFailed(check) && state !== 'failed')) return []
+      if (!isNews(check, state)) return []
       return check.findings.flatMap((finding) =>
         finding.cases.flatMap((each, rank): Annotation[] => {
           const { file, line } = each.location
@@ -58,7 +45,10 @@ function annotationsOf({ tests, errors }: RunReport): Annotation[] {
       )
     }),
   )
-  return [...unreadable, ...found]
+  return [
+    ...unreadable.map((each): Annotation => ({ ...each, level: 'error', title: 'unreadable input', rank: 0 })),
+    ...found,
+  ]
 }
 
 function formatCommand({ level, file, line, title, message }: Annotation): string {

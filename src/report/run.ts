@@ -14,6 +14,8 @@ export interface RunReport {
   tests: TestRecord[]
   /** Those of no test: a file that failed to load, a failed hook, an unhandled rejection. */
   errors: { file?: string; message: string }[]
+  /** The errors, in tests or outside them, that are about a file which could not be read. */
+  unreadable?: { file: string; line?: number; message: string }[]
 }
 
 export interface TestRecord {
@@ -40,4 +42,9 @@ export interface CheckRecord extends CheckReport {
 
 export function hasFailed({ pass, negated }: CheckRecord): boolean {
   return pass === negated
+}
+
+/** A fault that the test expects, under `.not` or by catching the failure, is no news. */
+export function isNews(check: CheckRecord, testState: string): boolean {
+  return !check.negated && (!hasFailed(check) || testState === 'failed')
 }

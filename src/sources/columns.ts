@@ -18,15 +18,22 @@ export function holdsValue(row: Row, name: string): boolean {
   return cell !== undefined && (cell === null || typeof cell !== 'object' || ArrayBuffer.isView(cell))
 }
 
-export function missingColumn(row: Row, name: string, location: Location, fix: string): InputError {
+/** `options` are those that the fix advises. */
+export function missingColumn(
+  row: Row,
+  name: string,
+  location: Location,
+  fix: string,
+  ...options: string[]
+): InputError {
   // The names are evidence: in a CSV file that lacks its header, they are the first row's text.
   const evidence = `Its columns: ${quoteSome(Object.keys(row), 20)}`
-  return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix })
+  return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix, options })
 }
 
-export function readColumn(row: Row, name: string, location: Location, fix: string): unknown {
+export function readColumn(row: Row, name: string, location: Location, fix: string, ...options: string[]): unknown {
   const key = findColumn(row, name)
-  if (key === undefined) throw missingColumn(row, name, location, fix)
+  if (key === undefined) throw missingColumn(row, name, location, fix, ...options)
   return row[key]
 }
 

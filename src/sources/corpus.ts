@@ -1,6 +1,7 @@
 import type { RunContext } from '../core/context.js'
+import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, locateThrow } from '../core/errors.js'
-import { transform, type Chunks, type Entry, type Feed } from '../core/feed.js'
+import { transform, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { figure } from '../core/numbers.js'
@@ -75,7 +76,7 @@ export async function* readDocuments(
     const { value: row, location } = asRow(entry)
     const value =
       typeof text === 'string'
-        ? readColumn(row, text, location, NAME_THE_COLUMN)
+        ? readColumn(row, text, location, NAME_THE_COLUMN, 'text')
         : build(text, row, location, everFound)
     if (typeof value !== 'string') {
       const what = typeof text === 'string' ? `The column ${quote(text)} holds` : 'The text function returned'

@@ -1,5 +1,6 @@
+import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { transform, type Entry } from '../core/feed.js'
+import { transform } from '../core/feed.js'
 import { callOn, createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, type Rules } from '../core/options.js'
 import { formatPath, keysOf, SCHEMA_RULE, type Schema, type SchemaResult } from '../core/schema.js'

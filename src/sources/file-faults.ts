@@ -1,4 +1,4 @@
-import type { RowFault } from '../core/row-faults.js'
+import type { RowFault } from '../core/faults.js'
 
 /** The ways in which a source can lack data that it seems to hold. */
 export const FILE_FAULTS = {

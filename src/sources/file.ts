@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises'
 import type { RunContext } from '../core/context.js'
-import type { Chunks } from '../core/feed.js'
+import type { Chunks } from '../core/entry.js'
 import { readBytes } from './bytes.js'
 import { formatByName, tableByContent, type Format } from './detect.js'
 import { unreadable, type DataFile } from './paths.js'

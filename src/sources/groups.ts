@@ -1,5 +1,5 @@
+import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
-import type { Entry } from '../core/feed.js'
 import { figure } from '../core/numbers.js'
 import { is, type Rules } from '../core/options.js'
 import { quote } from '../core/quote.js'
@@ -73,8 +73,8 @@ export class Groups {
     }
   }
 
-  /** For `createReport({ groups })`. Throws if no row had the column. */
-  finish(): Grouping | undefined {
+  /** Throws if no row had the column. `derive` makes the figures to show of those that were counted. */
+  finish(derive = (counted: Record<string, number>) => counted): Grouping | undefined {
     const { column, first, unit } = this
     if (column === undefined || !first) return undefined
     if (!this.found)
@@ -82,8 +82,8 @@ export class Groups {
     return {
       column,
       groups: [...this.counts]
-        .map(([name, figures]) => ({ name, figures }))
-        .sort((a, b) => b.figures[unit]! - a.figures[unit]!),
+        .sort((a, b) => b[1][unit]! - a[1][unit]!)
+        .map(([name, counted]) => ({ name, figures: derive(counted) })),
     }
   }
 

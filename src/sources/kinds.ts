@@ -1,7 +1,7 @@
+import type { Entry } from '../core/entry.js'
 import { isInputError } from '../core/errors.js'
-import type { Entry } from '../core/feed.js'
+import type { Faults } from '../core/faults.js'
 import { quoteSome } from '../core/quote.js'
-import type { RowFaults } from '../core/row-faults.js'
 import { isRecord, sizeOf } from '../core/values.js'
 import { hasContent, type Row } from './columns.js'
 import { isCsv } from './detect.js'
@@ -69,7 +69,7 @@ export class FileKinds {
     this.current!.rows += rows
   }
 
-  report(faults: RowFaults): void {
+  report(faults: Faults): void {
     const [usual, ...others] = this.kinds.toSorted((a, b) => weightOf(b) - weightOf(a) || b.rows - a.rows)
     if (!usual) return
     for (const first of [...this.unrecognised, ...others.flatMap(({ files }) => files)]) {

@@ -1,6 +1,7 @@
-import { breathe, type RunContext } from '../core/context.js'
+import { letTimersRun, type RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { locateThrow, UsageError } from '../core/errors.js'
-import { paced, type Chunks, type Feed } from '../core/feed.js'
+import { paced, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { plural } from '../core/numbers.js'
 import { hasMethod, isIterable, kindOf } from '../core/values.js'
@@ -44,7 +45,7 @@ async function* readArray(items: readonly unknown[], context: RunContext): Chunk
     )
   }
   for (let start = 0; start < items.length; start += CHUNK) {
-    await breathe(context.signal)
+    await letTimersRun(context.signal)
     context.progress.share = start / items.length
     yield* paced(
       Array.from(items.slice(start, start + CHUNK), (value, i) => ({ value, location: { row: start + i } })),
@@ -66,7 +67,7 @@ async function* readIterable(items: Items, context: RunContext): Chunks<unknown>
   let row = 0
   try {
     for await (const value of items) {
-      await breathe(context.signal)
+      await letTimersRun(context.signal)
       yield [{ value, location: { row: row++ } }]
     }
   } catch (error) {

@@ -1,5 +1,6 @@
 import { createContext, type RunContext } from '../core/context.js'
-import { withStep, type Chunks, type Feed } from '../core/feed.js'
+import type { Chunks } from '../core/entry.js'
+import { withStep, type Feed } from '../core/feed.js'
 import { figure, percent, plural } from '../core/numbers.js'
 import { spreadOver } from './read-files.js'
 

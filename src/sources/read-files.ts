@@ -1,6 +1,7 @@
 import type { RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { InputError, isInputError } from '../core/errors.js'
-import { paced, type Chunks } from '../core/feed.js'
+import { paced } from '../core/feed.js'
 import { FILE_FAULTS } from './file-faults.js'
 import { readFile, type FileOptions } from './file.js'
 import { BrokenLines } from './formats/broken-lines.js'

@@ -32,6 +32,7 @@ function askFor(source: string, option: string, names: string[]): void {
   throw new InputError(`It holds several ${option}s: ${listSome(names, 20)}.`, {
     location: { file: source },
     fix: `Name one, as in { ${option}: '${names[0]}' }. To read files together, give a pattern or a list.`,
+    options: [option],
   })
 }
 

@@ -1,7 +1,7 @@
 import type { FileHandle } from 'node:fs/promises'
 import type { RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import type { Chunks } from '../core/feed.js'
 import { compressionOf } from './bytes.js'
 import type { Row } from './columns.js'
 import {
@@ -53,7 +53,11 @@ export function checkFormat(
   refuseWebPage(file, text)
   throw new InputError(
     `This is not ${TABLE_NAMES[claimed]} data: ${start.length === 0 ? 'the file is empty' : 'it does not start as that does'}.`,
-    { location, fix: `Download or write the file again. If it has another format, name that: { format: 'csv' }.` },
+    {
+      location,
+      fix: `Download or write the file again. If it has another format, name that: { format: 'csv' }.`,
+      options: ['format'],
+    },
   )
 }
 

@@ -1,7 +1,7 @@
 import { constants } from 'node:buffer'
 import type { RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import type { Chunks } from '../core/feed.js'
 import { is, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { decodeText, evidentEncoding } from './decode.js'
 import { detectFormat, refuseBinary, refuseLfsPointer, refuseWebPage, type Format } from './detect.js'

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
+import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
-import { transform, withStep, type Chunks, type Entry, type Feed } from '../core/feed.js'
+import { transform, withStep, type Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
 import { quote } from '../core/quote.js'
 import { keepRecipe } from '../core/recipe.js'

@@ -1,4 +1,4 @@
-import type { Entry } from '../core/feed.js'
+import type { Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
 import { onBoundary } from '../core/quote.js'
 import { seededRandom } from '../core/random.js'

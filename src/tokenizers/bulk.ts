@@ -1,5 +1,5 @@
-import { breathe, type RunContext } from '../core/context.js'
-import type { Chunks, Entry } from '../core/feed.js'
+import { letTimersRun, type RunContext } from '../core/context.js'
+import type { Chunks, Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
 import { Audit } from './audit.js'
 import { encodeAll, encodeGroup, groupDocuments, type EncodedGroup } from './encode.js'
@@ -113,7 +113,7 @@ export async function* encodeBulk(
       const flight = { result: encode(documents, characters, expected), characters, landed: false }
       flight.result.then(() => (flight.landed = true)).catch(() => {})
       flights.push(flight)
-      await breathe(signal)
+      await letTimersRun(signal)
       const isFull = (): boolean => flying > MOST_IN_FLIGHT || flights.length > JOBS_FOR_A_THREAD * (pool.size + 1)
       while (flights[0] && (flights[0].landed || isFull())) {
         flying -= flights[0].characters

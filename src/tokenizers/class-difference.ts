@@ -1,7 +1,7 @@
 import type { RunContext } from '../core/context.js'
+import type { RowFault } from '../core/faults.js'
 import { quote } from '../core/quote.js'
 import type { Case } from '../core/report.js'
-import type { RowFault } from '../core/row-faults.js'
 import { allAddedTokens } from './added-tokens.js'
 import { encodeTexts } from './encode.js'
 import { mixtures, PIECES, placesOfToken } from './probe-texts.js'

@@ -1,4 +1,4 @@
-import type { Chunks, Entry } from '../core/feed.js'
+import type { Chunks, Entry } from '../core/entry.js'
 import { EngineError, type Encoded, type EncodeRequest } from './engines/engine.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
 

@@ -1,4 +1,4 @@
-import type { Entry } from '../core/feed.js'
+import type { Entry } from '../core/entry.js'
 import { encodeGroup } from './encode.js'
 import { EngineError, type Located, type LocateRequest } from './engines/engine.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'

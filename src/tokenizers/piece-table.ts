@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { breathe } from '../core/context.js'
+import { letTimersRun } from '../core/context.js'
 import type { Piece } from '../core/views.js'
 import { stepsOf } from './files/tokenizer-json.js'
 import { isSpecial } from './pieces.js'
@@ -40,12 +40,12 @@ export class PieceTable {
 
   /** For each id, its index in `pieces`. */
   async indexesOf(ids: ArrayLike<number>): Promise<Uint32Array> {
-    await breathe(this.signal)
+    await letTimersRun(this.signal)
     const unknown = new Set<number>()
     for (let i = 0; i < ids.length; i++) if (!this.inside.has(ids[i]!)) unknown.add(ids[i]!)
     for (const list = [...unknown]; list.length > 0;) {
       await Promise.all(list.splice(0, IN_FLIGHT).map(async (id) => this.inside.set(id, await this.learn(id, false))))
-      await breathe(this.signal)
+      await letTimersRun(this.signal)
     }
 
     const indexes = new Uint32Array(ids.length)

@@ -1,4 +1,4 @@
-import type { Entry } from '../core/feed.js'
+import type { Entry } from '../core/entry.js'
 import { encodeGroup } from './encode.js'
 import { EngineError, type Encoded } from './engines/engine.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'

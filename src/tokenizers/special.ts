@@ -33,6 +33,7 @@ export async function chosenIds(engine: Engine, chosen: SpecialTokens): Promise<
         typeof token === 'string' && engine.kind === 'reference' ? ` To add it, give addTokens: [${quote(token)}].` : ''
       throw new UsageError(
         `loadTokenizer: ${role} is ${typeof token === 'string' ? quote(token) : token}, which is not one token of this vocabulary.${hint}`,
+        { options: hint ? ['addTokens'] : [] },
       )
     }
     ids[role] = id

@@ -306,7 +306,8 @@ test('shards and their results survive JSON, so each can be scanned elsewhere', 
     (await collect(source.list(createContext()))).map((shard) => scanShard(sent(shard), IDS)),
   )
   await expect(read).not.toHaveSoundShards(IDS)
-  expect(lastReport(task)).toMatchObject(sent(mergeShards(sent(results), IDS, source.description)))
+  const { findings, ...merged } = sent(mergeShards(sent(results), IDS, source.description))
+  expect(lastReport(task)).toMatchObject({ ...merged, findings: findings.map(({ places: _, ...found }) => found) })
   expect(codesOf(task)).toEqual({
     'shard-index-mismatch': 1,
     'id-out-of-range': 1,

@@ -15,7 +15,7 @@ function entryPoints() {
   return scripts.map(([entry, path]) => {
     const file = declarationsOf(path)
     const declared = file.exports.map((name) => file.find(name)!).sort(byName)
-    if (entry === './setup') declared.push(declarationsOf('dist/matchers/types.js').find('module vitest')!)
+    if (entry === './setup') declared.push(declarationsOf('dist/matchers/all.js').find('module vitest')!)
     return { name: `vitest-llm-data${entry.slice(1)}`, declared }
   })
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { batches, corpus, loadTokenizer, pack } from 'vitest-llm-data'
-import { timedFigure } from '../../dist/src/checks/throughput.js'
+import { timedFigure } from '../../dist/src/checks/throughput/rates.js'
 import { codesOf, collect, DATA, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
 import { modelFolder } from '../support/model-folders.ts'
 

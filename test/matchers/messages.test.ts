@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { CHECKS } from '../../dist/matchers/all.js'
 import { runVitest, withoutTimings } from '../support/run-vitest.ts'
 
 const { status, tests, unhandled, output } = await runVitest('matchers')
@@ -13,10 +13,7 @@ test('the run fails, and only through its tests', () => {
 })
 
 test('every matcher is shown both ways', () => {
-  const matchers = readdirSync('matchers')
-    .filter((file) => file.startsWith('to-'))
-    .map((file) => file.replace('.ts', '').replace(/-(\w)/g, (_, letter) => letter.toUpperCase()))
-  for (const matcher of matchers) {
+  for (const { name: matcher } of CHECKS) {
     expect(passing).toContain(`${matcher} passes`)
     expect(failing.map((name) => name.split(':')[0])).toContain(matcher)
   }

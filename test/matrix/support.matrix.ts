@@ -119,7 +119,7 @@ describe.each(VERSIONS)('Vitest $vitest on Node $node', (versions) => {
     writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ files, compilerOptions }))
     const tsc = resolve('node_modules/typescript/bin/tsc')
     const { stdout, stderr } = await inFolder('node', [tsc, '--pretty', 'false', '--listFiles'])
-    expect(stdout, stderr).toContain('node_modules/vitest-llm-data/dist/matchers/types.d.ts')
+    expect(stdout, stderr).toContain('node_modules/vitest-llm-data/dist/matchers/all.d.ts')
     // Without skipLibCheck, so that our declarations are checked too. Those of other packages are not ours to mend.
     const errors = stdout.split('\n').filter((line) => line.includes('error TS'))
     expect(errors.filter((line) => !/^node_modules\/(?!vitest-llm-data\/)/.test(line))).toEqual([])

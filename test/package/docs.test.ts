@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { posix } from 'node:path'
 import { expect, test } from 'vitest'
+import { CHECKS } from '../../dist/matchers/all.js'
 import { llmData } from 'vitest-llm-data/plugin'
 import { z } from 'zod'
 import { CODES } from '../../src/core/codes.ts'
@@ -49,7 +50,7 @@ test('the reference has every matcher, with its parameters and options, and no o
     .filter(({ heading }) => /^to[A-Z]/.test(heading))
     .map((section) => [section.heading, [...optionsIn(section), ...common].toSorted()])
   const facts = {}
-  for (const [name] of read('matchers/all.ts').matchAll(/\bto[A-Z]\w+/g)) {
+  for (const { name } of CHECKS) {
     const { heading, options } = await signatureOf(name)
     facts[heading] = options
   }

@@ -117,7 +117,7 @@ result = {"kinds": [t.type for t in tokens], "prose": text("text"), "code": text
       const cases = [1, 2, 3].map((line) => ({ location: { file: `${n}.jsonl`, line } }))
       return { ...failed, checks: [{ ...check, findings: [{ ...check.findings[0], cases }] }] }
     }
-    const large = { ...run, tests: Array.from({ length: 3000 }, (_, n) => copy(n)) }
+    const large = { ...run, unreadable: [], tests: Array.from({ length: 3000 }, (_, n) => copy(n)) }
     expect(Buffer.byteLength(formatMarkdown(large))).toBeLessThan(2 ** 20)
     expect(formatMarkdown(large)).toMatch(/[\d,]+ more did not fit here/)
     expect(

@@ -4,7 +4,7 @@ import { text as readAll } from 'node:stream/consumers'
 import { describe, expect, test } from 'vitest'
 import { compareTokenizers, corpus, dataset, loadTokenizer, measureTokenizer, ray, shards } from 'vitest-llm-data'
 import { describePretraining, describeTokenizerRelease } from 'vitest-llm-data/presets'
-import { unpackError } from '../../src/checks/ray/protocol.ts'
+import { unpackError } from '../../src/run/ray/protocol.ts'
 import { VERSION } from '../../src/core/version.ts'
 import { Units } from '../../src/tokenizers/statistics/units.ts'
 import { editedTokenizer, failure, fileWith, folderWith, has, jsonLines, SAMPLE } from '../support/index.ts'
@@ -19,7 +19,7 @@ function workers(change = (order) => order) {
       for (const task of tasks) {
         this.files.push(task.name)
         const order = { ...task, version: VERSION, sizes: task.paths.map((path) => statSync(path).size), redact }
-        const child = spawn(process.execPath, ['dist/src/checks/ray/worker.js', 'the node'])
+        const child = spawn(process.execPath, ['dist/src/run/ray/worker.js', 'the node'])
         child.stdin.write(`${JSON.stringify(change(order))}\n`)
         const answer = JSON.parse(await readAll(child.stdout))
         if (answer.error) throw unpackError(answer.error)

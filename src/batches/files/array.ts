@@ -28,6 +28,7 @@ export function idsAmong(names: string[], chosen: string | undefined, file: stri
       location: { file },
       evidence: `Its fields: ${quoteSome(names, 12)}`,
       fix: `Name the one that holds them: ${option}.`,
+      options: ['field'],
     },
   )
 }

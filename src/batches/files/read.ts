@@ -1,6 +1,6 @@
-import { breathe, type RunContext } from '../../core/context.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
+import type { Chunks } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Chunks } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import { locateDamage } from '../../sources/damage.js'
 import { readFile } from '../../sources/file.js'
@@ -94,6 +94,6 @@ async function* slices(
     }
     onRead(Math.min(1, (from + step) / count))
     yield [{ value: Object.fromEntries(entries), location: isList || step < count ? { file, batch } : { file } }]
-    await breathe(context.signal)
+    await letTimersRun(context.signal)
   }
 }

@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { breathe, type RunContext } from '../../core/context.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
+import type { Chunks } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
-import type { Chunks } from '../../core/feed.js'
 import { createHandle, type Handle } from '../../core/handle.js'
 import { checkArgument, checkOptions, is, rule } from '../../core/options.js'
 import { isRecord } from '../../core/values.js'
 import { displayPath, toPath, unreadable } from '../../sources/paths.js'
 import type { BatchSettings } from '../batch.js'
-import { BATCH_RULES, checkFieldNames, type BatchTraits } from '../batches.js'
+import { BATCH_RULES, checkFieldNames } from '../batches.js'
 import { fold } from '../field-names.js'
 import { hasDims } from '../tensor.js'
 import { died, raised, refused, type Scene } from './failures.js'
@@ -76,7 +76,7 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
   const { fields, padId, ignoreIndex } = options
   return createHandle({
     description,
-    traits: { fields, padId, ignoreIndex, inPython: true } satisfies BatchTraits,
+    traits: { fields, padId, ignoreIndex, inPython: true },
     fingerprint: () => Promise.resolve(undefined),
     read: (context) => read({ description, cwd, file: path, module, name }, options, context) as Chunks<T>,
   })
@@ -116,7 +116,7 @@ async function* read(
   }
   try {
     for await (const frame of readFrames(running.stdout)) {
-      await breathe(signal)
+      await letTimersRun(signal)
       if (frame.kind === 'end') return
       if (frame.kind === 'error') throw raised(frame, await scene())
       if (frame.kind === 'refusal') throw refused(frame, await scene())

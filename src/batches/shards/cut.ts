@@ -1,6 +1,6 @@
 import type { RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Chunks, Entry } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
 import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { joinValues, type StoredTensor, type Values } from '../files/values.js'

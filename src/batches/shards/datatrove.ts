@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises'
 import { basename } from 'node:path/posix'
 import { InputError } from '../../core/errors.js'
+import type { RowFault, Faults } from '../../core/faults.js'
 import { figure } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import type { RowFault, RowFaults } from '../../core/row-faults.js'
 import { refuseLfsPointer } from '../../sources/detect.js'
 import { unreadable, type DataFile } from '../../sources/paths.js'
 import type { LocalFile, OpenFile } from '../files/cursor.js'
@@ -137,7 +137,7 @@ const OTHER_TOKENIZER: RowFault = {
 }
 
 /** Gives a function to call with each shard of a source, in turn. */
-export function watchTokenizers(faults: RowFaults): (shard: Shard) => Promise<void> {
+export function watchTokenizers(faults: Faults): (shard: Shard) => Promise<void> {
   let first: { tokenizer: string; shard: string } | undefined
   return async ({ name, metadata }) => {
     const tokenizer = metadata && (await readMetadata(metadata)).tokenizer

@@ -94,5 +94,6 @@ export function askForDtype(file: string, why: string, more = ''): InputError {
   return new InputError(`${why}, so the width of an id is not known.`, {
     location: { file },
     fix: `Give the dtype that it was written with, as in shards(source, { dtype: 'uint16' }).${more}`,
+    options: ['dtype'],
   })
 }

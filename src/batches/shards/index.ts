@@ -32,8 +32,10 @@ export interface ShardSource {
   list(context: RunContext): AsyncIterable<Shard>
 }
 
-interface ShardTraits {
-  shards?: ShardSource & Pick<Feed<unknown>, 'read'>
+declare module '../../core/feed.js' {
+  interface Traits {
+    shards?: ShardSource & Pick<Feed<unknown>, 'read'>
+  }
 }
 
 const PATHS = rule('a path, a folder, a glob or a list of them', (value) => {
@@ -87,7 +89,7 @@ export function shards(source: Paths, options: ShardsOptions = {}): Handle<Shard
     description,
     read,
     fingerprint: () => Promise.resolve(undefined),
-    traits: { shards: { description, list, read } } satisfies ShardTraits,
+    traits: { shards: { description, list, read } },
   })
 }
 
@@ -101,13 +103,13 @@ function patternsOf(source: Paths): string[] {
 
 /** Whether batches are cut from token files, also behind `take` or `map`. */
 export function isFromShards(feed: Feed<unknown>): boolean {
-  return (feed.traits as ShardTraits | undefined)?.shards !== undefined
+  return feed.traits?.shards !== undefined
 }
 
 /** The files of a matcher's subject. */
 export function shardsOf(caller: string, subject: unknown): ShardSource {
   const feed = feedOf(subject)
-  const source = (feed?.traits as ShardTraits | undefined)?.shards
+  const source = feed?.traits?.shards
   if (!source)
     throw new UsageError(
       `${caller}: expected shards(path), but got ${feed ? 'another kind of data' : kindOf(subject)}.`,

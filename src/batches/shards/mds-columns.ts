@@ -76,6 +76,7 @@ function decoderOf(encoding: string, shard: Shard): Decode {
     throw new InputError(`The column has the encoding ${quote(encoding)}, which holds no run of ids.`, {
       location: { file },
       fix: `Name another: ${FIELD_OPTION}.`,
+      options: ['field'],
     })
   }
   const fixedCount = shape ? product(shape.split(',').map(Number)) : undefined

@@ -18,6 +18,7 @@ export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): Fla
     throw new InputError('This is the older index of the lazy and cached datasets, which is not read.', {
       location,
       fix: "Write the data with --dataset-impl mmap, or read the .bin alone: { format: 'raw', dtype: 'int32' }.",
+      options: ['format', 'dtype'],
     })
   }
   expectAtLeast(index.name, index.size, HEADER, 'its header')
@@ -25,6 +26,7 @@ export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): Fla
     throw new InputError('This does not start as a Megatron index of version 1 does.', {
       location,
       fix: "Write it again. If it is something else, read the .bin alone: { format: 'raw', dtype: 'uint16' }.",
+      options: ['format', 'dtype'],
     })
   }
   const [sequences, marks] = [Number(head.readBigUInt64LE(18)), Number(head.readBigUInt64LE(26))]

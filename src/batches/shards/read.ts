@@ -1,4 +1,4 @@
-import { breathe, type RunContext } from '../../core/context.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { locateDamage } from '../../sources/damage.js'
 import { formatByName, tableByContent } from '../../sources/detect.js'
@@ -30,7 +30,7 @@ export async function* readShard(shard: Shard, context: RunContext): AsyncIterab
     format = formatOf(shard, file)
     for await (const piece of await piecesOf(shard, format, file, open, context)) {
       yield piece
-      await breathe(context.signal)
+      await letTimersRun(context.signal)
     }
   } catch (error) {
     context.signal?.throwIfAborted()

@@ -45,14 +45,20 @@ export async function* rowPieces(
 }
 
 export function listOfIds(cell: unknown, location: Location): Float64Array {
-  const fix = `Tokenize every row into one flat list, or name another column: ${FIELD_OPTION}.`
+  const advice = {
+    fix: `Tokenize every row into one flat list, or name another column: ${FIELD_OPTION}.`,
+    options: ['field'],
+  }
   if (!Array.isArray(cell))
-    throw new InputError(`The ids of this row are ${kindOf(cell)}, not a list.`, { location, fix })
+    throw new InputError(`The ids of this row are ${kindOf(cell)}, not a list.`, { location, ...advice })
   const ids = new Float64Array(cell.length)
   for (let position = 0; position < cell.length; position++) {
     const id: unknown = cell[position]
     if (typeof id !== 'number' && typeof id !== 'bigint')
-      throw new InputError(`This id is ${kindOf(id)}, not a number.`, { location: { ...location, position }, fix })
+      throw new InputError(`This id is ${kindOf(id)}, not a number.`, {
+        location: { ...location, position },
+        ...advice,
+      })
     ids[position] = Number(id)
   }
   return ids

@@ -1,6 +1,7 @@
 import { plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
-import { finding, MAX_CASES, Tally, type Evidence, type Finding } from '../../core/report.js'
+import { finding, MAX_CASES, type Evidence, type Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import {
   FIELD_REASONING,
   INLINE_REASONING,
@@ -16,7 +17,7 @@ import { compileFor } from '../../prompts/template/index.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { contrast } from '../contrast.js'
+import { contrast } from '../common/contrast.js'
 import { firstMessages, rendererOf, type Render } from '../template/renderer.js'
 import type { Pair } from './differences.js'
 
@@ -49,7 +50,7 @@ const PROBES = CONVERSATIONS.flatMap(([name, conversation]) => [
   },
 ])
 
-export async function compareChatTemplates(pair: Pair, notes: Set<string>): Promise<Finding[]> {
+export async function compareChatTemplates(pair: Pair, notes: Set<string>): Promise<Found[]> {
   const { current, previous } = pair
   const [now, before] = await Promise.all([templatesInUse(current), templatesInUse(previous)])
   const { files } = partsOf(current)
@@ -69,7 +70,7 @@ export async function compareChatTemplates(pair: Pair, notes: Set<string>): Prom
     const other = now.get(name)
     if (other === source) continue
     const counted = changed.count
-    if (other === undefined) changed.add(() => ({ location: {}, note: `the template ${name} is gone` }))
+    if (other === undefined) changed.add({ note: `the template ${name} is gone` })
     else await compareRenders(pair, name, [source, other], changed)
     if (changed.count > counted) continue
     if (withoutMarkup(source) !== withoutMarkup(other!))
@@ -128,9 +129,7 @@ async function compareRenders(
       firstMismatch(await previous.encode(before), await current.encode(now)) === undefined
     )
       continue
-    changed.add(() => ({
-      location: {},
-      note: `${name}, the probe "${probe.name}"`,
+    changed.add({ note: `${name}, the probe "${probe.name}"` }, () => ({
       evidence: typeof now === 'string' ? contrast({ previous: before, now }) : { 'now fails': quote(now.message) },
     }))
   }

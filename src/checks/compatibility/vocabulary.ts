@@ -1,6 +1,8 @@
+import type { Place } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { MAX_CASES, Tally, type Case, type Finding } from '../../core/report.js'
+import { MAX_CASES, type Case, type Found } from '../../core/report.js'
+import { Tally, type Describe } from '../../core/tally.js'
 import { NO_CONFIG, type ModelConfig } from '../../tokenizers/files/config.js'
 import { ROLES, type Role } from '../../tokenizers/special.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -12,22 +14,25 @@ export interface Shown {
   appendedInDocuments: number
 }
 
-export function compareVocabularies({ current, previous }: Pair, shown: Shown, notes: Set<string>): Finding[] {
+export function compareVocabularies({ current, previous }: Pair, shown: Shown, notes: Set<string>): Found[] {
   const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).engine.vocabulary)
   if (!now || !before) {
     notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)
     return []
   }
   const [moved, removed, appended] = [new Tally(), new Tally(), new Tally()]
-  const about = (token: string, note: string) => (): Case => ({ location: {}, note, evidence: { token: quote(token) } })
+  const about = (token: string, note: string): [Place, Describe] => [
+    { note },
+    () => ({ evidence: { token: quote(token) } }),
+  ]
   for (const [token, id] of before.ids) {
     const newId = now.ids.get(token)
     if (newId === undefined)
-      removed.add(about(token, `id ${id}${now.tokens.has(id) ? ', which now is another token' : ''}`))
-    else if (newId !== id) moved.add(about(token, `id ${id} is now ${newId}`))
+      removed.add(...about(token, `id ${id}${now.tokens.has(id) ? ', which now is another token' : ''}`))
+    else if (newId !== id) moved.add(...about(token, `id ${id} is now ${newId}`))
   }
   for (const [token, id] of now.ids)
-    if (!before.ids.has(token) && !before.tokens.has(id)) appended.add(about(token, `id ${id}`))
+    if (!before.ids.has(token) && !before.tokens.has(id)) appended.add(...about(token, `id ${id}`))
 
   const affected = shown.appendedInDocuments > 0 ? `, used in ${plural(shown.appendedInDocuments, 'document')}` : ''
   return [
@@ -52,7 +57,7 @@ export function compareVocabularies({ current, previous }: Pair, shown: Shown, n
   ]
 }
 
-export function compareSpecialTokens({ current, previous }: Pair, notes: Set<string>): Finding[] {
+export function compareSpecialTokens({ current, previous }: Pair, notes: Set<string>): Found[] {
   const changed = new Tally()
   // A bare tokenizer.json or an object names none, which is no sign that they are gone.
   const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files?.config ?? NO_CONFIG) as [
@@ -69,9 +74,7 @@ export function compareSpecialTokens({ current, previous }: Pair, notes: Set<str
     if (now === undefined && !isStated(role))
       notes.add(`${current.name} names no ${role} token, so that was not compared.`)
     else
-      changed.add(() => ({
-        location: {},
-        note: role,
+      changed.add({ note: role }, () => ({
         evidence: { previous: show(previous, before), now: show(current, now) },
       }))
   }

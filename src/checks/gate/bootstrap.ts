@@ -1,4 +1,4 @@
-import { breathe } from '../../core/context.js'
+import { letTimersRun } from '../../core/context.js'
 import { seededRandom } from '../../core/random.js'
 import { bitsPerToken, RATIOS, type Ratio } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
@@ -58,7 +58,7 @@ export async function bootstrapLead(
   const tail = (1 - confidence) / 2
   const leads = new Float64Array(Math.max(2000, Math.round(10 / tail)))
   for (let i = 0; i < leads.length; i++) {
-    if (i % 100 === 0) await breathe(signal)
+    if (i % 100 === 0) await letTimersRun(signal)
     leads[i] = leadOver(() => Math.floor(random() * count))
   }
   leads.sort()

@@ -2,11 +2,12 @@ import { writeFile } from 'node:fs/promises'
 import { createContext, finishReading, type RunContext } from '../../core/context.js'
 import { percent, plural } from '../../core/numbers.js'
 import { checkOptions } from '../../core/options.js'
-import { createReport, type CheckReport } from '../../core/report.js'
+import type { Summary } from '../../core/report.js'
 import { writeAtomically } from '../../core/write.js'
 import { toPath } from '../../sources/paths.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import type { Check } from '../check.js'
 import { judge } from './findings.js'
 import { leaderboard } from './leaderboard.js'
 import { FIRST_PART, measureField } from './measure.js'
@@ -22,11 +23,20 @@ export async function compareTokenizers(candidate: EncoderDecoder, options: Gate
   return (await runGate(tokenizer, defineGate('compareTokenizers', options), createContext())).comparison
 }
 
-export async function runGate(
+export const toRankFirst: Check<[], GateOptions> = {
+  name: 'toRankFirst',
+  subject: 'tokenizer',
+  options: GATE_RULES,
+  prints: () => true,
+  plan: async ({ name, subject, options, context }) =>
+    (await runGate(asTokenizer(name, subject), defineGate(name, options), context)).summary,
+}
+
+async function runGate(
   tokenizer: LoadedTokenizer,
   gate: Gate,
   context: RunContext,
-): Promise<{ check: CheckReport; comparison: ComparisonReport }> {
+): Promise<{ summary: Summary; comparison: ComparisonReport }> {
   const field = await measureField(tokenizer, gate, context)
   const contests = await rankField(field, gate, context)
   const findings = judge(field, contests, gate)
@@ -40,8 +50,7 @@ export async function runGate(
   const ranks = contests.flatMap(({ candidate }) => Object.values(candidate.ranks))
   const partly = contests.some(({ corpus, candidate }) => candidate.repeats.documents < corpus.documents)
   const surely = gate.confidence ? `, at ${percent(gate.confidence)} confidence` : ''
-  const check = createReport({
-    check: 'toRankFirst',
+  const summary = {
     checked: documents,
     read: `${plural(documents, 'document')} from ${gate.corpora.map(({ text }) => text.description).join(' and ')}`,
     expected: `${tokenizer.name} is first by ${gate.by.join(' and ')} on every corpus${surely}${gate.lossless ? ', and loses no text' : ''}`,
@@ -52,6 +61,6 @@ export async function runGate(
       : [],
     tables: contests.map((contest) => leaderboard(contest, gate.by)),
     findings,
-  })
-  return { check, comparison }
+  }
+  return { summary, comparison }
 }

@@ -1,9 +1,10 @@
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
 import { finding, MAX_CASES, type Finding } from '../../core/report.js'
+import { mergeTallies } from '../../core/tally.js'
 import { formatHubAddress, parseHubAddress } from '../../sources/hub/address.js'
-import { nonDeterministic } from '../tokenizer/determinism.js'
-import { flattered } from '../tokenizer/subject.js'
+import { flattered } from '../common/on-text.js'
+import { nonDeterministic } from '../determinism/check.js'
 import { fewestDiffering } from './bootstrap.js'
 import { isFlattered } from './leaderboard.js'
 import type { FailedBaseline, Field } from './measure.js'
@@ -149,6 +150,9 @@ function notLossless({ candidate }: Field, { corpora }: Gate): Finding[] {
     finding('not-lossless', {
       summary: `${candidate.name} loses text`,
       cases: cases.slice(0, MAX_CASES),
+      places: lossy.flatMap(({ statistics: { changes, unknowns } }) =>
+        changes.count > 0 ? mergeTallies([...changes.byCause.values()]).places.stretches : unknowns.places,
+      ),
       cause: lossy
         .map(({ corpus, statistics: { changes, documents, unknownTokens } }) => {
           return `On ${corpus}, ${figure(changes.count)} of ${plural(documents, 'document')} came back changed, with ${plural(unknownTokens, 'unknown token')}.`

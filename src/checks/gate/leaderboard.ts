@@ -1,6 +1,6 @@
 import { figure, percent, plural } from '../../core/numbers.js'
 import type { Table } from '../../core/report.js'
-import { FLATTERING_SHARE } from '../tokenizer/subject.js'
+import { FLATTERING_SHARE } from '../common/on-text.js'
 import type { RankMetric } from './options.js'
 import type { Contest, Standing } from './ranks.js'
 

@@ -2,7 +2,6 @@ import { UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { is, listOf, oneOf, required, rule, wholeFrom, type Rules } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
-import { RATIOS } from '../../tokenizers/statistics/metrics.js'
 import {
   namedCorpora,
   namedEntries,
@@ -11,7 +10,8 @@ import {
   type NamedCorpus,
   type OtherTokenizer,
   type TokenizerRequest,
-} from '../tokenizer/arguments.js'
+} from '../../tokenizers/arguments.js'
+import { RATIOS } from '../../tokenizers/statistics/metrics.js'
 
 /** The metrics that tokenizers can be ranked by, and which way is better. */
 export const BETTER = {

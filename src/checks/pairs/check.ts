@@ -1,17 +1,21 @@
-import { traitsOf } from '../../batches/batches.js'
+import { batchesOf, traitsOf } from '../../batches/batches.js'
 import type { RunContext } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
-import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import { createReport, type CheckReport } from '../../core/report.js'
-import { RowFaults } from '../../core/row-faults.js'
+import { is, wholeFrom } from '../../core/options.js'
+import { hasMethod, isIterable, isRecord } from '../../core/values.js'
 import { isAnyExample, isPairExample } from '../../prompts/example.js'
 import type { MarkerFormat } from '../../prompts/formats/marker-chat.js'
 import { asPair } from '../../prompts/pairs.js'
 import { formatOf } from '../../prompts/tokenize.js'
-import { Groups } from '../../sources/groups.js'
-import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { GROUP_RULES, type GroupOptions } from '../../sources/groups.js'
+import { rowsOf } from '../../sources/rows.js'
+import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
+import { createFold, type Check } from '../check.js'
+import { viewPairs } from '../views/viewers.js'
 import { Contradictions, lengthBias } from './across.js'
 import { judgeExample } from './examples.js'
 import type { Judged } from './faults.js'
@@ -29,72 +33,82 @@ export interface PairSettings {
   assistantId?: number
 }
 
-type Outcome = { location: Location } & ({ judged: Judged } | { skipped: string })
+type Skipped = { location: Location; skipped: string }
+type Outcome = Skipped | { location: Location; judged: Judged }
 
-const CHECK = 'toBeValidPreferencePairs'
+export interface PreferencePairOptions extends PairSettings, GroupOptions {
+  /** For a trainer's own ids: names the tokens in messages, and tells an answer that is only markup. */
+  tokenizer?: EncoderDecoder
+}
 
-export async function checkPairs(
-  feed: Feed<unknown>,
-  options: PairSettings & { tokenizer: LoadedTokenizer | undefined },
-  context: RunContext,
-): Promise<CheckReport> {
-  const format = (await formatOf(feed)) as Partial<MarkerFormat> | undefined
-  const known: Known = {
-    tokenizer: format?.tokenizer ?? options.tokenizer,
-    maxLength: options.maxLength,
-    limit: options.maxLength ?? format?.maxLength,
-    padId: options.padId ?? traitsOf(feed).padId,
-    assistantId: options.assistantId ?? format?.assistantId,
-  }
-  const [faults, groups, contradictions] = [new RowFaults(), new Groups(context.groupBy), new Contradictions()]
-  let [checked, pairs, faultyPairs, longer] = [0, 0, 0, 0]
-  let firstSkipped: (Outcome & { skipped: string }) | undefined
-
-  for await (const chunk of readForCheck(feed, 'row', { ...context, columns: undefined })) {
-    for (const entry of chunk) {
-      for (const outcome of await judge(entry, known, context)) {
-        checked++
-        const group = groups.add(entry)
-        if ('skipped' in outcome) {
-          firstSkipped ??= outcome
-          groups.count(group, 'row-skipped')
-          continue
-        }
-        const { judged, location } = outcome
-        const remarks = [...judged.remarks, ...contradictions.add(judged, location)]
-        pairs++
-        if (judged.lead > 0) longer++
-        if (remarks.length > 0) faultyPairs++
-        for (const [i, { fault, note, position, evidence }] of remarks.entries()) {
-          if (remarks.findIndex((other) => other.fault.code === fault.code) < i) continue
-          groups.count(group, fault.code)
-          faults.add(fault, () => ({
-            location: position === undefined ? location : { ...location, position },
-            note,
-            evidence,
-          }))
-        }
-      }
+export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
+  name: 'toBeValidPreferencePairs',
+  subject: 'pairs',
+  options: {
+    tokenizer: is.checkedLater,
+    maxLength: wholeFrom(1),
+    padId: is.integer,
+    assistantId: wholeFrom(0),
+    ...GROUP_RULES,
+  },
+  async plan(call) {
+    const { name, subject, options, context } = call
+    const given = optionalTokenizer(name, options)
+    const isOneBatch = isRecord(subject) && (!isIterable(subject) || hasMethod(subject, 'get'))
+    const feed = isOneBatch ? batchesOf(name, subject) : rowsOf(name, subject)
+    const format = (await formatOf(feed)) as Partial<MarkerFormat> | undefined
+    const known: Known = {
+      tokenizer: format?.tokenizer ?? given,
+      maxLength: options.maxLength,
+      limit: options.maxLength ?? format?.maxLength,
+      padId: options.padId ?? traitsOf(feed).padId,
+      assistantId: options.assistantId ?? format?.assistantId,
     }
-  }
-
-  if (pairs === 0) {
-    throw new InputError(`There is nothing to check: not one pair of ${feed.description} reaches the trainer.`, {
-      location: firstSkipped?.location,
-      evidence: firstSkipped && `The first row: ${firstSkipped.skipped}`,
-      fix: context.faults.findings()[0]?.fix,
+    return createFold({
+      feed,
+      noun: 'pair',
+      viewer: () => viewPairs(call, feed),
+      start: () => ({
+        counts: { pairs: 0, faultyPairs: 0, skipped: 0, longer: 0 },
+        contradictions: new Contradictions(),
+        firstSkipped: [] as Skipped[],
+      }),
+      async add({ counts, contradictions, firstSkipped }, entry, { flag, count }) {
+        for (const outcome of await judge(entry, known, context)) {
+          if ('skipped' in outcome) {
+            firstSkipped[0] ??= outcome
+            counts.skipped++
+            count('row-skipped', 1)
+            continue
+          }
+          const { judged, location } = outcome
+          const remarks = [...judged.remarks, ...contradictions.add(judged, location)]
+          counts.pairs++
+          if (judged.lead > 0) counts.longer++
+          if (remarks.length > 0) counts.faultyPairs++
+          for (const [i, { fault, ...detail }] of remarks.entries())
+            if (remarks.findIndex((other) => other.fault.code === fault.code) === i) flag(fault, () => detail, location)
+        }
+      },
+      finish({ counts: { longer, ...counts }, firstSkipped: [first] }, { faults }) {
+        const { pairs, faultyPairs, skipped } = counts
+        if (pairs === 0) {
+          throw new InputError(`There is nothing to check: not one pair of ${feed.description} reaches the trainer.`, {
+            location: first?.location,
+            evidence: first && `The first row: ${first.skipped}`,
+            fix: context.faults.findings()[0]?.fix,
+          })
+        }
+        return {
+          checked: pairs + skipped,
+          expected: 'two different answers to one prompt in every pair',
+          measured: `${figure(faultyPairs)} of ${plural(pairs, 'pair')} with a fault; the longer side is chosen in ${percent(longer / pairs)}`,
+          metrics: { ...counts, longerChosen: longer / pairs },
+          findings: [...faults.findings(), ...lengthBias(longer, pairs)],
+        }
+      },
     })
-  }
-  return createReport({
-    check: CHECK,
-    checked,
-    read: `${plural(checked, 'pair')} from ${feed.description}`,
-    groups: groups.finish(),
-    expected: 'two different answers to one prompt in every pair',
-    measured: `${figure(faultyPairs)} of ${plural(pairs, 'pair')} with a fault; the longer side is chosen in ${percent(longer / pairs)}`,
-    metrics: { pairs, faultyPairs, skipped: checked - pairs, longerChosen: longer / pairs },
-    findings: [...faults.findings(), ...lengthBias(longer, pairs)],
-  })
+  },
 }
 
 /** The pairs in one item: a raw row, an example, a prepared row or a batch. */
@@ -111,7 +125,9 @@ async function judge(entry: Entry<unknown>, known: Known, { notes }: RunContext)
   const tokenized = readTokenPairs(entry, known.padId)
   if (!tokenized) {
     if (known.maxLength === undefined) return [{ location, judged: judgeRaw(asPair(entry).value) }]
-    throw new UsageError(`${CHECK}: maxLength counts tokens, but these pairs are text. Check tokenize(pairs, …).`)
+    throw new UsageError(
+      `toBeValidPreferencePairs: maxLength counts tokens, but these pairs are text. Check tokenize(pairs, …).`,
+    )
   }
   if (tokenized[0]?.stored && known.assistantId === undefined)
     notes.add('A prompt length that is too small, but not 0, cannot be seen without the option assistantId.')

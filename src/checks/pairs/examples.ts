@@ -1,10 +1,16 @@
 import { figure } from '../../core/numbers.js'
 import { countText } from '../../core/text.js'
-import { SAID_BY_OTHERS, type Example, type PairExample, type Part, type Remark } from '../../prompts/example.js'
-import { remarksOn } from '../../prompts/tokenize.js'
+import {
+  remarksOn,
+  SAID_BY_OTHERS,
+  type Example,
+  type PairExample,
+  type Part,
+  type Remark,
+} from '../../prompts/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
-import { EMPTY_SIDE, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type Judged } from './faults.js'
+import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type Judged } from './faults.js'
 import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type Known } from './tokens.js'
 
 const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
@@ -62,7 +68,7 @@ async function findEmpty(sides: readonly Side[], promptLength: number, known: Kn
   const empty: string[] = []
   for (const [i, { name, example }] of sides.entries())
     if (await isEmpty(example, sides[1 - i]!.example)) empty.push(name)
-  return empty.length > 0 ? { fault: EMPTY_SIDE, note: `in ${empty.join(' and ')}` } : undefined
+  return empty.length > 0 ? emptySides(empty) : undefined
 }
 
 function findIdentical({ chosen, rejected, promptLength }: PairExample, known: Known): Remark | undefined {
@@ -111,7 +117,7 @@ function findDuplicate(sides: readonly [Side, Side], promptLength: number, known
     const again = findRepeatedTurn(example)
     if (again === undefined) continue
     const evidence = { again: show(known, example.ids, again) }
-    return { fault: PROMPT_TWICE, position: again, note: `in ${name}`, evidence }
+    return { fault: PROMPT_TWICE, position: again, note: `in ${name}`, side: name, evidence }
   }
   const position = findRepeat(a.example.ids, b.example.ids, promptLength, known)
   if (position === undefined) return undefined

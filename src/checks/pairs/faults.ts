@@ -1,4 +1,4 @@
-import type { RowFault } from '../../core/row-faults.js'
+import type { RowFault } from '../../core/faults.js'
 import type { Remark } from '../../prompts/example.js'
 
 /** What is known of one pair, in whatever form it came. */
@@ -67,11 +67,15 @@ export const LENGTH_ZERO: RowFault = {
   fix: 'Raise maxLength, or drop the rows whose prompt fills it.',
 }
 
-export const EMPTY_SIDE: RowFault = {
+const EMPTY_SIDE: RowFault = {
   code: 'empty-side',
   what: 'with an empty answer',
   cause: 'A generation failed, or a cleaning step left nothing.',
   fix: 'Drop these rows.',
+}
+
+export function emptySides(sides: string[]): Remark {
+  return { fault: EMPTY_SIDE, note: `in ${sides.join(' and ')}`, side: sides.length === 1 ? sides[0] : undefined }
 }
 
 export const CONTRADICTORY: RowFault = {

@@ -1,7 +1,7 @@
 import { fold } from '../../batches/field-names.js'
 import { TensorError, toTensor, type Tensor } from '../../batches/tensor.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { listSome, quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'

@@ -4,7 +4,7 @@ import { toJson } from '../../core/values.js'
 import type { Remark } from '../../prompts/example.js'
 import { asMessages } from '../../prompts/pairs.js'
 import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
-import { EMPTY_SIDE, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
+import { emptySides, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
 
 const SAID = ['content', 'tool_calls', 'function_call', ...REASONING_FIELDS]
 
@@ -15,7 +15,7 @@ export function judgeRaw(pair: PreferencePair): Judged {
   const rejected = withoutPrompt(asMessages(pair.rejected, 'assistant'), prompt)
   const remarks: Remark[] = []
   const empty = Object.entries({ chosen, rejected }).filter(([, side]) => !hasAnswer(side))
-  if (empty.length > 0) remarks.push({ fault: EMPTY_SIDE, note: `in ${empty.map(([name]) => name).join(' and ')}` })
+  if (empty.length > 0) remarks.push(emptySides(empty.map(([name]) => name)))
   else if (chosen.length === rejected.length && chosen.every((message, i) => isSame(message, rejected[i]!)))
     remarks.push({ fault: IDENTICAL, evidence: { both: quote(textOf(chosen.at(-1)!)) } })
   else remarks.push(...compareStarts(pair), ...comparePrompts(chosen, rejected))
@@ -51,7 +51,7 @@ function compareStarts({ prompt, chosen, rejected }: PreferencePair): Remark[] {
   if (shared === '') return [{ fault: NO_SHARED_START, evidence: { chosen: quote(chosen), rejected: quote(rejected) } }]
   // Only after a label such as "Assistant:" do we know that the answer starts here.
   const empty = Object.entries({ chosen, rejected }).find(([, text]) => isBlank(text.slice(at)))
-  return empty && /\n\w+:$/.test(shared.slice(-40)) ? [{ fault: EMPTY_SIDE, note: `in ${empty[0]}` }] : []
+  return empty && /\n\w+:$/.test(shared.slice(-40)) ? [emptySides([empty[0]])] : []
 }
 
 /** Sides may go their own ways from an assistant turn on, but not before one. */

@@ -3,7 +3,7 @@ import type { Remark } from '../../prompts/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
 import {
-  EMPTY_SIDE,
+  emptySides,
   LENGTH_WRONG,
   LENGTH_ZERO,
   PROMPT_TWICE,
@@ -50,8 +50,8 @@ async function findEmpty({ chosen, rejected }: TokenPair, { tokenizer, limit }: 
     const known = await isOnlyMarkup(answer, other.ids.slice(other.promptLength), tokenizer)
     return known ?? (answer.length === 1 && answer[0] === other.ids.at(-1))
   }
-  if (await isEmpty(chosen, rejected)) return { fault: EMPTY_SIDE, note: 'in chosen' }
-  return (await isEmpty(rejected, chosen)) ? { fault: EMPTY_SIDE, note: 'in rejected' } : undefined
+  if (await isEmpty(chosen, rejected)) return emptySides(['chosen'])
+  return (await isEmpty(rejected, chosen)) ? emptySides(['rejected']) : undefined
 }
 
 function compareByLength({ chosen, rejected }: TokenPair, known: Known): Remark | undefined {

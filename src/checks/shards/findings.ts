@@ -1,9 +1,9 @@
-import type { FindingCode } from '../../core/codes.js'
+import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
-import { finding, MAX_CASES, type Advice, type Finding } from '../../core/report.js'
-import { RowFaults } from '../../core/row-faults.js'
-import { tooNarrow } from '../batch/id-range.js'
-import type { Cases, ScanOptions, ShardResult } from './result.js'
+import { finding, type Advice, type Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
+import { tooNarrow } from '../id-range/check.js'
+import type { ScanOptions, ShardResult } from './result.js'
 
 export interface ShardExpectations {
   /** How many there must be in all: a number, or `[low, high]`. */
@@ -13,7 +13,7 @@ export interface ShardExpectations {
   packed?: boolean
 }
 
-export interface Totals extends Record<'outside' | 'unended' | 'undivided' | 'empty' | 'unfilled', Cases> {
+export interface Totals extends Record<'outside' | 'unended' | 'undivided' | 'empty' | 'unfilled', Tally> {
   tokens: number
   documents: number
   /** How many shards could not be read. */
@@ -34,10 +34,8 @@ export function shardFindings(
   results: ShardResult[],
   totals: Totals,
   options: ScanOptions & ShardExpectations,
-): Finding[] {
+): Found[] {
   const { mismatched, outside, unended, undivided, empty, unfilled } = totals
-  const of = (code: FindingCode, cases: Cases, summary: string, advice: Advice): Finding[] =>
-    cases.count === 0 ? [] : [finding(code, { ...cases, summary, ...advice })]
   return [
     ...mismatches(results),
     // The totals leave out a shard that could not be read, so they would only repeat its fault.
@@ -48,44 +46,47 @@ export function shardFindings(
           ...wrongTotal('document', totals.documents, options.documents),
         ]),
     ...narrowShards(results, options.vocabularySize),
-    ...of('id-out-of-range', outside, `an id that the vocabulary lacks, in ${plural(outside.count, 'document')}`, {
+    ...outside.findings('id-out-of-range', {
+      summary: `an id that the vocabulary lacks, in ${plural(outside.count, 'document')}`,
       cause: 'The data was tokenized with another tokenizer, or a file without a header is read with the wrong dtype.',
       fix: 'Check dtype, or tokenize again with this tokenizer.',
     }),
-    ...of(
-      'document-end-missing',
-      unended,
-      `${plural(unended.count, 'document')} without the end token ${options.eosId}`,
-      NO_END,
-    ),
-    ...of(
-      'document-end-missing',
-      undivided,
-      `${plural(undivided.count, 'shard')} without a single end token ${options.eosId}`,
-      NO_END,
-    ),
-    ...of('unfilled-shard', unfilled, `${plural(unfilled.count, 'long run')} of the id 0`, {
+    ...unended.findings('document-end-missing', {
+      summary: `${plural(unended.count, 'document')} without the end token ${options.eosId}`,
+      ...NO_END,
+    }),
+    ...undivided.findings('document-end-missing', {
+      summary: `${plural(undivided.count, 'shard')} without a single end token ${options.eosId}`,
+      ...NO_END,
+    }),
+    ...unfilled.findings('unfilled-shard', {
+      summary: `${plural(unfilled.count, 'long run')} of the id 0`,
       cause:
         'The file was made at its full size, and the job stopped or counted too many tokens. The zeros are trained on.',
       fix: 'Write it again, and cut it to the tokens that were written.',
     }),
-    ...of('empty-document', empty, `${plural(empty.count, 'document')} without text`, {
+    ...empty.findings('empty-document', {
+      summary: `${plural(empty.count, 'document')} without text`,
       cause: 'Empty texts were tokenized, or both the tokenizer and the script appended the end token.',
       fix: 'Drop empty texts before tokenizing, and append the end token once.',
     }),
   ]
 }
 
-function mismatches(results: ShardResult[]): Finding[] {
-  const faults = new RowFaults()
+function mismatches(results: ShardResult[]): Found[] {
+  const faults = new Faults()
   for (const { mismatch, advice = BROKEN_COPY } of results) {
     const what = 'at odds with an index, a header or the dtype'
-    if (mismatch) faults.add({ code: 'shard-index-mismatch', unit: 'shard', what, ...advice }, () => mismatch)
+    if (mismatch)
+      faults.add(
+        { code: 'shard-index-mismatch', unit: 'shard', what, ...advice },
+        { ...mismatch.location, note: mismatch.note },
+      )
   }
   return faults.findings()
 }
 
-function wrongTotal(noun: string, count: number, wanted: ShardExpectations['tokens']): Finding[] {
+function wrongTotal(noun: string, count: number, wanted: ShardExpectations['tokens']): Found[] {
   if (wanted === undefined) return []
   const [low, high] = typeof wanted === 'number' ? [wanted, wanted] : wanted
   if (count >= low && count <= high) return []
@@ -101,11 +102,11 @@ function wrongTotal(noun: string, count: number, wanted: ShardExpectations['toke
   ]
 }
 
-function narrowShards(results: ShardResult[], vocabularySize: number): Finding[] {
+function narrowShards(results: ShardResult[], vocabularySize: number): Found[] {
   const each = results.flatMap(({ file, dtypes }) =>
     dtypes.flatMap((dtype) => tooNarrow({ location: { file } }, { name: 'the shard', dtype }, vocabularySize) ?? []),
   )
-  return each
-    .slice(0, 1)
-    .map((first) => ({ ...first, count: each.length, cases: each.slice(0, MAX_CASES).flatMap(({ cases }) => cases) }))
+  const tally = new Tally()
+  for (const { location, note } of each.flatMap(({ cases }) => cases)) tally.add({ ...location, note })
+  return each.slice(0, 1).flatMap(({ code, summary, cause, fix }) => tally.findings(code, { summary, cause, fix }))
 }

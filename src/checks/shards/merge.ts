@@ -1,10 +1,11 @@
 import { InputError } from '../../core/errors.js'
+import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, MAX_CASES, type CheckReport } from '../../core/report.js'
-import { RowFaults } from '../../core/row-faults.js'
+import { MAX_CASES, type Summary } from '../../core/report.js'
+import { mergeTallies, Tally, type Tallied } from '../../core/tally.js'
 import { FILE_FAULTS } from '../../sources/file-faults.js'
 import { shardFindings, type ShardExpectations, type Totals } from './findings.js'
-import { addCase, addCases, noCases, type Cases, type ScanOptions, type ShardResult } from './result.js'
+import type { ScanOptions, ShardResult } from './result.js'
 
 /** No document is this long, so a shard of this size without a delimiter has lost them. */
 const LONGER_THAN_A_DOCUMENT = 2 ** 23
@@ -14,7 +15,7 @@ export function mergeShards(
   results: ShardResult[],
   options: ScanOptions & ShardExpectations,
   description: string,
-): CheckReport {
+): Summary {
   const { vocabularySize, eosId } = options
   const sum = (count: (result: ShardResult) => number): number => results.reduce((all, each) => all + count(each), 0)
   const tokens = sum((result) => result.tokens)
@@ -27,41 +28,41 @@ export function mergeShards(
     tokens,
     documents: 0,
     mismatched: 0,
-    outside: noCases(),
-    unended: noCases(),
-    undivided: noCases(),
-    empty: noCases(),
-    unfilled: noCases(),
+    outside: new Tally(),
+    unended: new Tally(),
+    undivided: new Tally(),
+    empty: new Tally(),
+    unfilled: new Tally(),
   }
   let [checked, divided, masked] = [0, 0, 0]
 
   const chunkSize = results.find(({ chunks }) => chunks?.isEvident)?.chunks!.size
   for (const result of results.map((each) => withoutEdges(each, chunkSize))) {
     const { file, kind, mismatch, parts, delimiters, unended } = result
-    addCases(totals.outside, result.outside)
-    addCases(totals.unfilled, result.unfilled)
+    totals.outside.merge(result.outside)
+    totals.unfilled.merge(result.unfilled)
     if (mismatch) totals.mismatched++
     else if (kind === 'documents' || (kind === 'rows' && !packed)) {
       totals.documents += parts - result.cut.count
       checked += parts
-      addCases(totals.empty, result.empty)
+      totals.empty.merge(result.empty)
       const filled = parts - result.empty.count
       // A delimiter before each document divides them as well as one after.
       if (result.opened === filled) continue
       // datatrove cuts an untrained end off a document, and the end token with it.
       if (result.masked && unended.count < filled) masked += unended.count
-      else addCases(totals.unended, unended)
+      else totals.unended.merge(unended)
     } else if (result.tokens > 0) {
       divided++
       totals.documents += delimiters
       checked += Math.max(parts, delimiters, 1)
-      addCases(totals.empty, result.doubled)
+      totals.empty.merge(result.doubled)
       if (eosId !== null && delimiters === 0 && (!anyDelimiter || result.tokens > LONGER_THAN_A_DOCUMENT))
-        addCase(totals.undivided, () => ({ location: { file }, note: `none in ${plural(result.tokens, 'token')}` }))
+        totals.undivided.add({ file }, () => ({ note: `none in ${plural(result.tokens, 'token')}` }))
     }
   }
 
-  const unread = new RowFaults()
+  const unread = new Faults()
   for (const { file, tokens: count, mismatch, faults } of results) {
     if (count === 0 && !mismatch) unread.addFile(FILE_FAULTS.empty, { location: { file } })
     unread.merge(faults)
@@ -88,8 +89,7 @@ export function mergeShards(
     divided > 0 && eosId === null
       ? ''
       : ` in ${plural(documents, 'document')}${divided > 0 ? ', by their delimiters' : ''}`
-  return createReport({
-    check: 'toHaveSoundShards',
+  return {
     checked: Math.max(checked, 1),
     read: `${plural(results.length, 'shard')}${dtypes.length > 0 ? ` of ${dtypes.join(' and ')}` : ''} from ${description}`,
     expected: `shards that agree with their index, with ids from 0 to ${figure(vocabularySize - 1)}${eosId === null ? '' : `, and the id ${eosId} between documents`}`,
@@ -97,14 +97,15 @@ export function mergeShards(
     metrics: { shards: results.length, tokens, documents, dtypes },
     findings,
     notes,
-  })
+  }
 }
 
 /** Where a shard is not made of chunks of this size, what seemed to lie at their edges is a fault like any other. */
 function withoutEdges(result: ShardResult, chunkSize: number | undefined): ShardResult {
   if (!result.chunks || (chunkSize !== undefined && result.chunks.size % chunkSize === 0)) return result
-  const joined = (...all: Cases[]): Cases => ({
-    count: all.reduce((sum, { count }) => sum + count, 0),
+  const joined = (...all: Tallied[]): Tallied => ({
+    count: mergeTallies(all).count,
+    places: mergeTallies(all).places,
     cases: all
       .flatMap(({ cases }) => cases)
       .sort((a, b) => a.location.row! - b.location.row!)
@@ -114,7 +115,7 @@ function withoutEdges(result: ShardResult, chunkSize: number | undefined): Shard
     ...result,
     unended: joined(result.unended, result.cut),
     empty: joined(result.empty, result.rests),
-    cut: noCases(),
+    cut: new Tally(),
   }
 }
 

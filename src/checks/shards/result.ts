@@ -1,6 +1,7 @@
 import type { Piece } from '../../batches/shards/shard.js'
-import { MAX_CASES, type Advice, type Case } from '../../core/report.js'
-import type { FaultCounts } from '../../core/row-faults.js'
+import type { FaultCounts } from '../../core/faults.js'
+import type { Advice, Case } from '../../core/report.js'
+import { Tally, type Tallied } from '../../core/tally.js'
 
 export interface ScanOptions {
   vocabularySize: number
@@ -10,14 +11,8 @@ export interface ScanOptions {
   padId?: number
 }
 
-/** A `Tally` as plain JSON. */
-export interface Cases {
-  count: number
-  cases: Case[]
-}
-
 /** What one shard holds. */
-export interface ShardResult {
+export interface ShardResult<T = Tallied> {
   file: string
   /** If it is there, the shard was not read to its end, and all counts are 0. */
   mismatch?: Case
@@ -34,48 +29,41 @@ export interface ShardResult {
   atLongest: number
   /** Parts that start with the delimiter, that do not end in it, and that hold no text. */
   opened: number
-  unended: Cases
-  empty: Cases
+  unended: T
+  empty: T
   chunks?: Piece['chunks']
   /** At the edge of a chunk: parts that do not end in the delimiter, and delimiters that are left of a document. */
-  cut: Cases
-  rests: Cases
+  cut: T
+  rests: T
   /** Delimiters that are not padding, and those of them that follow another. */
   delimiters: number
-  doubled: Cases
+  doubled: T
   /** Parts, or stretches between delimiters, with something that is no id. */
-  outside: Cases
+  outside: T
   /** Runs of zeros that are no padding. */
-  unfilled: Cases
+  unfilled: T
   notes: string[]
   faults: FaultCounts
 }
 
-export function noCases(): Cases {
-  return { count: 0, cases: [] }
-}
-
-export function noResult(file: string): ShardResult {
+export function noResult(file: string): ShardResult<Tally> {
   const counts = { tokens: 0, parts: 0, longest: 0, atLongest: 0, opened: 0, delimiters: 0 }
-  const faults = { unended: noCases(), empty: noCases(), doubled: noCases(), outside: noCases(), unfilled: noCases() }
+  const faults = {
+    unended: new Tally(),
+    empty: new Tally(),
+    doubled: new Tally(),
+    outside: new Tally(),
+    unfilled: new Tally(),
+  }
   return {
     file,
     dtypes: [],
     masked: false,
     ...counts,
     ...faults,
-    cut: noCases(),
-    rests: noCases(),
+    cut: new Tally(),
+    rests: new Tally(),
     notes: [],
     faults: [],
   }
-}
-
-export function addCase(to: Cases, describe: () => Case): void {
-  if (to.count++ < MAX_CASES) to.cases.push(describe())
-}
-
-export function addCases(to: Cases, more: Cases): void {
-  to.count += more.count
-  to.cases.push(...more.cases.slice(0, MAX_CASES - to.cases.length))
 }

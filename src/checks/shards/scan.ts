@@ -4,11 +4,12 @@ import type { Values } from '../../batches/files/values.js'
 import { readShard } from '../../batches/shards/read.js'
 import type { Piece, Shard } from '../../batches/shards/shard.js'
 import { createContext, type RunContext } from '../../core/context.js'
+import { Faults } from '../../core/faults.js'
 import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
-import { RowFaults } from '../../core/row-faults.js'
-import { whyNoId } from '../batch/id-range.js'
-import { addCase, noResult, type ScanOptions, type ShardResult } from './result.js'
+import { Tally } from '../../core/tally.js'
+import { whyNoId } from '../id-range/check.js'
+import { noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
 import { ZeroRuns } from './zeros.js'
 
@@ -20,7 +21,7 @@ export async function scanShard(
 ): Promise<ShardResult> {
   const scanner = new Scanner(shard.name, options)
   const zeros = new ZeroRuns(shard.name, options)
-  const [notes, faults] = [new Set<string>(), new RowFaults()]
+  const [notes, faults] = [new Set<string>(), new Faults()]
   try {
     for await (const piece of readShard(shard, { ...context, notes, faults })) {
       scanner.add(piece)
@@ -39,7 +40,7 @@ export async function scanShard(
 
 /** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */
 class Scanner {
-  readonly result: ShardResult
+  readonly result: ShardResult<Tally>
   private delimiter: number
   private readonly search = new Search()
   /** Where the current part starts, and its first and latest ids. */
@@ -96,8 +97,7 @@ class Scanner {
         if (!result.kind) this.hasOutside = false
       } else if (!this.hasOutside) {
         this.hasOutside = true
-        addCase(result.outside, () => ({
-          location: this.locate(at),
+        result.outside.add(this.locate(at), () => ({
           note: `${whyNoId(id)}${result.kind ? `, at token ${figure(at)} of the file` : ''}`,
           evidence: { ids: showAround(ids, i) },
         }))
@@ -109,7 +109,7 @@ class Scanner {
     for (; this.repeats > 0; this.repeats--) {
       const at = this.lastDelimiter - this.repeats + 1
       this.result.delimiters++
-      addCase(this.result.doubled, () => ({ location: this.locate(at), note: 'an end token directly after another' }))
+      this.result.doubled.add(this.locate(at), () => ({ note: 'an end token directly after another' }))
     }
   }
 
@@ -121,15 +121,11 @@ class Scanner {
     const ended = tail.at(-1) === delimiter
     if (length === 0 || (ended && (length === 1 || (length === 2 && first === this.options.bosId)))) {
       const isRest = length === 1 && this.start % chunkSize === 0
-      addCase(isRest ? result.rests : result.empty, () => ({
-        location,
-        note: length === 0 ? 'no token' : 'no token of text',
-      }))
+      result[isRest ? 'rests' : 'empty'].add(location, () => ({ note: length === 0 ? 'no token' : 'no token of text' }))
     } else {
       if (first === delimiter) result.opened++
       if (!ended && !Number.isNaN(delimiter))
-        addCase(end % chunkSize === 0 ? result.cut : result.unended, () => ({
-          location,
+        result[end % chunkSize === 0 ? 'cut' : 'unended'].add(location, () => ({
           evidence: { 'Ends in': `${length > 4 ? '… ' : ''}${tail.join(' ')}` },
         }))
     }

@@ -1,6 +1,7 @@
 import type { Piece } from '../../batches/shards/shard.js'
 import { plural } from '../../core/numbers.js'
-import { addCase, addCases, noCases, type Cases, type ScanOptions } from './result.js'
+import { Tally } from '../../core/tally.js'
+import type { ScanOptions } from './result.js'
 
 /** No text encodes to so many of one id in a row. A scan in steps of this size meets every such run. */
 const SHORTEST = 16
@@ -13,9 +14,9 @@ const REGULAR = 3
 
 /** Finds what was never written of a file that was made at its full size first, as `np.memmap` makes it. */
 export class ZeroRuns {
-  private readonly unfilled = noCases()
+  private readonly unfilled = new Tally()
   /** Those that follow the end of a document, and so may be padding. */
-  private readonly afterDocuments = noCases()
+  private readonly afterDocuments = new Tally()
   private tokens = 0
   private latest = NaN
   /** The run that the last piece ended in. */
@@ -46,9 +47,9 @@ export class ZeroRuns {
     this.latest = ids[length - 1] ?? this.latest
   }
 
-  finish(): Cases {
+  finish(): Tally {
     if (this.open) this.close(this.tokens)
-    if (this.afterDocuments.count < REGULAR) addCases(this.unfilled, this.afterDocuments)
+    if (this.afterDocuments.count < REGULAR) this.unfilled.merge(this.afterDocuments)
     return this.unfilled
   }
 
@@ -60,9 +61,7 @@ export class ZeroRuns {
     const mayPad = length < (this.width ?? LONGER_THAN_A_ROW)
     const fillsLastRow = padId === 0 && end === this.tokens && end % ROUND === 0
     if (length < SHORTEST || (mayPad && (this.width !== undefined || fillsLastRow))) return
-    addCase(mayPad && (before === eosId || eosId === null) ? this.afterDocuments : this.unfilled, () => ({
-      location: { file: this.file, position: start },
-      note: `${plural(length, 'zero')} from here on`,
-    }))
+    const runs = mayPad && (before === eosId || eosId === null) ? this.afterDocuments : this.unfilled
+    runs.add({ file: this.file, position: start }, () => ({ note: `${plural(length, 'zero')} from here on` }))
   }
 }

@@ -1,16 +1,14 @@
 import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
+import type { SnapshotTarget } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
-import { finding, type CheckReport, type Finding } from '../../core/report.js'
+import { finding, type Found, type Summary } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { writeAtomically } from '../../core/write.js'
 import { parseJsonAt } from '../../sources/formats/json-value.js'
 import { displayPath, unreadable } from '../../sources/paths.js'
-
-/** As Vitest has it: write what is missing (`new`), nothing (`none`, in CI), or everything (`all`, with `-u`). */
-export type UpdateMode = 'new' | 'none' | 'all'
 
 const UPDATE = 'If it was edited or merged by hand, write it again with vitest -u.'
 
@@ -18,20 +16,23 @@ const UPDATE = 'If it was edited or merged by hand, write it again with vitest -
 export class SnapshotFile {
   readonly name: string
 
+  private readonly path: string
+  private readonly mode: SnapshotTarget['mode']
+
   constructor(
-    private readonly path: string,
+    { path, mode }: SnapshotTarget,
     private readonly header: { snapshot: string; version: number },
   ) {
-    this.name = displayPath(path)
+    ;[this.name, this.path, this.mode] = [displayPath(path), path, mode]
   }
 
   /** Writes the file where Vitest's rules say so, and else compares with it. Returns the parts of a report. */
   async settle(
-    mode: UpdateMode,
     items: () => object[],
     isValid: (item: Record<string, unknown>) => boolean,
-    compare: (stored: Entry<Record<string, unknown>>[]) => Finding[],
-  ): Promise<Pick<CheckReport, 'measured' | 'metrics' | 'findings'>> {
+    compare: (stored: Entry<Record<string, unknown>>[]) => Found[],
+  ): Promise<Pick<Summary, 'measured' | 'metrics' | 'findings'>> {
+    const { mode } = this
     const exists = existsSync(this.path)
     if (mode === 'all' || (mode === 'new' && !exists)) {
       await this.write(items())

@@ -1,15 +1,19 @@
 import { asExample } from '../../batches/collate.js'
-import type { RunContext } from '../../core/context.js'
-import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
+import { UsageError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
-import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
+import { is } from '../../core/options.js'
+import type { Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
-import type { Example } from '../../prompts/example.js'
+import { sidesOf, type Example } from '../../prompts/example.js'
+import { formatOf } from '../../prompts/tokenize.js'
+import { rowsOf } from '../../sources/rows.js'
 import { Pieces } from '../../tokenizers/pieces.js'
-import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { contrast } from '../contrast.js'
-import { refuseNothing, sidesOf } from '../examples/sequences.js'
-import { sha256, SnapshotFile, type UpdateMode } from './file.js'
+import { createFold, type Check } from '../check.js'
+import { contrast } from '../common/contrast.js'
+import { refuseNothing } from '../common/sequences.js'
+import { sha256, SnapshotFile } from './file.js'
 
 type Run = { masked: string } | { trained: string }
 /** `example`, or `chosen` and `rejected`; `skipped`; or under `redact`, `sha256`. */
@@ -17,39 +21,48 @@ type Item = Record<string, Run[] | string>
 
 const HEADER = { snapshot: 'vitest-llm-data/prompts', version: 1 }
 
-export async function checkPromptSnapshot(
-  feed: Feed<unknown>,
-  path: string,
-  { tokenizer, mode, redact }: { tokenizer: LoadedTokenizer; mode: UpdateMode; redact: boolean },
-  context: RunContext,
-): Promise<CheckReport> {
-  const pieces = new Pieces(tokenizer)
-  const items: Entry<Item>[] = []
-  let tokens = 0
-  for await (const chunk of readForCheck(feed, 'example', context)) {
-    for (const { value: example, location } of chunk.map(asExample)) {
-      const value: Item = example.skipped === undefined ? {} : { skipped: 'by the format' }
-      for (const [side = 'example', each] of example.skipped === undefined ? sidesOf(example) : []) {
-        await pieces.learn(each.ids)
-        value[side] = runsOf(each, pieces)
-        tokens += each.ids.length
-      }
-      items.push({ value, location })
-    }
-  }
-  refuseNothing(tokens, feed, context)
+export const toMatchPromptSnapshot: Check<[file: string | URL]> = {
+  name: 'toMatchPromptSnapshot',
+  subject: 'examples',
+  parameters: { file: is.path },
+  options: {},
+  prints: ({ metrics }) => metrics.written === true,
+  async plan({ name, subject, options: { redact }, context }, path) {
+    const file = new SnapshotFile(context.snapshotAt!(path), HEADER)
+    const feed = rowsOf(name, subject)
+    const format = await formatOf(feed)
+    if (!format)
+      throw new UsageError(`${name}: expected the examples that tokenize(...) returns, which know their tokenizer.`)
+    const pieces = new Pieces(format.tokenizer)
+    return createFold({
+      feed,
+      noun: 'example',
+      unit: 'example',
+      start: () => ({ items: [] as Entry<Item>[], tokens: 0 }),
+      async add(state, entry) {
+        const example = asExample(entry).value
+        const value: Item = example.skipped === undefined ? {} : { skipped: 'by the format' }
+        for (const [side = 'example', each] of example.skipped === undefined ? sidesOf(example) : []) {
+          await pieces.learn(each.ids)
+          value[side] = runsOf(each, pieces)
+          state.tokens += each.ids.length
+        }
+        state.items.push({ value, location: entry.location })
+      },
+      async finish({ items, tokens }) {
+        refuseNothing(tokens, feed, context)
+        const stored = (): object[] => items.map(({ value }) => (redact ? { sha256: sha256(value) } : value))
+        return {
+          expected: `the text and trained spans in ${file.name}`,
+          ...(await file.settle(stored, isItem, (before) => compare(items, before as Entry<Item>[]))),
+        }
+      },
+    })
+  },
+}
 
-  const file = new SnapshotFile(path, HEADER)
-  const isItem = (item: Record<string, unknown>): boolean =>
-    Object.values(item).every((each) => typeof each === 'string' || (Array.isArray(each) && each.every(isRecord)))
-  const stored = (): object[] => items.map(({ value }) => (redact ? { sha256: sha256(value) } : value))
-  return createReport({
-    check: 'toMatchPromptSnapshot',
-    checked: items.length,
-    read: `${plural(items.length, 'example')} from ${feed.description}`,
-    expected: `the text and trained spans in ${file.name}`,
-    ...(await file.settle(mode, stored, isItem, (before) => compare(items, before as Entry<Item>[]))),
-  })
+function isItem(item: Record<string, unknown>): boolean {
+  return Object.values(item).every((each) => typeof each === 'string' || (Array.isArray(each) && each.every(isRecord)))
 }
 
 /** The text of the ids, as the trainer sees it after any cut, in runs that are trained or not. */
@@ -68,19 +81,18 @@ function marked(item: Item): string {
     .join(' | ')
 }
 
-function compare(items: Entry<Item>[], stored: Entry<Item>[]): Finding[] {
+function compare(items: Entry<Item>[], stored: Entry<Item>[]): Found[] {
   const different = new Tally()
   items.forEach(({ value, location }, i) => {
     const before = stored[i]?.value
-    if (!before) return different.add(() => ({ location, note: 'not in the snapshot' }))
+    if (!before) return void different.add(location, () => ({ note: 'not in the snapshot' }))
     if ((before.sha256 ?? sha256(before)) === sha256(value)) return
-    different.add(() => ({
-      location,
-      ...(!before.sha256 && { evidence: contrast({ 'stored, ⟦trained⟧': marked(before), now: marked(value) }) }),
-    }))
+    different.add(location, () =>
+      before.sha256 ? {} : { evidence: contrast({ 'stored, ⟦trained⟧': marked(before), now: marked(value) }) },
+    )
   })
   for (const { location } of stored.slice(items.length))
-    different.add(() => ({ location, note: 'no longer among the examples' }))
+    different.add(location, () => ({ note: 'no longer among the examples' }))
   return different.findings('snapshot-mismatch', {
     summary: `${plural(different.count, 'example')} unlike the snapshot`,
     cause: 'The template, the format or the rows changed since the snapshot was written.',

@@ -1,19 +1,21 @@
 import { CODES } from '../../core/codes.js'
-import { breathe, type RunContext } from '../../core/context.js'
+import { letTimersRun } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
-import type { Entry, Feed } from '../../core/feed.js'
-import type { Location } from '../../core/location.js'
+import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
-import { createReport, Tally, type CheckReport, type Finding } from '../../core/report.js'
-import type { RowFault } from '../../core/row-faults.js'
+import { is, oneOf } from '../../core/options.js'
 import { isRecord } from '../../core/values.js'
 import { isMessages, refuseHuge, type Conversation } from '../../prompts/rows.js'
 import { templateOf } from '../../prompts/template/index.js'
 import { withToolArguments } from '../../prompts/tool-calls.js'
-import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { visitRows } from '../dataset/subject.js'
+import { rowsOf, type Rows } from '../../sources/rows.js'
+import { asTokenizer } from '../../tokenizers/tokenizer.js'
+import { addUp, createFold, type Check, type Conclusion } from '../check.js'
+import { STOP_TOKENS_RULE } from '../common/options.js'
 import { habitsOf } from './endings.js'
 import { examine, type Examined } from './examine.js'
+import type { Symptom } from './faults.js'
 import { runProbes } from './probes.js'
 import { rendererOf } from './renderer.js'
 import { stopTokensOf } from './stop-tokens.js'
@@ -31,60 +33,90 @@ export interface TemplateSettings {
   variables?: Record<string, unknown>
 }
 
-const NAME = 'toHaveSoundChatTemplate'
+export interface SoundTemplateOptions extends TemplateSettings {
+  /** The conversations to render, as from `conversations(source)`. Default: built-in probes. */
+  on?: Rows
+}
 
-/** Checks the template on the given conversations or, without any, on the built-in probes. */
-export async function checkChatTemplate(
-  tokenizer: LoadedTokenizer,
-  rows: Feed<unknown> | undefined,
-  settings: TemplateSettings & { redact?: boolean },
-  context: RunContext,
-): Promise<CheckReport> {
-  const template = await templateOf(tokenizer, settings.template)
-  if (!template) {
-    throw new UsageError(
-      `${NAME}: ${tokenizer.name} has no chat template. Give one in the option template, as Jinja source or a .jinja file.`,
-    )
-  }
-  const stops = await stopTokensOf(NAME, tokenizer, settings)
-  const render = rendererOf(template, settings.variables)
-  const keepsReasoning = ({ variables }: Conversation): boolean =>
-    template.knowsReasoning && { ...settings.variables, ...variables }.enable_thinking !== false
-  const bench = { render, stops, habits: habitsOf(render), keepsReasoning }
-  const prepare = (conversation: Conversation): Conversation => ({
-    ...conversation,
-    messages: withToolArguments(conversation.messages, settings.toolArguments),
-  })
-
-  const unit = rows ? 'row' : 'probe'
-  const ledger = new Ledger()
-  let read: Pick<CheckReport, 'checked' | 'read'>
-  if (rows) {
-    read = await visitRows(rows, context, async (entry) => {
-      await breathe(context.signal)
-      ledger.add(await examine(prepare(asConversation(refuseHuge(entry))), bench), entry.location)
+export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
+  name: 'toHaveSoundChatTemplate',
+  subject: 'tokenizer',
+  options: {
+    on: is.checkedLater,
+    stopTokens: STOP_TOKENS_RULE,
+    released: is.boolean,
+    template: is.string,
+    toolArguments: oneOf('as-is', 'object'),
+    variables: is.object,
+  },
+  async plan({ name, subject, options, context }) {
+    const tokenizer = asTokenizer(name, subject)
+    const feed = options.on === undefined ? undefined : rowsOf(name, options.on)
+    const template = await templateOf(tokenizer, options.template)
+    if (!template) {
+      throw new UsageError(
+        `${name}: ${tokenizer.name} has no chat template. Give one in the option template, as Jinja source or a .jinja file.`,
+      )
+    }
+    const stops = await stopTokensOf(name, tokenizer, options)
+    const render = rendererOf(template, options.variables)
+    const keepsReasoning = ({ variables }: Conversation): boolean =>
+      template.knowsReasoning && { ...options.variables, ...variables }.enable_thinking !== false
+    const bench = { render, stops, habits: habitsOf(render), keepsReasoning }
+    const prepare = (conversation: Conversation): Conversation => ({
+      ...conversation,
+      messages: withToolArguments(conversation.messages, options.toolArguments),
     })
-  } else {
-    const probes = await runProbes(bench, prepare)
-    for (const probe of probes) ledger.add(probe, {}, `the probe "${probe.name}"`)
-    read = { checked: probes.length, read: plural(probes.length, 'built-in probe') }
-  }
+    const unit = feed ? 'row' : 'probe'
+    const conclude = ({ faulty, unended }: Counts, checked: number): Conclusion => ({
+      expected: 'every message is rendered, and the last answer ends with a stop token',
+      measured: `${figure(faulty)} of ${plural(checked, unit)} with an error`,
+      metrics: { conversations: checked, faultyConversations: faulty, endingsChecked: checked - unended },
+      notes: [
+        `Generation is taken to stop at ${options.redact ? plural(stops.ids.length, 'token') : stops.shown}, from ${stops.source}.`,
+        ...(feed && unended > 0
+          ? [`In ${plural(unended, unit)} no last answer was rendered, so no stop token was looked for.`]
+          : []),
+      ],
+    })
+    const start = (): Counts => ({ faulty: 0, unended: 0 })
 
-  const { faulty, unended } = ledger
-  return createReport({
-    check: NAME,
-    ...read,
-    expected: 'every message is rendered, and the last answer ends with a stop token',
-    measured: `${figure(faulty)} of ${plural(read.checked, unit)} with an error`,
-    metrics: { conversations: read.checked, faultyConversations: faulty, endingsChecked: read.checked - unended },
-    findings: ledger.findings(unit),
-    notes: [
-      `Generation is taken to stop at ${settings.redact ? plural(stops.ids.length, 'token') : stops.shown}, from ${stops.source}.`,
-      ...(rows && unended > 0
-        ? [`In ${plural(unended, unit)} no last answer was rendered, so no stop token was looked for.`]
-        : []),
-    ],
-  })
+    if (feed) {
+      return createFold({
+        feed,
+        start,
+        merge: addUp,
+        async add(counts, entry, { flag }) {
+          await letTimersRun(context.signal)
+          const examined = await examine(prepare(asConversation(refuseHuge(entry))), bench)
+          for (const symptom of count(examined, counts)) flag(symptom.fault, symptom.describe)
+        },
+        finish: (counts, { checked }) => conclude(counts, checked),
+      })
+    }
+    const [probes, counts, faults] = [await runProbes(bench, prepare), start(), new Faults()]
+    for (const probe of probes) {
+      for (const { fault, describe } of count(probe, counts)) {
+        const { note, evidence } = describe()
+        faults.add(fault, { note: `the probe "${probe.name}"${note ? `, ${note}` : ''}` }, () => ({ evidence }))
+      }
+    }
+    const checked = probes.length
+    return {
+      checked,
+      read: plural(checked, 'built-in probe'),
+      ...conclude(counts, checked),
+      findings: faults.findings(unit),
+    }
+  },
+}
+
+type Counts = Record<'faulty' | 'unended', number>
+
+function count({ symptoms, ended }: Examined, counts: Counts): Symptom[] {
+  if (symptoms.some(({ fault }) => (fault.severity ?? CODES[fault.code].severity) === 'error')) counts.faulty++
+  if (!ended) counts.unended++
+  return symptoms
 }
 
 function asConversation({ value, location }: Entry<unknown>): Conversation {
@@ -100,44 +132,4 @@ function asConversation({ value, location }: Entry<unknown>): Conversation {
     throw refuse('This row is not a conversation: it needs a list of messages, each with a role.')
   if (tools != null && !Array.isArray(tools)) throw refuse('The tools of this row are not a list.')
   return { messages, tools: tools ?? undefined, variables: isRecord(variables) ? variables : undefined }
-}
-
-function isError({ code, severity = CODES[code].severity }: RowFault): boolean {
-  return severity === 'error'
-}
-
-/** Counts conversations by fault. A diagnosed fault is a new object each time, so they are told apart by their words. */
-class Ledger {
-  faulty = 0
-  unended = 0
-  private readonly kinds = new Map<string, { fault: RowFault; tally: Tally }>()
-
-  add({ symptoms, ended }: Examined, location: Location, name?: string): void {
-    if (symptoms.some(({ fault }) => isError(fault))) this.faulty++
-    if (!ended) this.unended++
-    for (const symptom of symptoms) {
-      const { fault } = symptom
-      const key = `${isError(fault)} ${fault.what}`
-      const kind = this.kinds.get(key) ?? { fault, tally: new Tally() }
-      this.kinds.set(key, kind)
-      kind.tally.add(() => {
-        const { note, evidence } = symptom.describe()
-        return { location, note: [name, note].filter(Boolean).join(', ') || undefined, evidence }
-      })
-    }
-  }
-
-  findings(unit: string): Finding[] {
-    return [...this.kinds.values()]
-      .flatMap(({ fault, tally }) =>
-        tally
-          .findings(fault.code, {
-            summary: `${plural(tally.count, unit)} ${fault.what}`,
-            cause: fault.cause,
-            fix: fault.fix,
-          })
-          .map((found): Finding => ({ ...found, severity: isError(fault) ? 'error' : 'warning' })),
-      )
-      .sort((a, b) => a.severity.localeCompare(b.severity))
-  }
 }

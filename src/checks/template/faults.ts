@@ -1,5 +1,5 @@
-import type { Case } from '../../core/report.js'
-import type { RowFault } from '../../core/row-faults.js'
+import type { RowFault } from '../../core/faults.js'
+import type { Describe } from '../../core/tally.js'
 
 /** A fault in one conversation. */
 export interface Symptom {
@@ -7,7 +7,7 @@ export interface Symptom {
   /** The template called `raise_exception`. */
   raised?: boolean
   /** Called only for a case that is shown, so it may render again. */
-  describe(): Omit<Case, 'location'>
+  describe: Describe
 }
 
 export const FAULTS = {

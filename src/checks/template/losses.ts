@@ -1,5 +1,5 @@
+import type { RowFault } from '../../core/faults.js'
 import { quote } from '../../core/quote.js'
-import type { RowFault } from '../../core/row-faults.js'
 import { showValue } from '../../core/show-value.js'
 import { diagnose } from '../../prompts/remedies.js'
 import { textOf, type Conversation } from '../../prompts/rows.js'

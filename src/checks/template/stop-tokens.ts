@@ -28,6 +28,7 @@ export async function stopTokensOf(
   if (ids.length === 0 && found.source !== GENERATION_FILE) {
     throw new UsageError(
       `${caller}: ${tokenizer.name} names no EOS, and no ${GENERATION_FILE} or config.json names a stop token. Give stopTokens, or eos to loadTokenizer.`,
+      { options: ['eos'] },
     )
   }
   const known = new Map<string, number[]>()

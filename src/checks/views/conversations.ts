@@ -1,4 +1,4 @@
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
 import { figure, plural } from '../../core/numbers.js'
 import { toJson } from '../../core/values.js'
 import type { ConversationsView, Turn } from '../../core/views.js'

@@ -1,4 +1,4 @@
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
 import { figure, plural } from '../../core/numbers.js'
 import { seededRandom } from '../../core/random.js'
 import type { PredictionRow, PredictionsView } from '../../core/views.js'

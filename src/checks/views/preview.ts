@@ -1,9 +1,10 @@
 import { traitsOf } from '../../batches/batches.js'
 import { fold, namesOf } from '../../batches/field-names.js'
 import { rankOf } from '../../batches/tensor.js'
-import { breathe, type RunContext } from '../../core/context.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import { readForCheck, type Entry, type Feed } from '../../core/feed.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
 import { asRowLocation } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { isRecord } from '../../core/values.js'
@@ -40,7 +41,7 @@ export async function previewOf(feed: Feed<unknown>, reading: Reading, context: 
       context.progress.unit = collector.unit
       if (collector.add(entry) === 'full') break read
     }
-    await breathe(context.signal)
+    await letTimersRun(context.signal)
   }
   return collector!.view()
 }

@@ -3,13 +3,13 @@ import type { BatchTraits } from '../../batches/batches.js'
 import { fold } from '../../batches/field-names.js'
 import { fillOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
 import { asRowLocation } from '../../core/location.js'
 import { isRecord } from '../../core/values.js'
 import type { BatchRow, Mark } from '../../core/views.js'
-import { isAnyExample } from '../../prompts/example.js'
-import { fromBatch } from '../examples/batch-rows.js'
-import { sidesOf, type Sequence } from '../examples/sequences.js'
+import { isAnyExample, sidesOf } from '../../prompts/example.js'
+import { fromBatch } from '../common/batch-rows.js'
+import type { Sequence } from '../common/sequences.js'
 import { readTokenPairs } from '../pairs/layouts.js'
 
 /** A row of a batch view, still as ids. They are copies, because a loader may reuse its buffers. */
@@ -35,7 +35,7 @@ export function tokenRows(entry: Entry<unknown>, traits: BatchTraits, known: Pad
   const pairs = hasSides ? pairRows(entry, traits.padId) : undefined
   if (pairs) return pairs
 
-  const whole = readBatch(value, location, traits)
+  const whole = readBatch(entry, traits)
   const batch = whole.decoder ?? whole
   const half = holdsPairs(batch) ? batch.ids.rows.length / 2 : undefined
   return fromBatch(batch, known).map(({ sequences }, row) => ({

@@ -1,13 +1,14 @@
 import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { Tally, type Finding } from '../../core/report.js'
+import type { Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import type { Vocabulary } from '../../tokenizers/engines/engine.js'
 import { addedTokensOf, modelVocabulary, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 
-export function beyondEmbedding({ tokens, size }: Vocabulary, rows: number): Finding[] {
+export function beyondEmbedding({ tokens, size }: Vocabulary, rows: number): Found[] {
   const beyond = new Tally()
   for (const [id, token] of [...tokens].filter(([each]) => each >= rows).sort(([a], [b]) => a - b)) {
-    beyond.add(() => ({ location: {}, note: `id ${id}`, evidence: { token: quote(token) } }))
+    beyond.add({ note: `id ${id}` }, () => ({ evidence: { token: quote(token) } }))
   }
   return beyond.findings('id-beyond-embedding', {
     summary: `${plural(beyond.count, 'token')} past the embedding's last row, ${figure(rows - 1)}`,
@@ -17,7 +18,7 @@ export function beyondEmbedding({ tokens, size }: Vocabulary, rows: number): Fin
 }
 
 /** By the ids that the file states: the engine would move an added token to a free id, in silence. */
-export function duplicateIds(definition: Definition): Finding[] {
+export function duplicateIds(definition: Definition): Found[] {
   const owners = new Map<number, string>()
   const duplicates = new Tally()
   const stated = [
@@ -29,9 +30,7 @@ export function duplicateIds(definition: Definition): Finding[] {
     const owner = owners.get(id) ?? token
     owners.set(id, owner)
     if (owner !== token)
-      duplicates.add(() => ({
-        location: {},
-        note: `id ${id}`,
+      duplicates.add({ note: `id ${id}` }, () => ({
         evidence: { tokens: `${quote(owner)} and ${quote(token)}` },
       }))
   }

@@ -1,8 +1,9 @@
 // A folder often keeps its vocabulary twice: in tokenizer.json, and in the files that this was converted from.
 import { isInputError } from '../../core/errors.js'
+import type { Faults, RowFault } from '../../core/faults.js'
+import type { Place } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import type { Case } from '../../core/report.js'
-import type { RowFault, RowFaults } from '../../core/row-faults.js'
+import type { Describe } from '../../core/tally.js'
 import type { Vocabulary } from '../../tokenizers/engines/engine.js'
 import { linesOf } from '../../tokenizers/files/conversion.js'
 import { objectOf, type ModelFile } from '../../tokenizers/files/folder.js'
@@ -38,7 +39,7 @@ function stale(name: string, unit: string, what: string): RowFault {
   }
 }
 
-export async function findStaleFiles(files: TokenizerFiles, vocabulary: Vocabulary, faults: RowFaults): Promise<void> {
+export async function findStaleFiles(files: TokenizerFiles, vocabulary: Vocabulary, faults: Faults): Promise<void> {
   if (!files.file.name.endsWith('tokenizer.json')) return
   for (const name of [...Object.keys(READERS), 'merges.txt']) {
     const file = await files.folder.readOptional(name)
@@ -47,17 +48,17 @@ export async function findStaleFiles(files: TokenizerFiles, vocabulary: Vocabula
       const [unit, cases] =
         name in READERS ? ['token', otherTokens(READERS[name]!(file), vocabulary)] : ['merge', otherMerges(file, files)]
       const fault = stale(name, unit, `on which ${name} and tokenizer.json differ`)
-      for (const describe of cases) faults.add(fault, describe)
+      for (const each of cases) faults.add(fault, ...each)
     } catch (error) {
       if (!isInputError(error)) throw error
       const fault = stale(name, 'file', 'beside tokenizer.json that cannot be read')
       const { safe } = error.split()
-      faults.add({ ...fault, cause: safe.split('\n')[0]! }, () => ({ location: { file: file.name } }))
+      faults.add({ ...fault, cause: safe.split('\n')[0]! }, { file: file.name })
     }
   }
 }
 
-function otherTokens(listing: Listing | undefined, vocabulary: Vocabulary): (() => Case)[] {
+function otherTokens(listing: Listing | undefined, vocabulary: Vocabulary): [Place, Describe][] {
   if (!listing) return []
   const differs = (id: number): boolean => {
     const [now, there] = [vocabulary.tokens.get(id), listing.get(id)]
@@ -68,18 +69,17 @@ function otherTokens(listing: Listing | undefined, vocabulary: Vocabulary): (() 
   }
   return [...new Set([...listing.keys(), ...vocabulary.tokens.keys()])]
     .filter(differs)
-    .map((id) => () => caseOfId(vocabulary, `id ${id}`, id, listing.get(id)))
+    .map((id) => caseOfId(vocabulary, `id ${id}`, id, listing.get(id)))
 }
 
-function otherMerges(file: ModelFile, { file: { definition } }: TokenizerFiles): (() => Case)[] {
+function otherMerges(file: ModelFile, { file: { definition } }: TokenizerFiles): [Place, Describe][] {
   const now = mergesOf(definition).map((merge) => merge.join(' '))
   const there = linesOf(file).filter((line) => line !== '' && !line.startsWith('#version'))
   const show = (merge: string | undefined): string => (merge === undefined ? 'none' : quote(merge))
   return [...(now.length > there.length ? now : there).keys()]
     .filter((i) => now[i] !== there[i])
-    .map((i) => () => ({
-      location: {},
-      note: `merge ${i}`,
-      evidence: { 'tokenizer.json': show(now[i]), 'merges.txt': show(there[i]) },
-    }))
+    .map((i) => [
+      { note: `merge ${i}` },
+      () => ({ evidence: { 'tokenizer.json': show(now[i]), 'merges.txt': show(there[i]) } }),
+    ])
 }

@@ -1,6 +1,7 @@
 import { plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
-import { finding, MAX_CASES, type Case, type Finding } from '../../core/report.js'
+import type { Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import { encodeTexts } from '../../tokenizers/encode.js'
 import { showTokens } from '../../tokenizers/show.js'
 import type { Spelling } from '../../tokenizers/spelling.js'
@@ -13,7 +14,7 @@ export interface SpelledToken extends Spelling {
 
 interface Unreachable {
   ids: number[]
-  cases: Case[]
+  findings: Found[]
 }
 
 /** `<unused7>` and `[MASK]` are placeholders, which are not meant to come from text. */
@@ -59,27 +60,19 @@ export async function findUnreachable(
     missed = missed.filter(({ id }, i) => !reaches(ids[i]!, id))
   }
 
-  return {
-    ids: missed.map(({ id }) => id),
-    cases: missed.slice(0, MAX_CASES).map(({ id, token, text, got }) => ({
-      location: {},
-      note: `id ${id}`,
+  const ids = missed.map(({ id }) => id)
+  const tally = new Tally()
+  for (const { id, token, text, got } of missed) {
+    tally.add({ note: `id ${id}` }, () => ({
       evidence: { token: quote(token), text: quote(text!), becomes: showTokens(tokenizer, got, 0) },
-    })),
+    }))
   }
-}
-
-export function unreachableFindings({ ids, cases }: Unreachable): Finding[] {
-  if (ids.length === 0) return []
-  return [
-    finding('unreachable-token', {
-      count: ids.length,
-      summary: `${plural(ids.length, 'token')} whose own text encodes to something else`,
-      cases,
-      ...(ids.length > cases.length && { evidence: { ids: listSome(ids.map(String), LISTED) } }),
-      cause:
-        'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
-      fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',
-    }),
-  ]
+  const findings = tally.findings('unreachable-token', {
+    summary: `${plural(ids.length, 'token')} whose own text encodes to something else`,
+    ...(ids.length > tally.cases.length && { evidence: { ids: listSome(ids.map(String), LISTED) } }),
+    cause:
+      'A normalizer, the split pattern, an added token or another merge always gets there first. Their embeddings stay untrained.',
+    fix: 'Train the vocabulary with the normalizer, pattern and added tokens that it ships with, or keep these ids from being sampled.',
+  })
+  return { ids, findings }
 }

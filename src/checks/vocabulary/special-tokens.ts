@@ -1,15 +1,16 @@
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { finding, Tally, type Finding } from '../../core/report.js'
+import { finding, type Found } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import type { Engine } from '../../tokenizers/engines/engine.js'
 import { referenceEngine } from '../../tokenizers/engines/reference.js'
 import { addedTokensOf, modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { ROLES } from '../../tokenizers/special.js'
-import { type LoadedTokenizer, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import type { LoadedTokenizer, TokenizerFiles } from '../../tokenizers/tokenizer.js'
 
 /** transformers adds what the configuration names, but other programs run the file alone. So it is the file that is judged. */
-export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: TokenizerFiles): Promise<Finding[]> {
+export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: TokenizerFiles): Promise<Found[]> {
   const { config, file, hidden, options } = files
   // SentencePiece's control pieces are not among these: no text spells them.
   const inModel = new Set(modelVocabulary(file.definition).map(([token]) => token))
@@ -20,16 +21,14 @@ export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: To
   for (const role of ROLES) {
     const [configured, id] = [config.named[role], tokenizer.special[role]]
     if (typeof configured === 'string' && !inModel.has(configured) && !added.has(configured)) {
-      missing.add(() => ({ location: {}, note: `${role}_token`, evidence: { token: quote(configured) } }))
+      missing.add({ note: `${role}_token` }, () => ({ evidence: { token: quote(configured) } }))
     }
     const token = id === undefined ? '' : tokenizer.idToToken(id)!
     if (!inModel.has(token) || added.has(token) || (role === 'unk' && configured === undefined)) continue
     alone ??= await referenceEngine(file, [], false)
     const got = Array.from((await alone.encode([token], {})).ids[0]!)
     if (!got.includes(id!))
-      split.add(() => ({
-        location: {},
-        note: `${role}, id ${id}`,
+      split.add({ note: `${role}, id ${id}` }, () => ({
         evidence: { token: quote(token), becomes: showTokens(tokenizer, got, 0) },
       }))
   }

@@ -1,13 +1,15 @@
-// Ids that a model's folder states in one place, and that the vocabulary may give to other tokens.
+import type { Faults, RowFault } from '../../core/faults.js'
+import type { Place } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import type { Case } from '../../core/report.js'
-import type { RowFault, RowFaults } from '../../core/row-faults.js'
+import type { Evidence } from '../../core/report.js'
+import type { Describe } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
 import type { Vocabulary } from '../../tokenizers/engines/engine.js'
 import { readSettings, tokenIdsIn } from '../../tokenizers/files/config.js'
 import { stepsOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { GENERATION_FILE } from '../../tokenizers/stop-ids.js'
 import type { TokenizerFiles } from '../../tokenizers/tokenizer.js'
+// Ids that a model's folder states in one place, and that the vocabulary may give to other tokens.
 
 const IN_MODEL: RowFault = {
   code: 'files-disagree',
@@ -38,29 +40,30 @@ const IN_ADDED_TOKENS: RowFault = {
   fix: 'Make added_tokens_decoder in tokenizer_config.json, or added_tokens.json, agree with the vocabulary.',
 }
 
-export async function findMisstatedIds(
-  files: TokenizerFiles,
-  vocabulary: Vocabulary,
-  faults: RowFaults,
-): Promise<void> {
+export async function findMisstatedIds(files: TokenizerFiles, vocabulary: Vocabulary, faults: Faults): Promise<void> {
   for (const [token, id] of writtenBy(files.file.definition))
     if (vocabulary.tokens.get(id) !== token)
-      faults.add(IN_POST_PROCESSOR, () => caseOfId(vocabulary, `id ${id}`, id, token))
+      faults.add(IN_POST_PROCESSOR, ...caseOfId(vocabulary, `id ${id}`, id, token))
   for (const { content, id } of files.config.addedTokens)
     if (vocabulary.ids.get(content) !== id)
-      faults.add(IN_ADDED_TOKENS, () => caseOfId(vocabulary, `id ${id}`, id, content))
+      faults.add(IN_ADDED_TOKENS, ...caseOfId(vocabulary, `id ${id}`, id, content))
   await findInModel(files, vocabulary, faults)
 }
 
 /** A stated id with the token that has it, and the token that was meant with its id. */
-export function caseOfId({ tokens, ids }: Vocabulary, note: string, id: number, meant: string | undefined): Case {
-  const evidence = {
+export function caseOfId(
+  { tokens, ids }: Vocabulary,
+  note: string,
+  id: number,
+  meant: string | undefined,
+): [Place, Describe] {
+  const evidence = (): Evidence => ({
     [`id ${id}`]: tokens.has(id) ? quote(tokens.get(id)!) : 'no token',
     ...(meant !== undefined && {
       meant: `${quote(meant)}, ${ids.has(meant) ? `id ${ids.get(meant)}` : 'which has no id'}`,
     }),
-  }
-  return { location: {}, note, evidence }
+  })
+  return [{ note }, () => ({ evidence: evidence() })]
 }
 
 function writtenBy({ post_processor: processor }: Definition): [token: string, id: number][] {
@@ -71,11 +74,7 @@ function writtenBy({ post_processor: processor }: Definition): [token: string, i
   })
 }
 
-async function findInModel(
-  { folder, config }: TokenizerFiles,
-  vocabulary: Vocabulary,
-  faults: RowFaults,
-): Promise<void> {
+async function findInModel({ folder, config }: TokenizerFiles, vocabulary: Vocabulary, faults: Faults): Promise<void> {
   const [model, generation] = [await readSettings(folder, 'config.json'), await readSettings(folder, GENERATION_FILE)]
   const stops = tokenIdsIn(generation, 'eos')
   for (const [file, settings] of [
@@ -92,7 +91,7 @@ async function findInModel(
       const agrees = own === undefined || stated.includes(own) || isListed
       for (const id of stated.filter((each) => !agrees || !vocabulary.tokens.has(each))) {
         const fault = role === 'pad' && vocabulary.specialIds.has(id) ? OTHER_PAD : IN_MODEL
-        faults.add(fault, () => caseOfId(vocabulary, `${role}_token_id in ${file}`, id, meant))
+        faults.add(fault, ...caseOfId(vocabulary, `${role}_token_id in ${file}`, id, meant))
       }
     }
   }

@@ -1,28 +1,20 @@
-import { checkConversations } from '../../checks/conversations/check.js'
-import { checkChatTemplate } from '../../checks/template/check.js'
-import { conversations, conversationsOf } from '../../prompts/conversations/index.js'
+import { conversations } from '../../prompts/conversations/index.js'
 import { chatTemplate } from '../../prompts/formats/chat-template.js'
-import { tokenize } from '../../prompts/tokenize.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
-import { surveyExamples } from './examples.js'
-import { addContract, lengthLimit, openSet, type Job } from './shared.js'
+import { addContract, addPreset, lengthLimit, openSet, type Job } from './shared.js'
 
 export async function addChat(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, file, tokenizer } = job
   const options = { ...flags.pick('messages', 'prompt', 'answer'), ...readerOptions(flags) }
   const words = { heading: 'Chat data', noun: 'conversation', variable: 'chats' }
   const sample = await openSet(job, set, words, conversations, options)
-  await survey.check((context) => checkConversations(conversationsOf(sample.feed), tokenizer?.loaded, context))
 
   let rendering = {}
   if (tokenizer?.hasTemplate) {
-    await survey.check((context) => checkChatTemplate(tokenizer.loaded, sample.feed, {}, context))
     const limit = await lengthLimit(job, sample, chatTemplate(), { orModels: true })
-    const format = chatTemplate({ maxLength: limit?.value })
-    await surveyExamples(job, tokenize(sample.handle, { tokenizer: tokenizer.loaded, format }))
     rendering = {
-      format: file.call('chatTemplate', { maxLength: limit?.code }),
+      format: file.format(chatTemplate, { ...limit }),
       checks: { truncation: limit ? undefined : commented(false, 'Give chatTemplate a maxLength, and remove this.') },
     }
   } else {
@@ -30,7 +22,7 @@ export async function addChat(job: Job, set: DataSet): Promise<void> {
     const template = commented(false, 'These three need a chat template, and the tokenizer has none.')
     if (tokenizer) rendering = { checks: { template, lossMask: false, truncation: false } }
   }
-  file.preset('describeChatData', `conversations of ${sample.title}`, {
+  await addPreset(job, 'describeChatData', `conversations of ${sample.title}`, {
     data: sample.code,
     tokenizer: tokenizer?.code,
     ...rendering,

@@ -1,10 +1,12 @@
 import { stat } from 'node:fs/promises'
 import { shards, shardsOf } from '../../batches/shards/index.js'
 import { ID_DTYPES, type Shard } from '../../batches/shards/shard.js'
-import { checkShards } from '../../checks/shards/check.js'
-import { createContext } from '../../core/context.js'
+import { toHaveSoundShards } from '../../checks/shards/check.js'
+import { createContext, type RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
+import { createHandle, feedOf } from '../../core/handle.js'
 import { figure, plural } from '../../core/numbers.js'
+import { invoke } from '../../run/check.js'
 import { commented } from '../code.js'
 import type { DataSet } from '../identify.js'
 import { atLeast, sourceOf, titleOf, type Job } from './shared.js'
@@ -18,7 +20,7 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
   const handle = shards(sourceOf(set), options)
   const source = shardsOf('init', handle)
   survey.begin('Token shards', titleOf(set))
-  const { stated, ...ids } = idsOf(job)
+  const stated = statedIds(job)
 
   const first: Shard[] = []
   let [bytes, isWhole] = [0, true]
@@ -38,32 +40,26 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
     survey.say('The first shard is over 1 GiB, so only its start was read. With --rows all, init reads everything.')
   } else {
     // Not an attempt: what throws here, such as a missing dtype, would keep the test from ever running.
-    const list = async function* (): AsyncIterable<Shard> {
+    async function* list({ faults }: RunContext): AsyncIterable<Shard> {
+      faults.merge(listing.faults.counts())
       yield* first
     }
-    const report = await checkShards({ ...source, list }, ids, createContext())
+    const feed = feedOf(handle)!
+    const part = createHandle({ ...feed, traits: { shards: { ...source, list, read: feed.read } } })
+    const report = await survey.measure(invoke(toHaveSoundShards, part, { tokenizer: tokenizer?.loaded, ...stated }))
     survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(first.length, 'shard')}, ${report.measured}.`)
-    await survey.check(({ faults }) => {
-      faults.merge(listing.faults.counts())
-      return Promise.resolve(report)
-    })
+    survey.tell(report)
     const count = report.metrics.tokens as number
     if (isWhole && report.pass)
       tokens = commented([atLeast(count), Infinity], `Counted ${figure(count)}. It may shrink by 10%.`)
   }
-  const code = file.declare('tokenFiles', file.call('shards', sourceOf(set), options))
+  const code = file.declare('tokenFiles', file.call('shards', sourceOf(set), options), handle)
   const expected = { tokenizer: tokenizer?.code, ...stated, tokens }
   file.test(`the shards of ${titleOf(set)} are sound`, code, 'toHaveSoundShards', [], expected)
 }
 
-/** Neither is guessed from the ids, which are what is being tested. `stated` is what the tokenizer does not tell. */
-function idsOf({ flags, tokenizer }: Job): {
-  vocabularySize: number
-  eosId: number | null
-  bosId: number | undefined
-  padId: number | undefined
-  stated: object
-} {
+/** What the tokenizer does not tell. Neither is guessed from the ids, which are what is being tested. */
+function statedIds({ flags, tokenizer }: Job): { vocabularySize?: number; eosId?: number | null } {
   const [size, eos] = [flags.count('vocabularySize'), eosOf(flags)]
   const vocabularySize = size ?? tokenizer?.loaded.vocabularySize
   const eosId = eos === null || !tokenizer ? eos : tokenizer.loaded.special.eos
@@ -75,6 +71,5 @@ function idsOf({ flags, tokenizer }: Job): {
     )
   if (eosId !== null && eosId >= vocabularySize)
     throw new UsageError(`The EOS id ${eosId} is not in a vocabulary of ${vocabularySize}.`)
-  const stated = { vocabularySize: size, eosId: eos === null || !tokenizer ? eosId : undefined }
-  return { vocabularySize, eosId, bosId: tokenizer?.loaded.special.bos, padId: tokenizer?.loaded.special.pad, stated }
+  return { vocabularySize: size, eosId: eos === null || !tokenizer ? eosId : undefined }
 }

@@ -1,17 +1,21 @@
-import { checkCleanText } from '../../checks/dataset/clean-text.js'
-import { checkDuplicates } from '../../checks/overlap/duplicates.js'
-import { stringsIn } from '../../checks/overlap/examples.js'
+import { stringsIn } from '../../checks/common/compared-part.js'
 import { createContext } from '../../core/context.js'
-import { readForCheck, type Feed } from '../../core/feed.js'
+import { readForCheck } from '../../core/feed.js'
 import { feedOf, type Handle } from '../../core/handle.js'
 import { figure, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import type { AnyExample, PromptFormat } from '../../prompts/example.js'
+import { sidesOf, type AnyExample, type PromptFormat } from '../../prompts/example.js'
 import { tokenize } from '../../prompts/tokenize.js'
+import { chatSuite } from '../../suites/chat.js'
+import { datasetSuite } from '../../suites/dataset.js'
+import { preferenceSuite } from '../../suites/preference.js'
+import { pretrainingSuite } from '../../suites/pretraining.js'
+import { retrievalQaSuite } from '../../suites/retrieval-qa.js'
+import { releaseSuite } from '../../suites/tokenizer-release.js'
 import { contextLengthOf } from '../../tokenizers/context-length.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Flags } from '../arguments.js'
-import { commented, type Code, type TestFile } from '../code.js'
+import { commented, evaluate, type Code, type TestFile } from '../code.js'
 import type { DataSet } from '../identify.js'
 import type { Survey } from '../survey.js'
 
@@ -30,7 +34,6 @@ export interface Sample<T> {
   /** The variable that holds the whole set in the test. */
   code: Code
   handle: Handle<T>
-  feed: Feed<unknown>
   count: number
   isWhole: boolean
   hasText: boolean
@@ -71,21 +74,39 @@ export async function openSet<T, Options extends object>(
   survey.partial ||= !isWhole
   survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(count, words.noun)}.`)
   const handle = isWhole ? all : all.take(count)
-  const code = file.declare(words.variable, file.call(reader.name, sourceOf(set), options))
-  return { title: titleOf(set), code, handle, feed: feedOf(handle)!, count, isWhole, hasText }
+  const code = file.declare(words.variable, file.call(reader.name, sourceOf(set), options), handle)
+  return { title: titleOf(set), code, handle, count, isWhole, hasText }
+}
+
+const SUITES = {
+  describeChatData: chatSuite,
+  describeDataset: datasetSuite,
+  describePreferenceData: preferenceSuite,
+  describePretraining: pretrainingSuite,
+  describeRetrievalQa: retrievalQaSuite,
+  describeTokenizerRelease: releaseSuite,
+}
+
+/** Writes a preset into the test, and runs its suite on the rows that init reads. */
+export async function addPreset(
+  { survey, file }: Job,
+  name: keyof typeof SUITES,
+  title: string,
+  options: object,
+): Promise<void> {
+  file.preset(name, title, options)
+  await survey.run(SUITES[name](evaluate(options) as never))
 }
 
 /** What holds for rows of any kind: clean text, no repeats, and no fewer rows. */
 export async function addContract(
-  { survey, file }: Job,
-  { title, code, feed, count, isWhole, hasText }: Sample<unknown>,
+  job: Job,
+  { title, code, count, isWhole, hasText }: Sample<unknown>,
   tokenizer?: Job['tokenizer'],
 ): Promise<void> {
-  if (hasText) await survey.check((context) => checkCleanText(feed, { tokenizer: tokenizer?.loaded }, context))
-  else survey.say('These rows hold no text, so only their number and their repeats are tested.')
-  await survey.check((context) => checkDuplicates(feed, {}, context))
+  if (!hasText) job.survey.say('These rows hold no text, so only their number and their repeats are tested.')
   const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
-  file.preset('describeDataset', `rows of ${title}`, {
+  await addPreset(job, 'describeDataset', `rows of ${title}`, {
     data: code,
     tokenizer: hasText ? tokenizer?.code : undefined,
     checks: { size: isWhole ? size : undefined, text: hasText ? undefined : false },
@@ -105,24 +126,23 @@ export async function lengthLimit(
   { handle, isWhole }: Sample<unknown>,
   uncut: PromptFormat<AnyExample>,
   { orModels }: { orModels: boolean },
-): Promise<{ value: number | undefined; code: Code | number | undefined } | undefined> {
+): Promise<{ maxLength?: Code | number } | undefined> {
   const given = flags.count('maxLength')
-  if (given) return { value: given, code: given }
+  if (given) return { maxLength: given }
   const ofModel = orModels && (await contextLengthOf(tokenizer!.loaded))
   if (ofModel) {
     survey.say(
       `Rows are judged by the model's limit of ${plural(ofModel.tokens, 'token')}. For your trainer's, give --max-length.`,
     )
-    return { value: undefined, code: undefined }
+    return {}
   }
   const longest = await survey.attempt(async (context) => {
     let most = 0
     for await (const chunk of feedOf(tokenize(handle, { tokenizer: tokenizer!.loaded, format: uncut }))!.read(
       context,
     )) {
-      for (const { value } of chunk as { value: AnyExample }[])
-        for (const side of 'ids' in value ? [value] : [value.chosen, value.rejected])
-          most = Math.max(most, side.ids.length)
+      for (const { value } of chunk)
+        for (const [, side] of sidesOf(value as AnyExample)) most = Math.max(most, side.ids.length)
     }
     return most
   })
@@ -134,5 +154,5 @@ export async function lengthLimit(
   }
   const value = 2 ** Math.ceil(Math.log2(longest * (1 + HEADROOM)))
   survey.say(`${measured} The test takes ${figure(value)} as the length limit: put your trainer's there.`)
-  return { value, code: commented(value, `${measured} This is 10% more, up to a power of two: put your trainer's.`) }
+  return { maxLength: commented(value, `${measured} This is 10% more, up to a power of two: put your trainer's.`) }
 }

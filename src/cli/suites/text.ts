@@ -1,8 +1,4 @@
-import { statisticsWithTokens } from '../../checks/tokenizer/compactness.js'
-import { checkDeterminism } from '../../checks/tokenizer/determinism.js'
-import { checkRoundTrip } from '../../checks/tokenizer/round-trip.js'
-import { checkUnknownTokens } from '../../checks/tokenizer/unknown-tokens.js'
-import { createHandle } from '../../core/handle.js'
+import { statisticsWithTokens } from '../../checks/common/on-text.js'
 import { figure, plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { corpus } from '../../sources/corpus.js'
@@ -11,7 +7,7 @@ import { documentsOf, withoutBlanks } from '../../sources/text.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import { commented } from '../code.js'
 import { readerOptions, textColumn, type DataSet } from '../identify.js'
-import { addContract, HEADROOM, openSet, type Job, type Sample } from './shared.js'
+import { addContract, addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js'
 
 export async function addDataset(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, tokenizer } = job
@@ -34,12 +30,10 @@ export async function addCorpus(job: Job, set: DataSet): Promise<void> {
   await addContract(job, sample, job.tokenizer)
 }
 
-async function addPretraining({ survey, file, tokenizer }: Job, sample: Sample<string>): Promise<void> {
-  const text = documentsOf('init', createHandle(withoutBlanks(documentsOf('init', sample.handle))))
+async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {
+  const { survey, file, tokenizer } = job
+  const text = withoutBlanks(documentsOf('init', sample.handle))
   const on = { tokenizer: tokenizer!.loaded, text }
-  await survey.check((context) => checkRoundTrip(on, {}, context), { warn: ['round-trip-whitespace'] })
-  await survey.check((context) => checkUnknownTokens(on, 0, context))
-  await survey.check((context) => checkDeterminism(on, undefined, context))
   const statistics = await survey.attempt((context) => statisticsWithTokens(on, context))
 
   let limits
@@ -55,7 +49,7 @@ async function addPretraining({ survey, file, tokenizer }: Job, sample: Sample<s
     }
   }
   const common = { tokenizer: tokenizer!.code, corpus: sample.code }
-  file.preset('describePretraining', `tokens of ${sample.title}`, {
+  await addPreset(job, 'describePretraining', `tokens of ${sample.title}`, {
     ...common,
     checks: sample.isWhole ? limits : undefined,
   })

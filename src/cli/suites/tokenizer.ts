@@ -1,14 +1,11 @@
-import { checkChatTemplate } from '../../checks/template/check.js'
-import { checkVocabulary } from '../../checks/vocabulary/check.js'
-import { UsageError } from '../../core/errors.js'
+import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
 import { templateOf } from '../../prompts/template/index.js'
-import { warnOfClass } from '../../tokenizers/class-difference.js'
 import { ENCODING_NAMES } from '../../tokenizers/files/encodings.js'
 import { load, type TokenizerOptions } from '../../tokenizers/load.js'
 import type { Flags } from '../arguments.js'
 import { Code, commented } from '../code.js'
-import type { Job } from './shared.js'
+import { addPreset, type Job } from './shared.js'
 
 /** An id, a token's text, or null for `none`. */
 export function eosOf(flags: Flags): number | string | null | undefined {
@@ -18,9 +15,10 @@ export function eosOf(flags: Flags): number | string | null | undefined {
 
 /** `probeTemplate`: there are no conversations to try its chat template on. */
 export async function addTokenizer(
-  { flags, survey, file }: Job,
+  job: Job,
   { path, template, probeTemplate }: { path: string; template: string | undefined; probeTemplate: boolean },
 ): Promise<Job['tokenizer']> {
+  const { flags, survey, file } = job
   if (/(^|\/)(tokenizer_config|special_tokens_map)\.json$/.test(path))
     throw new UsageError(`${path} holds only a tokenizer's settings. Name its folder.`)
   const lowercase = flags.oneOf('lowercase', ['true', 'false'])
@@ -31,7 +29,7 @@ export async function addTokenizer(
     encoding: flags.oneOf('tiktoken', ENCODING_NAMES),
     chatTemplate: template,
   }
-  const loaded = await load(path, options)
+  const loaded = await load(path, options).catch(nameTiktokenFlag)
   const hasTemplate = (await templateOf(loaded)) !== undefined
   const { eos } = loaded.special
   survey.begin('Tokenizer', path)
@@ -42,20 +40,20 @@ export async function addTokenizer(
   ]
   survey.say(`${facts.join(', ')}.`)
 
-  const code = file.declare('tokenizer', new Code(`await ${file.call('loadTokenizer', path, options).text}`))
-  await survey.check(async (context) => {
-    await warnOfClass(loaded, context)
-    return checkVocabulary(loaded, undefined, context)
-  })
-  if (hasTemplate && probeTemplate)
-    await survey.check((context) => checkChatTemplate(loaded, undefined, { released: true }, context))
+  const code = file.declare('tokenizer', new Code(`await ${file.call('loadTokenizer', path, options).text}`), loaded)
   const onConversations = commented(
     false,
     'This model is yet to be trained, so its template is checked on the conversations.',
   )
-  file.preset('describeTokenizerRelease', 'tokenizer', {
+  await addPreset(job, 'describeTokenizerRelease', 'tokenizer', {
     tokenizer: code,
     checks: hasTemplate && !probeTemplate ? { template: onConversations } : undefined,
   })
   return { loaded, code, hasTemplate }
+}
+
+/** A tokenizer's `encoding` is --tiktoken, as --encoding is that of text files. */
+function nameTiktokenFlag(error: unknown): never {
+  if (!isInputError(error) || !error.details.options?.includes('encoding')) throw error
+  throw new InputError(error.problem, { ...error.details, options: ['tiktoken'] })
 }

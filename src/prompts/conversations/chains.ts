@@ -1,5 +1,5 @@
-import { breathe, type RunContext } from '../../core/context.js'
-import type { Chunks, Entry } from '../../core/feed.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
@@ -49,7 +49,7 @@ export class Chains {
       (link) => !parents.has(link) || (everyRound && link.messages.at(-1)!.role === 'assistant'),
     )
     for (let start = 0; start < ends.length; start += CHUNK) {
-      await breathe(context.signal)
+      await letTimersRun(context.signal)
       yield ends.slice(start, start + CHUNK).map(conversationTo)
     }
   }
@@ -66,8 +66,7 @@ export class Chains {
         continue
       }
       repeated.add(id)
-      faults.add(REPEATED_ID, () => ({
-        location,
+      faults.add(REPEATED_ID, location, () => ({
         note: `first at ${formatLocation(first.location)}`,
         evidence: { id: quote(id) },
       }))
@@ -76,7 +75,7 @@ export class Chains {
       const { parentId, location } = link
       if (parentId === undefined || repeated.has(parentId)) continue
       link.parent = byId.get(parentId)
-      if (!link.parent) faults.add(ORPHAN, () => ({ location, evidence: { parent: quote(parentId) } }))
+      if (!link.parent) faults.add(ORPHAN, location, () => ({ evidence: { parent: quote(parentId) } }))
     }
   }
 
@@ -90,8 +89,7 @@ export class Chains {
       for (let next = link.parent!; next !== link; next = next.parent!) cycle.push(next)
       for (const member of cycle) {
         member.parent = undefined
-        faults.add(CYCLE, () => ({
-          location: member.location,
+        faults.add(CYCLE, member.location, () => ({
           note: cycle.length === 1 ? 'its own parent' : `one of ${plural(cycle.length, 'row')}`,
           evidence: { id: quote(member.id!), parent: quote(member.parentId!) },
         }))

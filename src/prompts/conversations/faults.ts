@@ -1,4 +1,4 @@
-import type { RowFault } from '../../core/row-faults.js'
+import type { RowFault } from '../../core/faults.js'
 
 export const NO_ANSWER: RowFault = {
   code: 'row-skipped',

@@ -1,6 +1,7 @@
 import type { RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Chunks, Entry, Feed } from '../../core/feed.js'
+import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
@@ -48,7 +49,7 @@ export async function* readConversations(
         }
         if (out.length > 0) yield out
         out = []
-        context.faults.add(NO_ANSWER, () => ({ location: item.location }))
+        context.faults.add(NO_ANSWER, item.location)
       }
       if (out.length > 0) yield out
     }
@@ -58,7 +59,7 @@ export async function* readConversations(
   const [lacking] = unseen
   if (first && lacking) {
     const fix = `No other row has it either. Check the option ${lacking}.`
-    throw missingColumn(first.value, named[lacking]!, first.location, fix)
+    throw missingColumn(first.value, named[lacking]!, first.location, fix, lacking)
   }
   yield* reader.chains.read(named.chains === 'every-round', context)
 }

@@ -53,7 +53,8 @@ export function pickColumn(row: Row, named: string | undefined, usual: readonly 
 export function shapeOf(row: Row, named: ConversationColumns, location: Location, afterRound: boolean): Shape {
   if (named.messages !== undefined) {
     const messages = findColumn(row, named.messages)
-    if (messages === undefined) throw missingColumn(row, named.messages, location, 'Check the option messages.')
+    if (messages === undefined)
+      throw missingColumn(row, named.messages, location, 'Check the option messages.', 'messages')
     return { kind: 'messages', messages }
   }
   let messages: string | undefined
@@ -76,6 +77,7 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
       'chosen' in row
         ? `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`
         : `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`,
+    options: 'chosen' in row ? ['messages'] : ['messages', 'prompt', 'answer'],
   })
 }
 
@@ -84,7 +86,7 @@ function roundOf(row: Row, named: ConversationColumns, location: Location): Roun
   if (named.prompt !== undefined) {
     const prompt = [named.prompt].flat().map((name) => {
       const key = findColumn(row, name)
-      if (key === undefined) throw missingColumn(row, name, location, 'Check the option prompt.')
+      if (key === undefined) throw missingColumn(row, name, location, 'Check the option prompt.', 'prompt')
       return key
     })
     return { kind: 'round', prompt, answer }

@@ -1,5 +1,5 @@
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
 import { isRecord } from '../../core/values.js'
 import type { Row } from '../../sources/columns.js'
 import type { Conversation, Message } from '../rows.js'

@@ -1,5 +1,5 @@
+import type { RowFault } from '../../core/faults.js'
 import { quote } from '../../core/quote.js'
-import type { RowFault } from '../../core/row-faults.js'
 import { SAID_BY_OTHERS, type Example, type Part, type Remark, type TrainOn } from '../example.js'
 import type { Message } from '../rows.js'
 import type { Layout } from './chat-layout.js'

@@ -1,5 +1,5 @@
+import type { RowFault } from '../../core/faults.js'
 import { escapeInvisible } from '../../core/quote.js'
-import type { RowFault } from '../../core/row-faults.js'
 import type { Remark } from '../example.js'
 import { diagnose } from '../remedies.js'
 import type { Message } from '../rows.js'

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { isMessages, type Message } from '../rows.js'
 

@@ -1,6 +1,6 @@
 import type { RunContext } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { UsageError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
 import { checkOptions, is, oneOf, type Rules } from '../../core/options.js'
 import { locateGroup } from '../../tokenizers/locate.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'

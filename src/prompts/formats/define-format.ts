@@ -1,15 +1,15 @@
+import type { Entry } from '../../core/entry.js'
 import { InputError, locateThrow } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
+import type { RowFault } from '../../core/faults.js'
 import { checkArgument, checkOptions, is, oneOf } from '../../core/options.js'
-import type { RowFault } from '../../core/row-faults.js'
-import { isRecord, kindOf } from '../../core/values.js'
+import { copyData, isRecord, kindOf } from '../../core/values.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import type { Tokenizer } from '../../tokenizers/tokenizer.js'
 import {
-  SAID_BY_OTHERS,
   createFormat,
   cutExample,
+  SAID_BY_OTHERS,
   skippedExample,
   type Example,
   type Made,
@@ -63,7 +63,7 @@ export function defineFormat<Row = Record<string, unknown>>(
     async function partsOfRow({ value, location }: Entry<unknown>): Promise<Spelled[] | null> {
       let parts: unknown
       try {
-        parts = await toParts(value as Row, tokenizer)
+        parts = await toParts(copyData(value) as Row, tokenizer)
       } catch (error) {
         throw locateThrow(error, "The format's function", location)
       }

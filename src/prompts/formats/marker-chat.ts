@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.js'
+import type { RowFault } from '../../core/faults.js'
 import { checkOptions, is, rule, wholeFrom } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
-import type { RowFault } from '../../core/row-faults.js'
 import { isBlank, strip } from '../../core/text.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
 import { withSpecialTokens } from '../../tokenizers/extend.js'

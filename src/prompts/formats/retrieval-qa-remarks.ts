@@ -1,6 +1,6 @@
+import type { RowFault } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import type { RowFault } from '../../core/row-faults.js'
 import { isBlank, strip } from '../../core/text.js'
 import { holdsAnswer, isEmptyNeighbor } from '../answer-match.js'
 import type { Example, Remark } from '../example.js'

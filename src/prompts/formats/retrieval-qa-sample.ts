@@ -1,5 +1,5 @@
 import type { RunContext } from '../../core/context.js'
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
 import type { Location } from '../../core/location.js'
 import { encodeGroup } from '../../tokenizers/encode.js'
 import { explainFailure, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'

@@ -54,6 +54,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
     throw new InputError(`The separator could be ${names.join(' or ')}.`, {
       location: { file },
       fix: `Say which: { delimiter: ${names[0]} }.`,
+      options: ['delimiter'],
     })
   }
   const {
@@ -72,6 +73,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
       {
         location: { file, line: top.line },
         fix: `Say which: { delimiter: ${JSON.stringify(usual)} }, or { headerLine: ${header!.line} }.`,
+        options: ['delimiter', 'headerLine'],
       },
     )
   }
@@ -89,6 +91,7 @@ export function findLayout(head: string, whole: boolean, usual: string, options:
       {
         location: { file, line: header.line },
         fix: `Say which holds the names: { headerLine: ${next.line} }, or ${header.line}.`,
+        options: ['headerLine'],
       },
     )
   }

@@ -1,5 +1,6 @@
+import type { Chunks } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import { transform, type Chunks } from '../../core/feed.js'
+import { transform } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { isBlank } from '../../core/text.js'
@@ -45,6 +46,7 @@ export function readCsv(
         location,
         evidence: `Row: ${quote(record.raw.trim())}`,
         fix: `Quote each cell that holds a line break or the separator, ${JSON.stringify(delimiter)}. If the separator or the header was mistaken, set delimiter or headerLine.`,
+        options: ['delimiter', 'headerLine'],
       })
     }
     return { value: Object.fromEntries(columns.map((name, i) => [name, readCell(cells[i]!)])), location }
@@ -60,6 +62,7 @@ function columnNames({ cells, line }: CsvRecord, file: string): string[] {
       location: { file, line },
       evidence: `Column: ${quote(repeated)}`,
       fix: 'Rename one. If the file has no header, give the names: { columns: [...] }.',
+      options: ['columns'],
     })
   }
   // As pandas names the index column that it wrote.

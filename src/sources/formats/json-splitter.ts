@@ -1,5 +1,5 @@
+import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Chunks, Entry } from '../../core/feed.js'
 import { rowTooLong, type Limits } from '../limits.js'
 import { closingQuote, isEscaped } from './json-value.js'
 

@@ -1,5 +1,5 @@
+import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Chunks, Entry } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure } from '../../core/numbers.js'
 import { listSome, quote, quoteSome } from '../../core/quote.js'
@@ -14,7 +14,7 @@ export async function* rowsUnder(field: string, objects: Chunks<unknown>): Chunk
   let row = 0
   for await (const chunk of objects) {
     for (const { value, location } of chunk) {
-      const held = readColumn(isRecord(value) ? value : {}, field, location, 'Check the option field.')
+      const held = readColumn(isRecord(value) ? value : {}, field, location, 'Check the option field.', 'field')
       const rows = isRecord(held) ? rowsIn(held, location) : held
       if (!Array.isArray(rows))
         throw new InputError(`The field ${quote(field)} holds ${kindOf(held)}, not an array of rows.`, { location })
@@ -105,6 +105,7 @@ function rowsOfColumns(columns: [string, unknown[]][], location: Location): Row[
     location,
     evidence: `Its lists: ${listSome(columns.map(([name, cells]) => `${quote(name)} has ${figure(cells.length)}`))}`,
     fix: `Mend the columns, or name the one list to read: { field: 'text' }. ${ONE_ROW}`,
+    options: ['field', 'format'],
   })
 }
 
@@ -121,6 +122,7 @@ function refuseWrapper(object: Row, location: Location): void {
     location,
     evidence: `Such keys: ${quoteSome(keys)}`,
     fix: `Name that key, as in { field: 'data' }. ${ONE_ROW}`,
+    options: ['field', 'format'],
   })
 }
 

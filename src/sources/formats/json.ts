@@ -1,5 +1,6 @@
+import type { Chunks } from '../../core/entry.js'
 import { isInputError } from '../../core/errors.js'
-import { transform, type Chunks } from '../../core/feed.js'
+import { transform } from '../../core/feed.js'
 import type { Limits } from '../limits.js'
 import { BrokenLines } from './broken-lines.js'
 import { splitValues } from './json-splitter.js'

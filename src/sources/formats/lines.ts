@@ -1,4 +1,4 @@
-import type { Chunks, Entry } from '../../core/feed.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { isBlank } from '../../core/text.js'
 import { rowTooLong, type Limits } from '../limits.js'
 

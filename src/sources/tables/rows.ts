@@ -1,5 +1,5 @@
-import { breathe, type RunContext } from '../../core/context.js'
-import type { Chunks, Entry } from '../../core/feed.js'
+import { letTimersRun, type RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { findColumn, type Row } from '../columns.js'
 import { locateDamage } from '../damage.js'
 
@@ -44,7 +44,7 @@ export async function* tableRows(
         if (chunk.length < most && index < run.count - 1) continue
         yield chunk
         chunk = []
-        await breathe(signal)
+        await letTimersRun(signal)
       }
     }
   } catch (error) {

@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks'
-import { breathe } from '../../core/context.js'
+import { letTimersRun } from '../../core/context.js'
 import { messageOf } from '../../core/errors.js'
 import { hasMethod, isRecord, kindOf } from '../../core/values.js'
 import { createVocabulary, EngineError, type Engine, type Vocabulary } from './engine.js'
@@ -80,7 +80,7 @@ function callingEngine(kind: Engine['kind'], vocabulary: Vocabulary | undefined,
       const changed = new Map<number, string>()
       let milliseconds = 0
       for (const [index, text] of texts.entries()) {
-        await breathe(signal)
+        await letTimersRun(signal)
         const start = performance.now()
         const result = await attempt('encode', index, () => functions.encode(text, addSpecialTokens))
         milliseconds += performance.now() - start

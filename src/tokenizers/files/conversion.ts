@@ -55,10 +55,10 @@ export function refusal(
   { name }: ModelFile,
   problem: string,
   fix: string,
-  { line, token }: { line?: number; token?: string } = {},
+  { line, token, options }: { line?: number; token?: string; options?: string[] } = {},
 ): InputError {
   const evidence = token === undefined ? undefined : `Token: ${quote(token)}`
-  return new InputError(problem, { location: { file: name, line }, evidence, fix })
+  return new InputError(problem, { location: { file: name, line }, evidence, fix, options })
 }
 
 export function linesOf(file: ModelFile): string[] {

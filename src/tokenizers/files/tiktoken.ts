@@ -84,6 +84,7 @@ function encodingOf(file: ModelFile, fileName: string, count: number, options: F
       file,
       'A tiktoken file holds no split pattern and no special tokens, and its name is not that of an encoding.',
       `Give encoding (${ENCODING_NAMES.join(', ')}), or pattern and specialTokens.`,
+      { options: ['encoding'] },
     )
   }
   if (ENCODINGS[name].ranks === count) return ENCODINGS[name]

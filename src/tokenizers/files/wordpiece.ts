@@ -46,5 +46,6 @@ function isUncased(file: ModelFile, tokens: string[], hasClass: boolean): boolea
       ? 'The vocabulary is cased, but transformers would lowercase the text, because do_lower_case is not set.'
       : 'The vocabulary does not show whether text is lowercased and loses its accents.',
     'Give lowercase: true or false, or set do_lower_case and strip_accents in a tokenizer_config.json beside vocab.txt.',
+    { options: ['lowercase'] },
   )
 }

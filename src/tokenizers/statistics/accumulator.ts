@@ -1,8 +1,8 @@
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import type { Entry } from '../../core/feed.js'
+import { Faults, type FaultCounts } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
-import { RowFaults, type FaultCounts } from '../../core/row-faults.js'
 import { countText, type TextCounts } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../sources/groups.js'
 import type { BulkGroup } from '../bulk.js'
@@ -14,7 +14,7 @@ import { Sizes, type CostlyDocument, type FileTotals, type PartialSizes } from '
 import { Units, type Sums } from './units.js'
 import { Unknowns, type PartialUnknowns, type UnknownSummary } from './unknowns.js'
 
-/** All that one pass of a tokenizer over a corpus finds out. Its size does not grow with the corpus. */
+/** All that one pass of a tokenizer over a corpus finds out. Only the places of its faults grow with the corpus. */
 export interface Statistics extends Sums {
   fewestTokens: number
   mostTokens: number
@@ -56,7 +56,7 @@ const NO_EDITS: Edits = { byteEdits: 0, characterEdits: 0 }
 export class Accumulator {
   /** What the reading had to say. */
   readonly notes = new Set<string>()
-  readonly faults = new RowFaults()
+  readonly faults = new Faults()
   /** `fast` if that encoded any part. */
   engine: EngineName = 'reference'
   private readonly changes: Changes

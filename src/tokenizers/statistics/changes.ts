@@ -1,6 +1,6 @@
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
 import { quote } from '../../core/quote.js'
-import { MAX_CASES, Tally, type Case } from '../../core/report.js'
+import { Tally, type Tallied } from '../../core/tally.js'
 import { characterAt, countOccurrences, firstDifference, isSpace, leadingSpace, strip } from '../../core/text.js'
 
 /** Why a document did not come back as it went in, judged at its first difference. */
@@ -19,7 +19,7 @@ export interface KnownTokens {
   special: readonly string[]
 }
 
-export type PartialChanges = [cause: ChangeCause, count: number, cases: Case[]][]
+export type PartialChanges = [cause: ChangeCause, tally: Tallied][]
 
 /** Documents that came back changed, by cause. */
 export class Changes {
@@ -36,23 +36,21 @@ export class Changes {
     const cause = onlyEnds ? 'whitespace at the ends' : this.causeOf(text, at, decoded, decodedAt, unknownTokens)
     this.count++
     const marks = cause === 'Unicode normalisation'
-    this.tallyOf(cause).add(() => ({
-      location: { ...location, character: characterAt(text, at) },
+    this.tallyOf(cause).add(location, () => ({
+      character: characterAt(text, at),
       note: cause,
       evidence: { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
     }))
   }
 
   partial(): PartialChanges {
-    return [...this.byCause].map(([cause, { count, cases }]) => [cause, count, cases])
+    return [...this.byCause]
   }
 
   merge(later: PartialChanges): void {
-    for (const [cause, count, cases] of later) {
-      const tally = this.tallyOf(cause)
-      tally.cases.push(...cases.slice(0, MAX_CASES - tally.cases.length))
-      tally.count += count
-      this.count += count
+    for (const [cause, tally] of later) {
+      this.tallyOf(cause).merge(tally)
+      this.count += tally.count
     }
   }
 

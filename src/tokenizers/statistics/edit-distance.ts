@@ -1,4 +1,4 @@
-import { breathe } from '../../core/context.js'
+import { letTimersRun } from '../../core/context.js'
 
 type Units = Uint8Array | Uint32Array
 
@@ -42,7 +42,7 @@ async function withinBand(a: Units, b: Units, band: number, signal: AbortSignal 
   /** The cell of the last finished row in column `from`. */
   let corner = 0
   for (let row = 0; row < a.length; row += 32) {
-    if (row % 1024 === 992) await breathe(signal)
+    if (row % 1024 === 992) await letTimersRun(signal)
     const rows = Math.min(32, a.length - row)
     for (; from < row - band; from++) corner += steps[from]!
     advance(a, row, rows, b, steps, from, Math.min(b.length, row + rows + band))

@@ -1,5 +1,6 @@
 import { finishReading, type RunContext } from '../../core/context.js'
-import { readForCheck, type Chunks, type Feed } from '../../core/feed.js'
+import type { Chunks } from '../../core/entry.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { escapeLine } from '../../core/quote.js'
 import { encodeBulk, type EngineUse } from '../bulk.js'

@@ -1,9 +1,10 @@
 import type { RunContext } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
-import { readForCheck, transform, type Entry, type Feed } from '../../core/feed.js'
+import { readForCheck, transform, type Feed } from '../../core/feed.js'
 import { median, plural } from '../../core/numbers.js'
 import { onBoundary, quote } from '../../core/quote.js'
-import { Tally } from '../../core/report.js'
+import { Tally } from '../../core/tally.js'
 import { encodeGroup, groupDocuments } from '../encode.js'
 import { firstMismatch, showTokens } from '../show.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
@@ -74,8 +75,8 @@ export async function encodeRepeatedly(
       if (!other) continue
       const position = firstMismatch(first, other)!
       const show = (ids: ArrayLike<number>): string => showTokens(tokenizer, ids, position)
-      result.unstable.add(() => ({
-        location: { ...location, position },
+      result.unstable.add(location, () => ({
+        position,
         evidence: { text: quote(text), first: show(first), later: show(other) },
       }))
     }

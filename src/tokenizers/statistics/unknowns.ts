@@ -1,6 +1,8 @@
-import type { Entry } from '../../core/feed.js'
+import type { Entry } from '../../core/entry.js'
+import type { Stretch } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES, type Case } from '../../core/report.js'
+import { Tally, type Tallied } from '../../core/tally.js'
 import { characterAt } from '../../core/text.js'
 import { encodeGroup } from '../encode.js'
 import type { LoadedTokenizer } from '../tokenizer.js'
@@ -12,10 +14,11 @@ export interface UnknownSummary {
   /** How often the text itself spells the unknown token. */
   spelled: number
   cases: Case[]
+  places: Stretch[]
 }
 
 export interface PartialUnknowns {
-  documents: number
+  documents: Tallied
   spelled: number
   characters: [character: string, count: number][]
   first: Entry<string>[]
@@ -23,7 +26,7 @@ export interface PartialUnknowns {
 
 /** Gathers what is needed to say which text lies behind the unknown tokens. */
 export class Unknowns {
-  private documents = 0
+  private readonly documents = new Tally()
   private spelled = 0
   /** In the order in which they came. Those of one UTF-16 unit are counted in `basic`, which is far quicker. */
   private readonly characters = new Map<string, number>()
@@ -36,7 +39,7 @@ export class Unknowns {
   ) {}
 
   add(document: Entry<string>): void {
-    if (this.documents++ < MAX_CASES) this.first.push(document)
+    if (this.documents.add(document.location)) this.first.push(document)
     const parts = this.spelling ? document.value.split(this.spelling) : [document.value]
     this.spelled += parts.length - 1
     const { basic, characters } = this
@@ -55,7 +58,7 @@ export class Unknowns {
   }
 
   merge({ documents, spelled, characters, first }: PartialUnknowns): void {
-    this.documents += documents
+    this.documents.merge(documents)
     this.spelled += spelled
     this.first.push(...first.slice(0, MAX_CASES - this.first.length))
     for (const [character, count] of characters) this.count(character, count)
@@ -88,7 +91,8 @@ export class Unknowns {
         evidence: { text: quote(text, { around: at }) },
       })
     }
-    return { documents: this.documents, characters, spelled: this.spelled, cases }
+    const { count, places } = this.documents
+    return { documents: count, characters, spelled: this.spelled, cases, places: places.stretches }
   }
 
   private async locate(text: string, lacking: Set<string>, signal: AbortSignal | undefined): Promise<number> {

@@ -1,0 +1,105 @@
+import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
+import { Faults, type RowFault } from '../core/faults.js'
+import type { Feed } from '../core/feed.js'
+import type { Place } from '../core/location.js'
+import type { Rule, Rules } from '../core/options.js'
+import type { CommonOptions } from '../core/policy.js'
+import type { CheckReport, Summary } from '../core/report.js'
+import type { Describe } from '../core/tally.js'
+import { hasMethod, isRecord } from '../core/values.js'
+import { Groups } from '../sources/groups.js'
+
+export interface Call<Options> {
+  name: string
+  subject: unknown
+  options: Options & CommonOptions
+  context: RunContext
+}
+
+/** A check, as a matcher, a preset or the command line calls it. */
+export interface Check<Args extends unknown[] = [], Options extends object = object> {
+  /** That of its matcher. */
+  name: string
+  /** How the subject is called in the first line of a message. */
+  subject: string | ((subject: unknown, report: CheckReport) => string)
+  /** The arguments before the options, in order. */
+  parameters?: Record<string, Rule>
+  options: Rules<Options>
+  /** Whether the report is printed when the test passes, unless the user says otherwise. */
+  prints?: (report: CheckReport) => boolean
+  /** A fold for the runner to carry out. A comparison or a timing, which is none, gives its summary. */
+  plan(call: Call<Options>, ...args: Args): Plan | Promise<Plan>
+}
+
+export type AnyCheck = Check<unknown[]>
+
+export type Plan = Fold<unknown, unknown> | Summary
+
+/** What a check says about one item. */
+export interface Marks {
+  /** Without a place the fault is the item's, and counts once however often it is flagged. */
+  flag: (fault: RowFault, describe?: Describe, place?: Place) => void
+  /** With `groupBy`, the item's group. */
+  group: string | undefined
+  /** Adds to a figure of that group. */
+  count: (figure: string, amount: number) => void
+}
+
+/** What the runner knows when all is read. */
+export interface Read {
+  checked: number
+  /** How many of them were flagged. */
+  faulty: number
+  faults: Faults
+  groups: Groups
+}
+
+/** By default the findings are those of the flags, and what was read is counted in the fold's `noun`. */
+export type Conclusion = Pick<Summary, 'expected' | 'measured' | 'metrics'> & Partial<Summary>
+
+/** A check says what it sees in each item, and the runner owns the rest. */
+export interface Fold<Item, State> {
+  feed: Feed<Item>
+  /** What an item is called in the result, and in progress. Default: `row`. */
+  noun?: string
+  unit?: string
+  /** The columns that it needs, where that is not all. */
+  columns?: readonly string[]
+  /** Where the order of their findings matters. */
+  faults?: readonly RowFault[]
+  /** Called only if the HTML report shows rows. */
+  viewer?: () => Viewer | Promise<Viewer>
+  start(): State
+  add(state: State, entry: Entry<Item>, marks: Marks): void | Promise<void>
+  /** With this, each file is folded from a state of its own. Without it, all items are folded in order. */
+  merge?(earlier: State, later: State): State
+  finish(state: State, read: Read): Conclusion | Promise<Conclusion>
+  /** Lets go of what it has opened, however the reading ends. */
+  close?(): Promise<unknown>
+}
+
+/** Keeps the rows that the report will show, as they pass. */
+export interface Viewer {
+  /** `cited`: a case of a finding is in it. `uncited`: it has a fault that no case shows. */
+  see(entry: Entry<unknown>, flags: { cited: boolean; uncited: boolean }): void
+  finish(summary: Summary): void | Promise<void>
+}
+
+/** Gives the functions of a fold their types. */
+export function createFold<Item, State>(fold: Fold<Item, State>): Plan {
+  return fold
+}
+
+/** The `merge` of a state of counts: numbers add up, sets and maps join, and of anything else the first stays. */
+export function addUp<T>(earlier: T, later: T): T {
+  if (earlier === undefined || later === undefined) return earlier ?? later
+  if (typeof earlier === 'number') return (earlier + (later as number)) as T
+  if (typeof earlier === 'boolean') return earlier || later
+  if (earlier instanceof Set) for (const item of later as Set<unknown>) earlier.add(item)
+  else if (earlier instanceof Map)
+    for (const [key, value] of later as Map<unknown, unknown>) earlier.set(key, addUp(earlier.get(key), value))
+  else if (hasMethod(earlier, 'merge')) (earlier as { merge(later: T): unknown }).merge(later)
+  else if (isRecord(earlier)) for (const key in later) earlier[key] = addUp(earlier[key], later[key] as never)
+  return earlier
+}

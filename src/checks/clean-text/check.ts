@@ -1,0 +1,115 @@
+import type { Entry } from '../../core/entry.js'
+import { InputError } from '../../core/errors.js'
+import { figure, plural } from '../../core/numbers.js'
+import { either, is } from '../../core/options.js'
+import { quote } from '../../core/quote.js'
+import { formatPath } from '../../core/schema.js'
+import { characterAt } from '../../core/text.js'
+import { isRecord } from '../../core/values.js'
+import { showsNothing } from '../../prompts/rows.js'
+import { findColumn, missingColumn, type Row } from '../../sources/columns.js'
+import { GROUP_RULES, type GroupOptions } from '../../sources/groups.js'
+import { rowsOf } from '../../sources/rows.js'
+import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
+import { addUp, createFold, type Check } from '../check.js'
+import { ColumnTypes } from '../common/column-types.js'
+import { EmptyText, usualCells } from './empty-text.js'
+import { CHARACTER_FAULTS, controlTokenFaults, EMPTY, noteOnControls } from './faults.js'
+
+export interface CleanTextColumns {
+  /** The columns to check. Default: every string of a row, however deep. */
+  by?: string | readonly string[]
+  /** The columns that must not be empty. Default: those with a name such as `text`, `question` or `output`. */
+  required?: readonly string[]
+}
+
+export interface CleanTextOptions extends CleanTextColumns, GroupOptions {
+  /** Also look for text that spells its special tokens. */
+  tokenizer?: EncoderDecoder
+}
+
+export const toHaveCleanText: Check<[], CleanTextOptions> = {
+  name: 'toHaveCleanText',
+  subject: 'rows',
+  options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), required: is.strings, ...GROUP_RULES },
+  async plan({ name, subject, options, context: { redact = false } }) {
+    const tokenizer = optionalTokenizer(name, options)
+    const feed = rowsOf(name, subject)
+    const by = options.by === undefined ? undefined : [options.by].flat()
+    const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
+    const sought = [...CHARACTER_FAULTS, ...controls]
+    const named = [...(by ?? []), ...(options.required ?? [])]
+    return createFold({
+      feed,
+      columns: by && named,
+      faults: [EMPTY, ...sought],
+      start: () => ({
+        empty: new EmptyText(by, options.required),
+        types: new ColumnTypes(redact),
+        seen: new Set<string>(),
+        first: [] as Entry<unknown>[],
+        strings: 0,
+      }),
+      merge: addUp,
+      add(state, entry, marks) {
+        const { value, location, row } = entry
+        state.first[0] ??= entry
+        for (const column of named)
+          if (!state.seen.has(column) && isRecord(value) && findColumn(value, column) !== undefined)
+            state.seen.add(column)
+        const looked = by && isRecord(value) ? pick(value, by) : value
+        // A reader of conversations has made text of a number, which the trainer will not.
+        state.types.add({ value: row && !by && isRecord(value) ? { ...usualCells(row), ...value } : looked, location })
+        let [blank, filled] = [false, false]
+        eachString(looked, [], (text, path) => {
+          state.strings++
+          if (showsNothing(text)) blank = true
+          else filled = true
+          for (const fault of sought) {
+            const found = fault.find(text)
+            if (!found) continue
+            marks.flag(fault, () => ({
+              character: characterAt(text, found.index),
+              note: path.length > 0 ? `in ${formatPath(path, { redact })}` : undefined,
+              evidence: { text: quote(text, { around: found.index }), ...found.evidence },
+            }))
+          }
+        })
+        state.empty.add(entry, looked, blank && !filled, marks)
+      },
+      finish({ empty, types, seen, first: [first], strings }, read) {
+        const { checked, faults } = read
+        const faultyRows = read.faulty + empty.finish(read)
+        const lacking = named.find((column) => !seen.has(column))
+        if (lacking !== undefined) {
+          const fix = 'No other row has it either. Check by and required.'
+          throw missingColumn(isRecord(first!.value) ? first!.value : {}, lacking, first!.location, fix)
+        }
+        if (strings === 0 && !faults.has('empty-text'))
+          throw new InputError(`There is nothing to check: the rows of ${feed.description} hold no text.`)
+        return {
+          expected: `no empty or damaged text${tokenizer ? `, and no special token of ${tokenizer.name}` : ''}`,
+          measured: `${figure(faultyRows)} of ${plural(checked, 'row')} with a fault`,
+          metrics: { rows: checked, faultyRows, strings },
+          notes: noteOnControls(tokenizer, controls),
+          findings: [...types.findings().filter(({ severity }) => severity === 'error'), ...faults.findings()],
+        }
+      },
+    })
+  },
+}
+
+function pick(row: Row, names: string[]): Row {
+  return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
+}
+
+function eachString(value: unknown, path: PropertyKey[], visit: (text: string, path: PropertyKey[]) => void): void {
+  if (typeof value === 'string') return visit(value, path)
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return
+  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    path.push(key)
+    eachString(item, path, visit)
+    path.pop()
+  }
+}

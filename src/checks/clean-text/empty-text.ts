@@ -1,0 +1,138 @@
+import type { Entry } from '../../core/entry.js'
+import type { Location } from '../../core/location.js'
+import { Tally } from '../../core/tally.js'
+import { isRecord } from '../../core/values.js'
+import { showsNothing } from '../../prompts/rows.js'
+import { findColumn, type Row } from '../../sources/columns.js'
+import { addUp, type Marks, type Read } from '../check.js'
+import { EMPTY } from './faults.js'
+
+const PROMPTS = ['question', 'prompt', 'instruction']
+const ANSWERS = ['answer', 'completion', 'output', 'response']
+const WHOLES = ['text', 'content', 'messages', 'conversations']
+
+/** Not `input`, `system`, `title` or `context`, which sound datasets leave empty. */
+const USUALLY_REQUIRED = ['text', 'content', ...PROMPTS, ...ANSWERS, 'chosen', 'rejected']
+
+/** Rows that have the same of the usual columns. */
+interface Alike {
+  columns: string[]
+  rows: Tally
+  groups: Map<string | undefined, number>
+}
+
+/** Finds the rows in which text that must be there is blank, null or absent. */
+export class EmptyText {
+  private readonly stated: readonly string[] | undefined
+  private readonly usual: string[]
+  private readonly shapes = new Map<string, Alike>()
+  /** The files in which some row has a usual column. Any other is of another kind, which the reader reports. */
+  private readonly usualFiles = new Set<string | undefined>()
+
+  constructor(
+    private readonly by: readonly string[] | undefined,
+    private readonly required: readonly string[] | undefined,
+  ) {
+    this.stated = required ?? (by?.length === 1 ? by : undefined)
+    this.usual = USUALLY_REQUIRED.filter((name) => by?.some((each) => each.toLowerCase() === name) ?? true)
+  }
+
+  /** `looked` is the part of the row that is checked, and `isAllBlank` whether it has strings, none with text. */
+  add({ value, location }: Entry<unknown>, looked: unknown, isAllBlank: boolean, { flag, group }: Marks): void {
+    const column = isRecord(value) ? this.emptyColumn(value, looked as Row) : undefined
+    if (column !== undefined || (isAllBlank && this.required === undefined))
+      flag(EMPTY, () => ({ note: column && `in ${column}` }))
+    else if (isRecord(value) && !this.stated) this.remember(value, location, group)
+  }
+
+  merge(later: EmptyText): void {
+    addUp(this.shapes, later.shapes)
+    addUp(this.usualFiles, later.usualFiles)
+  }
+
+  /** Counts the rows that lack a column which others show that they need, and returns how many they are. */
+  finish({ faults, groups }: Read): number {
+    const all = [...this.shapes.values()]
+    let lacking = 0
+    for (const own of all) {
+      if (own.columns.length === 0 && !this.usualFiles.has(own.rows.cases[0]!.location.file)) continue
+      const fuller = all.find(
+        ({ columns, rows }) =>
+          columns.length > own.columns.length &&
+          own.columns.every((name) => columns.includes(name)) &&
+          (rows.count > own.rows.count || !standsAlone(own.columns)),
+      )
+      if (!fuller) continue
+      const note = `it has no ${fuller.columns.find((name) => !own.columns.includes(name))}`
+      const { count, cases, places } = own.rows
+      faults.tallyOf(EMPTY).merge({ count, places, cases: cases.map(({ location }) => ({ location, note })) })
+      lacking += count
+      for (const [group, rows] of own.groups) groups.count(group, 'empty-text', rows)
+    }
+    return lacking
+  }
+
+  private emptyColumn(row: Row, looked: Row): string | undefined {
+    const { stated, required } = this
+    const column = stated
+      ? stated.find((name) => lacks(row, name, required !== undefined))
+      : this.usual.find((name) => isEmptyValue(usualCell(row, name)))
+    return column ?? (required?.length === 0 ? undefined : emptyTurn(looked))
+  }
+
+  private remember(row: Row, location: Location, group: string | undefined): void {
+    const columns = this.usual.filter((name) => usualCell(row, name) !== undefined)
+    if (!this.by && (row.messages ?? row.conversations) != null) columns.push('messages')
+    if (columns.length > 0) this.usualFiles.add(location.file)
+    const key = columns.length > 0 ? columns.join() : `none in ${location.file}`
+    let shape = this.shapes.get(key)
+    if (!shape) this.shapes.set(key, (shape = { columns, rows: new Tally(), groups: new Map() }))
+    shape.rows.add(location)
+    if (group !== undefined) shape.groups.set(group, (shape.groups.get(group) ?? 0) + 1)
+  }
+}
+
+/** Whether these columns make an example without any other. */
+function standsAlone(columns: string[]): boolean {
+  const has = (names: string[]): boolean => names.some((name) => columns.includes(name))
+  return has(WHOLES) || (has(PROMPTS) && has(ANSWERS)) || (has(['chosen']) && has(['rejected']))
+}
+
+const SPELLINGS = new Map(
+  USUALLY_REQUIRED.map((name) => [name, [name, name[0]!.toUpperCase() + name.slice(1), name.toUpperCase()]]),
+)
+
+/** The usual columns of text that a row has. */
+export function usualCells(row: Row): Row {
+  return Object.fromEntries(
+    USUALLY_REQUIRED.map((name) => [name, usualCell(row, name)]).filter(([, cell]) => cell !== undefined),
+  )
+}
+
+function usualCell(row: Row, name: string): unknown {
+  for (const key of SPELLINGS.get(name)!) if (row[key] !== undefined) return row[key]
+  return undefined
+}
+
+function isEmptyValue(value: unknown): boolean {
+  return value === null || Number.isNaN(value) || (typeof value === 'string' && showsNothing(value))
+}
+
+/** For a column that the user named. An empty list counts only where the column is `required`. */
+function lacks(row: Row, name: string, required: boolean): boolean {
+  const value = row[findColumn(row, name) ?? name]
+  return value === undefined || isEmptyValue(value) || (required && Array.isArray(value) && value.length === 0)
+}
+
+/** Where a user or an assistant says nothing, and calls no tool. */
+function emptyTurn({ messages }: Row): string | undefined {
+  const isSilent = (turn: unknown): boolean =>
+    isRecord(turn) &&
+    (turn.role === 'user' || turn.role === 'assistant') &&
+    typeof turn.content === 'string' &&
+    showsNothing(turn.content) &&
+    [turn.tool_calls || []].flat().length === 0 &&
+    !turn.function_call
+  const index = Array.isArray(messages) ? messages.findIndex(isSilent) : -1
+  return index === -1 ? undefined : `messages[${index}].content`
+}

@@ -1,0 +1,179 @@
+import { letTimersRun, withColumns } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
+import { InputError, UsageError } from '../../core/errors.js'
+import { Faults, type RowFault } from '../../core/faults.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
+import { formatLocation } from '../../core/location.js'
+import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
+import { rule, wholeFrom } from '../../core/options.js'
+import { quoteSome } from '../../core/quote.js'
+import { countText } from '../../core/text.js'
+import { hasMethod } from '../../core/values.js'
+import { GROUP_RULES, Groups, type GroupOptions } from '../../sources/groups.js'
+import { rowsOf } from '../../sources/rows.js'
+import { createFold, type Check, type Read } from '../check.js'
+import { BY_RULE, ComparedPart, stringsIn, type By } from '../common/compared-part.js'
+import { excerptOf } from '../common/excerpt.js'
+import { ValueHash } from '../common/hash.js'
+import { HashTable, Locations, Numbers } from '../common/tables.js'
+import { NearDuplicates } from './near.js'
+
+export interface DuplicateOptions extends GroupOptions {
+  /** What to compare: a column, a list of columns or a function of the row. Default: all but ids, addresses and dates. */
+  by?: By
+  /** Also find rows that are at least this alike, from 0.3 to 1. It reads the rows twice. */
+  similarity?: number
+  /** A repeat with less text than this is only a warning. Default: 100 in a corpus, and otherwise 0. */
+  minCharacters?: number
+}
+
+const SHORT = 100
+
+const DUPLICATE: RowFault = {
+  code: 'duplicate',
+  what: 'the same as an earlier one',
+  cause: 'A source was added twice, shards overlap, or a join multiplied rows. A model memorises what repeats.',
+  fix: 'Keep the first of each. If some are repeated on purpose, give their share: tolerate: { duplicate: 0.01 }.',
+}
+const NEAR: RowFault = {
+  code: 'near-duplicate',
+  what: 'nearly the same as an earlier one',
+  cause: 'One text was collected twice, with small edits or other formatting, or was filled in from a template.',
+  fix: 'Keep one of each. If these are different examples, raise similarity.',
+}
+const shorterThan = (characters: number): RowFault => ({
+  code: 'short-duplicate',
+  what: `of under ${figure(characters)} characters, seen before`,
+  cause: 'Headings, names and stock phrases repeat in sound text, above all when it is read line by line.',
+  fix: "If that is what they are, allow: ['short-duplicate']. To make them errors, set minCharacters: 0.",
+})
+
+export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
+  name: 'toHaveNoDuplicates',
+  subject: 'rows',
+  options: {
+    by: BY_RULE,
+    similarity: rule('a number from 0.3 to 1', (value) => typeof value === 'number' && value >= 0.3 && value <= 1),
+    minCharacters: wholeFrom(0),
+    ...GROUP_RULES,
+  },
+  plan({ name, subject, options, context }) {
+    if (options.similarity !== undefined && hasMethod(subject, 'next')) {
+      throw new UsageError(
+        `${name}: similarity reads the rows twice, and an iterator can be read only once. Give a function that makes a new one: () => makeRows(), not makeRows().`,
+      )
+    }
+    const feed = rowsOf(name, subject)
+    const { similarity, minCharacters } = options
+    const [part, hashes, short] = [new ComparedPart(options.by), new ValueHash(), shorterThan(minCharacters ?? SHORT)]
+    function unlessShort(fault: RowFault, { value }: Entry<unknown>, example: unknown): RowFault {
+      const least = minCharacters ?? (typeof value === 'string' ? SHORT : 0)
+      return least > 0 && countText(stringsIn(example).join('')).characters < least ? short : fault
+    }
+
+    async function confirmNear({ near, locations, marks }: Seen, { faults, groups }: Read): Promise<void> {
+      if (!near) return
+      await near.sort(context.signal)
+      context.progress.stage = 'confirming near duplicates'
+      const names = new Groups(options.groupBy)
+      // The first reading has reported the rows that the reader skips.
+      const again = withColumns({ ...context, faults: new Faults() }, part.columns)
+      let row = 0
+      // Without candidates too, so that a source which cannot be read again is refused whatever it holds.
+      for await (const chunk of readForCheck(feed, 'row', again)) {
+        for (const entry of chunk) {
+          if (++row > near.lastCandidate) return
+          if (!near.isCandidate(row)) continue
+          await letTimersRun(context.signal)
+          const example = part.of(entry)
+          if (hashes.of(example).a >>> 0 !== marks.get(row)) throw changed(feed)
+          const excerpt = excerptOf(example)
+          const match = near.confirm(row, example, excerpt)
+          if (!match) continue
+          const fault = unlessShort(NEAR, entry, example)
+          groups.count(names.add(entry), fault.code)
+          faults.add(fault, entry.location, () => ({
+            note: `similarity ${figureBeside(match.similarity, 1)} with ${formatLocation(locations.get(match.row))}`,
+            evidence: { this: excerpt, earlier: match.excerpt },
+          }))
+        }
+      }
+      if (row < near.lastCandidate) throw changed(feed)
+    }
+
+    return createFold({
+      feed,
+      columns: part.columns,
+      faults: [DUPLICATE, NEAR, short],
+      start: () => new Seen(similarity === undefined ? undefined : new NearDuplicates(similarity)),
+      add(seen, entry, { flag }) {
+        const { locations, near } = seen
+        if (typeof entry.value !== 'string') seen.unit = 'row'
+        const row = locations.add(entry.location)
+        const example = part.of(entry)
+        if (example === null) {
+          seen.leftOut++
+          return
+        }
+        const hash = hashes.of(example)
+        const first = seen.hashes.add(hash, row)
+        if (first !== row) {
+          return flag(unlessShort(DUPLICATE, entry, example), () => ({
+            note: `the same as ${formatLocation(locations.get(first))}`,
+            evidence: { both: excerptOf(example) },
+          }))
+        }
+        if (!near) return
+        seen.marks.set(row, hash.a)
+        seen.hasText = near.add(row, example) || seen.hasText
+        if (row % 16 === 0) return letTimersRun(context.signal)
+      },
+      async finish(seen, read) {
+        const [{ unit, leftOut }, { checked, faults }] = [seen, read]
+        if (leftOut === checked)
+          throw new InputError(`There is nothing to compare: every row of ${feed.description} gives null.`, {
+            fix: 'Check the option by.',
+          })
+        if (seen.near && !seen.hasText)
+          throw new InputError(`similarity compares text, but no row of ${feed.description} gives any.`, {
+            fix: 'Name a column of text in by, or leave similarity out.',
+          })
+        await confirmNear(seen, read)
+        const [duplicates, nearDuplicates, shortDuplicates] = [DUPLICATE, NEAR, short].map(
+          (each) => faults.tallyOf(each).count,
+        )
+        const repeats = duplicates! + nearDuplicates! + shortDuplicates!
+        const ids = part.ids.size > 0 && quoteSome([...part.ids], 12)
+        return {
+          read: `${plural(checked, unit)} from ${feed.description}`,
+          expected: `no ${unit} repeats${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
+          measured: `${plural(repeats, 'repeat')} in ${plural(checked, unit)}${repeats > 0 ? ` (${percent(repeats / checked)})` : ''}`,
+          metrics: { duplicates, nearDuplicates, shortDuplicates },
+          findings: faults.findings(unit),
+          notes: [
+            ...(ids ? [`Rows were compared without ${ids}. To compare those too, list the columns in by.`] : []),
+            ...(leftOut > 0 ? [`Left out, as null: ${plural(leftOut, unit)}.`] : []),
+          ],
+        }
+      },
+    })
+  },
+}
+
+class Seen {
+  readonly hashes = new HashTable()
+  readonly locations = new Locations()
+  /** A part of each row's hash, to tell whether the second reading gives the same rows. */
+  readonly marks = new Numbers()
+  unit = 'document'
+  leftOut = 0
+  hasText = false
+
+  constructor(readonly near: NearDuplicates | undefined) {}
+}
+
+function changed({ description }: Feed<unknown>): InputError {
+  return new InputError(`similarity reads the rows twice, but ${description} gave others the second time.`, {
+    fix: 'Give a source that yields the same rows in the same order each time: seed any shuffle, or write them to a file.',
+  })
+}

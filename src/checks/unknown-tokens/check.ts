@@ -1,0 +1,98 @@
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
+import { figure, percent, plural } from '../../core/numbers.js'
+import { is } from '../../core/options.js'
+import { listSome, quote } from '../../core/quote.js'
+import { finding, type Found } from '../../core/report.js'
+import { GROUP_RULES, type GroupOptions } from '../../sources/groups.js'
+import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
+import type { Statistics } from '../../tokenizers/statistics/pass.js'
+import { partsOf } from '../../tokenizers/tokenizer.js'
+import type { Check } from '../check.js'
+import { byGroup, onText, readBy, statisticsWithTokens } from '../common/on-text.js'
+
+export interface UnknownTokenOptions extends GroupOptions, ExecutorOptions {
+  /** The share of tokens that may be unknown. Default: 0. */
+  maxRatio?: number
+}
+
+export const toHaveNoUnknownTokens: Check<[text: unknown], UnknownTokenOptions> = {
+  name: 'toHaveNoUnknownTokens',
+  subject: 'tokenizer',
+  parameters: { text: is.checkedLater },
+  options: { maxRatio: is.share, ...GROUP_RULES, ...EXECUTOR_RULES },
+  async plan({ name, subject, options, context }, text) {
+    const on = onText(name, subject, text, options.executor)
+    const { maxRatio = 0 } = options
+    const statistics = await statisticsWithTokens(on, context)
+    const metrics = basicMetrics(statistics)
+    const { unknownTokenRatio, tokensPerDocument: each } = metrics
+    const hasUnknownId = on.tokenizer.special.unk !== undefined
+
+    const findings: Found[] = []
+    if (unknownTokenRatio > maxRatio) findings.push(unknownTokens(statistics))
+    // Text that comes back whole went through no unknown token, whichever that is.
+    if (!hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom' && statistics.changes.count > 0) {
+      findings.push(
+        finding('unknown-id-not-set', {
+          summary: 'text is changed, and no token could be counted as unknown',
+          cause: 'An { encode, decode } object does not say which id is its unknown token.',
+          fix: 'Name it: loadTokenizer(object, { unk: id }). If there is none, check with toRoundTrip instead.',
+        }),
+      )
+    }
+    return {
+      ...readBy(on, statistics.documents, statistics.engine),
+      expected: maxRatio === 0 ? 'no unknown token' : `at most ${percent(maxRatio)} unknown tokens`,
+      measured: hasUnknownId
+        ? `${figure(statistics.unknownTokens)} of ${plural(statistics.tokens, 'token')} (${percent(unknownTokenRatio)})`
+        : `none of ${plural(statistics.tokens, 'token')}: this tokenizer has no unknown token`,
+      metrics: { ...metrics, engine: statistics.engine },
+      groups: byGroup(statistics, context, ({ tokens, unknown }) => ({ tokens, unknown })),
+      notes: [
+        `A document has ${figure(each.mean)} tokens on average (${figure(each.min)} to ${figure(each.max)}) and ${figure(metrics.characters / metrics.documents)} characters, ${figure(metrics.charactersPerToken)} per token.`,
+      ],
+      findings,
+    }
+  },
+}
+
+function unknownTokens({
+  unknownTokens: tokens,
+  unknowns: { documents, characters, spelled, cases, places },
+}: Statistics): Found {
+  const advice: [cause: string, fix: string][] = []
+  if (characters.length > 0) {
+    advice.push([
+      `The vocabulary lacks ${plural(characters.length, 'character')} of this text.`,
+      'Use byte fallback, add the characters, or filter such text out.',
+    ])
+  }
+  if (spelled > 0) {
+    advice.push([
+      `The text itself spells the unknown token, ${plural(spelled, 'time')}.`,
+      'Use a copy of the corpus that was not tokenized before.',
+    ])
+  }
+  if (advice.length === 0) {
+    advice.push([
+      'Each character is known, but a word is too long or cannot be built from pieces.',
+      'Raise max_input_chars_per_word, or use byte fallback.',
+    ])
+  }
+  const listed = characters.map(
+    ([character, count]) => `${quote(character, { marks: true })} ${codePoint(character)} ×${figure(count)}`,
+  )
+  return finding('unknown-token', {
+    count: documents,
+    summary: `${plural(tokens, 'unknown token')} in ${plural(documents, 'document')}`,
+    cases,
+    places,
+    ...(listed.length > 0 && { evidence: { characters: listSome(listed, 8) } }),
+    cause: advice.map(([cause]) => cause).join('\n'),
+    fix: advice.map(([, fix]) => fix).join('\n'),
+  })
+}
+
+function codePoint(character: string): string {
+  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
+}

@@ -1,0 +1,17 @@
+import type { Location } from './location.js'
+
+export interface Entry<T> {
+  value: T
+  location: Location
+  /** The row that the value was made from, where it is not the value itself. */
+  row?: Record<string, unknown>
+  /** The number of words that the source declares for exactly this value. */
+  words?: number
+  /** Of a batch that we made: for each of its rows, the entries in it and the positions at which they start. */
+  madeOf?: (Entry<unknown> & { start: number })[][]
+  /** From a loader that timed itself, in place of a value: the wait for a batch, its ids, and those that are not padding. */
+  timing?: { ms: number; tokens: number; real: number | undefined }
+}
+
+/** Entries travel in small arrays, because an await for each row would cost more than reading it. */
+export type Chunks<T> = AsyncIterable<Entry<T>[]>

@@ -1,0 +1,96 @@
+import type { AnyCheck, Check } from '../checks/check.js'
+import { codesOf, isOwnCheck } from '../checks/own/define.js'
+import { CODES, type Codes } from '../core/codes.js'
+import { finishReading, type RunContext } from '../core/context.js'
+import { UsageError } from '../core/errors.js'
+import { checkArgument, checkOptions } from '../core/options.js'
+import { applyPolicy, checkPolicyCodes, COMMON_RULES, redactReport, type CommonOptions } from '../core/policy.js'
+import { createReport, type CheckReport, type Finding, type Found } from '../core/report.js'
+import type { GroupOptions } from '../sources/groups.js'
+import { warnOfClass } from '../tokenizers/class-difference.js'
+import { isLoaded } from '../tokenizers/tokenizer.js'
+import { runFold } from './fold.js'
+
+/** A check with what it is given: its arguments, and then perhaps its options. */
+export interface Invocation {
+  check: AnyCheck
+  subject: unknown
+  given: unknown[]
+  /** Codes of users' checks that the options may name, as those of a preset do. */
+  ownCodes?: Codes
+}
+
+export function invoke<Args extends unknown[], Options extends object>(
+  check: Check<Args, Options>,
+  subject: unknown,
+  ...given: NoInfer<[...Args, Options & CommonOptions]>
+): Invocation {
+  return { check, subject, given }
+}
+
+/** Every place of one finding. */
+export type FaultList = Required<Pick<Found, 'code' | 'severity' | 'places'>>
+
+export interface Outcome {
+  report: CheckReport
+  lists: FaultList[]
+  /** The call as a message shows it: `tokenizer` and `toHaveFertilityBelow(1.5)`. */
+  shown: [subject: string | undefined, call: string]
+  /** Whether to print the report, also if it passes. */
+  print: boolean
+  /** The first error that says that a part of the data was not read. */
+  unread?: Finding
+}
+
+/** Checks the arguments, carries out the check's plan, and judges what it found by the options. */
+export async function runCheck(invocation: Invocation, outer: RunContext): Promise<Outcome> {
+  const { check, subject, given } = invocation
+  const { name, parameters = {} } = check
+  const [args, stated] = readArguments(check, given)
+  const own = args.find(isOwnCheck)
+  const codes: Codes = { ...invocation.ownCodes, ...CODES, ...codesOf(own ? [own] : []) }
+  checkPolicyCodes(name, stated, codes)
+  const options = { ...stated, redact: outer.redact === true || stated.redact === true }
+  const context = { ...outer, groupBy: stated.groupBy, redact: options.redact, views: outer.views && [] }
+
+  const plan = await check.plan({ name, subject, options, context }, ...args)
+  const summary = 'feed' in plan ? await runFold(plan, context).finally(() => plan.close?.()) : plan
+  if (isLoaded(subject)) await warnOfClass(subject, context)
+  await finishReading(context)
+
+  const { pass, ...judged } = applyPolicy(summary, context, options, codes)
+  const { views } = context
+  const whole = { ...createReport(own?.name ?? name, judged), pass, ...(views && { views }) }
+  const report = options.redact ? redactReport(whole) : whole
+  const shownArguments = Object.keys(parameters).map((parameter, i) => showArgument(parameter, args[i]))
+  return {
+    report,
+    lists: judged.findings.flatMap(({ code, severity, places }) => (places?.length ? { code, severity, places } : [])),
+    shown: [
+      typeof check.subject === 'string' ? check.subject : check.subject(subject, report),
+      `${name}(${shownArguments.join(', ')})`,
+    ],
+    print: options.print ?? check.prints?.(report) ?? false,
+    unread: report.findings.find(({ code, severity }) => codes[code]!.unread && severity === 'error'),
+  }
+}
+
+function readArguments(
+  { name, parameters = {}, options: rules }: AnyCheck,
+  given: unknown[],
+): [args: unknown[], options: CommonOptions & GroupOptions] {
+  const names = Object.keys(parameters)
+  if (given.length > names.length + 1) {
+    throw new UsageError(`${name}: too many arguments. It takes (${[...names, 'options'].join(', ')}).`)
+  }
+  names.forEach((parameter, i) => checkArgument(name, parameter, given[i], parameters[parameter]!))
+  const [options = {}] = given.slice(names.length) as [CommonOptions?]
+  checkOptions(name, options, { ...rules, ...COMMON_RULES })
+  return [given.slice(0, names.length), options]
+}
+
+/** Numbers are shown as given. Anything else could be the user's text, and is shown by its parameter's name. */
+function showArgument(parameter: string, value: unknown): string {
+  if (typeof value === 'number') return String(Number(value.toPrecision(12)))
+  return Array.isArray(value) && value.every((each) => typeof each === 'number') ? `[${value.join(', ')}]` : parameter
+}

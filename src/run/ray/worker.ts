@@ -1,0 +1,50 @@
+// One task, on a node. It reads an order from stdin, and writes its answer as the last line of stdout.
+import { stat } from 'node:fs/promises'
+import { createInterface } from 'node:readline'
+import type { Shard } from '../../batches/shards/shard.js'
+import type { ScanOptions } from '../../checks/shards/result.js'
+import { scanShard } from '../../checks/shards/scan.js'
+import { createContext } from '../../core/context.js'
+import { codeOf, InputError } from '../../core/errors.js'
+import { plural } from '../../core/numbers.js'
+import { VERSION } from '../../core/version.js'
+import { measureFile, type FileInput } from '../../tokenizers/statistics/remote.js'
+import { packError, type Answer, type Order } from './protocol.js'
+
+const place = process.argv[2]!
+
+async function checkNode({ version, paths, sizes }: Order): Promise<void> {
+  if (version !== VERSION) {
+    throw new InputError(`vitest-llm-data is at ${VERSION} on ${place}, and at ${version} here.`, {
+      fix: 'Install the same version on every node.',
+    })
+  }
+  for (const [i, path] of paths.entries()) {
+    const problem = await stat(path).then(
+      ({ size }) =>
+        size !== sizes[i] && `has ${plural(size, 'byte')} on ${place}, and ${plural(sizes[i]!, 'byte')} here`,
+      (error: unknown) => `cannot be found on ${place} (${codeOf(error)})`,
+    )
+    if (problem)
+      throw new InputError(`${path} ${problem}.`, {
+        fix: 'Every node needs the same files at the same paths, as on a shared disk.',
+      })
+  }
+}
+
+async function work(order: Order): Promise<unknown> {
+  await checkNode(order)
+  const context = { ...createContext(), redact: order.redact }
+  if (order.kind === 'statistics') return measureFile(order.input as FileInput, place, context)
+  const { shard, options } = order.input as { shard: Shard; options: ScanOptions }
+  return scanShard(shard, options, context)
+}
+
+// Ray's worker holds stdin open for as long as it lives, so a task that is cancelled ends here too.
+const lines = createInterface({ input: process.stdin }).on('close', () => process.exit(1))
+const line = await new Promise<string>((resolve) => lines.once('line', resolve))
+const answer: Answer = await work(JSON.parse(line) as Order).then(
+  (result) => ({ result }),
+  (error: unknown) => ({ error: packError(error) }),
+)
+process.stdout.write(`\n${JSON.stringify(answer)}`, () => process.exit(0))

@@ -1,0 +1,93 @@
+import { clearInterval, setInterval } from 'node:timers'
+import { createContext, type Progress, type RunContext, type SharedFeed } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
+import type { Feed } from '../core/feed.js'
+import { keepRecipe } from '../core/recipe.js'
+import { SharedReading } from './reading.js'
+import { Party, Turns } from './turns.js'
+
+const TICK_MS = 50
+
+/** A feed that checks which run together read once. `isDerived`: it is made from another such feed. */
+export function shared<T>(feed: Feed<T>, { isDerived = false } = {}): Feed<T> {
+  const source: SharedFeed<T> = { isDerived, read: (context) => feed.read(context) }
+  return keepRecipe(feed, {
+    ...feed,
+    read: (context) => context.readShared?.(source, context) ?? feed.read(context),
+    // Within one suite it counts as the same data, so that checks can share a pass over a user's function too.
+    fingerprint: async () => (await feed.fingerprint()) ?? 'one suite',
+  })
+}
+
+/** A job took longer than its limit. */
+export class TimedOut extends Error {
+  constructor(
+    readonly job: string,
+    readonly progress: Progress,
+    limitMs: number,
+  ) {
+    super(`Test timed out in ${limitMs}ms.`)
+  }
+}
+
+/** Runs jobs in turns, and reads each shared feed once for all of them. */
+export class Together {
+  private readonly turns = new Turns()
+  private readonly queued: (() => Promise<void>)[] = []
+  private readonly readings = new Map<SharedFeed<unknown>, SharedReading>()
+  private readonly limits = new Map<Party, () => void>()
+
+  /** `limitMs` is on the time that the job would have taken alone. 0 is none. A job may add others. */
+  add<T>(name: string, limitMs: number, progress: Progress, work: (context: RunContext) => Promise<T>): Promise<T> {
+    const party = new Party()
+    const { signal } = party.stop
+    this.limits.set(party, () => {
+      if (limitMs > 0 && this.turns.spentBy(party) > limitMs)
+        this.turns.stop(party, new TimedOut(name, progress, limitMs))
+    })
+    const result = new Promise<T>((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason))
+      this.queued.push(() => this.begin(party, (context) => work({ ...context, progress }).then(resolve, reject)))
+    })
+    // It may be awaited much later, or never.
+    result.catch(() => {})
+    return result
+  }
+
+  /** Ends when all jobs have. */
+  async run(): Promise<void> {
+    const timer = setInterval(() => this.limits.forEach((enforce) => enforce()), TICK_MS)
+    for (;;) {
+      await this.beginQueued()
+      // A derived feed has to join its source before that starts.
+      const due = [...this.readings.values()].filter(({ isDue }) => isDue)
+      const next = due.find(({ source }) => source.isDerived) ?? due[0]
+      if (!next) return clearInterval(timer)
+      await this.begin(next.party, (context) => next.run(context, () => this.beginQueued()))
+    }
+  }
+
+  stop(reason: unknown): void {
+    for (const party of this.limits.keys()) this.turns.stop(party, reason)
+  }
+
+  private async beginQueued(): Promise<void> {
+    while (this.queued.length > 0) await this.queued.shift()!()
+  }
+
+  private async begin(party: Party, work: (context: RunContext) => Promise<void>): Promise<void> {
+    const { signal } = party.stop
+    if (signal.aborted) return
+    const readShared = <T>(source: SharedFeed<T>, context: RunContext): Chunks<T> => {
+      if (!this.readings.has(source)) this.readings.set(source, new SharedReading(source, this.turns))
+      const reading = this.readings.get(source)!
+      const canJoin = reading.isOpen && !party.sources.has(reading.party) && !context.timed
+      return canJoin ? (reading.join(party, context) as Chunks<T>) : source.read(context)
+    }
+    const end = (): void => {
+      this.limits.delete(party)
+      party.pause()
+    }
+    await this.turns.give(party, () => void work({ ...createContext(signal), readShared }).finally(end))
+  }
+}

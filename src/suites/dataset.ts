@@ -1,0 +1,86 @@
+import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
+import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
+import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
+import { toMatchRowSchema } from '../checks/schema/check.js'
+import { toHaveDatasetSize, type SizeOptions } from '../checks/size/check.js'
+import { createHandle } from '../core/handle.js'
+import { checkOptions, is, required } from '../core/options.js'
+import { SCHEMA_RULE, type Schema } from '../core/schema.js'
+import { isIterable } from '../core/values.js'
+import { invoke } from '../run/check.js'
+import { shared } from '../run/together.js'
+import { GROUP_RULES, type GroupOptions } from '../sources/groups.js'
+import { rowsOf, type Rows } from '../sources/rows.js'
+import { namedEntries, type OtherTokenizer } from '../tokenizers/arguments.js'
+import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
+
+interface Checks {
+  schema: GroupOptions
+  /** Runs only when it is given a size. */
+  size: SizeOptions
+  text: CleanTextOptions
+  duplicates: DuplicateOptions
+  contamination: DisjointOptions
+}
+
+export interface DatasetContractOptions extends SuiteOptions<Checks>, GroupOptions {
+  data: Rows
+  schema?: Schema
+  /** What the data must not hold: one set of rows, or several by name. */
+  heldOut?: Rows | Record<string, Rows>
+  /** Also look for text that spells its special tokens. */
+  tokenizer?: OtherTokenizer
+}
+
+const PRESET = 'describeDataset'
+
+export function datasetSuite(options: DatasetContractOptions): Suite {
+  const later = is.checkedLater
+  checkOptions(PRESET, options, {
+    data: required(later),
+    schema: SCHEMA_RULE,
+    heldOut: later,
+    tokenizer: later,
+    ...GROUP_RULES,
+    ...SUITE_RULES,
+  })
+  const { schema, heldOut, groupBy, checks = {} } = options
+  const data = createHandle(shared(rowsOf(PRESET, options.data)))
+  const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
+  const isNamed = is.object.accepts(heldOut) && !isIterable(heldOut)
+  const others = isNamed
+    ? namedEntries(PRESET, 'heldOut', heldOut, "{ test: dataset('test.csv') }").map(([, rows]) => rows)
+    : [heldOut]
+  const sets = heldOut === undefined ? [] : others.map((rows) => createHandle(rowsOf(PRESET, rows)))
+
+  return createSuite<Checks>(options, {
+    preset: PRESET,
+    name: 'dataset contract',
+    visited: () => [data],
+    checks: {
+      schema: {
+        title: 'every row satisfies the schema',
+        lacks: !schema && 'the option schema',
+        calls: (tuning) => invoke(toMatchRowSchema, data, schema!, { groupBy, ...tuning }),
+      },
+      size: {
+        title: 'there is as much as there should be',
+        lacks: !checks.size && 'a size',
+        calls: (tuning) => invoke(toHaveDatasetSize, data, { groupBy, ...tuning }),
+      },
+      text: {
+        title: 'no text is empty or damaged',
+        calls: async (tuning) => invoke(toHaveCleanText, data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
+      },
+      duplicates: {
+        title: 'no example repeats',
+        calls: (tuning) => invoke(toHaveNoDuplicates, data, { groupBy, ...tuning }),
+      },
+      contamination: {
+        title: 'nothing that is held out is in it',
+        lacks: sets.length === 0 && 'the option heldOut',
+        calls: (tuning) => sets.map((other) => invoke(toBeDisjointFrom, data, other, { groupBy, ...tuning })),
+      },
+    },
+  })
+}

@@ -1,0 +1,71 @@
+import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
+import { toSurviveTruncation } from '../checks/truncation/check.js'
+import type { RunContext } from '../core/context.js'
+import type { Entry } from '../core/entry.js'
+import { NotApplicable } from '../core/errors.js'
+import { transform, type Feed } from '../core/feed.js'
+import { createHandle, feedOf, type Handle } from '../core/handle.js'
+import { once } from '../core/values.js'
+import type { AnyExample, PromptFormat } from '../prompts/example.js'
+import { formatOf, tokenize } from '../prompts/tokenize.js'
+import { invoke } from '../run/check.js'
+import { shared } from '../run/together.js'
+import type { Row } from '../sources/columns.js'
+import type { GroupOptions } from '../sources/groups.js'
+import type { Rows } from '../sources/rows.js'
+import { contextLengthOf } from '../tokenizers/context-length.js'
+import type { Tokenizer } from '../tokenizers/tokenizer.js'
+import type { SuiteCheck } from './suite.js'
+
+/** The check of the text in some fields of each row: those that are trained on. Other checks find what is empty. */
+export function textCheck(
+  rows: Feed<Row>,
+  fields: string[],
+  groupBy: string | undefined,
+  tokenizer?: (context: RunContext) => Promise<Tokenizer | undefined>,
+): SuiteCheck<CleanTextOptions> {
+  // A missing side of a pair is empty text, also in a column of messages.
+  const pick = (entry: Entry<Row>): Entry<Row> => ({
+    ...entry,
+    row: entry.row ?? entry.value,
+    value: Object.fromEntries(fields.map((name) => [name, entry.value[name] === '' ? undefined : entry.value[name]])),
+  })
+  const picked = createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
+  return {
+    title: 'no text is damaged',
+    calls: async (tuning, context) =>
+      invoke(toHaveCleanText, picked, { groupBy, required: [], tokenizer: await tokenizer?.(context), ...tuning }),
+  }
+}
+
+/** Tokenized once, for all the checks that want it. */
+export function sharedExamples(
+  data: Rows,
+  tokenizer: (() => Promise<Tokenizer>) | undefined,
+  format: PromptFormat<AnyExample>,
+): () => Promise<Handle<unknown>> {
+  return once(async () => {
+    const examples = feedOf(tokenize(data, { tokenizer: await tokenizer!(), format }))!
+    return createHandle(shared(examples, { isDerived: true }))
+  })
+}
+
+/** Where neither the format nor the model states a limit, the lengths are printed and nothing is judged. */
+export function truncationCheck(
+  examples: () => Promise<Handle<unknown>>,
+  groupBy: string | undefined,
+): Pick<SuiteCheck<GroupOptions>, 'calls' | 'afterwards'> {
+  return {
+    calls: async (tuning) => invoke(toSurviveTruncation, await examples(), { groupBy, ...tuning }),
+    async afterwards() {
+      const { maxLength, tokenizer } = (await formatOf(feedOf(await examples())!))!
+      if (maxLength < Infinity || (await contextLengthOf(tokenizer))) return
+      throw new NotApplicable(
+        `No length limit is known: the format has no maxLength, and ${tokenizer.name} states none.`,
+        {
+          fix: "Give the format your trainer's, as in chatTemplate({ maxLength: 4096 }).",
+        },
+      )
+    },
+  }
+}

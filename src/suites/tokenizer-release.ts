@@ -1,0 +1,96 @@
+import { toBeCompatibleWith, type CompatibilityOptions } from '../checks/compatibility/check.js'
+import { toRankFirst } from '../checks/gate/check.js'
+import type { GateOptions } from '../checks/gate/options.js'
+import { toRoundTrip, type RoundTripFloors } from '../checks/round-trip/check.js'
+import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../checks/template/check.js'
+import { toHaveSoundVocabulary, type VocabularyOptions } from '../checks/vocabulary/check.js'
+import { NotApplicable, UsageError } from '../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
+import { createHandle } from '../core/handle.js'
+import { checkOptions, is, required } from '../core/options.js'
+import { invoke } from '../run/check.js'
+import { shared } from '../run/together.js'
+import type { Text } from '../sources/text.js'
+import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../tokenizers/arguments.js'
+import { findTemplate } from '../tokenizers/templates.js'
+import { asTokenizer, partsOf } from '../tokenizers/tokenizer.js'
+import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
+
+interface Checks {
+  vocabulary: VocabularyOptions
+  template: SoundTemplateOptions
+  roundTrip: RoundTripFloors
+  compatibility: CompatibilityOptions
+  ranking: Partial<GateOptions>
+}
+
+export interface TokenizerReleaseOptions extends SuiteOptions<Checks>, ExecutorOptions {
+  tokenizer: OtherTokenizer
+  /** The last release, whose trained models must keep working. */
+  previous?: OtherTokenizer
+  /** The rivals to beat, by name. They need `on`. */
+  against?: GateOptions['against']
+  /** One text, or several by name. */
+  on?: Text | Corpora
+}
+
+const PRESET = 'describeTokenizerRelease'
+
+export function releaseSuite(options: TokenizerReleaseOptions): Suite {
+  const later = is.checkedLater
+  checkOptions(PRESET, options, {
+    tokenizer: required(later),
+    previous: later,
+    against: later,
+    on: later,
+    ...EXECUTOR_RULES,
+    ...SUITE_RULES,
+  })
+  const { previous, against, executor } = options
+  if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
+  const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
+  const named = options.on === undefined ? undefined : namedCorpora(PRESET, asCorpora(options.on))
+  const corpora = named?.map(({ name, role, text }) => ({ name, role, text: createHandle(shared(text)) }))
+  const on = corpora && Object.fromEntries(corpora.map(({ name, ...corpus }) => [name, corpus]))
+
+  return createSuite<Checks>(options, {
+    preset: PRESET,
+    name: 'tokenizer release',
+    visited: corpora ? () => corpora.map(({ text }) => text) : 'the option on',
+    checks: {
+      vocabulary: {
+        title: 'the vocabulary is sound',
+        calls: async (tuning) => invoke(toHaveSoundVocabulary, await tokenizer(), tuning),
+      },
+      template: {
+        title: 'the chat template keeps every message, and generate() stops where it ends an answer',
+        async calls(tuning) {
+          const loaded = asTokenizer(PRESET, await tokenizer())
+          if (!(await findTemplate(partsOf(loaded), tuning.template)))
+            throw new NotApplicable('This tokenizer has no chat template.')
+          return invoke(toHaveSoundChatTemplate, loaded, { released: true, ...tuning })
+        },
+      },
+      roundTrip: {
+        title: 'documents decode to themselves',
+        lacks: !on && 'the option on',
+        async calls(tuning) {
+          const loaded = await tokenizer()
+          return corpora!.map(({ text }) => invoke(toRoundTrip, loaded, text, { executor, ...tuning }))
+        },
+      },
+      compatibility: {
+        title: 'models trained with the last release see the same ids',
+        lacks: previous === undefined && 'the option previous',
+        calls: async (tuning) => invoke(toBeCompatibleWith, await tokenizer(), previous!, { on, ...tuning }),
+      },
+      ranking: {
+        title: 'no rival is better',
+        runs: 'apart',
+        lacks: against === undefined && 'the option against',
+        calls: async (tuning) =>
+          invoke(toRankFirst, await tokenizer(), { against: against!, on: on!, executor, ...tuning }),
+      },
+    },
+  })
+}
