@@ -39,7 +39,7 @@ describe.skipIf(!has.slow)('written by the real libraries', () => {
   test.for([
     ...['u2', 'i2', 'u4', 'i4', 'i8', 'u8', 'f2', 'f4', 'f8'].map((type) => [`little-${type}.npy`]),
     ...['big-u2', 'big-i4', 'big-i8', 'version-2', 'version-3', 'matrix', 'fortran'].map((name) => [`${name}.npy`]),
-    ...['unnamed', 'stored', 'packed', 'zip64'].map((name) => [`${name}.npz`]),
+    ...['unnamed', 'stored', 'packed', 'odd-names', 'zip64', 'packed-zip64'].map((name) => [`${name}.npz`]),
     ...['zstd', 'gz', 'br', 'bz2', 'snappy', 'any', 'fixed', 'json'].map((name) => [`mds-${name}`]),
     ...[
       'a.safetensors',
@@ -131,6 +131,14 @@ describe.skipIf(!has.slow)('written by the real libraries', () => {
     expect(read.flatMap(({ y }) => [...(y as { data: number[] }).data])).toEqual(flat.filter((_, i) => i % 8 > 0))
     expect(read.at(-1)!.step).toBe(3)
     await expect(batches(`${folder}/b.safetensors`)).toHaveBatchShape({ dtype: 'uint16' })
+  })
+
+  test('an archive that is cut off, or that counts too few arrays, says so', async () => {
+    const bytes = readFileSync(`${folder}/stored.npz`)
+    const read = (content: Buffer) => failure(collect(batches(`${folderWith({ 'a.npz': content })}/a.npz`)))
+    expect(await read(bytes.subarray(0, -30))).toContain('a.npz: This file is cut off: the directory that ends a ZIP')
+    bytes.writeUInt16LE(2, bytes.length - 12)
+    expect(await read(bytes)).toContain('The directory has more entries than it counts.')
   })
 
   const DAMAGED = [

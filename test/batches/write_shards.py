@@ -40,8 +40,10 @@ np.savez("unnamed.npz", flat)
 np.savez("stored.npz", labels=matrix, input_ids=matrix, source=np.array(["a", "b"]))
 np.savez_compressed("deflated.npz", x=matrix[:, :-1], y=matrix[:, 1:], step=3)
 np.savez_compressed("packed.npz", tokens=flat.astype("<u2"))
+np.savez_compressed("odd-names.npz", **{"../é": flat > 9, "input_ids": flat})
 limit, zipfile.ZIP64_LIMIT = zipfile.ZIP64_LIMIT, 100
 np.savez("zip64.npz", mask=flat > 9, input_ids=flat)
+np.savez_compressed("packed-zip64.npz", mask=flat > 9, input_ids=flat)
 zipfile.ZIP64_LIMIT = limit
 save_file({"input_ids": matrix, "attention_mask": matrix > 0, "labels": matrix}, "a.safetensors", {"by": "test"})
 save_file({"tokens": flat.astype("uint16")}, "b.safetensors")
