@@ -196,6 +196,8 @@ describe('refusals', () => {
     [{ 'vocab.txt': vocabTxt(), ...config({ tokenizer_class: 'BertJapaneseTokenizer' }) }, '"BertJapaneseTokenizer"'],
     [{ 'spiece.model': 'version https://git-lfs.github.com/spec/v1\n' }, 'git lfs pull'],
     [{ 'spiece.model': Buffer.alloc(99, 255) }, 'spiece.model: This SentencePiece model is cut off or damaged'],
+    [{ 'spiece.model': spModel().subarray(0, 5) }, 'it ends in the middle of a field'],
+    [{ 'spiece.model': Buffer.concat([spModel(), Buffer.alloc(8)]) }, 'it is not in the protobuf format'],
     [{ 'spiece.model': looping }, 'its charsmap has a loop'],
     [sp({ normalizer: [field(2, 'nonsense')] }), 'its charsmap has a wrong size'],
     [sp({ more: [piece('a')] }), 'a piece is in it twice'],

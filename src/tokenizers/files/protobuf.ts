@@ -1,39 +1,36 @@
+import { PbfReader } from 'pbf'
+
 /** The bytes are not what their format says. The message completes "The file is damaged: …". */
 export class Damage extends Error {}
+
+const CUT_OFF = 'it ends in the middle of a field'
+const FOREIGN = 'it is not in the protobuf format'
+
+function valueAt(reader: PbfReader): number | Buffer {
+  if (reader.type === 0) return reader.readVarint(true)
+  if (reader.type === 1) return reader.readDouble()
+  if (reader.type === 2) return reader.readBytes() as Buffer
+  if (reader.type === 5) return reader.readFloat()
+  throw new Damage(FOREIGN)
+}
 
 /** One protobuf message. As the format has it, the last value of a field counts. */
 export class Message {
   private readonly fields = new Map<number, (number | Buffer)[]>()
 
   constructor(bytes: Buffer) {
-    let at = 0
-    function take(length: number): Buffer {
-      if (length < 0 || length > bytes.length - at) throw new Damage('it ends in the middle of a field')
-      return bytes.subarray(at, (at += length))
+    const reader = new PbfReader(bytes)
+    try {
+      reader.readFields((field, fields) => {
+        const values = fields.get(field) ?? []
+        values.push(valueAt(reader))
+        fields.set(field, values)
+      }, this.fields)
+    } catch (error) {
+      throw new Damage(error instanceof RangeError || reader.pos > bytes.length ? CUT_OFF : FOREIGN)
     }
-    /** Its low 32 bits, signed, which is all that an int32 has. */
-    function varint(): number {
-      for (let shift = 0, value = 0; shift < 70; shift += 7) {
-        const byte = bytes[at++]
-        if (byte === undefined) throw new Damage('it ends in the middle of a field')
-        if (shift < 32) value |= (byte & 127) << shift
-        if (byte < 128) return value
-      }
-      throw new Damage('a number in it is too long')
-    }
-    function valueOf(wireType: number): number | Buffer {
-      if (wireType === 0) return varint()
-      if (wireType === 1) return take(8)
-      if (wireType === 2) return take(varint())
-      if (wireType === 5) return take(4).readFloatLE()
-      throw new Damage('it is not in the protobuf format')
-    }
-    while (at < bytes.length) {
-      const tag = varint()
-      const values = this.fields.get(tag >>> 3) ?? []
-      values.push(valueOf(tag & 7))
-      this.fields.set(tag >>> 3, values)
-    }
+    // pbf reads past the end without an error, and stops at a field numbered 0.
+    if (reader.pos !== bytes.length) throw new Damage(reader.pos > bytes.length ? CUT_OFF : FOREIGN)
   }
 
   number(field: number): number | undefined {
