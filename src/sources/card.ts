@@ -1,9 +1,10 @@
 // The `configs` of a dataset card, read as `load_dataset` of datasets 5.2 reads them.
 import { readFile } from 'node:fs/promises'
 import { join, normalize } from 'node:path/posix'
+import { legacyHookDecode } from '@exodus/bytes/encoding.js'
 import { InputError, messageOf } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
-import { evidentEncoding } from './decode.js'
+import { refuseUnmarkedText } from './detect.js'
 import type { Folder } from './saved.js'
 
 export const CARD_YAML = '.huggingface.yaml'
@@ -27,11 +28,16 @@ export async function readCard(folder: Folder): Promise<Card | undefined> {
   for (const path of [CARD_YAML, 'README.md'].filter((each) => folder.paths.includes(each))) {
     const file = `${folder.name}/${path}`
     const text = await readFile(await folder.fetch(path))
-      .then((bytes) => new TextDecoder(evidentEncoding(bytes)).decode(bytes))
+      .then((bytes) => legacyHookDecode(bytes))
       .catch((error: unknown) => Promise.reject(malformed(file, 'It cannot be read.', error)))
+    refuseUnmarkedText(file, text)
     const yaml =
       path === CARD_YAML ? text : /^\s*---[ \t]*\n([^]*?)\n---[ \t]*(\n|$)/.exec(text.replace(/\r\n?/g, '\n'))?.[1]
     if (!yaml?.includes('configs')) continue
+    if (yaml.includes('\ufffd')) {
+      const location = { file, line: text.slice(0, text.indexOf('\ufffd')).split('\n').length }
+      throw new InputError('This line holds bytes that are not valid text.', { location, fix: 'Save it as UTF-8.' })
+    }
     const { configs } = await parseYaml(file, yaml)
     if (configs == null || (Array.isArray(configs) && configs.length === 0)) continue
     if (!Array.isArray(configs)) throw malformed(file, 'Its configs are not a list.')

@@ -91,6 +91,7 @@ const NOT_TEXT: [start: RegExp, what: string, fix: string][] = [
   [/^\xfd7zXZ\0/, 'compressed with xz', UNPACK],
   [/^\x1f\x8b/, 'gzipped twice', 'Unpack it once.'],
   [/^[^]{257}ustar( {2})?\0/, 'a tar archive', UNPACK],
+  [/^(\xff\xfe\0\0|\0\0\xfe\xff)/, 'UTF-32 text', 'Save it as UTF-8.'],
   [/^%PDF-\d/, 'a PDF', 'Extract its text first.'],
   [/^\x93NUMPY/, 'a NumPy array', 'Read token ids with shards() or batches().'],
   [/^\x80[\x02-\x05]/, 'a Python pickle', EXPORT],
@@ -101,6 +102,16 @@ export function refuseBinary(file: string, head: Buffer): void {
   const start = head.toString('latin1', 0, 512)
   const [, what, fix] = NOT_TEXT.find(([magic]) => magic.test(start)) ?? []
   if (what) throw new InputError(`This is ${what}, which cannot be read as rows.`, { location: { file }, fix })
+}
+
+/** The zero bytes of UTF-16 are valid UTF-8, so no decoder objects to them. */
+export function refuseUnmarkedText(file: string, head: string, fix = 'Save it as UTF-8.'): void {
+  // oxlint-disable-next-line no-control-regex
+  if (head.split(/\0+/).length <= head.length / 20 + 2) return
+  throw new InputError('This file is full of zero bytes: it is UTF-16 without a byte order mark, UTF-32 or binary.', {
+    location: { file },
+    fix,
+  })
 }
 
 export function refuseLfsPointer(file: string, head: string): void {

@@ -1,10 +1,18 @@
 import { constants } from 'node:buffer'
+import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { RunContext } from '../core/context.js'
 import { InputError } from '../core/errors.js'
 import type { Chunks } from '../core/feed.js'
 import { is, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
-import { decodeText, evidentEncoding } from './decode.js'
-import { detectFormat, refuseBinary, refuseLfsPointer, refuseWebPage, type Format } from './detect.js'
+import { decodeText } from './decode.js'
+import {
+  detectFormat,
+  refuseBinary,
+  refuseLfsPointer,
+  refuseUnmarkedText,
+  refuseWebPage,
+  type Format,
+} from './detect.js'
 import { BrokenLines } from './formats/broken-lines.js'
 import { findLayout, type CsvOptions } from './formats/csv-layout.js'
 import { readCsv } from './formats/csv.js'
@@ -51,6 +59,7 @@ const HEAD = 60_000
 /** The values in the bytes of a text, JSON or CSV file. */
 export async function* readTextFile(
   stream: AsyncIterable<Buffer>,
+  readAgain: () => AsyncIterable<Buffer>,
   file: string,
   options: TextFileOptions & JsonReading & { format?: Format },
   context: RunContext,
@@ -58,9 +67,10 @@ export async function* readTextFile(
   const bytes = await peek(stream, 1024)
   const start = Buffer.concat(bytes.head)
   refuseBinary(file, start)
-  const encoding = evidentEncoding(start) ?? options.encoding ?? 'utf-8'
-  const { head: pieces, whole, all: text } = await peek(decodeText(bytes.all, encoding, file), HEAD)
+  const encoding = getBOMEncoding(start) ?? options.encoding ?? 'utf-8'
+  const { head: pieces, whole, all: text } = await peek(decodeText(bytes.all, readAgain, encoding, file), HEAD)
   const head = pieces.join('')
+  refuseUnmarkedText(file, head, "Save it as UTF-8, or name its encoding: { encoding: 'utf-16le' } or 'utf-16be'.")
   refuseLfsPointer(file, head)
   if (options.format !== 'text' && !/\.x?html?(\.gz|\.zstd?)?$/i.test(file)) refuseWebPage(file, head)
 

@@ -25,7 +25,7 @@ test.each([
     LINES.replace(/^\{/gm, (brace, at) => (at === 0 || LINES[at - 1] === '\n' ? `\ufeff${brace}` : brace)),
   ],
   ['a.jsonl', 'UTF-16', utf16(`\ufeff${LINES}`)],
-  ['a.jsonl', 'UTF-16, big-endian, unmarked', utf16(LINES).swap16()],
+  ['a.jsonl', 'UTF-16, big-endian', utf16(`\ufeff${LINES}`).swap16()],
   ['a.jsonl', 'an array', JSON.stringify(ROWS, null, 2)],
   ['a.jsonl', 'indented objects', ROWS.map((row) => JSON.stringify(row, null, 2)).join('\n')],
   ['a.json', 'one line', JSON.stringify(ROWS)],

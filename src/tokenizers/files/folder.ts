@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs'
 import { lstat, readdir, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
+import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { HubRevision } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { evidentEncoding } from '../../sources/decode.js'
-import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
+import { refuseLfsPointer, refuseUnmarkedText, refuseWebPage } from '../../sources/detect.js'
 import { parseJsonAt } from '../../sources/formats/json-value.js'
 import { formatHubAddress, isHubAddress, parseHubAddress } from '../../sources/hub/address.js'
 import { Snapshot } from '../../sources/hub/snapshot.js'
@@ -108,13 +108,14 @@ function hubFolder(given: string): ModelFolder {
 
 /** A file's text, without a byte order mark. */
 export function textOf({ name, bytes }: ModelFile): string {
-  const encoding = evidentEncoding(bytes) ?? 'utf-8'
+  const encoding = getBOMEncoding(bytes) ?? 'utf-8'
   let text: string
   try {
     text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
   } catch {
     throw new InputError(`This file is not valid ${encoding} text.`, { location: { file: name }, fix: GET_AGAIN })
   }
+  refuseUnmarkedText(name, text.slice(0, 1000))
   refuseLfsPointer(name, text)
   refuseWebPage(name, text.slice(0, 1000))
   return text
