@@ -256,6 +256,17 @@ describe('the peer', () => {
     ])
   })
 
+  test('a process that ends between two calls fails the next one', async () => {
+    const { file } = modelParts('test', await standIn('setTimeout(() => process.exit(4), 20)'))
+    const host = new ModelProcess()
+    await host.ask('load', { file, device: 'cpu', profile: false })
+    await host.ask('prepare', [{ name: 'input_ids', type: 'int64', dims: [1, 9], values: 'positions' }])
+    await host.ask('pass', null)
+    await host['closed']
+    expect(await failure(host.ask('pass', null))).toContain('Its process ended (exit code 4)')
+    await host.stop()
+  })
+
   test('an abort ends a pass that would never end', async () => {
     const { file } = modelParts('test', await standIn('for (;;);'))
     const stop = new AbortController()

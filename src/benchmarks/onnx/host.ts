@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import type { Answer, Calls, GraphInput, Question, Reply, Request } from './protocol.js'
+import type { Answer, Calls, GraphInput, Request } from './protocol.js'
 import { valuesOf } from './values.js'
 
 interface Session {
@@ -41,14 +41,14 @@ function findRuntime(): Runtime | undefined {
 }
 
 const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {
-  async load({ file, device, profile }) {
+  async load({ file, device, profile: profiled }) {
     const found = findRuntime()
     if (!found) return undefined
     runtime = found
     runtime.env.logLevel = 'error'
     session = await runtime.InferenceSession.create(file, {
       executionProviders: [device],
-      ...(profile && { enableProfiling: true, profileFilePrefix: join(scratch, 'profile') }),
+      ...(profiled && { enableProfiling: true, profileFilePrefix: join(scratch, 'profile') }),
     })
     const inputs = session.inputMetadata?.map(({ name, type = 'not a tensor', shape = [] }) => ({ name, type, shape }))
     return { version: runtime.env.versions.node, inputs }
@@ -89,13 +89,7 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
   },
 }
 
-async function answer({ call, request }: Question): Promise<Reply> {
-  try {
-    return { answer: await calls[call](request as never) }
-  } catch (error) {
-    return { error: (error as Error).message }
-  }
-}
+export const { load, prepare, pass, outputs, profile } = calls
 
 try {
   // When memory runs out, Linux is to end this process and not the tests.
@@ -103,8 +97,10 @@ try {
 } catch {
   // It is then still the likeliest choice, as the largest.
 }
-process.on('message', (question: Question) => void answer(question).then((reply) => process.send!(reply, () => {})))
-process.on('disconnect', () => {
+
+function end(): void {
   rmSync(scratch, { recursive: true, force: true })
   process.kill(process.pid, 'SIGKILL')
-})
+}
+// An answer to a parent that has died is an error.
+process.on('disconnect', end).on('error', end)

@@ -1,12 +1,13 @@
-import { fork, type ChildProcess } from 'node:child_process'
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs'
+import type { ChildProcess } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
+import type { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { stripVTControlCharacters } from 'node:util'
-import type { Answer, Calls, Question, Reply, Request } from './protocol.js'
+import { Tinypool } from 'tinypool'
+import type { Answer, Calls, Request } from './protocol.js'
 
-const HOST = fileURLToPath(new URL('./host.js', import.meta.url))
+const HOST = new URL('./host.js', import.meta.url).href
 
 /** As ONNX Runtime, CUDA, Dawn, C++ and V8 say it. */
 const NO_MEMORY =
@@ -36,59 +37,53 @@ export class RuntimeFailure extends Error {
  */
 export class ModelProcess {
   private readonly scratch = mkdtempSync(join(tmpdir(), 'llm-data-onnx-'))
-  /** A file, because what comes through a pipe may arrive after the answer that it belongs to. */
-  private readonly log = join(this.scratch, 'log')
-  private readonly child: ChildProcess
-  private readonly ended: Promise<string>
-  private settle: (outcome: Reply | string) => void = () => {}
+  private readonly pool = new Tinypool({
+    filename: HOST,
+    runtime: 'child_process',
+    minThreads: 1,
+    maxThreads: 1,
+    argv: [this.scratch],
+    execArgv: [],
+    // Its builds report usage to their maker unless told not to.
+    env: { ORT_DISABLE_TELEMETRY: '1', ...process.env },
+    serialization: 'advanced',
+  })
+  private readonly closed: Promise<unknown>
   private ending: string | undefined
+  private log = ''
 
   constructor(private readonly signal?: AbortSignal) {
-    const log = openSync(this.log, 'a')
-    this.child = fork(HOST, [this.scratch], {
-      execArgv: [],
-      // Its builds report usage to their maker unless told not to.
-      env: { ORT_DISABLE_TELEMETRY: '1', ...process.env },
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', log, 'ipc'],
-    })
-    closeSync(log)
-    this.child.on('message', (reply: Reply) => this.settle(reply))
-    this.ended = new Promise<string>((resolve) => {
-      this.child.on('error', (error) => resolve(error.message))
-      this.child.on('exit', (code, killer) => resolve(killer ?? `exit code ${code}`))
-    })
-    void this.ended.then((ending) => this.settle((this.ending = ending)))
-    signal?.addEventListener('abort', this.kill)
+    // tinypool would print what the process says, and does not tell how it ended.
+    const child = (this.pool.threads[0] as unknown as { process: ChildProcess }).process
+    child.stdout?.unpipe().resume()
+    const stderr = (child.stderr as Socket | undefined)?.unpipe().setEncoding('utf8').resume().ref()
+    stderr?.on('data', (text: string) => (this.log += text))
+    child.on('exit', (code, killer) => (this.ending = killer ?? `exit code ${code}`))
+    this.closed = new Promise((resolve) => child.on('close', resolve))
+    // A process that ends between two calls fails the next one.
+    this.pool.on('error', () => {})
   }
 
   /** One at a time. */
-  async ask<K extends keyof Calls>(call: K, request: Request<K>): Promise<Answer<K>> {
+  async ask<K extends keyof Calls>(name: K, request: Request<K>): Promise<Answer<K>> {
+    const [outcome] = await Promise.allSettled([this.ending ?? this.pool.run(request, { name, signal: this.signal })])
     this.signal?.throwIfAborted()
-    const outcome =
-      this.ending ??
-      (await new Promise<Reply | string>((resolve) => {
-        this.settle = resolve
-        this.child.send({ call, request } satisfies Question, () => {})
-      }))
-    this.signal?.throwIfAborted()
-    const log = stripVTControlCharacters(readFileSync(this.log, 'utf8'))
-    if (typeof outcome === 'string') {
+    if (this.ending) await this.closed
+    const log = stripVTControlCharacters(this.log)
+    if (this.ending) {
       const last = log.trim().split('\n').at(-1)
-      throw new RuntimeFailure(`Its process ended (${outcome}). ${last}`, outcome === 'SIGKILL' || NO_MEMORY.test(log))
+      const outOfMemory = this.ending === 'SIGKILL' || NO_MEMORY.test(log)
+      throw new RuntimeFailure(`Its process ended (${this.ending}). ${last}`, outOfMemory)
     }
     const logged = DEVICE_ERROR.exec(log)?.[0]
     if (logged) throw new RuntimeFailure(logged, NO_MEMORY.test(log))
-    if ('error' in outcome) throw new RuntimeFailure(outcome.error, NO_MEMORY.test(outcome.error))
-    return outcome.answer as Answer<K>
+    if (outcome.status === 'fulfilled') return outcome.value as Answer<K>
+    const { message } = outcome.reason as Error
+    throw new RuntimeFailure(message, NO_MEMORY.test(message))
   }
 
   async stop(): Promise<void> {
-    this.signal?.removeEventListener('abort', this.kill)
-    this.kill()
-    await this.ended
+    await this.pool.destroy()
     rmSync(this.scratch, { recursive: true, force: true })
   }
-
-  private readonly kill = (): void => void this.child.kill('SIGKILL')
 }

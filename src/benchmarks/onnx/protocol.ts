@@ -43,5 +43,3 @@ export interface Calls {
 
 export type Request<K extends keyof Calls> = Parameters<Calls[K]>[0]
 export type Answer<K extends keyof Calls> = ReturnType<Calls[K]>
-export type Question = { call: keyof Calls; request: unknown }
-export type Reply = { answer: unknown } | { error: string }
