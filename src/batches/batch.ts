@@ -3,10 +3,10 @@ import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { fold, KNOWN, type FieldNames } from '../io/arrays/field-names.js'
+import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from '../io/arrays/tensor.js'
 import { withDecoder } from './decoder.js'
-import { fold, KNOWN, type FieldNames } from './field-names.js'
 import { stackPairs } from './pairs.js'
-import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from './tensor.js'
 
 /** A batch as a loader yields it: named tensors, an `[x, y]` pair, or a tensor of ids. */
 export type BatchLike = object

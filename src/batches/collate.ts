@@ -5,6 +5,7 @@ import { transform, withStep } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf, wholeFrom } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { rowsOf, type Rows } from '../data/rows.js'
 import {
   isAnyExample,
   isPairExample,
@@ -12,9 +13,8 @@ import {
   type AnyExample,
   type Example,
   type Padding,
-} from '../prompts/example.js'
-import { formatOf, inGroups } from '../prompts/tokenize.js'
-import { rowsOf, type Rows } from '../sources/rows.js'
+} from '../formats/example.js'
+import { formatOf, inGroups } from '../formats/tokenize.js'
 import type { Batch } from './batch.js'
 
 export interface CollateOptions {

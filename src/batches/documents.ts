@@ -1,5 +1,5 @@
+import { shapedAlike } from '../io/arrays/tensor.js'
 import { isShared, paddingMask, type Batch, type Field } from './batch.js'
-import { shapedAlike } from './tensor.js'
 
 /** What one field of a batch says about its packed documents. */
 export interface Statement {

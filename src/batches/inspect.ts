@@ -1,12 +1,12 @@
 import { InputError } from '../core/errors.js'
 import { checkOptions } from '../core/options.js'
+import { rankOf, shapedAlike } from '../io/arrays/tensor.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, hasId, partsOf, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { readBatch, type BatchLike, type BatchSettings, type Convention } from './batch.js'
 import { BATCH_RULES, checkFieldNames } from './batches.js'
 import { addCounts, eosShare, noCounts, PaddingCounter } from './padding.js'
 import { shiftComparer } from './shift.js'
-import { rankOf, shapedAlike } from './tensor.js'
 
 export interface BatchInspection {
   /** Of every field that is a tensor. */

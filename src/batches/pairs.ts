@@ -1,5 +1,5 @@
+import { shapedAlike } from '../io/arrays/tensor.js'
 import type { Batch, Field } from './batch.js'
-import { shapedAlike } from './tensor.js'
 
 type Stacked = Pick<Batch, 'ids' | 'attentionMask' | 'lossMasks'>
 

@@ -1,8 +1,8 @@
 import { InputError } from '../core/errors.js'
+import { formatShape, shapedAlike } from '../io/arrays/tensor.js'
 import { isTrained, paddingMask, type Batch, type Field } from './batch.js'
 import { documentStarts } from './documents.js'
 import { untrainedTail, type PaddingIds } from './padding.js'
-import { formatShape, shapedAlike } from './tensor.js'
 
 export interface Comparison {
   compared: number

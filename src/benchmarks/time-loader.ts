@@ -1,13 +1,13 @@
 import { performance } from 'node:perf_hooks'
 import { readBatch } from '../batches/batch.js'
 import { traitsOf } from '../batches/batches.js'
-import { fold, namesOf } from '../batches/field-names.js'
 import { addCounts, noCounts, PaddingCounter, type PaddingIds } from '../batches/padding.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import { readForCheck, type Feed } from '../core/feed.js'
 import { plural } from '../core/numbers.js'
+import { fold, namesOf } from '../io/arrays/field-names.js'
 import { timeSteps } from './time-steps.js'
 
 export interface LoaderTiming {

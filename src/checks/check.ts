@@ -8,7 +8,7 @@ import type { CommonOptions } from '../core/policy.js'
 import type { CheckReport, Summary } from '../core/report.js'
 import type { Describe } from '../core/tally.js'
 import { hasMethod, isRecord } from '../core/values.js'
-import { Groups } from '../sources/groups.js'
+import { Groups } from '../data/groups.js'
 
 export interface Call<Options> {
   name: string

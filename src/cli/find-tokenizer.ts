@@ -1,8 +1,8 @@
 import { open, readdir } from 'node:fs/promises'
 import { basename } from 'node:path'
-import { formatByName } from '../sources/detect.js'
-import { isHubAddress, parseHubAddress } from '../sources/hub/address.js'
-import { toPath } from '../sources/paths.js'
+import { formatByName } from '../io/detect.js'
+import { isHubAddress, parseHubAddress } from '../io/hub/address.js'
+import { toPath } from '../io/paths.js'
 
 const TOKENIZER_FILE = /(tokenizer\.json|vocab\.(json|txt)|merges\.txt|\.(model(\.v\d+)?|spm|tiktoken))$/
 const DATA_FILE = /\.(jsonl|ndjson|csv|tsv|parquet|arrow|gz|zstd?|idx|npy|ds|mds)$|^(train|val|test)\.\w+$/i

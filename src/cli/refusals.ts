@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import picomatch from 'picomatch'
 import { InputError } from '../core/errors.js'
-import { isHubAddress } from '../sources/hub/address.js'
-import { toPath } from '../sources/paths.js'
+import { isHubAddress } from '../io/hub/address.js'
+import { toPath } from '../io/paths.js'
 
 const WRITTEN_LATER = ['package.json', 'data.test.ts', 'node_modules/a/b.json', 'node_modules/a/b.txt']
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import type { Plugin } from 'vitest/config'
 import type { Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, is } from '../core/options.js'
-import { displayPath } from '../sources/paths.js'
+import { displayPath } from '../io/paths.js'
 import { LlmDataReporter } from './reporter.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
 

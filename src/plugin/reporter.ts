@@ -7,11 +7,11 @@ import { messageOf } from '../core/errors.js'
 import { figure } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
 import { writeAtomically } from '../core/write.js'
+import { displayPath } from '../io/paths.js'
 import { formatAnnotations } from '../report/annotations.js'
 import { FAULTS_FILE, formatFaults } from '../report/faults.js'
 import { formatMarkdown } from '../report/markdown.js'
 import type { RunReport } from '../report/run.js'
-import { displayPath } from '../sources/paths.js'
 import { checksWithNews, recordRun, type ListedRecord } from './record.js'
 
 export interface Wishes {

@@ -5,7 +5,7 @@ import { Faults, type RowFault } from '../core/faults.js'
 import { readForCheck } from '../core/feed.js'
 import { plural } from '../core/numbers.js'
 import type { Summary } from '../core/report.js'
-import { Groups } from '../sources/groups.js'
+import { Groups } from '../data/groups.js'
 
 /** Reads a fold's feed, and keeps all that is the same for every check: counts, cases, groups and views. */
 export async function runFold<Item, State>(fold: Fold<Item, State>, context: RunContext): Promise<Summary> {

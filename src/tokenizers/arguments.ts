@@ -4,7 +4,7 @@ import { feedOf } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
-import { documentsOf, type Text } from '../sources/text.js'
+import { documentsOf, type Text } from '../data/text.js'
 import { isTokenizerSource, load, TOKENIZER_RULES, type TokenizerOptions, type TokenizerSource } from './load.js'
 import { isLoaded, type LoadedTokenizer } from './tokenizer.js'
 

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.js'
 import { checkOptions, either, is, listOf, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { toPath } from '../sources/paths.js'
+import { toPath } from '../io/paths.js'
 import { isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
 import { refuseOtherOptions, type FileOptions } from './files/conversion.js'
 import { ENCODING_NAMES } from './files/encodings.js'

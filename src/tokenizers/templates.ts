@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { codeOf, InputError, UsageError } from '../core/errors.js'
 import { quote } from '../core/quote.js'
-import { toPath } from '../sources/paths.js'
+import { toPath } from '../io/paths.js'
 import { readChatTemplates, templateText } from './files/chat-templates.js'
 import type { TokenizerParts } from './tokenizer.js'
 

@@ -2,7 +2,7 @@ import { closeSync, openSync, readdirSync, truncateSync, writeSync } from 'node:
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { batches, shards } from 'vitest-llm-data'
-import { shardsOf } from '../../dist/src/batches/shards/index.js'
+import { shardsOf } from '../../dist/src/batches/shards.js'
 import { mergeShards } from '../../dist/src/checks/shards/merge.js'
 import { scanShard } from '../../dist/src/checks/shards/scan.js'
 import { createContext } from '../../dist/src/core/context.js'
@@ -307,7 +307,10 @@ test('shards and their results survive JSON, so each can be scanned elsewhere', 
   )
   await expect(read).not.toHaveSoundShards(IDS)
   const { findings, ...merged } = sent(mergeShards(sent(results), IDS, source.description))
-  expect(lastReport(task)).toMatchObject({ ...merged, findings: findings.map(({ places: _, ...found }) => found) })
+  expect(lastReport(task)).toMatchObject({
+    ...merged,
+    findings: findings.map(({ places: _places, ...found }) => found),
+  })
   expect(codesOf(task)).toEqual({
     'shard-index-mismatch': 1,
     'id-out-of-range': 1,

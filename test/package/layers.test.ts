@@ -5,7 +5,7 @@ import { folderWith, run } from '../support/index.ts'
 
 test('the linter holds the order of imports', async () => {
   const files = {
-    'src/core/up.ts': "import '../sources/corpus.js'\n",
+    'src/core/up.ts': "import '../data/corpus.js'\n",
     'src/checks/deep/vitest.ts': "import 'vitest'\n",
     'matchers/up.ts': "import '../presets/suite.js'\n",
     'src/checks/deep/down.ts': "import '../../core/text.js'\n",

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { chatTemplate, loadTokenizer, tokenize } from 'vitest-llm-data'
-import { bindFormat } from '../../dist/src/prompts/example.js'
+import { bindFormat } from '../../dist/src/formats/example.js'
 import { collect, DATA, failure, has, lastReport, python, SAMPLE, vectors } from '../support/index.ts'
 
 const letters = await loadTokenizer({

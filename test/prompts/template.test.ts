@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest'
 import { loadTokenizer } from 'vitest-llm-data'
-import { templateOf } from '../../dist/src/prompts/template/index.js'
+import { templateOf } from '../../dist/src/templates/jinja/index.js'
 import { DATA, editedTokenizer, failure, fileWith, has, python, SAMPLE, vectors } from '../support/index.ts'
 
 const letters = { encode: () => [], decode: () => '' }

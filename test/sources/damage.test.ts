@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { parsePythonLiteral } from '../../src/sources/formats/python-literal.ts'
+import { parsePythonLiteral } from '../../src/io/text/python-literal.ts'
 import { collect, folderWith, has, jsonLines, python, replaceFile } from '../support/index.ts'
 
 const random = seededRandom(11)

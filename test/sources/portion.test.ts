@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { corpus } from 'vitest-llm-data'
 import { createHandle, feedOf } from '../../dist/src/core/handle.js'
-import { withinBytes } from '../../dist/src/sources/portion.js'
+import { withinBytes } from '../../dist/src/data/portion.js'
 import { startHub } from '../support/hub-server.ts'
 import { collect, failure, folderWith, lastReport } from '../support/index.ts'
 

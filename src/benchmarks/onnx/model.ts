@@ -1,7 +1,7 @@
 import { InputError, UsageError } from '../../core/errors.js'
 import { checkArgument, checkOptions, is, oneOf, rule } from '../../core/options.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { toPath } from '../../sources/paths.js'
+import { toPath } from '../../io/paths.js'
 import { howToGet, placementOf, type Placement } from './devices.js'
 import { findModel, type ModelFiles } from './files.js'
 import { fixedSize, planInputs, type Signature } from './inputs.js'

@@ -2,7 +2,7 @@ import { isTrained, locate, paddingMask, type Batch } from '../../batches/batch.
 import { examplesBehind } from '../../batches/collate.js'
 import { documentStarts } from '../../batches/documents.js'
 import { fillOf, untrainedTail, type PaddingIds } from '../../batches/padding.js'
-import { isPairExample, remarksOn } from '../../prompts/example.js'
+import { isPairExample, remarksOn } from '../../formats/example.js'
 import type { Item, Sequence } from './sequences.js'
 
 /** `rounding` is the most that the loader can round its widths to. */

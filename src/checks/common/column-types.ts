@@ -7,8 +7,8 @@ import { finding, MAX_CASES, type Found } from '../../core/report.js'
 import { showValue } from '../../core/show-value.js'
 import { Tally } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
-import type { Row } from '../../sources/columns.js'
-import { isCsv } from '../../sources/detect.js'
+import type { Row } from '../../io/columns.js'
+import { isCsv } from '../../io/detect.js'
 import { addUp } from '../check.js'
 
 type Kind = [name: string, Tally]

@@ -2,9 +2,9 @@ import type { Entry } from '../../core/entry.js'
 import { InputError, locateThrow } from '../../core/errors.js'
 import { either, is, rule, type Rule } from '../../core/options.js'
 import { copyData, isPromise, isRecord, kindOf } from '../../core/values.js'
-import { isMessages } from '../../prompts/rows.js'
-import { readColumn, type Row } from '../../sources/columns.js'
-import { isProvenanceCell, kindOfColumn, type ColumnKind } from '../../sources/provenance.js'
+import { isMessages } from '../../data/messages.js'
+import { readColumn, type Row } from '../../io/columns.js'
+import { isProvenanceCell, kindOfColumn, type ColumnKind } from '../../io/provenance.js'
 
 // oxlint-disable-next-line typescript/no-explicit-any -- the row is whatever the user's source holds
 type Picker = (row: any) => unknown

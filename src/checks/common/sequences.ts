@@ -6,7 +6,7 @@ import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { asRowLocation, type Location } from '../../core/location.js'
-import { isAnyExample, remarksOn, sidesOf, type AnyExample, type Part, type Remark } from '../../prompts/example.js'
+import { isAnyExample, remarksOn, sidesOf, type AnyExample, type Part, type Remark } from '../../formats/example.js'
 import { fromBatch } from './batch-rows.js'
 
 /** One row of tokens, from an example or from anyone's batch. */

@@ -2,6 +2,8 @@ import { plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { finding, MAX_CASES, type Evidence, type Found } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
+import type { Conversation } from '../../data/messages.js'
+import { compileFor } from '../../templates/jinja/index.js'
 import {
   FIELD_REASONING,
   INLINE_REASONING,
@@ -11,9 +13,7 @@ import {
   TOOL,
   TOOL_FORMS,
   TURNS,
-} from '../../prompts/probe-conversations.js'
-import type { Conversation } from '../../prompts/rows.js'
-import { compileFor } from '../../prompts/template/index.js'
+} from '../../templates/probe-conversations.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'

@@ -1,9 +1,9 @@
 import { quote, quoteSome } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import type { Conversation, Message } from '../../prompts/rows.js'
-import { functionOf } from '../../prompts/tool-calls.js'
-import { parseJson } from '../../sources/formats/json-value.js'
+import type { Conversation, Message } from '../../data/messages.js'
+import { functionOf } from '../../data/tool-calls.js'
+import { parseJson } from '../../io/text/json-value.js'
 import { MALFORMED_CALL, ORPHAN_RESULT, UNDECLARED_KEY, UNDECLARED_TOOL, type Sighting } from './faults.js'
 
 type Unplaced = Omit<Sighting, 'message'>

@@ -1,7 +1,7 @@
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { showsNothing, textOf, type Message } from '../../prompts/rows.js'
+import { showsNothing, textOf, type Message } from '../../data/messages.js'
 import {
   EMPTY_MESSAGE,
   ENDS_UNANSWERED,

@@ -2,7 +2,7 @@ import { withColumns, type RunContext } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
-import type { Groups } from '../../sources/groups.js'
+import type { Groups } from '../../data/groups.js'
 import { ComparedPart, type By } from '../common/compared-part.js'
 import { textsOf, type Item } from '../common/passages.js'
 

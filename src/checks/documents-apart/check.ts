@@ -2,7 +2,7 @@ import { locate, showAround, type Batch, type Field } from '../../batches/batch.
 import { batchesOf, traitsOf } from '../../batches/batches.js'
 import { EndFinder, isPadded, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
 import { contentSpan } from '../../batches/padding.js'
-import { isFromShards } from '../../batches/shards/index.js'
+import { isFromShards } from '../../batches/shards.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'

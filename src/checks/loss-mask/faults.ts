@@ -1,6 +1,6 @@
 import type { RowFault } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
-import { SAID_BY_OTHERS, type Part, type TrainOn } from '../../prompts/example.js'
+import { SAID_BY_OTHERS, type Part, type TrainOn } from '../../formats/example.js'
 import type { Sequence } from '../common/sequences.js'
 
 export const MASK_FAULTS = {

@@ -1,8 +1,8 @@
 import { InputError } from '../../core/errors.js'
 import { firstDifference } from '../../core/text.js'
-import type { Part, TrainOn } from '../../prompts/example.js'
-import type { Message } from '../../prompts/rows.js'
-import { TemplateError, type ChatTemplate } from '../../prompts/template/index.js'
+import type { Message } from '../../data/messages.js'
+import type { Part, TrainOn } from '../../formats/example.js'
+import { TemplateError, type ChatTemplate } from '../../templates/jinja/index.js'
 import type { Pieces } from '../../tokenizers/pieces.js'
 import type { Sequence } from '../common/sequences.js'
 

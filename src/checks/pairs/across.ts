@@ -1,7 +1,7 @@
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { finding, type Finding } from '../../core/report.js'
-import type { Remark } from '../../prompts/example.js'
+import type { Remark } from '../../formats/example.js'
 import { scramble, ValueHash } from '../common/hash.js'
 import { HashTable, Locations, type Hash } from '../common/tables.js'
 import { CONTRADICTORY, type Judged } from './faults.js'

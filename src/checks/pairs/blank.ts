@@ -1,4 +1,4 @@
-import { showsNothing } from '../../prompts/rows.js'
+import { showsNothing } from '../../data/messages.js'
 import { isSpecial } from '../../tokenizers/pieces.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'

@@ -7,7 +7,7 @@ import {
   type PairExample,
   type Part,
   type Remark,
-} from '../../prompts/example.js'
+} from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
 import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type Judged } from './faults.js'

@@ -1,5 +1,5 @@
 import type { RowFault } from '../../core/faults.js'
-import type { Remark } from '../../prompts/example.js'
+import type { Remark } from '../../formats/example.js'
 
 /** What is known of one pair, in whatever form it came. */
 export interface Judged {

@@ -1,10 +1,10 @@
-import { fold } from '../../batches/field-names.js'
-import { TensorError, toTensor, type Tensor } from '../../batches/tensor.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { listSome, quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
+import { fold } from '../../io/arrays/field-names.js'
+import { TensorError, toTensor, type Tensor } from '../../io/arrays/tensor.js'
 
 /** One side of a pair in a trainer's own tensors: prompt and answer, without padding. */
 export interface TokenSide {

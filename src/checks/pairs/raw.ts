@@ -1,9 +1,9 @@
 import { quote } from '../../core/quote.js'
 import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
-import type { Remark } from '../../prompts/example.js'
-import { asMessages } from '../../prompts/pairs.js'
-import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../prompts/rows.js'
+import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../data/messages.js'
+import { asMessages } from '../../data/pairs.js'
+import type { Remark } from '../../formats/example.js'
 import { emptySides, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
 
 const SAID = ['content', 'tool_calls', 'function_call', ...REASONING_FIELDS]

@@ -1,5 +1,5 @@
 import { figure } from '../../core/numbers.js'
-import type { Remark } from '../../prompts/example.js'
+import type { Remark } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
 import {

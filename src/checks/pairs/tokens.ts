@@ -1,6 +1,6 @@
 import { plural } from '../../core/numbers.js'
 import type { Evidence } from '../../core/report.js'
-import type { Remark } from '../../prompts/example.js'
+import type { Remark } from '../../formats/example.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { IDENTICAL, IDENTICAL_WHEN_CUT } from './faults.js'

@@ -1,10 +1,10 @@
 import { isShared, locate, type Batch, type Field } from '../../batches/batch.js'
 import { batchesOf } from '../../batches/batches.js'
-import { DTYPES, formatShape, isFloat, shapedAlike, type Dtype } from '../../batches/tensor.js'
 import type { RowFault } from '../../core/faults.js'
 import { either, is, listOf, oneOf, wholeFrom } from '../../core/options.js'
 import { listSome } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
+import { DTYPES, formatShape, isFloat, shapedAlike, type Dtype } from '../../io/arrays/tensor.js'
 import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 

@@ -1,4 +1,4 @@
-import { shardsOf, type ShardSource } from '../../batches/shards/index.js'
+import { shardsOf, type ShardSource } from '../../batches/shards.js'
 import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type Executor, type ExecutorOptions, type Task } from '../../core/executor.js'

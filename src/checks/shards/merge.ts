@@ -3,7 +3,7 @@ import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
 import { MAX_CASES, type Summary } from '../../core/report.js'
 import { mergeTallies, Tally, type Tallied } from '../../core/tally.js'
-import { FILE_FAULTS } from '../../sources/file-faults.js'
+import { FILE_FAULTS } from '../../io/file-faults.js'
 import { shardFindings, type ShardExpectations, type Totals } from './findings.js'
 import type { ScanOptions, ShardResult } from './result.js'
 

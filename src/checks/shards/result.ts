@@ -1,7 +1,7 @@
-import type { Piece } from '../../batches/shards/shard.js'
 import type { FaultCounts } from '../../core/faults.js'
 import type { Advice, Case } from '../../core/report.js'
 import { Tally, type Tallied } from '../../core/tally.js'
+import type { Piece } from '../../io/shards/shard.js'
 
 export interface ScanOptions {
   vocabularySize: number

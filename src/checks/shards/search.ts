@@ -1,4 +1,4 @@
-import type { Values } from '../../batches/files/values.js'
+import type { Values } from '../../io/arrays/values.js'
 
 const MOST = 2 ** 31 - 1
 

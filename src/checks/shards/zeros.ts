@@ -1,6 +1,6 @@
-import type { Piece } from '../../batches/shards/shard.js'
 import { plural } from '../../core/numbers.js'
 import { Tally } from '../../core/tally.js'
+import type { Piece } from '../../io/shards/shard.js'
 import type { ScanOptions } from './result.js'
 
 /** No text encodes to so many of one id in a row. A scan in steps of this size meets every such run. */

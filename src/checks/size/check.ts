@@ -2,8 +2,8 @@ import { UsageError } from '../../core/errors.js'
 import { figure, figureBeside, plural } from '../../core/numbers.js'
 import { checkArgument, either, is } from '../../core/options.js'
 import { finding, type Grouping } from '../../core/report.js'
-import { GROUP_RULES, type GroupOptions } from '../../sources/groups.js'
-import { rowsOf } from '../../sources/rows.js'
+import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
+import { rowsOf } from '../../data/rows.js'
 import { addUp, createFold, type Check, type Conclusion } from '../check.js'
 
 /** A number, or `[low, high]` with both ends included. */

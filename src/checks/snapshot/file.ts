@@ -7,8 +7,8 @@ import { InputError } from '../../core/errors.js'
 import { finding, type Found, type Summary } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { writeAtomically } from '../../core/write.js'
-import { parseJsonAt } from '../../sources/formats/json-value.js'
-import { displayPath, unreadable } from '../../sources/paths.js'
+import { displayPath, unreadable } from '../../io/paths.js'
+import { parseJsonAt } from '../../io/text/json-value.js'
 
 const UPDATE = 'If it was edited or merged by hand, write it again with vitest -u.'
 

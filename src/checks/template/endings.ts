@@ -1,5 +1,5 @@
 import { onBoundary, quote } from '../../core/quote.js'
-import type { Conversation, Message } from '../../prompts/rows.js'
+import type { Conversation, Message } from '../../data/messages.js'
 import { FAULTS, type Symptom } from './faults.js'
 import type { Render } from './renderer.js'
 import type { StopTokens } from './stop-tokens.js'

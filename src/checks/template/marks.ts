@@ -1,6 +1,6 @@
 import { isRecord, toJson } from '../../core/values.js'
-import { REASONING_FIELDS, type Conversation, type Message } from '../../prompts/rows.js'
-import { hasCalls, parsed, withFunction } from '../../prompts/tool-calls.js'
+import { REASONING_FIELDS, type Conversation, type Message } from '../../data/messages.js'
+import { hasCalls, parsed, withFunction } from '../../data/tool-calls.js'
 
 /**
  * A word that is put into one piece of a conversation. If it does not come out of the template, then changing that

@@ -1,3 +1,4 @@
+import type { Conversation } from '../../data/messages.js'
 import {
   FIELD_REASONING,
   INLINE_REASONING,
@@ -7,8 +8,7 @@ import {
   TOOL,
   TOOL_FORMS,
   TURNS,
-} from '../../prompts/probe-conversations.js'
-import type { Conversation } from '../../prompts/rows.js'
+} from '../../templates/probe-conversations.js'
 import { examine, type Bench, type Examined } from './examine.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'

@@ -1,5 +1,5 @@
-import type { Conversation } from '../../prompts/rows.js'
-import { TemplateError, type ChatTemplate } from '../../prompts/template/index.js'
+import type { Conversation } from '../../data/messages.js'
+import { TemplateError, type ChatTemplate } from '../../templates/jinja/index.js'
 
 /** The text, or why the template gives none. */
 export type Render = (conversation: Conversation, addGenerationPrompt?: boolean) => string | TemplateError

@@ -2,8 +2,8 @@ import type { Entry } from '../../core/entry.js'
 import { figure, plural } from '../../core/numbers.js'
 import { toJson } from '../../core/values.js'
 import type { ConversationsView, Turn } from '../../core/views.js'
-import { asMessages } from '../../prompts/pairs.js'
-import type { Conversation, PreferencePair } from '../../prompts/rows.js'
+import type { Conversation, PreferencePair } from '../../data/messages.js'
+import { asMessages } from '../../data/pairs.js'
 import { noteOf, turnOf } from './text.js'
 
 export type ConversationRow = ConversationsView['rows'][number]

@@ -2,7 +2,7 @@ import type { Entry } from '../../core/entry.js'
 import { figure, plural } from '../../core/numbers.js'
 import { seededRandom } from '../../core/random.js'
 import type { PredictionRow, PredictionsView } from '../../core/views.js'
-import type { Prediction } from '../../prompts/predictions.js'
+import type { Prediction } from '../../data/predictions.js'
 import { noteOf, shorten, turnOf } from './text.js'
 
 const BAND = 300

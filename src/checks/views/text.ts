@@ -3,7 +3,7 @@ import { onBoundary } from '../../core/quote.js'
 import { countText } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import type { Turn } from '../../core/views.js'
-import { reasoningOf, textOf, type Message } from '../../prompts/rows.js'
+import { reasoningOf, textOf, type Message } from '../../data/messages.js'
 
 const [HEAD, TAIL] = [3000, 1000]
 

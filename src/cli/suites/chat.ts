@@ -1,5 +1,5 @@
-import { conversations } from '../../prompts/conversations/index.js'
-import { chatTemplate } from '../../prompts/formats/chat-template.js'
+import { conversations } from '../../data/conversations/index.js'
+import { chatTemplate } from '../../formats/chat-template.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
 import { addContract, addPreset, lengthLimit, openSet, type Job } from './shared.js'

@@ -1,6 +1,6 @@
 import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
-import { templateOf } from '../../prompts/template/index.js'
+import { templateOf } from '../../templates/jinja/index.js'
 import { ENCODING_NAMES } from '../../tokenizers/files/encodings.js'
 import { load, type TokenizerOptions } from '../../tokenizers/load.js'
 import type { Flags } from '../arguments.js'

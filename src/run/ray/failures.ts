@@ -1,7 +1,7 @@
-import type { Interpreter } from '../../batches/python/interpreter.js'
-import { lastLines } from '../../batches/python/process.js'
 import { InputError } from '../../core/errors.js'
 import { VERSION } from '../../core/version.js'
+import type { Interpreter } from '../../io/python/interpreter.js'
+import { lastLines } from '../../io/python/process.js'
 import type { Failure } from './protocol.js'
 
 export interface Scene {

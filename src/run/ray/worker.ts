@@ -1,13 +1,13 @@
 // One task, on a node. It reads an order from stdin, and writes its answer as the last line of stdout.
 import { stat } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
-import type { Shard } from '../../batches/shards/shard.js'
 import type { ScanOptions } from '../../checks/shards/result.js'
 import { scanShard } from '../../checks/shards/scan.js'
 import { createContext } from '../../core/context.js'
 import { codeOf, InputError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
 import { VERSION } from '../../core/version.js'
+import type { Shard } from '../../io/shards/shard.js'
 import { measureFile, type FileInput } from '../../tokenizers/statistics/remote.js'
 import { packError, type Answer, type Order } from './protocol.js'
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { refuseLfsPointer, refuseWebPage } from '../../sources/detect.js'
+import { refuseLfsPointer, refuseWebPage } from '../../io/detect.js'
 import type { Role } from '../special.js'
 import { readRules, type Rules } from './charsmap.js'
 import { refusal } from './conversion.js'

@@ -1,0 +1,150 @@
+import { statSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { letTimersRun, type RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
+import { InputError, UsageError } from '../core/errors.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { checkArgument, checkOptions, is, rule } from '../core/options.js'
+import { isRecord } from '../core/values.js'
+import { fold } from '../io/arrays/field-names.js'
+import { hasDims } from '../io/arrays/tensor.js'
+import { displayPath, toPath, unreadable } from '../io/paths.js'
+import { died, raised, refused, type Scene } from '../io/python/failures.js'
+import { readFrames } from '../io/python/frames.js'
+import { findInterpreter } from '../io/python/interpreter.js'
+import { PythonProcess } from '../io/python/process.js'
+import type { BatchSettings } from './batch.js'
+import { BATCH_RULES, checkFieldNames } from './batches.js'
+
+export interface PythonLoaderOptions extends BatchSettings {
+  /** An interpreter, an environment's folder, or a command. Default: the active environment, `.venv`, then `PATH`. */
+  python?: string | URL
+  /** The function's keyword arguments, as JSON. */
+  args?: Record<string, unknown>
+  /** Added to this process's environment. `undefined` removes a variable. */
+  env?: Record<string, string | undefined>
+  /** Where Python runs, and where relative paths start. Default: the current folder. */
+  cwd?: string | URL
+  /** Names for the parts of a tuple, in order. */
+  columns?: readonly string[]
+}
+
+interface Target {
+  description: string
+  cwd: string
+  file: string | null
+  module: string | null
+  name: string
+}
+
+const BRIDGE = fileURLToPath(new URL('../io/python/bridge.py', import.meta.url))
+const TARGET = /^(?:(.+\.py)|([\p{ID_Continue}.]+)):(\p{ID_Continue}+)$/u
+
+function isJson(value: unknown): boolean {
+  if (Array.isArray(value)) return value.every(isJson)
+  if (!isRecord(value)) return value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value)
+  const isPlain = Object.prototype.toString.call(value) === '[object Object]'
+  return isPlain && Object.values(value).every((each) => each === undefined || isJson(each))
+}
+
+/** What the iterable of a Python function yields. Each reading starts Python, and stops it again. */
+export function pythonLoader<T extends object = Record<string, unknown>>(
+  target: string,
+  options: PythonLoaderOptions = {},
+): Handle<T> {
+  checkArgument('pythonLoader', 'the target', target, is.string)
+  checkOptions('pythonLoader', options, {
+    python: is.path,
+    args: rule('an object of JSON values', (value) => isRecord(value) && isJson(value)),
+    env: rule(
+      'an object of strings',
+      (value) =>
+        isRecord(value) && Object.values(value).every((each) => each === undefined || typeof each === 'string'),
+    ),
+    cwd: is.path,
+    columns: is.strings,
+    ...BATCH_RULES,
+  })
+  checkFieldNames('pythonLoader', options)
+  const [, file, module = null, name] = TARGET.exec(target) ?? []
+  if (name === undefined)
+    throw new UsageError("pythonLoader: name a file and a function in it, as in 'train/data.py:make_loader'.")
+  const cwd = resolve(toPath(options.cwd ?? '.'))
+  const path = file === undefined ? null : resolve(cwd, file)
+  const description = `${path === null ? module : displayPath(path)}:${name}`
+  const { fields, padId, ignoreIndex } = options
+  return createHandle({
+    description,
+    traits: { fields, padId, ignoreIndex, inPython: true },
+    fingerprint: () => Promise.resolve(undefined),
+    read: (context) => read({ description, cwd, file: path, module, name }, options, context) as Chunks<T>,
+  })
+}
+
+async function* read(
+  { description, cwd, ...target }: Target,
+  { python, args = {}, columns, ...options }: PythonLoaderOptions,
+  context: RunContext,
+): Chunks<unknown> {
+  for (const path of [cwd, target.file ?? cwd]) {
+    try {
+      statSync(path)
+    } catch (error) {
+      throw unreadable(displayPath(path), error)
+    }
+  }
+  const { signal } = context
+  const env = { ...process.env, ...options.env }
+  const folders = [target.file === null ? cwd : dirname(target.file), cwd]
+  const interpreter = findInterpreter(python && toPath(python), { cwd, folders, env })
+  const fields = context.columns?.map(fold) ?? null
+  // A step of the user's that follows asks for all fields, and has to be timed from this side.
+  const timed = context.timed === 'loader'
+  const count = (timed && fields && context.counted) || null
+  const whySent = count ? 'The ids of these batches cannot be counted in Python' : 'A map or filter follows the loader'
+
+  signal?.throwIfAborted()
+  const request = { ...target, args, columns: columns ?? null, fields, count }
+  const running = new PythonProcess({ python: interpreter.path, script: BRIDGE, cwd, env }, request)
+  const kill = (): void => running.kill()
+  signal?.addEventListener('abort', kill)
+  let batch = 0
+  const scene = async (): Promise<Scene> => {
+    await running.stop()
+    return { target: description, interpreter, delivered: batch, output: running.output }
+  }
+  try {
+    for await (const frame of readFrames(running.stdout)) {
+      await letTimersRun(signal)
+      if (frame.kind === 'end') return
+      if (frame.kind === 'error') throw raised(frame, await scene())
+      if (frame.kind === 'refusal') throw refused(frame, await scene())
+      if (frame.kind === 'item') {
+        if (fields) refuseLongTuple(frame.value, batch)
+        if (timed) context.notes.add(`${whySent}, so the time includes sending each batch to Node.`)
+        yield [{ value: frame.value, location: { batch: batch++ } }]
+        continue
+      }
+      if (frame.timings.length > 0) context.notes.add('Timed inside Python.')
+      for (let i = 0; i < frame.timings.length; i += 3) {
+        const [ms, tokens, real] = frame.timings.slice(i, i + 3) as [number, number, number | null]
+        yield [{ value: {}, location: { batch: batch++ }, timing: { ms, tokens, real: real ?? undefined } }]
+      }
+    }
+    signal?.throwIfAborted()
+    const ending = await scene()
+    throw died(await running.ended, ending)
+  } finally {
+    await running.stop()
+    signal?.removeEventListener('abort', kill)
+  }
+}
+
+function refuseLongTuple(value: unknown, batch: number): void {
+  if (!Array.isArray(value) || value.length <= 2 || !value.every(hasDims)) return
+  throw new InputError(`This batch is a tuple of ${value.length} tensors, and nothing says which is which.`, {
+    location: { batch },
+    fix: "Name them in order: pythonLoader(target, { columns: ['input_ids', 'attention_mask', 'labels'] }).",
+  })
+}

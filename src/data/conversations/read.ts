@@ -1,0 +1,131 @@
+import type { RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
+import { InputError } from '../../core/errors.js'
+import type { Feed } from '../../core/feed.js'
+import type { Location } from '../../core/location.js'
+import { quote } from '../../core/quote.js'
+import { isRecord } from '../../core/values.js'
+import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
+import type { Conversation } from '../messages.js'
+import { textCell, unpack, without } from './cells.js'
+import { Chains, idOf } from './chains.js'
+import { NO_ANSWER } from './faults.js'
+import { besideMessages, readMessages } from './messages.js'
+import { readRound, withSystem, type Piece } from './rounds.js'
+import { IDS, PARENTS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { oasstMessage, readTree } from './trees.js'
+
+const SYSTEMS = ['system', 'system_prompt']
+/** Options whose column a single row may lack. */
+const SPARSE = ['system', 'answer', 'id', 'parentId'] as const
+
+export async function* readConversations(
+  feed: Feed<unknown>,
+  named: ConversationColumns,
+  context: RunContext,
+): Chunks<Conversation> {
+  const reader = new RowReader(named)
+  const unseen = new Set(SPARSE.filter((option) => named[option] !== undefined))
+  let first: Entry<Row> | undefined
+  try {
+    for await (const chunk of feed.read({ ...context, columns: undefined })) {
+      let out: Entry<Conversation>[] = []
+      // What came before a skipped or a broken row is delivered first, so that a row past a `take` is not reported.
+      for (const item of chunk) {
+        let made: Entry<Conversation>[] | undefined
+        try {
+          const entry = asRow(item)
+          first ??= entry
+          for (const option of unseen) if (findColumn(entry.value, named[option]!) !== undefined) unseen.delete(option)
+          made = reader.read(entry)
+        } catch (error) {
+          if (out.length > 0) yield out
+          throw error
+        }
+        if (made) {
+          for (const each of made) out.push(each)
+          continue
+        }
+        if (out.length > 0) yield out
+        out = []
+        context.faults.add(NO_ANSWER, item.location)
+      }
+      if (out.length > 0) yield out
+    }
+  } finally {
+    for (const option of unseen) context.notes.add(`No row that was read has the column ${quote(named[option]!)}.`)
+  }
+  const [lacking] = unseen
+  if (first && lacking) {
+    const fix = `No other row has it either. Check the option ${lacking}.`
+    throw missingColumn(first.value, named[lacking]!, first.location, fix, lacking)
+  }
+  yield* reader.chains.read(named.chains === 'every-round', context)
+}
+
+class RowReader {
+  readonly chains = new Chains()
+  private afterRound = false
+  /** The last row that had an id, and was given out as a whole conversation. */
+  private unlinked: Location | undefined
+
+  constructor(private readonly named: ConversationColumns) {}
+
+  /** The conversations that this row completes. Undefined if it has no answer. */
+  read(entry: Entry<Row>): Entry<Conversation>[] | undefined {
+    const { named } = this
+    const { value: row, location } = entry
+    const shape = shapeOf(row, named, location, this.afterRound)
+    this.afterRound = shape.kind === 'round'
+    if (shape.kind === 'tree') return readTree(entry, named.chains === 'every-round')
+    const place = { location, row: entry.row ?? row }
+    const whole = ({ system, messages, columns }: Piece): Entry<Conversation>[] => [
+      { value: { ...columns, messages: withSystem(system, messages) }, ...place },
+    ]
+    const system = pickColumn(row, named.system, SYSTEMS)
+    if (shape.kind === 'messages') return whole(readListed(row, shape.messages, system, location))
+
+    const piece =
+      shape.kind === 'round'
+        ? readRound(row, shape, system, location)
+        : {
+            system: textCell(row, system, location),
+            messages: [oasstMessage(row[shape.role], row[shape.text])],
+            columns: without(row, [shape.role, shape.text, system]),
+          }
+    if (!piece) return undefined
+    const [id, parent] = [pickColumn(row, named.id, IDS), pickColumn(row, named.parentId, PARENTS)]
+    const parentId = parent === undefined ? undefined : row[parent]
+    if (shape.kind === 'round' && (parent ?? named.parentId) === undefined && !this.chains.started) {
+      if (id !== undefined) this.unlinked = location
+      return whole(piece)
+    }
+    if (idOf(parentId) !== undefined) this.checkLinkable(entry, id, parent!)
+    this.chains.add(piece, place, id === undefined ? undefined : row[id], parentId)
+    return []
+  }
+
+  private checkLinkable({ value, location }: Entry<Row>, id: string | undefined, parent: string): void {
+    if (id === undefined && this.named.id === undefined)
+      throw missingColumn(value, 'id', location, 'It has a parent, so name the column of ids with the option id.')
+    if (this.unlinked && this.unlinked.file === location.file) {
+      throw new InputError(
+        'This row names a parent, but the first rows lack that column and were not read as chains.',
+        {
+          location,
+          fix: `Say that the rows are chained: conversations(source, { parentId: '${parent}' }).`,
+        },
+      )
+    }
+  }
+}
+
+function readListed(row: Row, column: string, system: string | undefined, location: Location): Piece {
+  const list = unpack(row[column])
+  const isShareGpt = Array.isArray(list) && isRecord(list[0]) && list[0].from != null
+  return {
+    system: textCell(row, system, location),
+    messages: readMessages({ [column]: list }, column, location),
+    columns: besideMessages(without(row, [column, system]), location, isShareGpt),
+  }
+}

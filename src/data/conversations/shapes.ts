@@ -1,0 +1,98 @@
+import { InputError } from '../../core/errors.js'
+import type { Location } from '../../core/location.js'
+import { listSome, quote } from '../../core/quote.js'
+import { isRecord } from '../../core/values.js'
+import { findColumn, missingColumn, type Row } from '../../io/columns.js'
+import { isEmptyCell } from './cells.js'
+
+export interface ConversationColumns {
+  /** The column that holds a list of messages. */
+  messages?: string
+  /** The column that holds the system text. In a chain, only that of the first round is used. */
+  system?: string
+  /** Several columns are joined by a blank line, empty ones too. */
+  prompt?: string | readonly string[]
+  answer?: string
+  id?: string
+  /** The column that holds the id of the row before this one. */
+  parentId?: string
+  /** `complete` (default): a conversation for each row that is nobody's parent. `every-round`: one for each answer. */
+  chains?: 'complete' | 'every-round'
+}
+
+/** A row that is one round. All columns here are the row's own keys. */
+export interface RoundShape {
+  kind: 'round'
+  prompt: string[]
+  /** Alpaca's, which joins the prompt only if it is not empty. */
+  input?: string
+  answer: string | undefined
+}
+
+export type Shape =
+  | { kind: 'messages'; messages: string }
+  | { kind: 'tree' }
+  | { kind: 'message'; role: string; text: string }
+  | RoundShape
+
+const MESSAGES = ['messages', 'conversations', 'conversation']
+const PROMPTS = ['instruction', 'prompt', 'question', 'query', 'input']
+const ANSWERS = ['output', 'completion', 'response', 'answer']
+export const IDS = ['message_id', 'user_message_id', 'id']
+export const PARENTS = ['parent_id', 'parent_message_id', 'parentId']
+
+/** The row's key for the column that the user named, or else for the first of the usual names. */
+export function pickColumn(row: Row, named: string | undefined, usual: readonly string[]): string | undefined {
+  if (named !== undefined) return findColumn(row, named)
+  for (const name of usual) if (Object.hasOwn(row, name)) return name
+  for (const key of Object.keys(row)) if (usual.includes(key.trim().toLowerCase())) return key
+  return undefined
+}
+
+/** After a row that was a round, one that lacks only the answer's column is a round too. */
+export function shapeOf(row: Row, named: ConversationColumns, location: Location, afterRound: boolean): Shape {
+  if (named.messages !== undefined) {
+    const messages = findColumn(row, named.messages)
+    if (messages === undefined)
+      throw missingColumn(row, named.messages, location, 'Check the option messages.', 'messages')
+    return { kind: 'messages', messages }
+  }
+  let messages: string | undefined
+  if (named.prompt === undefined && named.answer === undefined) {
+    messages = pickColumn(row, undefined, MESSAGES)
+    if (messages !== undefined && !isEmptyCell(row[messages])) return { kind: 'messages', messages }
+    if (isRecord(row.prompt) && 'text' in row.prompt && 'role' in row.prompt) return { kind: 'tree' }
+    const [role, text] = [findColumn(row, 'role'), pickColumn(row, undefined, ['text', 'content'])]
+    if (role !== undefined && text !== undefined && pickColumn(row, named.id, IDS) !== undefined)
+      return { kind: 'message', role, text }
+  }
+  const round = roundOf(row, named, location)
+  if (round && (round.answer !== undefined || named.answer !== undefined || afterRound)) return round
+  if (messages !== undefined) return { kind: 'messages', messages }
+  const columns = Object.keys(row).map((key) => quote(key))
+  throw new InputError('This row is not a conversation of any shape that is known.', {
+    location,
+    evidence: `Its columns: ${listSome(columns, 20) || 'none'}`,
+    fix:
+      'chosen' in row
+        ? `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`
+        : `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`,
+    options: 'chosen' in row ? ['messages'] : ['messages', 'prompt', 'answer'],
+  })
+}
+
+function roundOf(row: Row, named: ConversationColumns, location: Location): RoundShape | undefined {
+  const answer = pickColumn(row, named.answer, ANSWERS)
+  if (named.prompt !== undefined) {
+    const prompt = [named.prompt].flat().map((name) => {
+      const key = findColumn(row, name)
+      if (key === undefined) throw missingColumn(row, name, location, 'Check the option prompt.', 'prompt')
+      return key
+    })
+    return { kind: 'round', prompt, answer }
+  }
+  const prompt = pickColumn(row, undefined, PROMPTS)
+  if (prompt === undefined) return undefined
+  const input = prompt.toLowerCase() === 'instruction' ? pickColumn(row, undefined, ['input', 'context']) : undefined
+  return { kind: 'round', prompt: [prompt], input: input === answer ? undefined : input, answer }
+}

@@ -1,0 +1,47 @@
+import type { Entry } from '../core/entry.js'
+import { transform, withStep, type Feed } from '../core/feed.js'
+import { besideMessages } from './conversations/messages.js'
+import { withOrigin } from './conversations/origin.js'
+import type { Conversation, Message, PreferencePair } from './messages.js'
+import { asMessages, asPair } from './pairs.js'
+
+type SideName = 'chosen' | 'rejected'
+
+/** Rows as pairs. Those that are pairs already stay as they are. */
+export function pairsOf(feed: Feed<unknown>): Feed<PreferencePair> {
+  return {
+    ...feed,
+    read: (context) => transform(feed.read({ ...context, columns: undefined }), (entry) => asPair(entry)),
+  }
+}
+
+export function isPlainPair({ chosen, rejected }: PreferencePair): boolean {
+  return typeof chosen === 'string' && typeof rejected === 'string'
+}
+
+/** The chosen conversations, and the rejected ones. */
+export function conversationsOfSides(pairs: Feed<PreferencePair>): Feed<Conversation>[] {
+  return [conversationsOfSide(pairs, 'chosen'), conversationsOfSide(pairs, 'rejected')]
+}
+
+/** One side of each pair of messages as a whole conversation, with the prompt once. */
+function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
+  function asConversation({ value: pair, location, row }: Entry<PreferencePair>): Entry<Conversation> | undefined {
+    const own = asMessages(pair[name], 'assistant')
+    // An empty side is the fault of the pair.
+    if (isPlainPair(pair) || own.length === 0) return undefined
+    const prompt = asMessages(pair.prompt, 'user')
+    const bringsPrompt =
+      own[0]!.role !== 'assistant' && (typeof pair.prompt === 'string' || own[0]!.role === prompt[0]?.role)
+    const placed = (messages: Message[], column: string): Message[] =>
+      messages.map((message, i) => withOrigin(message, { location, path: `${column}[${i}]` }))
+    const messages = [...placed(bringsPrompt ? [] : prompt, 'prompt'), ...placed(own, name)]
+    const { tools, chat_template_kwargs } = pair
+    return { value: { ...besideMessages({ tools, chat_template_kwargs }, location), messages }, location, row }
+  }
+  return {
+    ...pairs,
+    description: withStep(pairs, `${name} sides`),
+    read: (context) => transform(pairs.read(context), asConversation),
+  }
+}

@@ -1,0 +1,106 @@
+import type { Entry } from '../core/entry.js'
+import { InputError } from '../core/errors.js'
+import { asPythonPrints } from '../core/python/print.js'
+import { quote } from '../core/quote.js'
+import { strip } from '../core/text.js'
+import { isRecord, kindOf } from '../core/values.js'
+import { findColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
+
+export interface QuestionFields {
+  /** The column of the question. Default: `question`. */
+  question?: string
+  /** The column of the answer, or of a list of them. Default: `answers`, else `answer`. */
+  answer?: string
+  /** The column of the passage, or of a list of them. Default: `sub-paragraphs`, `sub_paragraph` or `context`. */
+  context?: string
+  /** `gold` (default) is the row's own passage, `retrieved` its `ctxs`, `bert` its `bert_pretrain_corpus_neighbours`. */
+  neighborSource?: 'gold' | 'retrieved' | 'bert'
+  /** False leaves NewsQA's column `sub_paragraph` unread. */
+  fixNewsqa?: boolean
+  /** Take the answer from `longform_answer`, and skip the rows without one. */
+  longform?: boolean
+  /** Read no answer. */
+  inferenceOnly?: boolean
+}
+
+/** A null counts as absent: in a table, it is what a row has in the columns of other rows. */
+function cell(row: Row, name: string): unknown {
+  const key = findColumn(row, name)
+  return key === undefined ? undefined : (row[key] ?? undefined)
+}
+
+function wrongKind({ location }: Entry<Row>, column: string, value: unknown, wanted: string): InputError {
+  return new InputError(`The column ${quote(column)} holds ${kindOf(value)} where ${wanted} should be.`, {
+    location,
+    fix: 'Mend the row, or leave such rows out: questions(dataset(source).filter((row) => ...)).',
+  })
+}
+
+function asText(entry: Entry<Row>, column: string, value: unknown): string {
+  if (typeof value === 'string') return value
+  throw wrongKind(entry, column, value, 'text')
+}
+
+function readList(entry: Entry<Row>, column: string, fix: string): unknown[] {
+  const value = readColumn(entry.value, column, entry.location, fix)
+  if (Array.isArray(value)) return value
+  throw wrongKind(entry, column, value, 'a list')
+}
+
+export function readQuestion(entry: Entry<Row>, { question: column = 'question' }: QuestionFields): string {
+  const fix = `Name the column that holds the question, as in questions(source, { question: 'query' }).`
+  const question = asText(entry, column, readColumn(entry.value, column, entry.location, fix, 'question'))
+  if (entry.value.qa_type !== 'multi_choice_qa') return question
+  const choices = readList(entry, 'multichoice_options', 'A row whose qa_type is multi_choice_qa needs it.').map(
+    (choice, i) => `(${String.fromCharCode(65 + i)}) ${asPythonPrints(choice)}`,
+  )
+  return `${question}\nChoose one based on the following options: ${choices.join(' ')}`
+}
+
+/** Empty for a row that is to be skipped. */
+export function readAnswers(entry: Entry<Row>, { answer, longform }: QuestionFields, notes: Set<string>): string[] {
+  const { value: row, location } = entry
+  const column = answer ?? (longform ? 'longform_answer' : cell(row, 'answers') === undefined ? 'answer' : 'answers')
+  const value = cell(row, column)
+  if (value === undefined && longform) return []
+  if (findColumn(row, column) === undefined) {
+    if (answer === undefined && findColumn(row, 'answers') !== undefined) return []
+    const fix = `Name the column that holds the answer, as in { answer: 'label' }, or give { inferenceOnly: true }.`
+    throw missingColumn(row, column, location, fix, 'answer')
+  }
+  const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
+  if (Array.isArray(list))
+    return list.map((each) => (isRecord(each) ? strip(asText(entry, column, each.text)) : asPythonPrints(each)))
+  if (value === undefined || isRecord(value))
+    notes.add(`Where ${quote(column)} holds ${kindOf(value ?? null)}, the answer is what Python prints for that.`)
+  return [asPythonPrints(value)]
+}
+
+export function readNeighbors(entry: Entry<Row>, fields: QuestionFields): string[] {
+  const { value: row, location } = entry
+  const write = (column: string, title: unknown, source: unknown): string =>
+    `title: ${asPythonPrints(title ?? '')}, source: ${asText(entry, column, source)}`
+  const fix = `neighborSource: '${fields.neighborSource}' reads it. Choose another source, or add the column.`
+  if (fields.neighborSource === 'bert') {
+    const column = 'bert_pretrain_corpus_neighbours'
+    return readList(entry, column, fix).map((each) => `source: ${asText(entry, column, each)}`)
+  }
+  const passage = (column: string, each: unknown, title?: unknown): string =>
+    isRecord(each) ? write(column, each.title, each.text) : write(column, title, each)
+  if (fields.neighborSource === 'retrieved') return readList(entry, 'ctxs', fix).map((each) => passage('ctxs', each))
+
+  if (fields.context === undefined) {
+    const gold = cell(row, 'sub-paragraphs')
+    if (Array.isArray(gold) && gold.length === 2) return [write('sub-paragraphs', gold[0], gold[1])]
+    if (Array.isArray(gold)) throw wrongKind(entry, 'sub-paragraphs', gold, 'just a title and a source')
+    if (gold !== undefined) return [write('sub-paragraphs', '', gold)]
+    const news = fields.fixNewsqa === false ? undefined : cell(row, 'sub_paragraph')
+    if (news !== undefined) return [write('sub_paragraph', '', news)]
+  }
+  const column = fields.context ?? 'context'
+  const context = fields.context
+    ? readColumn(row, column, location, 'Check the option context.', 'context')
+    : cell(row, column)
+  if (context == null) return [write(column, '', '')]
+  return [context].flat().map((each) => passage(column, each, cell(row, 'title')))
+}

@@ -1,0 +1,60 @@
+import type { Entry } from '../core/entry.js'
+import { InputError } from '../core/errors.js'
+import type { Location } from '../core/location.js'
+import { quote, quoteSome } from '../core/quote.js'
+import { isRecord, kindOf } from '../core/values.js'
+
+export type Row = Record<string, unknown>
+
+/** The row's own key for a column: the name itself, or else the only key that differs from it just in case. */
+export function findColumn(row: Row, name: string): string | undefined {
+  if (Object.hasOwn(row, name)) return name
+  const alike = Object.keys(row).filter((key) => key.trim().toLowerCase() === name.toLowerCase())
+  return alike.length === 1 ? alike[0] : undefined
+}
+
+/** Whether the row has the column, with one value in it: not a list or a map, as a whole file's column would be. */
+export function holdsValue(row: Row, name: string): boolean {
+  const cell = row[findColumn(row, name) ?? name]
+  return cell !== undefined && (cell === null || typeof cell !== 'object' || ArrayBuffer.isView(cell))
+}
+
+/** `options` are those that the fix advises. */
+export function missingColumn(
+  row: Row,
+  name: string,
+  location: Location,
+  fix: string,
+  ...options: string[]
+): InputError {
+  // The names are evidence: in a CSV file that lacks its header, they are the first row's text.
+  const evidence = `Its columns: ${quoteSome(Object.keys(row), 20)}`
+  return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix, options })
+}
+
+export function readColumn(row: Row, name: string, location: Location, fix: string, ...options: string[]): unknown {
+  const key = findColumn(row, name)
+  if (key === undefined) throw missingColumn(row, name, location, fix, ...options)
+  return row[key]
+}
+
+const CONTENT = /^(text|content|question|query|prompt|instruction|input|messages|conversations?|chosen)$/i
+
+/** Whether a usual column holds text or messages, which makes an object a row whatever else it has. */
+export function hasContent(row: Row): boolean {
+  return Object.entries(row).some(([key, value]) => CONTENT.test(key) && (typeof value === 'string' || isTurns(value)))
+}
+
+export function isTurns(value: unknown): boolean {
+  return Array.isArray(value) && isRecord(value[0]) && ('role' in value[0] || 'from' in value[0])
+}
+
+export function asRow(entry: Entry<unknown>): Entry<Row> {
+  const { value, location } = entry
+  if (isRecord(value)) return entry as Entry<Row>
+  if (typeof value === 'string') return { ...entry, value: { text: value } }
+  throw new InputError(`This row is ${kindOf(value)}, not an object.`, {
+    location,
+    fix: 'Write each row as an object, such as {"text": "..."}.',
+  })
+}

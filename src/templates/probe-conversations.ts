@@ -1,0 +1,61 @@
+// Conversations of our own, with which a template is tried.
+import { REASONING_FIELDS, type Conversation, type Message } from '../data/messages.js'
+
+const user = (content: Message['content']): Message => ({ role: 'user', content })
+const answer = (content: Message['content'], more?: object): Message => ({ role: 'assistant', content, ...more })
+const thinking = (text: string): object => Object.fromEntries(REASONING_FIELDS.map((field) => [field, text]))
+
+const [ASK, SAY] = ['When does the first ferry leave?', 'At ten past six.']
+const [ASK_AGAIN, SAY_AGAIN] = ['And the one after it?', 'Forty minutes later.']
+const [THINK, THINK_AGAIN] = ['The timetable starts at 6:10.', 'The next line says 6:50.']
+
+export const TOOL = {
+  type: 'function',
+  function: {
+    name: 'find_ferry',
+    description: 'Finds the first ferry from a harbour.',
+    parameters: {
+      type: 'object',
+      properties: { harbour: { type: 'string', description: 'Where it leaves from.' } },
+      required: ['harbour'],
+    },
+  },
+}
+
+function withTools(given: unknown, content: Pick<Message, 'content'>): Conversation {
+  // Nine letters and digits, which some templates insist on.
+  const id = 'ferry0001'
+  const call = { id, type: 'function', function: { name: TOOL.function.name, arguments: given } }
+  return {
+    tools: [TOOL],
+    messages: [
+      user(ASK),
+      { role: 'assistant', ...content, tool_calls: [call] },
+      { role: 'tool', tool_call_id: id, name: TOOL.function.name, content: '06:10' },
+      answer(SAY),
+    ],
+  }
+}
+
+export const PLAIN = [user(ASK), answer(SAY)]
+export const TURNS = [...PLAIN, user(ASK_AGAIN), answer(SAY_AGAIN)]
+export const SYSTEM = [{ role: 'system', content: 'You work at the harbour office.' }, ...PLAIN]
+export const PARTS = [user([{ type: 'text', text: ASK }]), answer([{ type: 'text', text: SAY }])]
+export const INLINE_REASONING = [
+  user(ASK),
+  answer(`<think>\n${THINK}\n</think>\n\n${SAY}`),
+  user(ASK_AGAIN),
+  answer(`<think>\n${THINK_AGAIN}\n</think>\n\n${SAY_AGAIN}`),
+]
+export const FIELD_REASONING = [
+  user(ASK),
+  answer(SAY, thinking(THINK)),
+  user(ASK_AGAIN),
+  answer(SAY_AGAIN, thinking(THINK_AGAIN)),
+]
+/** The first is the form that transformers documents. */
+export const TOOL_FORMS: [name: string, Conversation][] = [
+  ['tools with object arguments', withTools({ harbour: 'Leith' }, { content: '' })],
+  ['tools with string arguments', withTools('{"harbour": "Leith"}', { content: '' })],
+  ['tools with no content', withTools('{"harbour": "Leith"}', {})],
+]
