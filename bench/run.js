@@ -7,6 +7,8 @@ const BENCHMARKS = [
   'speed',
   'scale',
   'memory',
+  'reads',
+  'faults',
   'shared-pass',
   'reading',
   'shards',

@@ -4,22 +4,23 @@ import type { FaultList } from '../run/check.js'
 export const FAULTS_FILE = 'faults.jsonl'
 
 const VERSION = 1
-const LINES_AT_ONCE = 1000
+const PIECE = 2 ** 14
 
 /** The text of faults.jsonl, a piece at a time. It holds places and codes, and nothing of what the rows say. */
 export function* formatFaults(checks: { check: string; lists?: FaultList[] }[]): Generator<string> {
-  let lines: string[] = []
+  let text = ''
   for (const { check, lists = [] } of checks) {
     for (const { code, severity, places } of lists) {
-      for (const { fileRow, ...place } of eachPlace(places)) {
-        // Beside a file, `row` is the file's. The position then counts in a row that is not named.
-        const at = fileRow === undefined ? place : { file: place.file, row: fileRow, note: place.note }
-        if (lines.push(`${JSON.stringify({ version: VERSION, check, code, severity, ...at })}\n`) < LINES_AT_ONCE)
-          continue
-        yield lines.join('')
-        lines = []
+      const start = JSON.stringify({ version: VERSION, check, code, severity }).slice(0, -1)
+      for (const place of eachPlace(places)) {
+        // Beside a file without lines, `row` is the file's, and so the batch's row is not named.
+        const at = place.fileRow === undefined ? place : { file: place.file, row: place.fileRow, note: place.note }
+        text += `${start},${JSON.stringify(at).slice(1)}\n`
+        if (text.length < PIECE) continue
+        yield text
+        text = ''
       }
     }
   }
-  yield lines.join('')
+  yield text
 }

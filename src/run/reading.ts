@@ -93,10 +93,11 @@ export class SharedReading {
   }
 
   /** Passes on what the reading has found. The last to leave early also takes over what is left to verify. */
-  private tell({ faults, notes, afterReading }: RunContext): void {
+  private tell({ faults, notes, hubSources, afterReading }: RunContext): void {
     if (!this.context) return
     faults.merge(this.context.faults.counts())
     for (const note of this.context.notes) notes.add(note)
+    for (const [source, revision] of this.context.hubSources) hubSources.set(source, revision)
     if (this.readers.size === 0) for (const verify of this.context.afterReading) afterReading.add(verify)
   }
 }

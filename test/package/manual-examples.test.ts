@@ -1,4 +1,5 @@
-import { resolve } from 'node:path'
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
 import { expect, test } from 'vitest'
 import * as main from 'vitest-llm-data'
 import * as presets from 'vitest-llm-data/presets'
@@ -12,7 +13,7 @@ import { ${Object.keys(main).join(', ')} } from 'vitest-llm-data'
 import { ${Object.keys(presets).join(', ')} } from 'vitest-llm-data/presets'
 import { z } from 'zod'`
 
-const sourceOf = ({ code }) => /^\/\/ (matchers\/\S+)\n/.exec(code)?.[1]
+const sourceOf = ({ code }) => /^\/\/ (src\/\S+)\n/.exec(code)?.[1]
 const isConfig = ({ code }) => code.includes('export default')
 const needsOtherMachines = ({ code }) => /hf:\/\/|\bray\(/.test(code)
 
@@ -25,10 +26,18 @@ const examples = blocks
   }))
 const filesOf = (list) => Object.fromEntries(list.map(({ file, code }) => [file, code]))
 
-test('source that the manual quotes is as in its file', () => {
-  const quoted = blocks.filter(sourceOf)
-  expect(quoted).not.toEqual([])
-  for (const block of quoted) expect(block.code).toBe(`// ${sourceOf(block)}\n${read(sourceOf(block))}`)
+test.runIf(has.slow)('the new check that the manual shows compiles, once its code is added', async () => {
+  const [block] = blocks.filter(sourceOf)
+  const folder = folderWith({ 'tsconfig.json': { ...readJson('tsconfig.json'), include: [sourceOf(block)] } })
+  cpSync('src', `${folder}/src`, { recursive: true })
+  mkdirSync(dirname(`${folder}/${sourceOf(block)}`))
+  writeFileSync(`${folder}/${sourceOf(block)}`, block!.code)
+  writeFileSync(
+    `${folder}/src/core/codes.ts`,
+    read('src/core/codes.ts').replace('CODES = {', "$&'too-many-words': rowError,"),
+  )
+  const { status, stdout } = await run('npx', ['tsc', '--noEmit', '-p', folder])
+  expect({ status, stdout }).toEqual({ status: 0, stdout: '' })
 })
 
 test('every example compiles against the built package', async () => {

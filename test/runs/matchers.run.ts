@@ -7,6 +7,7 @@ import {
   conversations,
   corpus,
   dataset,
+  defineCheck,
   loadTokenizer,
   markerChat,
   pack,
@@ -354,6 +355,13 @@ test('toScoreAbove passes', () => expect(judged).toScoreAbove(0.6))
 test('toScoreAbove: too low', () => expect(judged).toScoreAbove(0.8, { groupBy: 'topic' }))
 test('toScoreAbove: a row without a score', () =>
   expect(predictions([{ prediction: 'Yes.', bleu: 0.4 }])).toScoreAbove(0.3))
+const noDrafts = defineCheck({
+  name: 'no drafts',
+  faults: { draft: { cause: 'A draft was exported.', fix: 'Finish it, or drop the row.' } },
+  visit: (row, flag) => row.text.includes('TODO') && flag('draft'),
+})
+test('toPassCheck passes', () => expect(dataset(`${SAMPLE}/en.jsonl`)).toPassCheck(noDrafts))
+test('toPassCheck: a row is flagged', () => expect([{ text: 'Done.' }, { text: 'TODO: write' }]).toPassCheck(noDrafts))
 const pairs = preferencePairs(`${SAMPLE}/preference/pairs.jsonl`)
 test('toBeValidPreferencePairs passes', () => expect(pairs).toBeValidPreferencePairs())
 test('toBeValidPreferencePairs: raw rows', () =>

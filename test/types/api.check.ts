@@ -5,6 +5,7 @@ import {
   batches,
   corpus,
   dataset,
+  defineCheck,
   loadTokenizer,
   onnxModel,
   measureTokenizer,
@@ -127,3 +128,17 @@ await expect(loader).toSustainThroughput(1, { on: text })
 describePretraining({ tokenizer, checks: { speed: false } })
 // @ts-expect-error no such option
 corpus('a', { column: 'body' })
+
+const advice = { cause: 'a', fix: 'b' }
+const drafts = defineCheck({ name: 'a', faults: { draft: advice }, visit: (row, flag) => row.any && flag('draft') })
+const short = defineCheck({ name: 'b', faults: { short: advice }, visit: (row: string, flag) => row || flag('short') })
+await expect(text).toPassCheck(drafts, { allow: ['draft', 'row-skipped'] })
+describePretraining({ tokenizer, also: [drafts, short], tolerate: { draft: 0.1 }, warn: ['short', 'too-slow'] })
+// @ts-expect-error the check has no such code
+defineCheck({ name: 'a', faults: { draft: advice }, visit: (_, flag) => flag('drafts') })
+// @ts-expect-error nor can it be allowed
+await expect(text).toPassCheck(drafts, { allow: ['short'] })
+// @ts-expect-error nor in a preset
+describePretraining({ tokenizer, also: [drafts], allow: ['short'] })
+// @ts-expect-error nor without any check of one's own
+describePretraining({ tokenizer, allow: ['short'] })

@@ -33,7 +33,7 @@ export const toPassCheck: Check<[check: OwnCheck<unknown>], GroupOptions> = {
     const faults = new Map(
       Object.entries(check.faults).map(([code, { severity = 'error', cause, fix }]): [string, RowFault] => [
         code,
-        { code: code as FindingCode, what: `flagged by ${check.name}`, severity, cause, fix },
+        { code: code as FindingCode, what: `flagged by ${quote(check.name)}`, severity, cause, fix },
       ]),
     )
     let noun: string | undefined
@@ -60,12 +60,16 @@ export const toPassCheck: Check<[check: OwnCheck<unknown>], GroupOptions> = {
         return callOn(
           who,
           (item) => check.visit(copyData(item), flag),
-          () => void (isOver = true),
+          (_entry, returned) => {
+            isOver = true
+            if (faults.has(returned as string))
+              throw new UsageError(`${who} returned the code ${showValue(returned)}. Call flag with it.`)
+          },
         )(entry)
       },
       finish: (_, { checked, faulty, faults: found }) => ({
         read: `${plural(checked, noun!)} from ${feed.description}`,
-        expected: `no ${noun} is flagged by ${check.name}`,
+        expected: `no ${noun} is flagged by ${quote(check.name)}`,
         measured: `${figure(faulty)} of ${plural(checked, noun!)} flagged`,
         metrics: { rows: checked, faultyRows: faulty },
         findings: found.findings(noun),

@@ -36,8 +36,11 @@ export interface OwnCheckDefinition<Item, Code extends string> {
 const OWN = Symbol.for('vitest-llm-data.check')
 
 /** For `toPassCheck`, or a preset's `also`. */
-export interface OwnCheck<Item = never, Code extends string = string> extends Readonly<OwnCheckDefinition<Item, Code>> {
-  readonly [OWN]: true
+export interface OwnCheck<Item = never, Code extends string = string> extends Readonly<
+  OwnCheckDefinition<Item, string>
+> {
+  /** Its codes. */
+  readonly [OWN]: Code[]
 }
 
 /** Options in which codes may also be those of the user's own checks. */
@@ -72,11 +75,11 @@ export function defineCheck<Item = any, Code extends string = string>(
     if (fault.ceiling !== undefined && fault.severity !== 'warning')
       throw new UsageError(`defineCheck: the ceiling of ${quote(code)} needs severity: 'warning'.`)
   }
-  return { ...definition, [OWN]: true }
+  return { ...definition, [OWN]: faults.map(([code]) => code as Code) }
 }
 
 export function isOwnCheck(value: unknown): value is OwnCheck<unknown> {
-  return (value as OwnCheck | null | undefined)?.[OWN] === true
+  return (value as OwnCheck | null | undefined)?.[OWN] !== undefined
 }
 
 export const OWN_CHECK_RULE = rule('what defineCheck() returns', isOwnCheck)
