@@ -4,15 +4,17 @@ import { escapeLine } from './quote.js'
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
 export class UsageError extends TypeError {
   override name = 'UsageError'
-  readonly #options: readonly string[]
 
-  constructor(message: string, { options = [] }: Pick<InputErrorDetails, 'options'> = {}) {
+  constructor(
+    message: string,
+    readonly details: Pick<InputErrorDetails, 'options'> = {},
+  ) {
     super(message)
-    this.#options = options
   }
 
-  get details(): Pick<InputErrorDetails, 'options'> {
-    return { options: this.#options }
+  /** Vitest would print any other field. */
+  toJSON(): object {
+    return { name: this.name, message: this.message, stack: this.stack }
   }
 }
 
@@ -35,16 +37,17 @@ const FILE_NAME = /^[^\s@]+\.(jsonl?|txt|[ct]sv|parquet|arrow|gz|zst|bin|npy|mod
 /** The data or the tokenizer cannot be read, or there is nothing to check. */
 export class InputError extends Error {
   override name = 'InputError'
-  /** Where the input is at fault. Vitest passes these two on to reporters, and does not print them. */
+  /** Where the input is at fault. */
   readonly fileName: string | undefined
   readonly lineNumber: number | undefined
-  readonly #problem: string
-  readonly #details: InputErrorDetails
   readonly #safe: string
   readonly #redacted: string
   readonly #evidence: string | undefined
 
-  constructor(problem: string, details: InputErrorDetails = {}) {
+  constructor(
+    readonly problem: string,
+    readonly details: InputErrorDetails = {},
+  ) {
     const { location, evidence, mayBeText, fix, more = [], cause } = details
     const place = location && formatLocation(location)
     const lines = Array.isArray(evidence) ? evidence : evidence ? [evidence] : []
@@ -53,8 +56,6 @@ export class InputError extends Error {
         .flatMap((line) => (line ? [escapeLine(line)] : []))
         .join('\n')
     super(write(place, lines), cause === undefined ? undefined : { cause: printable(cause) })
-    this.#problem = problem
-    this.#details = details
     this.#safe = write(place, [])
     const isText = mayBeText && !FILE_NAME.test(place ?? '')
     this.#redacted = write(isText ? 'A path that was given' : place, [])
@@ -63,13 +64,10 @@ export class InputError extends Error {
     this.#evidence = lines.join(' ') || undefined
   }
 
-  // Not plain fields, which Vitest would print.
-  get problem(): string {
-    return this.#problem
-  }
-
-  get details(): InputErrorDetails {
-    return this.#details
+  /** Vitest passes these on to reporters, and would print any other field. */
+  toJSON(): object {
+    const { name, message, stack, cause, fileName, lineNumber } = this
+    return { name, message, stack, cause, fileName, lineNumber }
   }
 
   /** The message, taken apart into its evidence and the rest. `redacted` also lacks a path that may be text. */

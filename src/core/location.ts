@@ -27,11 +27,12 @@ export interface Stretch {
 
 /** `data/a.jsonl:17, character 3`, or `batch 2, row 0, position 5`. */
 export function formatLocation(location: Location): string {
-  const { file, line } = location
+  const { file, line, fileRow } = location
   const parts = file === undefined ? [] : [line === undefined ? file : `${file}:${line}`]
-  if (location.fileRow !== undefined) parts.push(`row ${location.fileRow}`)
+  if (fileRow !== undefined) parts.push(`row ${fileRow}`)
   for (const key of ['batch', 'row', 'position', 'character'] as const) {
-    if (location[key] !== undefined) parts.push(`${key} ${location[key]}`)
+    if (location[key] !== undefined)
+      parts.push(`${key === 'batch' && fileRow !== undefined ? 'in ' : ''}${key} ${location[key]}`)
   }
   return parts.join(', ')
 }

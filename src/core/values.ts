@@ -22,13 +22,11 @@ export function copyData<T>(value: T): T {
   if (Array.isArray(value)) return value.map(copyData) as T
   if (ArrayBuffer.isView(value)) return 'length' in value ? (Uint8Array.prototype.slice.call(value) as T) : value
   if (!isRecord(value)) return value
-  if ('dims' in value && 'data' in value)
-    return { data: copyData(value.data), dims: copyData(value.dims), type: value.type } as T
   if (value instanceof Map) return new Map(copyData([...value])) as T
   const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype && Object.getPrototypeOf(prototype)
-    ? value
-    : (Object.fromEntries(copyData(Object.entries(value))) as T)
+  if (!prototype || !Object.getPrototypeOf(prototype)) return Object.fromEntries(copyData(Object.entries(value))) as T
+  const isTensor = 'dims' in value && 'data' in value
+  return isTensor ? ({ data: copyData(value.data), dims: copyData(value.dims), type: value.type } as T) : value
 }
 
 /** About how many bytes a value takes. */

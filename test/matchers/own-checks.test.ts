@@ -114,6 +114,13 @@ test.each([
   expect(await failure(() => expect(drafts).not.toPassCheck(make()))).toContain(message)
 })
 
+test('visit gets a whole copy, so it cannot change the rows', async () => {
+  const given = [{ data: [1], dims: [1], label: 'a' }]
+  const seen = []
+  await expect(given).toPassCheck(ruleOf((row) => seen.push(structuredClone(row)) && row.data.pop()))
+  expect([seen, given]).toEqual([[{ data: [1], dims: [1], label: 'a' }], seen])
+})
+
 test('no data is no verdict', async () => {
   expect(await failure(expect([]).toPassCheck(noDrafts))).toContain('There is nothing to check')
 })

@@ -26,6 +26,11 @@ describe('the checks of a preset', async () => {
     expect(output).toMatch(/Test timed out in 1500ms[^]*toPassCheck was stopped after 1 row/)
     expect(unhandled).toEqual([])
   })
+
+  test('show an error by its message alone', () => {
+    expect(output).toContain('The disk is gone.')
+    expect(output).not.toContain('Serialized Error')
+  })
 })
 
 test('with -t, only the chosen checks run', async () => {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { posix } from 'node:path'
 import { expect, test } from 'vitest'
 import { CHECKS } from '../../dist/matchers/all.js'
+import { defineCheck } from 'vitest-llm-data'
 import { llmData } from 'vitest-llm-data/plugin'
 import { z } from 'zod'
 import { CODES } from '../../src/core/codes.ts'
@@ -25,6 +26,7 @@ const SAMPLE_ARGUMENTS = {
   range: [0, 1],
   schema: z.string(),
   consumer: {},
+  check: defineCheck({ name: 'a', faults: { b: { cause: 'c', fix: 'd' } }, visit() {} }),
 }
 
 /** A matcher's parameters and options, as its own errors list them. */

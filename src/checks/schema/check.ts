@@ -31,11 +31,11 @@ export const toMatchRowSchema: Check<[schema: Schema], GroupOptions> = {
   subject: 'rows',
   parameters: { schema: SCHEMA_RULE },
   options: GROUP_RULES,
-  plan({ name, subject, context: { redact = false } }, schema) {
-    // A copy, because other checks see the same row.
+  plan({ name, subject, context: { redact = false, readShared } }, schema) {
+    // A copy, where other checks see the same row.
     const validate = callOn(
       'The schema',
-      (row) => schema['~standard'].validate(copyData(row)),
+      (row) => schema['~standard'].validate(readShared ? copyData(row) : row),
       (_, { issues }) => issues,
     )
     return createFold({
