@@ -9,6 +9,7 @@ import { dataset, type DatasetOptions } from '../data/dataset.js'
 import { asPair } from '../data/pairs.js'
 import { isSquad } from '../data/squad.js'
 import { PICKLE_NAME } from '../io/arrays/detect.js'
+import { namesRead } from '../io/column-names.js'
 import { findColumn, type Row } from '../io/columns.js'
 import { isHubAddress } from '../io/hub/address.js'
 import { recognisedBy } from '../io/kinds.js'
@@ -27,8 +28,6 @@ export interface DataSet {
   first: Row
 }
 
-const PASSAGES = ['context', 'ctxs', 'sub-paragraphs', 'sub_paragraph', 'bert_pretrain_corpus_neighbours']
-const TEXTS = ['text', 'content', 'raw_content', 'document']
 /** The files of a larger folder are taken to be alike. */
 const MOST_PROBED = 50
 
@@ -41,7 +40,7 @@ export function readerOptions(flags: Flags): DatasetOptions {
 }
 
 export function textColumn(row: Row): string | undefined {
-  return TEXTS.find((name) => findColumn(row, name) !== undefined)
+  return namesRead('asDocument').find((name) => findColumn(row, name) !== undefined)
 }
 
 /** Sorts paths into sets. Those of one kind and one split go together, as when a shell has expanded a glob. */
@@ -123,9 +122,8 @@ function kindOf(row: Row, flags: Flags): Kind {
   if (isSquad(row)) return 'qa'
   if (has('question') && (has('answers') || has('answer') || flags.has('answer'))) {
     // A question with one answer and no passage may be multiple choice, whose rows are no conversations.
-    return has('answers') || Array.isArray(cell('answer')) || PASSAGES.some(has) || flags.has('answer')
-      ? 'qa'
-      : 'dataset'
+    const hasPassage = namesRead('asPassage').some(has)
+    return has('answers') || Array.isArray(cell('answer')) || hasPassage || flags.has('answer') ? 'qa' : 'dataset'
   }
   if (flags.has('answer') || reads(() => shapeOf(row, {}, {}, false))) return 'chat'
   return textColumn(row) ? 'corpus' : 'dataset'

@@ -6,6 +6,7 @@ import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { namesOfPart, namesRead } from '../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
 import { recognisedBy } from '../io/kinds.js'
 import { openSource, type Source } from '../io/source.js'
@@ -25,11 +26,7 @@ export interface PairColumns {
 
 export interface PreferencePairsOptions extends DatasetOptions, PairColumns {}
 
-const NAMES = {
-  prompt: ['prompt', 'question', 'instruction', 'input', 'conversations', 'messages'],
-  chosen: ['chosen', 'preferred_output', 'preferred_completion', 'chosen_response', 'response_j'],
-  rejected: ['rejected', 'non_preferred_output', 'non_preferred_completion', 'rejected_response', 'response_k'],
-}
+const NAMES = { prompt: namesRead('asPairPrompt'), chosen: namesOfPart('chosen'), rejected: namesOfPart('rejected') }
 const SHAREGPT_ROLES = new Map([
   ['human', 'user'],
   ['gpt', 'assistant'],

@@ -5,6 +5,7 @@ import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
 import { isRecord, toJson } from '../core/values.js'
+import { namesOfPart, namesRead } from '../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
 import { readCell } from '../io/text/cells.js'
@@ -44,13 +45,11 @@ type Field = keyof PredictionColumns
 
 /** A column serves one field, the first here that knows it: `output` is the target only beside another prediction. */
 const NAMES: Record<Field, string[]> = {
-  input: 'input messages conversations conversation prompt question instruction input_text query'.split(' '),
-  prediction: 'prediction predicted_text pred generated_text generation model_output response completion output'.split(
-    ' ',
-  ),
-  target: 'target target_text reference expected expected_output ground_truth gold label answer output'.split(' '),
-  score: 'score metric metrics reward rating correct is_correct exact_match'.split(' '),
-  explanation: 'explanation explanations reason rationale feedback critique'.split(' '),
+  input: namesRead('asModelInput'),
+  prediction: namesRead('asPrediction'),
+  target: namesRead('asTarget'),
+  score: namesOfPart('score'),
+  explanation: namesOfPart('explanation'),
 }
 const FIELDS = Object.keys(NAMES) as Field[]
 const NAME_THE_COLUMNS = `Name the columns, as in predictions(source, { input: 'query', prediction: 'reply', score: 'bleu' }).`

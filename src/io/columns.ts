@@ -3,6 +3,7 @@ import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { namesOfPart, namesRead } from './column-names.js'
 
 export type Row = Record<string, unknown>
 
@@ -38,11 +39,13 @@ export function readColumn(row: Row, name: string, location: Location, fix: stri
   return row[key]
 }
 
-const CONTENT = /^(text|content|question|query|prompt|instruction|input|messages|conversations?|chosen)$/i
+const CONTENT = [...namesRead('asTurn'), ...namesRead('asPrompt'), ...namesOfPart('messages'), 'chosen']
 
 /** Whether a usual column holds text or messages, which makes an object a row whatever else it has. */
 export function hasContent(row: Row): boolean {
-  return Object.entries(row).some(([key, value]) => CONTENT.test(key) && (typeof value === 'string' || isTurns(value)))
+  return Object.entries(row).some(
+    ([key, value]) => CONTENT.includes(key.toLowerCase()) && (typeof value === 'string' || isTurns(value)),
+  )
 }
 
 export function isTurns(value: unknown): boolean {

@@ -1,4 +1,5 @@
 // Columns that say which row this is, where it came from or when, and so differ between two copies of one example.
+import { namesOfPart, namesWhere } from './column-names.js'
 
 const OWN_ID =
   /^((row|example|sample|doc|document|conv|conversation|chat|dialog|dialogue|message|msg|q|question|prompt|task|record|instance|pair|request|session|thread|trace|unique|custom)_?)?(_?id|u?uid|guid|idx|index)$|^(unnamed: 0|__index_level_0__|)$/
@@ -9,8 +10,8 @@ const DATE = /(^|_)(date|datetime|time_?stamp|created|updated|added|modified|cra
 const CONTENT =
   /(^|_)(image|img|photo|picture|video|audio|media|label|class|category|target|answer|output|gold|parent|db|table|context|passage|token|input)s?(_|$)/
 
-const SAID =
-  /^(text|content|value|question|query|prompt|instruction|response|completion|solution|chosen|rejected|[a-e])$/
+const SAID = namesWhere(({ required, isContent }) => required ?? isContent)
+const METADATA = namesOfPart('metadata')
 /** An address, a date and time as ISO 8601 has it, or a UUID, and nothing else. */
 const FORMS =
   /^(https?:\/\/\S+|\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*|(<?urn:uuid:)?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}>?)$/i
@@ -28,8 +29,8 @@ export function kindOfColumn(column: string): ColumnKind {
   if (OWN_ID.test(name)) return 'own id'
   if (CONTENT.test(name)) return 'content'
   if ([OTHER_ID, ADDRESS, DATE].some((kind) => kind.test(name))) return 'provenance'
-  if (/^(meta|metadata|info|extra_info|attributes)$/.test(name)) return 'metadata'
-  return SAID.test(name) ? 'content' : 'other'
+  if (METADATA.includes(name)) return 'metadata'
+  return SAID.includes(name) ? 'content' : 'other'
 }
 
 /** The address of a picture or a recording is the example itself. */

@@ -3,16 +3,15 @@ import type { Location } from '../../core/location.js'
 import { Tally } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
 import { showsNothing } from '../../data/messages.js'
+import { namesOfPart, namesWhere, type Part } from '../../io/column-names.js'
 import { findColumn, type Row } from '../../io/columns.js'
 import { addUp, type Marks, type Read } from '../check.js'
 import { EMPTY } from './faults.js'
 
-const PROMPTS = ['question', 'prompt', 'instruction']
-const ANSWERS = ['answer', 'completion', 'output', 'response']
-const WHOLES = ['text', 'content', 'messages', 'conversations']
-
-/** Not `input`, `system`, `title` or `context`, which sound datasets leave empty. */
-const USUALLY_REQUIRED = ['text', 'content', ...PROMPTS, ...ANSWERS, 'chosen', 'rejected']
+const USUALLY_REQUIRED = namesWhere(({ required }) => required)
+const REMARKS = namesWhere(({ required }) => required === 'without a whole')
+const MESSAGES = namesOfPart('messages')
+const WHOLES = namesOfPart('text', 'messages')
 
 /** Rows that have the same of the usual columns. */
 interface Alike {
@@ -39,10 +38,11 @@ export class EmptyText {
 
   /** `looked` is the part of the row that is checked, and `isAllBlank` whether it has strings, none with text. */
   add({ value, location }: Entry<unknown>, looked: unknown, isAllBlank: boolean, { flag, group }: Marks): void {
-    const column = isRecord(value) ? this.emptyColumn(value, looked as Row) : undefined
+    const usual = isRecord(value) && !this.stated ? this.usualIn(value) : []
+    const column = isRecord(value) ? this.emptyColumn(value, usual, looked as Row) : undefined
     if (column !== undefined || (isAllBlank && this.required === undefined))
       flag(EMPTY, () => ({ note: column && `in ${column}` }))
-    else if (isRecord(value) && !this.stated) this.remember(value, location, group)
+    else if (isRecord(value) && !this.stated) this.remember(usual, location, group)
   }
 
   merge(later: EmptyText): void {
@@ -56,14 +56,16 @@ export class EmptyText {
     let lacking = 0
     for (const own of all) {
       if (own.columns.length === 0 && !this.usualFiles.has(own.rows.cases[0]!.location.file)) continue
+      const lackedOf = ({ columns }: Alike): string | undefined =>
+        requiredAmong(columns).find((name) => !own.columns.includes(name))
       const fuller = all.find(
-        ({ columns, rows }) =>
-          columns.length > own.columns.length &&
-          own.columns.every((name) => columns.includes(name)) &&
-          (rows.count > own.rows.count || !standsAlone(own.columns)),
+        (other) =>
+          lackedOf(other) !== undefined &&
+          own.columns.every((name) => other.columns.includes(name)) &&
+          (other.rows.count > own.rows.count || !standsAlone(own.columns)),
       )
       if (!fuller) continue
-      const note = `it has no ${fuller.columns.find((name) => !own.columns.includes(name))}`
+      const note = `it has no ${lackedOf(fuller)}`
       const { count, cases, places } = own.rows
       faults.tallyOf(EMPTY).merge({ count, places, cases: cases.map(({ location }) => ({ location, note })) })
       lacking += count
@@ -72,17 +74,20 @@ export class EmptyText {
     return lacking
   }
 
-  private emptyColumn(row: Row, looked: Row): string | undefined {
+  private usualIn(row: Row): string[] {
+    const columns = this.usual.filter((name) => usualCell(row, name) !== undefined)
+    return !this.by && MESSAGES.some((name) => row[name] != null) ? [...columns, 'messages'] : columns
+  }
+
+  private emptyColumn(row: Row, usual: string[], looked: Row): string | undefined {
     const { stated, required } = this
     const column = stated
       ? stated.find((name) => lacks(row, name, required !== undefined))
-      : this.usual.find((name) => isEmptyValue(usualCell(row, name)))
+      : requiredAmong(usual).find((name) => isEmptyValue(usualCell(row, name)))
     return column ?? (required?.length === 0 ? undefined : emptyTurn(looked))
   }
 
-  private remember(row: Row, location: Location, group: string | undefined): void {
-    const columns = this.usual.filter((name) => usualCell(row, name) !== undefined)
-    if (!this.by && (row.messages ?? row.conversations) != null) columns.push('messages')
+  private remember(columns: string[], location: Location, group: string | undefined): void {
     if (columns.length > 0) this.usualFiles.add(location.file)
     const key = columns.length > 0 ? columns.join() : `none in ${location.file}`
     let shape = this.shapes.get(key)
@@ -92,10 +97,15 @@ export class EmptyText {
   }
 }
 
+/** Those that a row with these usual columns must fill. */
+function requiredAmong(columns: string[]): string[] {
+  return columns.some((name) => WHOLES.includes(name)) ? columns.filter((name) => !REMARKS.includes(name)) : columns
+}
+
 /** Whether these columns make an example without any other. */
 function standsAlone(columns: string[]): boolean {
-  const has = (names: string[]): boolean => names.some((name) => columns.includes(name))
-  return has(WHOLES) || (has(PROMPTS) && has(ANSWERS)) || (has(['chosen']) && has(['rejected']))
+  const has = (...parts: Part[]): boolean => namesOfPart(...parts).some((name) => columns.includes(name))
+  return has('text', 'messages') || (has('prompt', 'task') && has('answer')) || (has('chosen') && has('rejected'))
 }
 
 const SPELLINGS = new Map(
@@ -110,7 +120,7 @@ export function usualCells(row: Row): Row {
 }
 
 function usualCell(row: Row, name: string): unknown {
-  for (const key of SPELLINGS.get(name)!) if (row[key] !== undefined) return row[key]
+  for (const key of SPELLINGS.get(name) ?? []) if (row[key] !== undefined) return row[key]
   return undefined
 }
 

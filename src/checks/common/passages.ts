@@ -1,5 +1,6 @@
 import type { Location } from '../../core/location.js'
 import { isRecord } from '../../core/values.js'
+import { namesWhere, type Part } from '../../io/column-names.js'
 
 /** A row of either side, cut down to the text that is compared. */
 export interface Item {
@@ -26,15 +27,19 @@ export interface Passage {
   isFollowUp?: boolean
 }
 
-const SETTING = /^(system(_?(prompt|message))?|developer|tools|functions)$/i
-const LABEL =
-  /^(role|from|type|source|url|license|lang(uage)?|category|subject|topic|domain|dataset|split|date|timestamp|meta(data)?|.*_id)$/i
-const PROMPT = /^(question|prompt|query|problem)$/i
-/** The question, where the row has only one of them. Otherwise an instruction, and what it is applied to. */
-const TASK = /^(instruction|inputs?)$/i
-const CONTEXT = /^(context|passage|article|document)s?$/i
-const ANSWER =
-  /^((answer|response|output|completion|solution|target|label|choice|option|ending)s?|chosen|rejected|assistant|gpt|model|bot|[a-e])$/i
+/** Tells the names of these parts, in any case. */
+function oneOf(...parts: Part[]): RegExp {
+  const names = namesWhere(({ part, comparedAsOther }) => parts.includes(part) && !comparedAsOther)
+  return new RegExp(`^(${names.join('|')})$`, 'i')
+}
+
+const SETTING = oneOf('system', 'setting')
+const LABEL = oneOf('label', 'metadata')
+const PROMPT = oneOf('prompt')
+const TASK = oneOf('task')
+const CONTEXT = oneOf('context')
+const ANSWER = oneOf('answer', 'chosen', 'rejected')
+const MATERIAL = new RegExp(`^\0(${namesWhere(({ isMaterial }) => isMaterial).join('|')})(\0|$)`, 'i')
 const USER = /^(user|human|prompter)$/i
 
 interface Found extends Pick<Passage, 'text' | 'role' | 'isFollowUp'> {
@@ -83,7 +88,7 @@ export function textsOf(example: unknown, named: readonly string[] | undefined, 
 /** `source` may also be the sentence to translate, and `subject` that of a letter. */
 function isLabel(record: Record<string, unknown>, key: string): boolean {
   const value = record[key]
-  if (!LABEL.test(key) || (key === 'source' && 'target' in record)) return false
+  if (!(LABEL.test(key) || /_id$/i.test(key)) || (key === 'source' && 'target' in record)) return false
   return typeof value !== 'string' || value.split(' ', 6).length < 6
 }
 
@@ -106,10 +111,9 @@ export function joined(item: Item): Passage | undefined {
 /** What a row asks. Rows that ask the same are one problem with several solutions, however often it comes. */
 export function askedIn({ passages }: Item): Passage[] {
   const hasPrompt = passages.some(({ role }) => role === 'prompt')
-  const isMaterial = (path: string): boolean => /^\0(inputs?|text|sentence|code|source|image)s?(\0|$)/i.test(path)
   const asked = passages.filter(
     ({ role, path, isFollowUp }) =>
-      isFollowUp || (role !== 'answer' && (role !== 'other' || !hasPrompt || isMaterial(path))),
+      isFollowUp || (role !== 'answer' && (role !== 'other' || !hasPrompt || MATERIAL.test(path))),
   )
   return asked.length > 0 ? asked : passages
 }

@@ -5,6 +5,7 @@ import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
+import { namesOfPart } from '../../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
 import type { Conversation } from '../messages.js'
 import { textCell, unpack, without } from './cells.js'
@@ -12,10 +13,11 @@ import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
 import { besideMessages, readMessages } from './messages.js'
 import { readRound, withSystem, type Piece } from './rounds.js'
-import { IDS, PARENTS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { IDS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
 import { oasstMessage, readTree } from './trees.js'
 
-const SYSTEMS = ['system', 'system_prompt']
+const SYSTEMS = namesOfPart('system')
+const PARENTS = namesOfPart('parent')
 /** Options whose column a single row may lack. */
 const SPARSE = ['system', 'answer', 'id', 'parentId'] as const
 

@@ -2,6 +2,7 @@ import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { listSome, quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
+import { namesOfPart, namesRead } from '../../io/column-names.js'
 import { findColumn, missingColumn, type Row } from '../../io/columns.js'
 import { isEmptyCell } from './cells.js'
 
@@ -35,11 +36,12 @@ export type Shape =
   | { kind: 'message'; role: string; text: string }
   | RoundShape
 
-const MESSAGES = ['messages', 'conversations', 'conversation']
-const PROMPTS = ['instruction', 'prompt', 'question', 'query', 'input']
-const ANSWERS = ['output', 'completion', 'response', 'answer']
-export const IDS = ['message_id', 'user_message_id', 'id']
-export const PARENTS = ['parent_id', 'parent_message_id', 'parentId']
+const MESSAGES = namesOfPart('messages')
+const TEXTS = namesRead('asTurn')
+const PROMPTS = namesRead('asPrompt')
+const INPUTS = namesRead('asInput')
+const ANSWERS = namesRead('asAnswer')
+export const IDS = namesOfPart('id')
 
 /** The row's key for the column that the user named, or else for the first of the usual names. */
 export function pickColumn(row: Row, named: string | undefined, usual: readonly string[]): string | undefined {
@@ -62,7 +64,7 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
     messages = pickColumn(row, undefined, MESSAGES)
     if (messages !== undefined && !isEmptyCell(row[messages])) return { kind: 'messages', messages }
     if (isRecord(row.prompt) && 'text' in row.prompt && 'role' in row.prompt) return { kind: 'tree' }
-    const [role, text] = [findColumn(row, 'role'), pickColumn(row, undefined, ['text', 'content'])]
+    const [role, text] = [findColumn(row, 'role'), pickColumn(row, undefined, TEXTS)]
     if (role !== undefined && text !== undefined && pickColumn(row, named.id, IDS) !== undefined)
       return { kind: 'message', role, text }
   }
@@ -93,6 +95,6 @@ function roundOf(row: Row, named: ConversationColumns, location: Location): Roun
   }
   const prompt = pickColumn(row, undefined, PROMPTS)
   if (prompt === undefined) return undefined
-  const input = prompt.toLowerCase() === 'instruction' ? pickColumn(row, undefined, ['input', 'context']) : undefined
+  const input = prompt.toLowerCase() === 'instruction' ? pickColumn(row, undefined, INPUTS) : undefined
   return { kind: 'round', prompt: [prompt], input: input === answer ? undefined : input, answer }
 }
