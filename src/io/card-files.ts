@@ -7,7 +7,7 @@ import { formatByName } from './detect.js'
 import { FILE_FAULTS } from './file-faults.js'
 import { findMissingShards } from './series.js'
 import { placeByName } from './split-names.js'
-import { choose, pickName, type SplitOptions } from './splits.js'
+import { chooseFiles, pickName, type SplitOptions } from './splits.js'
 
 /** Those of a folder's `paths` that its card names for the options, in the card's order. */
 export function filesOfCard(
@@ -36,7 +36,7 @@ export function filesOfCard(
     if (below.length === 0) throw refuse(folder)
     // The configuration is the subset, so no folder inside it is another.
     const members = placeByName(below).map((member) => ({ ...member, subset: wanted }))
-    const files = choose(members, { split }, 'folder', source, context).map((path) => folder + path)
+    const files = chooseFiles(members, { split }, 'folder', source, context).map((path) => folder + path)
     findMissingShards(files, source, context)
     return files
   }

@@ -8,7 +8,7 @@ import { formatByName } from './detect.js'
 import { findSaved, type Folder } from './saved.js'
 import { findMissingShards } from './series.js'
 import { placeByName } from './split-names.js'
-import { choose, type SplitOptions } from './splits.js'
+import { chooseFiles, type SplitOptions } from './splits.js'
 
 const NEVER_DATA =
   /(^|\/)(\.|__[^/]*\/|(_SUCCESS|_(common_)?metadata|(readme|licen[cs]e)(\.(md|txt|rst))?|(config|dataset_infos?)\.json)$)/i
@@ -32,7 +32,7 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
   if (members.length === 0) throw new InputError('This folder holds no data file.', { location })
   const files = card
     ? filesOfCard(card, picked, options, folder.name, context)
-    : choose(members, options, saved.length > 0 ? 'saved' : 'folder', folder.name, context)
+    : chooseFiles(members, options, saved.length > 0 ? 'saved' : 'folder', folder.name, context)
   if (!card) findMissingShards(files, folder.name, context)
   if (options.pick) return files
   const formats = new Set(files.flatMap((path) => formatByName(path)?.replace('jsonl', 'json') ?? []))
@@ -40,9 +40,9 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
     context.notes.add(
       `${folder.name} mixes ${[...formats].join(' and ')} files. All were read, but load_dataset takes one format.`,
     )
-  const strangers = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
-  if (strangers.length > 0 && strangers.length < files.length) {
-    throw new InputError(`Beside its data files, this folder holds ${listSome(strangers, 4)}.`, {
+  const unknownFiles = files.filter((path) => formatByName(path) === undefined).map((path) => basename(path))
+  if (unknownFiles.length > 0 && unknownFiles.length < files.length) {
+    throw new InputError(`Beside its data files, this folder holds ${listSome(unknownFiles, 4)}.`, {
       location,
       fix: `Say which files to read with a pattern, such as ${folder.name}/*.jsonl.`,
     })
@@ -52,5 +52,5 @@ export async function dataFilesOf(folder: Folder, options: FolderOptions, contex
 
 /** Files that the user named, one by one or with a glob: all of them, unless the options ask for a part. */
 export function givenFiles(paths: string[], source: string, options: SplitOptions, context: RunContext): string[] {
-  return choose(placeByName(paths), options, 'given', source, context)
+  return chooseFiles(placeByName(paths), options, 'given', source, context)
 }

@@ -7,10 +7,10 @@ const OTHER_ID = /_(id|idx|u?uid|guid|identifier|hash)$|^(hash|md5|sha\d*|digest
 const ADDRESS = /(^|_)(url|uri|link|permalink|href)$|^(file_?(name|path)|dump)$/
 const DATE = /(^|_)(date|datetime|time_?stamp|created|updated|added|modified|crawled)($|_)|_at$|^(time|ts)$/
 /** These name a part of the example: its picture, its class, or what it replies to. */
-const CONTENT =
+const CONTENT_WORD =
   /(^|_)(image|img|photo|picture|video|audio|media|label|class|category|target|answer|output|gold|parent|db|table|context|passage|token|input)s?(_|$)/
 
-const SAID = namesWhere(({ required, isContent }) => required ?? isContent)
+const CONTENT_NAMES = namesWhere(({ required, isContent }) => required ?? isContent)
 const METADATA = namesOfPart('metadata')
 /** An address, a date and time as ISO 8601 has it, or a UUID, and nothing else. */
 const FORMS =
@@ -27,10 +27,10 @@ export type ColumnKind = 'own id' | 'provenance' | 'metadata' | 'content' | 'oth
 export function kindOfColumn(column: string): ColumnKind {
   const name = snakeCase(column)
   if (OWN_ID.test(name)) return 'own id'
-  if (CONTENT.test(name)) return 'content'
+  if (CONTENT_WORD.test(name)) return 'content'
   if ([OTHER_ID, ADDRESS, DATE].some((kind) => kind.test(name))) return 'provenance'
   if (METADATA.includes(name)) return 'metadata'
-  return SAID.includes(name) ? 'content' : 'other'
+  return CONTENT_NAMES.includes(name) ? 'content' : 'other'
 }
 
 /** The address of a picture or a recording is the example itself. */

@@ -70,7 +70,7 @@ export function placeByName(paths: string[]): Member[] {
 }
 
 /** `train_without_test.jsonl`, or `dev/train.jsonl`. */
-export function isTorn({ path, split, word = split }: Member): boolean {
+export function namesTwoSplits({ path, split, word = split }: Member): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase()
   const words = new Set(wordsIn(name))
   return words.size > 1 || (words.has(name.split('.')[0]!) && !words.has(word!.toLowerCase()))

@@ -3,7 +3,7 @@ import { InputError } from '../core/errors.js'
 import { is, type Rules } from '../core/options.js'
 import { listSome, quote } from '../core/quote.js'
 import { formatByName } from './detect.js'
-import { isOfOtherSplit, isTorn, loadedAs, type Member } from './split-names.js'
+import { isOfOtherSplit, namesTwoSplits, loadedAs, type Member } from './split-names.js'
 
 export interface SplitOptions {
   /** Which split to read, such as `train`. Required for a folder that holds several. */
@@ -45,7 +45,7 @@ function askForPattern(source: string, problem: string): InputError {
  * The members that the options ask for. A folder with several splits or subsets is never mixed unasked, whereas the
  * files of a glob are taken as `given`. The splits of a `saved` folder are stated, and those of any other are named.
  */
-export function choose(
+export function chooseFiles(
   members: Member[],
   { split, subset }: SplitOptions,
   kind: 'folder' | 'saved' | 'given',
@@ -61,8 +61,8 @@ export function choose(
   const splits = namesOf(placed, 'split')
   // A collection in which a few names happen to hold such a word is not laid out in splits.
   const isInSplits = kind !== 'given' && (split !== undefined || placed.length * 2 >= kept.length)
-  const torn = (isInSplits || split !== undefined) && members.find(isTorn)
-  if (torn) throw askForPattern(source, `The path ${torn.path} names two splits.`)
+  const ambiguous = (isInSplits || split !== undefined) && members.find(namesTwoSplits)
+  if (ambiguous) throw askForPattern(source, `The path ${ambiguous.path} names two splits.`)
   if (isInSplits && subset === undefined) askFor(source, 'subset', namesOf(placed, 'subset'))
   const paths = kept.map(({ path }) => path)
   if (split === undefined) {
@@ -103,8 +103,8 @@ function asLoaded(
   const loaded = data.filter((member) => wanted.has(inside(member)))
   if (loaded.length === 0) return named
 
-  const stranger = loaded.find((member) => isOfOtherSplit(member, split))
-  if (stranger) throw askForPattern(source, `load_dataset takes ${stranger.path} into the split ${split}.`)
+  const misplaced = loaded.find((member) => isOfOtherSplit(member, split))
+  if (misplaced) throw askForPattern(source, `load_dataset takes ${misplaced.path} into the split ${split}.`)
   const paths = new Set(loaded.map(({ path }) => path))
   const left = named.filter((path) => formatByName(path) && !paths.has(path))
   if (left.length > 0)

@@ -3,7 +3,7 @@ import type { Location } from '../core/location.js'
 import { onBoundary } from '../core/quote.js'
 import { seededRandom } from '../core/random.js'
 import type { FastResult } from './engines/fast/engine.js'
-import type { Refer } from './referee.js'
+import type { EncodeByReference } from './reference-queue.js'
 import { firstMismatch } from './show.js'
 
 /** The sample: so many characters at the start, then one in so many, and of a long document a part of this length. */
@@ -13,7 +13,7 @@ const LONGEST = 1024
 /** Waking the reference engine costs more than a short text does, so it gets this many characters at a time. */
 const AT_A_TIME = 8192
 
-interface Claim {
+interface FastSample {
   document: Entry<string>
   ids: number[]
   decoded: string | undefined
@@ -23,10 +23,10 @@ interface Claim {
 export class Audit {
   private readonly random = seededRandom(0)
   private credit = FIRST
-  private claims: Claim[] = []
+  private samples: FastSample[] = []
   private running: Promise<Location | undefined> = Promise.resolve(undefined)
 
-  constructor(private readonly refer: Refer) {}
+  constructor(private readonly byReference: EncodeByReference) {}
 
   /** Indexes into `all`, which has so many characters. A part of a long document is appended, as a text of its own. */
   draw(all: Entry<string>[], characters: number): number[] {
@@ -49,8 +49,8 @@ export class Audit {
   /** Takes what the fast engine made of the drawn texts. It waits only if the reference engine has fallen behind. */
   async submit(all: Entry<string>[], drawn: number[], { idsOf, changed, refused }: FastResult): Promise<void> {
     for (const index of drawn.filter((each) => !refused.includes(each)))
-      this.claims.push({ document: all[index]!, ids: Array.from(idsOf(index)), decoded: changed.get(index) })
-    if (this.claims.reduce((sum, { document }) => sum + document.value.length + 1, 0) >= AT_A_TIME) await this.send()
+      this.samples.push({ document: all[index]!, ids: Array.from(idsOf(index)), decoded: changed.get(index) })
+    if (this.samples.reduce((sum, { document }) => sum + document.value.length + 1, 0) >= AT_A_TIME) await this.send()
   }
 
   /** Where the engines first differed, if they did. */
@@ -60,17 +60,18 @@ export class Audit {
   }
 
   private async send(): Promise<void> {
-    const [before, claims] = [this.running, this.claims.splice(0)]
-    this.running = before.then((difference) => difference ?? this.compare(claims))
+    const [before, samples] = [this.running, this.samples.splice(0)]
+    this.running = before.then((difference) => difference ?? this.compare(samples))
     this.running.catch(() => {})
     await before
   }
 
-  private async compare(claims: Claim[]): Promise<Location | undefined> {
-    if (claims.length === 0) return undefined
-    const truth = await this.refer(claims.map(({ document }) => document))
-    const wrong = claims.find(
-      ({ ids, decoded }, i) => firstMismatch(ids, truth.ids[i]!) !== undefined || decoded !== truth.changed.get(i),
+  private async compare(samples: FastSample[]): Promise<Location | undefined> {
+    if (samples.length === 0) return undefined
+    const reference = await this.byReference(samples.map(({ document }) => document))
+    const wrong = samples.find(
+      ({ ids, decoded }, i) =>
+        firstMismatch(ids, reference.ids[i]!) !== undefined || decoded !== reference.changed.get(i),
     )
     return wrong?.document.location
   }

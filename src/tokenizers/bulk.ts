@@ -6,7 +6,7 @@ import { encodeAll, encodeGroup, groupDocuments, type EncodedGroup } from './enc
 import type { EngineName } from './engines/engine.js'
 import type { FastResult } from './engines/fast/engine.js'
 import { JOBS_FOR_A_THREAD, Pool } from './engines/fast/pool.js'
-import { referee } from './referee.js'
+import { referenceQueue } from './reference-queue.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 const GROUP_CHARACTERS = 128 * 1024
@@ -40,10 +40,10 @@ function asBulk({ documents, ids, changed }: EncodedGroup): BulkGroup {
   }
 }
 
-interface Flight {
+interface PendingGroup {
   result: Promise<BulkGroup>
   characters: number
-  landed: boolean
+  isDone: boolean
 }
 
 /** Encodes and decodes a whole corpus, in order, on the fastest engine that knows the tokenizer. It fills in `use`. */
@@ -66,8 +66,8 @@ export async function* encodeBulk(
   const pool = new Pool(fast.shared, workers)
   const close = (): void => pool.close(signal?.reason as Error)
   signal?.addEventListener('abort', close)
-  const refer = referee(tokenizer, signal)
-  const audit = new Audit(refer)
+  const byReference = referenceQueue(tokenizer, signal)
+  const audit = new Audit(byReference)
 
   async function encode(documents: Entry<string>[], characters: number, expected: number): Promise<BulkGroup> {
     const all = [...documents]
@@ -83,7 +83,7 @@ export async function* encodeBulk(
     const refused = result.refused.filter((index) => index < documents.length)
     if (refused.length === 0) return { documents, lists, tokensOf, idsOf, countsOf, changed }
 
-    const taken = await refer(refused.map((index) => documents[index]!))
+    const taken = await byReference(refused.map((index) => documents[index]!))
     for (const [i, text] of taken.changed) changed.set(refused[i]!, text)
     const theirs = new Map(refused.map((index, i) => [index, taken.ids[i]!]))
     const either = (index: number): ArrayLike<number> => theirs.get(index) ?? idsOf(index)
@@ -97,8 +97,8 @@ export async function* encodeBulk(
     }
   }
 
-  const flights: Flight[] = []
-  let [read, flying] = [0, 0]
+  const pending: PendingGroup[] = []
+  let [read, pendingCharacters] = [0, 0]
   try {
     for await (const documents of groupDocuments(chunks, GROUP_CHARACTERS, GROUP_DOCUMENTS)) {
       const characters = documents.reduce((sum, { value }) => sum + value.length, 0)
@@ -108,19 +108,20 @@ export async function* encodeBulk(
       }
       use.engine = 'fast'
       read += characters
-      flying += characters
+      pendingCharacters += characters
       const expected = read / (progress.share || 1)
-      const flight = { result: encode(documents, characters, expected), characters, landed: false }
-      flight.result.then(() => (flight.landed = true)).catch(() => {})
-      flights.push(flight)
+      const group = { result: encode(documents, characters, expected), characters, isDone: false }
+      group.result.then(() => (group.isDone = true)).catch(() => {})
+      pending.push(group)
       await letTimersRun(signal)
-      const isFull = (): boolean => flying > MOST_IN_FLIGHT || flights.length > JOBS_FOR_A_THREAD * (pool.size + 1)
-      while (flights[0] && (flights[0].landed || isFull())) {
-        flying -= flights[0].characters
-        yield await flights.shift()!.result
+      const isFull = (): boolean =>
+        pendingCharacters > MOST_IN_FLIGHT || pending.length > JOBS_FOR_A_THREAD * (pool.size + 1)
+      while (pending[0] && (pending[0].isDone || isFull())) {
+        pendingCharacters -= pending[0].characters
+        yield await pending.shift()!.result
       }
     }
-    for (const { result } of flights) yield await result
+    for (const { result } of pending) yield await result
     use.difference = await audit.finish()
   } finally {
     signal?.removeEventListener('abort', close)

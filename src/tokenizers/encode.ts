@@ -37,11 +37,11 @@ export async function* encodeAll(
   request: EncodeRequest,
   { lanes = partsOf(tokenizer).engine.lanes, groupSize }: { lanes?: number; groupSize?: number } = {},
 ): AsyncIterable<EncodedGroup> {
-  const flying: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
-  async function land(): Promise<EncodedGroup> {
-    const { documents, result } = flying.shift()!
+  const pending: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
+  async function takeOldest(): Promise<EncodedGroup> {
+    const { documents, result } = pending.shift()!
     const encoded = await result.catch(async (error: unknown) => {
-      await Promise.allSettled(flying.map((other) => other.result))
+      await Promise.allSettled(pending.map((other) => other.result))
       return findFailure(tokenizer, documents, request, error)
     })
     return { documents, ...encoded }
@@ -49,9 +49,9 @@ export async function* encodeAll(
   for await (const documents of groupDocuments(chunks, groupSize)) {
     const result = send(tokenizer, documents, request)
     result.catch(() => {})
-    if (flying.push({ documents, result }) >= lanes) yield await land()
+    if (pending.push({ documents, result }) >= lanes) yield await takeOldest()
   }
-  while (flying.length > 0) yield await land()
+  while (pending.length > 0) yield await takeOldest()
 }
 
 /** Encodes one group. A failure names its document. */

@@ -14,7 +14,7 @@ const MESSAGES = namesOfPart('messages')
 const WHOLES = namesOfPart('text', 'messages')
 
 /** Rows that have the same of the usual columns. */
-interface Alike {
+interface RowsOfShape {
   columns: string[]
   rows: Tally
   groups: Map<string | undefined, number>
@@ -24,7 +24,7 @@ interface Alike {
 export class EmptyText {
   private readonly stated: readonly string[] | undefined
   private readonly usual: string[]
-  private readonly shapes = new Map<string, Alike>()
+  private readonly shapes = new Map<string, RowsOfShape>()
   /** The files in which some row has a usual column. Any other is of another kind, which the reader reports. */
   private readonly usualFiles = new Set<string | undefined>()
 
@@ -56,7 +56,7 @@ export class EmptyText {
     let lacking = 0
     for (const own of all) {
       if (own.columns.length === 0 && !this.usualFiles.has(own.rows.cases[0]!.location.file)) continue
-      const lackedOf = ({ columns }: Alike): string | undefined =>
+      const lackedOf = ({ columns }: RowsOfShape): string | undefined =>
         requiredAmong(columns).find((name) => !own.columns.includes(name))
       const fuller = all.find(
         (other) =>

@@ -8,9 +8,9 @@ import type { Conversation, Message } from '../messages.js'
 import { isEmptyCell } from './cells.js'
 import { CYCLE, ORPHAN, REPEATED_ID } from './faults.js'
 import { withOrigin } from './origin.js'
-import { withSystem, type Piece } from './rounds.js'
+import { withSystem, type RowMessages } from './rounds.js'
 
-interface Link extends Piece {
+interface Link extends RowMessages {
   location: Location
   row: Entry<unknown>['row']
   id: string | undefined
@@ -35,7 +35,7 @@ export class Chains {
     return this.links.length > 0
   }
 
-  add(piece: Piece, { location, row }: Pick<Link, 'location' | 'row'>, id: unknown, parentId: unknown): void {
+  add(piece: RowMessages, { location, row }: Pick<Link, 'location' | 'row'>, id: unknown, parentId: unknown): void {
     const messages = piece.messages.map((message) => withOrigin(message, { location }))
     this.links.push({ ...piece, messages, location, row, id: idOf(id), parentId: idOf(parentId) })
   }

@@ -12,7 +12,7 @@ import { textCell, unpack, without } from './cells.js'
 import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
 import { besideMessages, readMessages } from './messages.js'
-import { readRound, withSystem, type Piece } from './rounds.js'
+import { readRound, withSystem, type RowMessages } from './rounds.js'
 import { IDS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
 import { oasstMessage, readTree } from './trees.js'
 
@@ -81,7 +81,7 @@ class RowReader {
     this.afterRound = shape.kind === 'round'
     if (shape.kind === 'tree') return readTree(entry, named.chains === 'every-round')
     const place = { location, row: entry.row ?? row }
-    const whole = ({ system, messages, columns }: Piece): Entry<Conversation>[] => [
+    const whole = ({ system, messages, columns }: RowMessages): Entry<Conversation>[] => [
       { value: { ...columns, messages: withSystem(system, messages) }, ...place },
     ]
     const system = pickColumn(row, named.system, SYSTEMS)
@@ -122,7 +122,7 @@ class RowReader {
   }
 }
 
-function readListed(row: Row, column: string, system: string | undefined, location: Location): Piece {
+function readListed(row: Row, column: string, system: string | undefined, location: Location): RowMessages {
   const list = unpack(row[column])
   const isShareGpt = Array.isArray(list) && isRecord(list[0]) && list[0].from != null
   return {

@@ -7,7 +7,7 @@ import { besideMessages, readMessages } from './messages.js'
 import type { RoundShape } from './shapes.js'
 
 /** What one row adds to a conversation. */
-export interface Piece {
+export interface RowMessages {
   /** Used only where the row starts the conversation. */
   system: string
   messages: Message[]
@@ -21,7 +21,7 @@ export function readRound(
   { prompt, input, answer }: RoundShape,
   system: string | undefined,
   location: Location,
-): Piece | undefined {
+): RowMessages | undefined {
   if (answer === undefined || isEmptyCell(row[answer])) return undefined
   const listed = (column: string): Message[] | undefined => {
     const cell = typeof row[column] === 'string' ? readCell(row[column]) : row[column]

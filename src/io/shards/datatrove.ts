@@ -10,8 +10,8 @@ import { expectSize, Mismatch } from '../arrays/errors.js'
 import { widthOf } from '../arrays/values.js'
 import { refuseLfsPointer } from '../detect.js'
 import { unreadable, type DataFile } from '../paths.js'
-import { agreedDtype, askForDtype, blocksAt, type Flat } from './flat.js'
-import { bareIds, refuseHalves } from './headerless.js'
+import { agreedDtype, askForDtype, blocksAt, type FlatIds } from './flat.js'
+import { bareIds, refuseHalfWidth } from './headerless.js'
 import type { Shard } from './shard.js'
 
 export function openDatatrove(
@@ -19,7 +19,7 @@ export function openDatatrove(
   file: OpenFile,
   index: OpenFile | undefined,
   metadata: OpenFile | undefined,
-): Flat {
+): FlatIds {
   if (index && index.size % 8 !== 0)
     throw new Mismatch(`This file is cut off: it ends at byte ${index.size}, inside an entry.`, { file: index.name })
   const indexed = index && (index.size === 0 ? 0 : Number(index.read(index.size - 8, 8).readBigUInt64LE()))
@@ -31,7 +31,7 @@ export function openDatatrove(
   if (stated) expectSize(file.name, file.size, stated.tokens * widthOf(dtype), metadata.name)
   if (index) expectSize(file.name, file.size, indexed! * widthOf(dtype), index.name)
   const flat = bareIds(file, dtype)
-  refuseHalves(file, dtype)
+  refuseHalfWidth(file, dtype)
   if (!index) return flat
   return {
     ...flat,
@@ -45,7 +45,7 @@ export function openDatatrove(
  * `shuffle_chunk_size` cuts documents at each multiple of it, and lists those places as ends. Nothing states the size,
  * so this is the smallest one that fits the index. The whole file always does.
  */
-function chunksOf(name: string, index: OpenFile, tokens: number): Flat['chunks'] {
+function chunksOf(name: string, index: OpenFile, tokens: number): FlatIds['chunks'] {
   const parts = index.size / 8
   const counts = Array.from({ length: Math.floor(Math.sqrt(tokens)) }, (_, i) => i + 1).filter(
     (each) => tokens % each === 0,

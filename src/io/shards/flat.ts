@@ -6,14 +6,14 @@ import { decodeValues, widthOf, type StoredDtype, type Values } from '../arrays/
 import { PIECE, type Piece, type Shard } from './shard.js'
 
 /** Ids that lie back to back. */
-export interface Flat extends Pick<Piece, 'dtype' | 'parts' | 'opener' | 'chunks'> {
+export interface FlatIds extends Pick<Piece, 'dtype' | 'parts' | 'opener' | 'chunks'> {
   tokens: number
   next(count: number): Promise<Values>
   /** Where the parts end, a block at a time, and the file that says so. */
   index?: { name: string; ends: AsyncIterable<ArrayLike<number>> | Iterable<ArrayLike<number>> }
 }
 
-export function valuesAt(file: OpenFile, start: number, dtype: StoredDtype): Flat['next'] {
+export function valuesAt(file: OpenFile, start: number, dtype: StoredDtype): FlatIds['next'] {
   const cursor = fileCursor(file, start)
   return async (count) => decodeValues(await cursor.take(count * widthOf(dtype)), dtype)
 }
@@ -27,7 +27,7 @@ export function* blocksAt(file: OpenFile, start: number, count: number, dtype: S
     yield decodeValues(file.read(start + at * width, Math.min(BLOCK, count - at) * width), dtype)
 }
 
-export async function* flatPieces(file: string, flat: Flat, mask: OpenFile | undefined): AsyncIterable<Piece> {
+export async function* flatPieces(file: string, flat: FlatIds, mask: OpenFile | undefined): AsyncIterable<Piece> {
   const { tokens, dtype, parts, opener, chunks } = flat
   if (mask) expectSize(mask.name, mask.size, tokens, `one byte for each token of ${file}`)
   const blocks = checkedEnds(file, flat)
@@ -60,7 +60,7 @@ export async function* flatPieces(file: string, flat: Flat, mask: OpenFile | und
   }
 }
 
-async function* checkedEnds(file: string, { index, tokens }: Flat): AsyncGenerator<ArrayLike<number>, undefined> {
+async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGenerator<ArrayLike<number>, undefined> {
   if (!index) return
   let [row, last] = [0, 0]
   for await (const block of index.ends) {

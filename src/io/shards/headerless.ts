@@ -7,23 +7,23 @@ import { decodeValues, widthOf, type StoredDtype } from '../arrays/values.js'
 import type { Row } from '../columns.js'
 import { readFile } from '../file.js'
 import { describeFile } from '../paths.js'
-import { askForDtype, valuesAt, type Flat } from './flat.js'
+import { askForDtype, valuesAt, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 /** Bare ids: nanoGPT, OLMo, and dolma with its list of documents. */
-export function openRaw(shard: Shard, file: OpenFile, context: RunContext): Flat {
+export function openRaw(shard: Shard, file: OpenFile, context: RunContext): FlatIds {
   const { dtype, index } = shard
   if (!dtype) {
     const more = file.name.endsWith('.bin') && !shard.format ? ' If it is from Megatron, its .idx is missing.' : ''
     throw askForDtype(file.name, 'This file has no header', more)
   }
   const flat = bareIds(file, dtype)
-  refuseHalves(file, dtype)
+  refuseHalfWidth(file, dtype)
   if (!index?.name.endsWith('.csv.gz')) return flat
   return { ...flat, parts: 'documents', index: { name: index.name, ends: dolmaEnds(index, context) } }
 }
 
-export function bareIds(file: OpenFile, dtype: StoredDtype): Flat {
+export function bareIds(file: OpenFile, dtype: StoredDtype): FlatIds {
   const tokens = file.size / widthOf(dtype)
   if (Number.isInteger(tokens)) return { dtype, tokens, next: valuesAt(file, 0, dtype) }
   const problem = `Its ${plural(file.size, 'byte')} are no whole number of ${dtype} ids: it is cut off, or has another dtype.`
@@ -31,7 +31,7 @@ export function bareIds(file: OpenFile, dtype: StoredDtype): Flat {
 }
 
 /** Ids that are read at half their width are all in range, so no other check would notice. */
-export function refuseHalves(file: OpenFile, dtype: StoredDtype): void {
+export function refuseHalfWidth(file: OpenFile, dtype: StoredDtype): void {
   const width = widthOf(dtype)
   const pairs = Math.min(4096, file.size / (2 * width))
   if (width === 1 || width === 8 || pairs < 32 || file.size % (2 * width) !== 0) return

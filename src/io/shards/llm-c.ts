@@ -3,7 +3,7 @@ import type { OpenFile } from '../arrays/cursor.js'
 import { expectAtLeast, expectSize } from '../arrays/errors.js'
 import { widthOf } from '../arrays/values.js'
 import { ensure } from '../damage.js'
-import { agreedDtype, valuesAt, type Flat } from './flat.js'
+import { agreedDtype, valuesAt, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 const HEADER = 1024
@@ -24,7 +24,7 @@ export function isLlmC(head: Buffer): boolean {
   return head.length >= 4 && (SHARDS.has(head.readInt32LE()) || OTHERS.has(head.readInt32LE()))
 }
 
-export function openLlmC(shard: Shard, file: OpenFile): Flat {
+export function openLlmC(shard: Shard, file: OpenFile): FlatIds {
   expectAtLeast(file.name, file.size, HEADER, 'its header')
   const head = file.read(0, 12)
   const kind = SHARDS.get(head.readInt32LE())

@@ -5,13 +5,13 @@ import { headOf } from '../arrays/detect.js'
 import { expectAtLeast, expectSize, Mismatch } from '../arrays/errors.js'
 import { widthOf, type StoredDtype, type Values } from '../arrays/values.js'
 import { ensure } from '../damage.js'
-import { agreedDtype, blocksAt, valuesAt, type Flat } from './flat.js'
+import { agreedDtype, blocksAt, valuesAt, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 const HEADER = 34
 const CODES = [undefined, 'uint8', 'int8', 'int16', 'int32', 'int64', 'float64', 'float32', 'uint16'] as const
 
-export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): Flat {
+export function openMegatron(shard: Shard, data: OpenFile, index: OpenFile): FlatIds {
   const head = headOf(index)
   const location = { file: index.name }
   if (head.toString('latin1', 0, 8) === 'TNTIDX\0\0') {

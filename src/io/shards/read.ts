@@ -7,7 +7,7 @@ import { product } from '../arrays/values.js'
 import { locateDamage } from '../damage.js'
 import { formatByName, tableByContent } from '../detect.js'
 import { openDatatrove } from './datatrove.js'
-import { agreedDtype, BLOCK, flatPieces, type Flat } from './flat.js'
+import { agreedDtype, BLOCK, flatPieces, type FlatIds } from './flat.js'
 import { openRaw } from './headerless.js'
 import { refuseLitdataChunk } from './litdata.js'
 import { isLlmC, openLlmC } from './llm-c.js'
@@ -71,7 +71,7 @@ async function piecesOf(
   context: RunContext,
 ): Promise<AsyncIterable<Piece>> {
   const { index, metadata, lossMask } = shard
-  const flat = async (ids: Flat): Promise<AsyncIterable<Piece>> =>
+  const flat = async (ids: FlatIds): Promise<AsyncIterable<Piece>> =>
     flatPieces(file.name, ids, lossMask && (await open(lossMask)))
   switch (format) {
     case 'megatron':
@@ -98,7 +98,7 @@ async function piecesOf(
   }
 }
 
-async function openArray(shard: Shard, file: OpenFile, format: ArrayFormat): Promise<Flat> {
+async function openArray(shard: Shard, file: OpenFile, format: ArrayFormat): Promise<FlatIds> {
   const array = idsArray(
     await readArrays(file, format),
     format === 'npy' ? undefined : shard.field,

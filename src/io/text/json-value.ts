@@ -22,7 +22,7 @@ export function parseJson(text: string, maxDepth = DEFAULT_LIMITS.maxDepth): unk
 }
 
 /** What people write that JSON does not allow. */
-const HABITS: [RegExp, string][] = [
+const COMMON_MISTAKES: [RegExp, string][] = [
   [/^[\s[{]+'/, 'These are Python literals. Write them with json.dumps, not str or print.'],
   [/^\s*(\/\/|\/\*|#)/, 'JSON has no comments. Remove this one.'],
   [/^\s*`{3}/, 'This is a Markdown code fence. Remove it, and the one at the end.'],
@@ -55,7 +55,7 @@ export function parseJsonAt(
     throw new InputError(problem, {
       location: { ...location, line },
       evidence: `Near ${quote(text, { around })}`,
-      fix: HABITS.find(([pattern]) => pattern.test(text))?.[1] ?? fix,
+      fix: COMMON_MISTAKES.find(([pattern]) => pattern.test(text))?.[1] ?? fix,
     })
   }
 }

@@ -3,7 +3,7 @@ import { byteLevel, split, template, type Mark, type Step } from './conversion.j
 import { QWEN2_PATTERN, QWEN3_5_PATTERN } from './encodings.js'
 import type { NamedTokens, TokenName } from './special-tokens.js'
 
-export interface Makings {
+export interface FamilyInputs {
   /** `tokenizer_config.json`. */
   settings: Record<string, unknown>
   marks: Partial<Record<TokenName, Mark>>
@@ -20,7 +20,7 @@ export interface Family {
   classes: string[]
   /** Where the configuration names no other. */
   tokens: NamedTokens
-  build(makings: Makings): Steps
+  build(inputs: FamilyInputs): Steps
 }
 
 const END = '<|endoftext|>'
@@ -38,22 +38,22 @@ const metaspace = (scheme: string, splits: boolean): Step => ({
   prepend_scheme: scheme,
   split: splits,
 })
-const bytes = ({ settings }: Makings, splits = true): Step =>
+const bytes = ({ settings }: FamilyInputs, splits = true): Step =>
   byteLevel({ prefixSpace: settings.add_prefix_space === true, splits })
 
 function qwen(name: string, pattern: string): Family {
   return {
     classes: [name],
     tokens: { eos: END, unk: END, pad: END },
-    build: (makings) => ({
+    build: (inputs) => ({
       normalizer: NFC,
-      pre_tokenizer: inTurn(split(pattern, 'Isolated'), bytes(makings, false)),
+      pre_tokenizer: inTurn(split(pattern, 'Isolated'), bytes(inputs, false)),
       model: BPE,
     }),
   }
 }
 
-function wordPiece({ settings, marks }: Makings): Steps {
+function wordPiece({ settings, marks }: FamilyInputs): Steps {
   return {
     normalizer: {
       type: 'BertNormalizer',
@@ -73,7 +73,7 @@ function wordPiece({ settings, marks }: Makings): Steps {
   }
 }
 
-function unigram({ charsmap }: Makings, unknownId: number, scheme: string): Steps {
+function unigram({ charsmap }: FamilyInputs, unknownId: number, scheme: string): Steps {
   return {
     normalizer: charsmap,
     pre_tokenizer: inTurn({ type: 'WhitespaceSplit' }, metaspace(scheme, true)),
@@ -84,13 +84,13 @@ function unigram({ charsmap }: Makings, unknownId: number, scheme: string): Step
 export const GPT2: Family = {
   classes: ['GPT2', 'CodeGen'],
   tokens: { bos: END, eos: END, unk: END },
-  build: (makings) => ({ pre_tokenizer: bytes(makings), model: BPE }),
+  build: (inputs) => ({ pre_tokenizer: bytes(inputs), model: BPE }),
 }
 
 export const ROBERTA: Family = {
   classes: ['Roberta', 'Bart', 'Longformer', 'LED', 'Mvp'],
   tokens: ROBERTA_TOKENS,
-  build: (makings) => ({ ...GPT2.build(makings), post_processor: template(makings.marks.cls, makings.marks.sep) }),
+  build: (inputs) => ({ ...GPT2.build(inputs), post_processor: template(inputs.marks.cls, inputs.marks.sep) }),
 }
 
 export const QWEN2 = qwen('Qwen2', QWEN2_PATTERN)
@@ -111,7 +111,7 @@ const FAMILIES: Family[] = [
   {
     classes: ['GPTNeoX'],
     tokens: { ...GPT2.tokens, pad: '<|padding|>' },
-    build: (makings) => ({ ...GPT2.build(makings), normalizer: NFC, post_processor: undefined }),
+    build: (inputs) => ({ ...GPT2.build(inputs), normalizer: NFC, post_processor: undefined }),
   },
   {
     classes: ['Cohere'],
@@ -124,9 +124,9 @@ const FAMILIES: Family[] = [
       cls: '<CLS>',
       mask: '<MASK_TOKEN>',
     },
-    build: (makings) => ({
+    build: (inputs) => ({
       normalizer: NFC,
-      pre_tokenizer: inTurn({ type: 'Digits', individual_digits: true }, bytes(makings)),
+      pre_tokenizer: inTurn({ type: 'Digits', individual_digits: true }, bytes(inputs)),
       model: BPE,
     }),
   },
@@ -150,14 +150,14 @@ const FAMILIES: Family[] = [
   {
     classes: ['T5'],
     tokens: { eos: '</s>', unk: '<unk>', pad: '<pad>' },
-    build: (makings) => ({ ...unigram(makings, 2, 'always'), post_processor: template(undefined, makings.marks.eos) }),
+    build: (inputs) => ({ ...unigram(inputs, 2, 'always'), post_processor: template(undefined, inputs.marks.eos) }),
   },
   {
     classes: ['XLMRoberta'],
     tokens: ROBERTA_TOKENS,
-    build: (makings) => ({
-      ...unigram(makings, 3, makings.settings.add_prefix_space === false ? 'never' : 'always'),
-      post_processor: template(makings.marks.bos, makings.marks.eos),
+    build: (inputs) => ({
+      ...unigram(inputs, 3, inputs.settings.add_prefix_space === false ? 'never' : 'always'),
+      post_processor: template(inputs.marks.bos, inputs.marks.eos),
     }),
   },
 ]

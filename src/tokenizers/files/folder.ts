@@ -43,7 +43,7 @@ export function openFolder(source: string): ModelFolder | Promise<ModelFolder> {
 }
 
 /** The folder as if it held nothing but the vocabulary's own files. */
-export function leftAlone(folder: ModelFolder): ModelFolder {
+export function withoutSideFiles(folder: ModelFolder): ModelFolder {
   return { ...folder, alone: true, readOptional: () => Promise.resolve(undefined), list: () => Promise.resolve([]) }
 }
 

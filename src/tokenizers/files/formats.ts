@@ -5,7 +5,7 @@ import { readConfig } from './config.js'
 import { refusal, refuseOtherOptions, USE_JSON, type Conversion, type FileOptions } from './conversion.js'
 import { ENCODING_NAMES } from './encodings.js'
 import { familyOf } from './families.js'
-import { leftAlone, type ModelFile, type ModelFolder } from './folder.js'
+import { withoutSideFiles, type ModelFile, type ModelFolder } from './folder.js'
 import { fromSentencePiece } from './sentencepiece.js'
 import { tokensIn, withDefaults } from './special-tokens.js'
 import { fromTiktoken, looksLikeRanks } from './tiktoken.js'
@@ -33,7 +33,7 @@ export async function readTokenizerFiles(
 ): Promise<Conversion & { folder: ModelFolder; read: ModelFile[] }> {
   const [name, file] = await find(opened)
   // A file of another name may share its folder with the configuration of some other tokenizer.
-  const folder = USUAL_NAMES.includes(name) ? opened : leftAlone(opened)
+  const folder = USUAL_NAMES.includes(name) ? opened : withoutSideFiles(opened)
   const read = [file]
 
   if (name.endsWith('.tiktoken') || looksLikeRanks(file)) {

@@ -4,7 +4,7 @@ import type { Vocabulary } from '../engine.js'
 import type { AddedToken } from '../reference-protocol.js'
 import { roundsOf, toTrie, type Rounds } from './added.js'
 import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED } from './bits.js'
-import type { Done, Job, Shared } from './kernel.js'
+import type { JobResult, Job, Shared } from './kernel.js'
 import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
@@ -57,7 +57,7 @@ export class FastEngine {
     this.shared = { tables, tries: rounds.map((texts) => (texts.size > 0 ? toTrie(texts) : undefined)) }
   }
 
-  async encode(texts: readonly string[], run: (job: Job) => Promise<Done>): Promise<FastResult> {
+  async encode(texts: readonly string[], run: (job: Job) => Promise<JobResult>): Promise<FastResult> {
     const isPlain = !this.shared.tables.plan.nfc && texts.every(({ length }) => length <= LONGEST)
     const normal = isPlain ? texts : texts.map((text) => this.normalize(text))
     const { ids, facts } = await run({ text: normal.join(''), lengths: normal.map((text) => text?.length ?? 0) })

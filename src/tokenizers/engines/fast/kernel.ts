@@ -16,14 +16,14 @@ export interface Job {
   lengths: number[]
 }
 
-export interface Done {
+export interface JobResult {
   /** Of all documents, back to back. */
   ids: Int32Array
   /** `FACTS` numbers for each document. */
   facts: Int32Array
 }
 
-export type Kernel = (job: Job) => Done
+export type Kernel = (job: Job) => JobResult
 
 type Setter = 'setCutting' | 'setCharacters' | 'setMerges' | 'setWholeTokens' | 'setCache' | 'setTokens'
 type Exports = Record<Setter | 'firstFree' | 'encode', (...numbers: number[]) => number> & {

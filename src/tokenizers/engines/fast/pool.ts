@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
-import { createKernel, type Done, type Job, type Kernel, type Shared } from './kernel.js'
+import { createKernel, type JobResult, type Job, type Kernel, type Shared } from './kernel.js'
 
 interface Thread {
   worker: Worker
-  waiting: { resolve(done: Done): void; reject(error: Error): void }[]
+  waiting: { resolve(done: JobResult): void; reject(error: Error): void }[]
 }
 
 /** Reading is on the main thread, and cannot feed more than this. */
@@ -29,7 +29,7 @@ export class Pool {
   }
 
   /** `characters` is how many there will be in all, as far as is known. */
-  run(job: Job, characters: number): Promise<Done> {
+  run(job: Job, characters: number): Promise<JobResult> {
     const worthIt = Math.min(MOST_THREADS, availableParallelism() - 1, Math.floor(characters / CHARACTERS_FOR_A_THREAD))
     let [thread] = this.threads.toSorted((a, b) => a.waiting.length - b.waiting.length)
     if (this.size < (this.fixed ?? worthIt) && thread?.waiting.length !== 0) thread = this.start()
@@ -52,7 +52,7 @@ export class Pool {
   private start(): Thread {
     const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: this.shared, execArgv: [] })
     const thread: Thread = { worker, waiting: [] }
-    worker.on('message', (done: Done) => thread.waiting.shift()?.resolve(done))
+    worker.on('message', (done: JobResult) => thread.waiting.shift()?.resolve(done))
     worker.on('error', (error) => this.close(error))
     worker.on('exit', (code) => {
       if (this.threads.includes(thread))

@@ -13,7 +13,7 @@ import {
 } from '../bits'
 import { encodePiece } from './cache'
 import { setFree } from './merge'
-import { pieceEnd, wasPuzzled } from './scanners'
+import { pieceEnd, takeUnknownClass } from './scanners'
 import { byteAt } from './setup'
 import { characters, toUtf8, words } from './utf8'
 
@@ -111,7 +111,7 @@ export function encode(text: usize, facts: usize, count: i32, bytes: usize, ids:
     text += length
     flags = 0
     const after: usize = end === 0 ? 0 : encodeRound(true, start, end, out)
-    if (wasPuzzled() || after === 0) flags = REFUSED
+    if (takeUnknownClass() || after === 0) flags = REFUSED
     else out = after
     store<usize>(facts, (out - ids) >> 2)
     store<i32>(facts, flags, 4)

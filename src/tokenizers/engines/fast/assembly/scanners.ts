@@ -20,19 +20,19 @@ import { characterBefore, codePointAt, widthOf } from './utf8'
 const BLANK: u32 = 0x20
 const APOSTROPHE: u32 = 0x27
 
-let puzzled = false
+let metUnknownClass = false
 
 /** Whether a code point of no known class was met since the last call. */
-export function wasPuzzled(): bool {
-  const was = puzzled
-  puzzled = false
+export function takeUnknownClass(): bool {
+  const was = metUnknownClass
+  metUnknownClass = false
   return was
 }
 
 function classAt(at: usize): u32 {
   const bits = byteAt(classes + codePointAt(at))
   if (bits !== 0) return bits
-  puzzled = true
+  metUnknownClass = true
   return SYMBOL
 }
 

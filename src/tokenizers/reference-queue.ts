@@ -3,19 +3,19 @@ import { encodeGroup } from './encode.js'
 import { EngineError, type Encoded } from './engines/engine.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
-export type Refer = (documents: Entry<string>[]) => Promise<Encoded>
+export type EncodeByReference = (documents: Entry<string>[]) => Promise<Encoded>
 
 /**
  * The reference engine, for the many groups of a fast pass that ask it at once. A crash fails all that are in flight,
  * so from the first failure on they take turns: otherwise a bystander could be named as the document at fault.
  */
-export function referee(tokenizer: LoadedTokenizer, signal: AbortSignal | undefined): Refer {
+export function referenceQueue(tokenizer: LoadedTokenizer, signal: AbortSignal | undefined): EncodeByReference {
   const request = { roundTrip: true, signal }
-  const flying = new Set<Promise<Encoded>>()
+  const pending = new Set<Promise<Encoded>>()
   let lastTurn: Promise<unknown> | undefined
 
   function alone(documents: Entry<string>[]): Promise<Encoded> {
-    const turn = (lastTurn ?? Promise.allSettled(flying)).then(() => encodeGroup(tokenizer, documents, request))
+    const turn = (lastTurn ?? Promise.allSettled(pending)).then(() => encodeGroup(tokenizer, documents, request))
     lastTurn = turn
     return turn
   }
@@ -26,9 +26,9 @@ export function referee(tokenizer: LoadedTokenizer, signal: AbortSignal | undefi
       documents.map(({ value }) => value),
       request,
     )
-    flying.add(result)
+    pending.add(result)
     return result
-      .finally(() => flying.delete(result))
+      .finally(() => pending.delete(result))
       .catch((error: unknown) => (error instanceof EngineError ? alone(documents) : Promise.reject(error)))
   }
 }
