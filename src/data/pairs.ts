@@ -12,6 +12,7 @@ import { recognisedBy } from '../io/kinds.js'
 import { openSource, type Source } from '../io/source.js'
 import { isStructWithNull } from '../io/tables/values.js'
 import { readCell } from '../io/text/cells.js'
+import { SHAREGPT_ROLES } from './conversations/messages.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { withoutNullKeys, type Message, type PreferencePair } from './messages.js'
 
@@ -27,12 +28,6 @@ export interface PairColumns {
 export interface PreferencePairsOptions extends DatasetOptions, PairColumns {}
 
 const NAMES = { prompt: namesRead('asPairPrompt'), chosen: namesOfPart('chosen'), rejected: namesOfPart('rejected') }
-const SHAREGPT_ROLES = new Map([
-  ['human', 'user'],
-  ['gpt', 'assistant'],
-  ['function_call', 'assistant'],
-  ['observation', 'tool'],
-])
 const NAME_THE_COLUMNS = `Name the columns, as in preferencePairs(source, { prompt: 'query', chosen: 'good', rejected: 'bad' }).`
 
 /** A prompt with a better and a worse answer, each as text or as messages. */

@@ -6,7 +6,7 @@ import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
 import { isRecord, toJson } from '../core/values.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
-import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
+import { asRow, findColumn, isTurn, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
 import { readCell } from '../io/text/cells.js'
 import { isEmptyCell, wrongCell } from './conversations/cells.js'
@@ -122,7 +122,7 @@ export function asPrediction(entry: Entry<unknown>, named: PredictionColumns = {
 }
 
 function isMessages(cell: unknown): cell is Row[] {
-  return Array.isArray(cell) && cell.length > 0 && cell.every((it) => isRecord(it) && ('role' in it || 'from' in it))
+  return Array.isArray(cell) && cell.length > 0 && cell.every(isTurn)
 }
 
 function readInput(

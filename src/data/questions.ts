@@ -8,6 +8,7 @@ import { checkOptions, is, oneOf } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { asRow, holdsValue, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
+import { NO_ANSWER } from './conversations/faults.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { readAnswers, readNeighbors, readQuestion, type QuestionFields } from './question-fields.js'
 import { isSquad, unnestSquad } from './squad.js'
@@ -28,10 +29,8 @@ export interface Question {
 
 export interface QuestionsOptions extends DatasetOptions, QuestionFields {}
 
-const NO_ANSWER: RowFault = {
-  code: 'row-skipped',
-  what: 'skipped, for want of an answer',
-  dropsRow: true,
+const NO_ANSWERS: RowFault = {
+  ...NO_ANSWER,
   cause: 'The list of answers is empty, as it is for the unanswerable questions of SQuAD 2.0.',
   fix: 'To train on these rows, give them an answer that says so. Otherwise drop them.',
 }
@@ -74,7 +73,7 @@ function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunConte
   const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context.notes)
   if (answers.length === 0 && !fields.inferenceOnly) {
     if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
-    else context.faults.add(NO_ANSWER, location)
+    else context.faults.add(NO_ANSWERS, location)
     return undefined
   }
   const task = /([^\\/]+)_QA_(?:train|dev)\.json[^\\/]*$/.exec(location.file ?? '')?.[1]

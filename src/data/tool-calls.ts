@@ -1,5 +1,5 @@
 import { isRecord } from '../core/values.js'
-import { parseJson } from '../io/text/json-value.js'
+import { tryParse } from '../io/text/json-value.js'
 import type { Message } from './messages.js'
 
 type Fields = Record<string, unknown>
@@ -22,13 +22,8 @@ export function withFunction<T>(holder: T, change: (fields: Fields) => Fields): 
 
 /** The object that a string of JSON holds. Any other value stays as it is. */
 export function parsed(value: unknown): unknown {
-  if (typeof value !== 'string') return value
-  try {
-    const inside = parseJson(value)
-    return isRecord(inside) ? inside : value
-  } catch {
-    return value
-  }
+  const inside = typeof value === 'string' && tryParse(value)
+  return isRecord(inside) ? inside : value
 }
 
 /** The messages with each call's arguments changed, or undefined if that changes none. */

@@ -48,8 +48,12 @@ export function hasContent(row: Row): boolean {
   )
 }
 
+export function isTurn(item: unknown): item is Row {
+  return isRecord(item) && ('role' in item || 'from' in item)
+}
+
 export function isTurns(value: unknown): boolean {
-  return Array.isArray(value) && isRecord(value[0]) && ('role' in value[0] || 'from' in value[0])
+  return Array.isArray(value) && isTurn(value[0])
 }
 
 export function asRow(entry: Entry<unknown>): Entry<Row> {

@@ -1,7 +1,7 @@
 import { InputError } from '../core/errors.js'
 import { isRecord } from '../core/values.js'
 import { AGAIN } from './damage.js'
-import { parseJson } from './text/json-value.js'
+import { tryParse } from './text/json-value.js'
 
 export const FORMATS = ['text', 'jsonl', 'json', 'csv', 'tsv', 'parquet', 'arrow'] as const
 export type Format = (typeof FORMATS)[number]
@@ -64,16 +64,9 @@ export function detectFormat(name: string, head: string): Format {
   if (/^\s*\[\s*\{\s*"[^"\n]*"\s*:/.test(head)) return 'json'
   const lines = head.trimStart().split('\n', 4)
   const complete = lines.slice(0, -1).filter((line) => line.trim() !== '')
-  const isJsonLines = complete.length > 0 ? complete.every(isJsonObject) : /^\{\s*"[^"]*"\s*:/.test(lines[0]!)
+  const isObject = (line: string): boolean => isRecord(tryParse(line))
+  const isJsonLines = complete.length > 0 ? complete.every(isObject) : /^\{\s*"[^"]*"\s*:/.test(lines[0]!)
   return isJsonLines ? 'jsonl' : (named ?? 'text')
-}
-
-function isJsonObject(line: string): boolean {
-  try {
-    return isRecord(parseJson(line))
-  } catch {
-    return false
-  }
 }
 
 const UNPACK = 'Unpack it first. Gzip and zstd are read as they are.'

@@ -33,7 +33,7 @@ export async function* readFile(
     checkFormat(file.name, start, format, options.format)
     yield* format
       ? readTableFile({ file, handle, format, start, bytes, onRead: watch }, context)
-      : readTextFile(bytes, () => readBytes(file, handle, watch), file.name, options, context)
+      : readTextFile(start, bytes, () => readBytes(file, handle, watch), file.name, options, context)
   } finally {
     await handle.close()
   }

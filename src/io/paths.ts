@@ -1,4 +1,4 @@
-import { lstat, readdir, realpath, stat } from 'node:fs/promises'
+import { lstat, readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -7,6 +7,7 @@ import type { RunContext } from '../core/context.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
 import { CARD_YAML } from './card.js'
+import { refuseLfsPointer } from './detect.js'
 import { dataFilesOf, givenFiles, type FolderOptions } from './folder.js'
 import { findMissingShards } from './series.js'
 
@@ -60,6 +61,13 @@ export function unreadable(file: string, error: unknown): InputError {
     default:
       return new InputError(`It cannot be read: ${messageOf(error)}`, { location, cause: error })
   }
+}
+
+/** The text of a small file that describes others, such as an index. */
+export async function readSideFile(name: string, path: string): Promise<string> {
+  const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unreadable(name, error)))
+  refuseLfsPointer(name, text)
+  return text
 }
 
 /** The files that a path, a folder or a glob names, in order. There is at least one. */

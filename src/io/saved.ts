@@ -6,6 +6,7 @@ import { quote } from '../core/quote.js'
 import { isRecord } from '../core/values.js'
 import { refuseLfsPointer } from './detect.js'
 import { subsetOf, type Member } from './split-names.js'
+import { tryParse } from './text/json-value.js'
 
 /** A folder, here or on the Hub. */
 export interface Folder {
@@ -65,12 +66,7 @@ async function readIndex(folder: Folder, path: string): Promise<Record<string, u
   const local = await folder.fetch(path)
   const text = await readFile(local, 'utf8').catch((error: unknown) => Promise.reject(malformed(folder, path, error)))
   refuseLfsPointer(`${folder.name}/${path}`, text)
-  let value: unknown
-  try {
-    value = JSON.parse(text)
-  } catch {
-    throw malformed(folder, path)
-  }
+  const value = tryParse(text)
   if (!isRecord(value)) throw malformed(folder, path)
   return value
 }

@@ -56,19 +56,18 @@ export interface JsonReading {
 
 const HEAD = 60_000
 
-/** The values in the bytes of a text, JSON or CSV file. */
+/** The values in the bytes of a text, JSON or CSV file, which begin with `start`. */
 export async function* readTextFile(
-  stream: AsyncIterable<Buffer>,
+  start: Buffer,
+  bytes: AsyncIterable<Buffer>,
   readAgain: () => AsyncIterable<Buffer>,
   file: string,
   options: TextFileOptions & JsonReading & { format?: Format },
   context: RunContext,
 ): Chunks<unknown> {
-  const bytes = await peek(stream, 1024)
-  const start = Buffer.concat(bytes.head)
   refuseBinary(file, start)
   const encoding = getBOMEncoding(start) ?? options.encoding ?? 'utf-8'
-  const { head: pieces, whole, all: text } = await peek(decodeText(bytes.all, readAgain, encoding, file), HEAD)
+  const { head: pieces, whole, all: text } = await peek(decodeText(bytes, readAgain, encoding, file), HEAD)
   const head = pieces.join('')
   refuseUnmarkedText(file, head, "Save it as UTF-8, or name its encoding: { encoding: 'utf-16le' } or 'utf-16be'.")
   refuseLfsPointer(file, head)

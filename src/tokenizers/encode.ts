@@ -47,7 +47,7 @@ export async function* encodeAll(
     return { documents, ...encoded }
   }
   for await (const documents of groupDocuments(chunks, groupSize)) {
-    const result = send(tokenizer, documents, request)
+    const result = sendToEngine(tokenizer, documents, request)
     result.catch(() => {})
     if (pending.push({ documents, result }) >= lanes) yield await takeOldest()
   }
@@ -60,12 +60,16 @@ export function encodeGroup(
   documents: Entry<string>[],
   request: EncodeRequest,
 ): Promise<Encoded> {
-  return send(tokenizer, documents, request).catch((error: unknown) =>
+  return sendToEngine(tokenizer, documents, request).catch((error: unknown) =>
     findFailure(tokenizer, documents, request, error),
   )
 }
 
-function send(tokenizer: LoadedTokenizer, documents: Entry<string>[], request: EncodeRequest): Promise<Encoded> {
+export function sendToEngine(
+  tokenizer: LoadedTokenizer,
+  documents: Entry<string>[],
+  request: EncodeRequest,
+): Promise<Encoded> {
   return partsOf(tokenizer).engine.encode(
     documents.map(({ value }) => value),
     request,
@@ -87,7 +91,7 @@ async function findFailure(
     throw explainFailure(tokenizer.name, error, documents[error.facts.index]!.location)
   const all: Encoded = { ids: [], changed: new Map(), milliseconds: 0 }
   for (const [index, document] of documents.entries()) {
-    const one = await send(tokenizer, [document], request).catch((again: unknown) =>
+    const one = await sendToEngine(tokenizer, [document], request).catch((again: unknown) =>
       Promise.reject(explainFailure(tokenizer.name, again, document.location)),
     )
     all.ids.push(one.ids[0]!)

@@ -1,7 +1,7 @@
 import type { Entry } from '../core/entry.js'
-import { encodeGroup } from './encode.js'
+import { encodeGroup, sendToEngine } from './encode.js'
 import { EngineError, type Encoded } from './engines/engine.js'
-import { partsOf, type LoadedTokenizer } from './tokenizer.js'
+import type { LoadedTokenizer } from './tokenizer.js'
 
 export type EncodeByReference = (documents: Entry<string>[]) => Promise<Encoded>
 
@@ -22,10 +22,7 @@ export function referenceQueue(tokenizer: LoadedTokenizer, signal: AbortSignal |
 
   return (documents) => {
     if (lastTurn) return alone(documents)
-    const result = partsOf(tokenizer).engine.encode(
-      documents.map(({ value }) => value),
-      request,
-    )
+    const result = sendToEngine(tokenizer, documents, request)
     pending.add(result)
     return result
       .finally(() => pending.delete(result))

@@ -4,25 +4,11 @@ import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { kindOf } from '../../core/values.js'
 import type { Row } from '../../io/columns.js'
-import { parseJson } from '../../io/text/json-value.js'
-import { parsePythonLiteral } from '../../io/text/python-literal.js'
+import { unpack } from '../../io/text/cells.js'
 
 /** What an empty cell is in JSON, in CSV and after pandas. */
 export function isEmptyCell(cell: unknown): boolean {
   return cell == null || cell === '' || Number.isNaN(cell)
-}
-
-/** A list or an object that is written as JSON or as a Python literal. Anything else stays as it is. */
-export function unpack(cell: unknown): unknown {
-  if (typeof cell !== 'string' || !/^\s*[[{]/.test(cell)) return cell
-  for (const parse of [parseJson, parsePythonLiteral]) {
-    try {
-      return parse(cell)
-    } catch {
-      // Try the other spelling.
-    }
-  }
-  return cell
 }
 
 export function wrongCell(column: string, cell: unknown, wanted: string, location: Location, fix: string): InputError {

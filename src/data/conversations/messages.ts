@@ -4,12 +4,14 @@ import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import type { Row } from '../../io/columns.js'
+import { unpack } from '../../io/text/cells.js'
 import type { Conversation, Message } from '../messages.js'
-import { isEmptyCell, listCell, unpack, without, wrongCell } from './cells.js'
+import { isEmptyCell, listCell, without, wrongCell } from './cells.js'
 
-const SHAREGPT_ROLES = new Map([
+export const SHAREGPT_ROLES = new Map([
   ['human', 'user'],
   ['gpt', 'assistant'],
+  ['function_call', 'assistant'],
   ['observation', 'tool'],
 ])
 

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
-import { listSome, quote } from '../../core/quote.js'
+import { quoteSome } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import { namesOfPart, namesRead } from '../../io/column-names.js'
 import { findColumn, missingColumn, type Row } from '../../io/columns.js'
@@ -71,10 +71,9 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
   const round = roundOf(row, named, location)
   if (round && (round.answer !== undefined || named.answer !== undefined || afterRound)) return round
   if (messages !== undefined) return { kind: 'messages', messages }
-  const columns = Object.keys(row).map((key) => quote(key))
   throw new InputError('This row is not a conversation of any shape that is known.', {
     location,
-    evidence: `Its columns: ${listSome(columns, 20) || 'none'}`,
+    evidence: `Its columns: ${quoteSome(Object.keys(row), 20)}`,
     fix:
       'chosen' in row
         ? `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`

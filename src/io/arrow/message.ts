@@ -56,10 +56,12 @@ export function inspectMessage(bytes: Buffer): Message {
   ensure(header && Object.values(KIND).includes(kind), 'A message is of an unknown kind.')
   if (kind === KIND.schema) return { kind, bytes, arrays: inspectSchema(header, end) }
   const batch = kind === KIND.batch ? header : header.table(DICTIONARY.data)!
-  const { rows, arrays, longest, size, listed } = inspectBatch(batch, body)
-  if (!hasOwnMetadata) checkPadding(bytes.subarray(PREFIX, end), listed + BATCH_OVERHEAD)
-  if (kind === KIND.batch) return { kind, bytes, rows, arrays }
-  ensure(longest <= size * 8 + 1, 'A dictionary is longer than its data.')
+  const sizes = inspectBatch(batch, body, hasOwnMetadata ? undefined : bytes.subarray(PREFIX, end))
+  if (kind === KIND.batch) return { kind, bytes, rows: batch.long(BATCH.length), arrays: sizes.lengths.length }
+  ensure(
+    sizes.lengths.every((length) => length <= sizes.unpacked * 8 + 1),
+    'A dictionary is longer than its data.',
+  )
   return { kind, bytes, dictionary: { id: header.long(DICTIONARY.id), isDelta: header.byte(DICTIONARY.isDelta) > 0 } }
 }
 
@@ -87,18 +89,8 @@ function checkPadding(part: Buffer, used: number): void {
   )
 }
 
-interface BatchFacts {
-  rows: number
-  arrays: number
-  /** The length of the longest array. */
-  longest: number
-  /** The bytes of its buffers, unpacked. */
-  size: number
-  /** The bytes of the lists in its metadata. */
-  listed: number
-}
-
-function inspectBatch(batch: FlatTable, body: Buffer): BatchFacts {
+/** Gives the length of each array, and the bytes of all buffers. `metadata` is to hold nothing but the batch. */
+function inspectBatch(batch: FlatTable, body: Buffer, metadata?: Buffer): { lengths: number[]; unpacked: number } {
   const isCompressed = batch.table(BATCH.compression) !== undefined
   const buffers = batch.structs(BATCH.buffers, 16)
   let size = 0
@@ -113,7 +105,7 @@ function inspectBatch(batch: FlatTable, body: Buffer): BatchFacts {
   const variadic = batch.structs(BATCH.variadic, 8)
   for (const count of variadic) ensure(count.readBigUInt64LE() <= buffers.length, 'A column lacks buffers.')
   const lengths = batch.structs(BATCH.nodes, 16).map((node) => Number(node.readBigUInt64LE(0)))
-  const longest = lengths.reduce((a, b) => Math.max(a, b), 0)
   const listed = (lengths.length + buffers.length) * 16 + variadic.length * 8
-  return { rows: batch.long(BATCH.length), arrays: lengths.length, longest, size, listed }
+  if (metadata) checkPadding(metadata, listed + BATCH_OVERHEAD)
+  return { lengths, unpacked: size }
 }

@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers'
 import { isRecord } from '../../core/values.js'
+import { tryParse } from '../text/json-value.js'
 import { staysInside, type HubAddress } from './address.js'
 import { hubError, refusal } from './errors.js'
 import { bodyOf, request, withRetries } from './http.js'
@@ -36,9 +37,10 @@ export async function* listPages(
     if (seen.size === 1 && path !== '' && isAbsent(response)) return
     if (!response.ok) throw refusal(address, response, settings)
 
-    const entries = parseArray(body)
-    const files = entries?.filter((entry) => isRecord(entry) && entry.type === 'file') as ListedFile[] | undefined
-    if (!files?.every((file) => typeof file.path === 'string' && staysInside(file.path))) throw malformed()
+    const entries = tryParse(body)
+    if (!Array.isArray(entries)) throw malformed()
+    const files = entries.filter((entry) => isRecord(entry) && entry.type === 'file') as ListedFile[]
+    if (!files.every((file) => typeof file.path === 'string' && staysInside(file.path))) throw malformed()
     yield files.map((file) => ({ path: file.path, size: Number(file.size) || 0 }))
     const next = /<([^>]+)>\s*;\s*rel="?next"?/.exec(response.headers.get('link') ?? '')?.[1]
     url = next && new URL(next, current).href
@@ -48,13 +50,4 @@ export async function* listPages(
 /** No such file or folder. A mirror's bare 404 counts too, although it may also mean no such repository. */
 export function isAbsent({ status, headers }: Response): boolean {
   return status === 404 && (headers.get('x-error-code') ?? 'EntryNotFound') === 'EntryNotFound'
-}
-
-function parseArray(body: string): unknown[] | undefined {
-  try {
-    const value: unknown = JSON.parse(body)
-    return Array.isArray(value) ? value : undefined
-  } catch {
-    return undefined
-  }
 }

@@ -1,34 +1,26 @@
-import { readFile } from 'node:fs/promises'
 import { basename } from 'node:path/posix'
 import { InputError } from '../../core/errors.js'
-import type { RowFault, Faults } from '../../core/faults.js'
+import type { Faults, RowFault } from '../../core/faults.js'
 import { figure } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import type { LocalFile, OpenFile } from '../arrays/cursor.js'
-import { headOf } from '../arrays/detect.js'
 import { expectSize, Mismatch } from '../arrays/errors.js'
 import { widthOf } from '../arrays/values.js'
-import { refuseLfsPointer } from '../detect.js'
-import { unreadable, type DataFile } from '../paths.js'
+import { readSideFile, type DataFile } from '../paths.js'
 import { agreedDtype, askForDtype, blocksAt, type FlatIds } from './flat.js'
 import { bareIds, refuseHalfWidth } from './headerless.js'
 import type { Shard } from './shard.js'
 
-export function openDatatrove(
-  shard: Shard,
-  file: OpenFile,
-  index: OpenFile | undefined,
-  metadata: OpenFile | undefined,
-): FlatIds {
+export function openDatatrove(shard: Shard, file: OpenFile, index: OpenFile | undefined): FlatIds {
   if (index && index.size % 8 !== 0)
     throw new Mismatch(`This file is cut off: it ends at byte ${index.size}, inside an entry.`, { file: index.name })
   const indexed = index && (index.size === 0 ? 0 : Number(index.read(index.size - 8, 8).readBigUInt64LE()))
-  const stated = metadata && parseMetadata(metadata.name, headOf(metadata).toString())
+  const stated = shard.metadata
   const width = stated?.width ?? (indexed === undefined ? undefined : file.size > 3 * indexed ? 4 : 2)
   const found = width === undefined ? undefined : width === 4 ? 'uint32' : 'uint16'
   const dtype = stated ? agreedDtype(shard, found!) : (shard.dtype ?? found)
   if (!dtype) throw askForDtype(file.name, 'Neither an .index nor a .metadata lies beside this file')
-  if (stated) expectSize(file.name, file.size, stated.tokens * widthOf(dtype), metadata.name)
+  if (stated) expectSize(file.name, file.size, stated.tokens * widthOf(dtype), stated.name)
   if (index) expectSize(file.name, file.size, indexed! * widthOf(dtype), index.name)
   const flat = bareIds(file, dtype)
   refuseHalfWidth(file, dtype)
@@ -69,35 +61,23 @@ function endsEveryMultiple(index: OpenFile, size: number, tokens: number): boole
   return true
 }
 
-interface Metadata {
-  /** As it was given to datatrove. Undefined if it was not. */
-  tokenizer: string | undefined
-  width: number
-  tokens: number
-}
-
-function parseMetadata(file: string, text: string): Metadata {
+export async function readMetadata({ name, path }: LocalFile): Promise<NonNullable<Shard['metadata']>> {
+  const text = await readSideFile(name, path)
   const [, tokenizer = '', width, tokens] = /^(.*)\|([24])\s*\n\s*(\d+)\s*\n/.exec(text.trimStart()) ?? []
   if (tokens) {
     const named = tokenizer.startsWith('Unknown Tokenizer') ? undefined : tokenizer
-    return { tokenizer: named, width: Number(width), tokens: Number(tokens) }
+    return { name, path, tokenizer: named, width: Number(width), tokens: Number(tokens) }
   }
   throw new InputError('This is not what datatrove writes: "<tokenizer>|<2 or 4>", then the token count.', {
-    location: { file },
+    location: { file: name },
     fix: 'Copy it again, or remove it: the .index says enough.',
   })
-}
-
-async function readMetadata({ name, path }: LocalFile): Promise<Metadata> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => Promise.reject(unreadable(name, error)))
-  refuseLfsPointer(name, text)
-  return parseMetadata(name, text)
 }
 
 /** With `max_tokens_per_file`, datatrove opens the next file as soon as one is full, also after its last document. */
 export async function isSpareShard({ name, metadata }: Shard): Promise<boolean> {
   const isLater = /\d{5}_(?!00000)\d{5}_(doc|chunk)_shuffled\.ds$/.test(name)
-  return isLater && metadata !== undefined && (await readMetadata(metadata)).tokens === 0
+  return isLater && metadata?.tokens === 0
 }
 
 /**
@@ -140,7 +120,7 @@ const OTHER_TOKENIZER: RowFault = {
 export function watchTokenizers(faults: Faults): (shard: Shard) => Promise<void> {
   let first: { tokenizer: string; shard: string } | undefined
   return async ({ name, metadata }) => {
-    const tokenizer = metadata && (await readMetadata(metadata)).tokenizer
+    const tokenizer = metadata?.tokenizer
     if (tokenizer === undefined) return
     first ??= { tokenizer, shard: name }
     if (tokenizer === first.tokenizer) return

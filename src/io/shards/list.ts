@@ -6,7 +6,7 @@ import type { LocalFile } from '../arrays/cursor.js'
 import { PICKLE_NAME } from '../arrays/detect.js'
 import { FILE_FAULTS } from '../file-faults.js'
 import type { DataFile } from '../paths.js'
-import { mergedShards } from './datatrove.js'
+import { mergedShards, readMetadata } from './datatrove.js'
 import { refuseLitdata } from './litdata.js'
 import { MdsIndexes } from './mds-index.js'
 import { MDS_NAME } from './mds.js'
@@ -104,7 +104,7 @@ export class ShardFinder {
     const shard: Shard = { ...(await local(file)), ...settings }
     if (name.endsWith('.ds') || settings.format === 'datatrove') {
       shard.index = await beside(`${name}.index`)
-      shard.metadata = await beside(`${name}.metadata`)
+      shard.metadata = await beside(`${name}.metadata`).then((found) => found && readMetadata(found))
       shard.lossMask = await beside(`${name}.loss`)
     } else if (name.endsWith('.bin') && settings.format !== 'raw')
       shard.index = await beside(name.replace(/bin$/, 'idx'))

@@ -1,21 +1,14 @@
-import { readFile } from 'node:fs/promises'
 import { basename, dirname } from 'node:path/posix'
 import { InputError } from '../../core/errors.js'
 import { is } from '../../core/options.js'
 import { isRecord } from '../../core/values.js'
 import { ensure } from '../damage.js'
-import { refuseLfsPointer } from '../detect.js'
-import { unreadable, type DataFile } from '../paths.js'
+import { readSideFile, type DataFile } from '../paths.js'
 import { MDS_NAME } from './mds.js'
 import type { Shard } from './shard.js'
 
 /** One file of a shard. A compressed shard has two. */
-interface Listed {
-  name: string
-  samples: number
-  bytes: number
-  hashes: Record<string, unknown>
-}
+type Listed = NonNullable<Shard['listed']> & { name: string }
 
 /** Reads the `index.json` of each folder once. */
 export class MdsIndexes {
@@ -41,10 +34,7 @@ export class MdsIndexes {
 }
 
 async function readIndex(index: DataFile, signal: AbortSignal | undefined): Promise<Listed[][]> {
-  const text = await readFile(await index.fetch(signal), 'utf8').catch((error: unknown) =>
-    Promise.reject(unreadable(index.name, error)),
-  )
-  refuseLfsPointer(index.name, text)
+  const text = await readSideFile(index.name, await index.fetch(signal))
   try {
     const { shards } = JSON.parse(text.trimStart()) as { shards: Record<string, unknown>[] }
     return shards.map(({ samples, zip_data: packed, raw_data: raw }) =>

@@ -70,7 +70,7 @@ async function piecesOf(
   open: (file: LocalFile) => Promise<OpenFile>,
   context: RunContext,
 ): Promise<AsyncIterable<Piece>> {
-  const { index, metadata, lossMask } = shard
+  const { index, lossMask } = shard
   const flat = async (ids: FlatIds): Promise<AsyncIterable<Piece>> =>
     flatPieces(file.name, ids, lossMask && (await open(lossMask)))
   switch (format) {
@@ -81,7 +81,7 @@ async function piecesOf(
     case 'raw':
       return flat(openRaw(shard, file, context))
     case 'datatrove':
-      return flat(openDatatrove(shard, file, index && (await open(index)), metadata && (await open(metadata))))
+      return flat(openDatatrove(shard, file, index && (await open(index))))
     case 'npy':
     case 'npz':
     case 'safetensors':

@@ -33,8 +33,8 @@ export interface Shard extends LocalFile, ShardSettings {
   index?: LocalFile
   /** One byte for each token. */
   lossMask?: LocalFile
-  /** datatrove's. */
-  metadata?: LocalFile
+  /** datatrove's, with the tokenizer as it was given to datatrove, if it was. */
+  metadata?: LocalFile & { tokenizer: string | undefined; width: number; tokens: number }
   /** What the `index.json` of MDS says of it. Null if that does not list it. */
   listed?: { samples: number; bytes: number; hashes: Record<string, unknown> } | null
 }

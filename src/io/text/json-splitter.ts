@@ -17,8 +17,8 @@ export async function* splitValues(
     if (values.length > 0) yield values
     if (fault) throw fault
   }
-  const rest = splitter.unfinished()
-  if (rest) yield [rest]
+  // Of a row that the file ended in, the parser says best what is wrong with it.
+  if (splitter.open) yield [splitter.open]
   splitter.end()
 }
 
@@ -35,7 +35,7 @@ class ValueSplitter {
   private line = 1
   private row = 0
   /** The row being read, with the text that earlier pieces gave it. */
-  private open: Entry<string> | undefined
+  open: Entry<string> | undefined
   private depth = 0
   private inString = false
   private escaped = false
@@ -104,11 +104,6 @@ class ValueSplitter {
       else if (closes && --this.depth === 0) return at + 1
     }
     return undefined
-  }
-
-  /** A row that the file ended in. The parser says best what is wrong with it. */
-  unfinished(): Entry<string> | undefined {
-    return this.open
   }
 
   end(): void {

@@ -21,6 +21,15 @@ export function parseJson(text: string, maxDepth = DEFAULT_LIMITS.maxDepth): unk
   return inspect(value, maxDepth) ? parseExactly(text) : value
 }
 
+/** Undefined for text that does not parse. */
+export function tryParse(text: string, parse: (text: string) => unknown = parseJson): unknown {
+  try {
+    return parse(text)
+  } catch {
+    return undefined
+  }
+}
+
 /** What people write that JSON does not allow. */
 const COMMON_MISTAKES: [RegExp, string][] = [
   [/^[\s[{]+'/, 'These are Python literals. Write them with json.dumps, not str or print.'],

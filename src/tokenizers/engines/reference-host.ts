@@ -1,8 +1,8 @@
-// The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
 import { AddedToken, Tokenizer } from 'tokenizers'
+// The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
 import { encodeLong, isLong, LONGEST_WHOLE } from './reference-long.js'
 import { placesIn } from './reference-places.js'
-import type { Answer, Calls, Question, Reply, Request } from './reference-protocol.js'
+import { withAllFlags, type Answer, type Calls, type Question, type Reply, type Request } from './reference-protocol.js'
 
 let tokenizer: Tokenizer
 
@@ -35,11 +35,6 @@ function collectNowAndThen(tokens: number): void {
   setImmediate(() => globalThis.gc?.())
 }
 
-function noted(ids: number[]): number[] {
-  collectNowAndThen(ids.length)
-  return ids
-}
-
 /** As many texts at a time as make one long text, and a long one by itself. */
 function* inParts(texts: readonly string[]): Iterable<string[]> {
   let [part, length]: [string[], number] = [[], 0]
@@ -60,57 +55,41 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
     tokenizer.disableTruncation()
     tokenizer.disablePadding()
     tokenizer.addAddedTokens(
-      add.map(({ content, special = false, normalized = !special, single_word, lstrip, rstrip }) => {
-        return new AddedToken(content, special, {
-          normalized,
-          singleWord: single_word,
-          leftStrip: lstrip,
-          rightStrip: rstrip,
-        })
-      }),
+      add.map(withAllFlags).map(
+        ({ content, special, normalized, single_word, lstrip, rstrip }) =>
+          new AddedToken(content, special, {
+            normalized,
+            singleWord: single_word,
+            leftStrip: lstrip,
+            rightStrip: rstrip,
+          }),
+      ),
     )
     return lookUp.map((token) => tokenizer.tokenToId(token))
   },
 
-  async encode({ texts, addSpecialTokens, roundTrip }) {
-    const lists: number[][] = []
-    let milliseconds = 0
-    for (const some of inParts(texts)) {
-      const start = performance.now()
-      if (isLong(some[0]!))
-        lists.push((await encodeLong(tokenizer, some[0]!, [], addSpecialTokens, collectNowAndThen)).ids)
-      else
-        for (const encoding of await tokenizer.encodeBatch(some, { addSpecialTokens }))
-          lists.push(noted(encoding.getIds()))
-      milliseconds += performance.now() - start
-    }
-    const changed = new Map<number, string>()
-    if (roundTrip)
-      for (const [i, text] of (await decodeAll(lists)).entries()) if (text !== texts[i]) changed.set(i, text)
-    return { ...pack(lists), changed, milliseconds }
-  },
-
-  async locate({ texts, addSpecialTokens, positions }) {
+  async encode({ texts, addSpecialTokens, roundTrip, positions }) {
     const [lists, places]: [number[][], number[][]] = [[], []]
+    const start = performance.now()
     for (const some of inParts(texts)) {
       if (isLong(some[0]!)) {
-        const long = await encodeLong(
-          tokenizer,
-          some[0]!,
-          positions[lists.length]!,
-          addSpecialTokens,
-          collectNowAndThen,
-        )
+        const wanted = positions?.[lists.length] ?? []
+        const long = await encodeLong(tokenizer, some[0]!, wanted, addSpecialTokens, collectNowAndThen)
         lists.push(long.ids)
         places.push(long.places)
         continue
       }
       for (const encoding of await tokenizer.encodeBatch(some, { addSpecialTokens })) {
-        places.push(placesIn(encoding, texts[lists.length]!, positions[lists.length]!, addSpecialTokens))
-        lists.push(noted(encoding.getIds()))
+        if (positions) places.push(placesIn(encoding, texts[lists.length]!, positions[lists.length]!, addSpecialTokens))
+        lists.push(encoding.getIds())
+        collectNowAndThen(lists.at(-1)!.length)
       }
     }
-    return { ...pack(lists), places }
+    const milliseconds = performance.now() - start
+    const changed = new Map<number, string>()
+    if (roundTrip)
+      for (const [i, text] of (await decodeAll(lists)).entries()) if (text !== texts[i]) changed.set(i, text)
+    return { ...pack(lists), changed, milliseconds, places }
   },
 
   async decode({ ids }) {

@@ -8,20 +8,28 @@ export interface AddedToken {
   rstrip?: boolean
 }
 
+/** With the flags that it has where it states none. */
+export function withAllFlags(token: AddedToken): Required<AddedToken> {
+  const { content, special = false, normalized = !special, single_word = false, lstrip = false, rstrip = false } = token
+  return { content, special, normalized, single_word, lstrip, rstrip }
+}
+
 /** What the engine's process can be asked, and what it answers. */
 export interface Calls {
   /** Answers with the id of each token in `lookUp`. */
   load(request: { json: string; add: AddedToken[]; lookUp: string[] }): (number | null)[]
-  encode(request: { texts: readonly string[]; addSpecialTokens: boolean; roundTrip: boolean }): {
+  encode(request: {
+    texts: readonly string[]
+    addSpecialTokens: boolean
+    roundTrip?: boolean
+    positions?: readonly (readonly number[])[]
+  }): {
     /** The ids of all texts, back to back. */
     ids: Uint32Array
     ends: Uint32Array
     changed: Map<number, string>
     milliseconds: number
-  }
-  locate(request: { texts: readonly string[]; addSpecialTokens: boolean; positions: readonly (readonly number[])[] }): {
-    ids: Uint32Array
-    ends: Uint32Array
+    /** With `positions`: as in `Located`. */
     places: number[][]
   }
   decode(request: { ids: number[] }): string

@@ -62,12 +62,12 @@ export async function referenceEngine(
     deterministic: !definition.model.dropout,
     vocabulary,
     fast: tables && createFastEngine(tables, placed, vocabulary),
-    async encode(texts, { addSpecialTokens = false, roundTrip = false, signal }) {
+    async encode(texts, { addSpecialTokens = false, roundTrip, signal }) {
       const { ids, ends, changed, milliseconds } = await ask('encode', { texts, addSpecialTokens, roundTrip }, signal)
       return { ids: unpack(ids, ends), changed, milliseconds }
     },
     async locate(texts, { addSpecialTokens = false, positions, signal }) {
-      const { ids, ends, places } = await ask('locate', { texts, addSpecialTokens, positions }, signal)
+      const { ids, ends, places } = await ask('encode', { texts, addSpecialTokens, positions }, signal)
       return { ids: unpack(ids, ends), places }
     },
     decode: (ids, skipSpecialTokens) =>

@@ -1,6 +1,6 @@
 import { InputError, UsageError } from '../../core/errors.js'
 import { quote } from '../../core/quote.js'
-import type { AddedToken } from '../engines/reference-protocol.js'
+import { withAllFlags, type AddedToken } from '../engines/reference-protocol.js'
 import type { SpecialTokens } from '../special.js'
 import type { ModelConfig } from './config.js'
 import type { EncodingName } from './encodings.js'
@@ -74,23 +74,8 @@ export function define(
   >,
   added: (AddedToken & { id: number })[] = [],
 ): TokenizerFile {
-  const definition = {
-    version: '1.0',
-    added_tokens: added.map(
-      ({
-        id,
-        content,
-        special = false,
-        normalized = !special,
-        single_word = false,
-        lstrip = false,
-        rstrip = false,
-      }) => {
-        return { id, content, special, normalized, single_word, lstrip, rstrip }
-      },
-    ),
-    ...parts,
-  }
+  const tokens = added.map((token) => ({ id: token.id, ...withAllFlags(token) }))
+  const definition = { version: '1.0', added_tokens: tokens, ...parts }
   return { name, json: JSON.stringify(definition), definition }
 }
 

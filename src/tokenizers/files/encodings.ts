@@ -8,11 +8,11 @@ export interface Encoding {
 export const ENCODING_NAMES = ['r50k_base', 'cl100k_base', 'o200k_base', 'o200k_harmony'] as const
 export type EncodingName = (typeof ENCODING_NAMES)[number]
 
-const CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-const LEAD = String.raw`[^\r\n\p{L}\p{N}]?`
-const UPPER = String.raw`[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]`
-const LOWER = String.raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`
-const SYMBOLS = String.raw` ?[^\s\p{L}\p{N}]+`
+export const CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+export const LEAD = String.raw`[^\r\n\p{L}\p{N}]?`
+export const UPPER = String.raw`[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]`
+export const LOWER = String.raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`
+export const SYMBOLS = String.raw` ?[^\s\p{L}\p{N}]+`
 
 export const QWEN2_PATTERN = String.raw`${CONTRACTION}|${LEAD}\p{L}+|\p{N}|${SYMBOLS}[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 export const QWEN3_5_PATTERN = String.raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`

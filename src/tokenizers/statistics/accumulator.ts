@@ -1,28 +1,22 @@
-import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { Faults, type FaultCounts } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
 import type { Grouping } from '../../core/report.js'
-import { countText, type TextCounts } from '../../core/text.js'
+import { countText } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../data/groups.js'
 import type { BulkGroup } from '../bulk.js'
 import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes, type PartialChanges } from './changes.js'
-import { IdCounts, renyiEfficiency, type PartialIdCounts } from './id-counts.js'
-import { Sizes, type CostlyDocument, type FileTotals, type PartialSizes } from './sizes.js'
+import { IdCounts, renyiEfficiency } from './id-counts.js'
+import { Sizes, type PartialSizes } from './sizes.js'
 import { Units, type Sums } from './units.js'
 import { Unknowns, type PartialUnknowns, type UnknownSummary } from './unknowns.js'
 
 /** All that one pass of a tokenizer over a corpus finds out. Only the places of its faults grow with the corpus. */
-export interface Statistics extends Sums {
-  fewestTokens: number
-  mostTokens: number
+export interface Statistics extends Sums, Omit<Sizes, 'add' | 'merge'> {
   observedVocabulary: number
   renyiEfficiency: number
-  byFile: Map<string, FileTotals>
-  /** Those with the most tokens beyond one for each word. */
-  costliest: CostlyDocument[]
   changes: Changes
   /** False if documents changed and the pass was not asked for edit distances, which are slow. */
   hasEdits: boolean
@@ -39,7 +33,7 @@ export interface Statistics extends Sums {
 export interface PartialStatistics {
   changes: PartialChanges
   unknowns: PartialUnknowns
-  counts: PartialIdCounts
+  counts: [id: number, count: number][]
   sizes: PartialSizes
   units: Sums[]
   groups: PartialGroups
@@ -89,41 +83,43 @@ export class Accumulator {
     const hasUnknown = lists.reduce((sum: number, ids) => sum + this.counts.add(ids, unk), 0) > 0
     for (let i = 0; i < documents.length; i++) {
       const document = documents[i]!
+      // Undefined for a document that came back as it went in.
       const decoded = changed.size > 0 ? changed.get(i) : undefined
-      const counts = countsOf(i) ?? countText(document.value)
-      const own = (decoded !== undefined && edits.get(i)) || NO_EDITS
-      this.addDocument(document, counts, tokensOf(i), hasUnknown ? occurrences(idsOf(i), unk!) : 0, decoded, own)
+      const { characters, bytes, words: counted } = countsOf(i) ?? countText(document.value)
+      const words = document.words ?? counted
+      const tokens = tokensOf(i)
+      const unknownTokens = hasUnknown ? occurrences(idsOf(i), unk!) : 0
+      this.sizes.add(document, tokens, words)
+      if (unknownTokens > 0) this.unknowns.add(document)
+      if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)
+      const exact = decoded === undefined ? 1 : 0
+      const name = this.groups.add(document)
+      if (name !== undefined) {
+        const figures = { changed: 1 - exact, words, characters, tokens, unknown: unknownTokens }
+        for (const [what, amount] of Object.entries(figures)) this.groups.count(name, what, amount)
+      }
+      const { byteEdits, characterEdits } = (decoded !== undefined && edits.get(i)) || NO_EDITS
+      this.units.add({
+        documents: 1,
+        exact,
+        tokens,
+        unknownTokens,
+        words,
+        characters,
+        bytes,
+        byteEdits,
+        characterEdits,
+      })
     }
-  }
-
-  /** `decoded` is undefined for a document that came back as it went in. */
-  private addDocument(
-    document: Entry<string>,
-    counts: TextCounts,
-    tokens: number,
-    unknownTokens: number,
-    decoded: string | undefined,
-    edits: Edits,
-  ): void {
-    const { words, characters, bytes } = this.sizes.add(document, tokens, counts)
-    if (unknownTokens > 0) this.unknowns.add(document)
-    if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)
-    const exact = decoded === undefined ? 1 : 0
-    const name = this.groups.add(document)
-    if (name !== undefined) {
-      const figures = { changed: 1 - exact, words, characters, tokens, unknown: unknownTokens }
-      for (const [what, amount] of Object.entries(figures)) this.groups.count(name, what, amount)
-    }
-    const { byteEdits, characterEdits } = edits
-    this.units.add({ documents: 1, exact, tokens, unknownTokens, words, characters, bytes, byteEdits, characterEdits })
   }
 
   partial(): PartialStatistics {
+    const { fewestTokens, mostTokens, costliest, byFile } = this.sizes
     return {
-      changes: this.changes.partial(),
+      changes: [...this.changes.byCause],
       unknowns: this.unknowns.partial(),
-      counts: this.counts.partial(),
-      sizes: this.sizes.partial(),
+      counts: this.counts.entries(),
+      sizes: { fewestTokens, mostTokens, costliest, byFile: [...byFile] },
       units: this.units.all,
       groups: this.groups.partial(),
       engine: this.engine,
@@ -156,7 +152,7 @@ export class Accumulator {
       )
     }
     const { byFile, costliest, fewestTokens, mostTokens } = this.sizes
-    const used = this.counts.values()
+    const used = this.counts.entries().map(([, count]) => count)
     return {
       ...totals,
       fewestTokens,

@@ -14,11 +14,6 @@ export type ChangeCause =
   | 'lone surrogate'
   | 'dropped or replaced character'
 
-export interface KnownTokens {
-  unknown: string | undefined
-  special: readonly string[]
-}
-
 export type PartialChanges = [cause: ChangeCause, tally: Tallied][]
 
 /** Documents that came back changed, by cause. */
@@ -26,7 +21,7 @@ export class Changes {
   readonly byCause = new Map<ChangeCause, Tally>()
   count = 0
 
-  constructor(private readonly tokens: KnownTokens) {}
+  constructor(private readonly tokens: { unknown: string | undefined; special: readonly string[] }) {}
 
   add({ value: text, location }: Entry<string>, decoded: string, unknownTokens: number): void {
     const onlyEnds = strip(text) === strip(decoded)
@@ -41,10 +36,6 @@ export class Changes {
       note: cause,
       evidence: { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
     }))
-  }
-
-  partial(): PartialChanges {
-    return [...this.byCause]
   }
 
   merge(later: PartialChanges): void {

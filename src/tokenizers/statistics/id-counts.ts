@@ -1,10 +1,5 @@
 const DENSE_LIMIT = 1 << 22
 
-export interface PartialIdCounts {
-  ids: number[]
-  counts: number[]
-}
-
 /** How often each id occurs. */
 export class IdCounts {
   private dense = new Float64Array(1 << 16)
@@ -24,22 +19,18 @@ export class IdCounts {
     return watched === undefined ? 0 : this.of(watched) - before
   }
 
-  /** The counts of the ids that occurred. */
-  values(): number[] {
-    const counts: number[] = []
-    for (let id = 0; id < this.dense.length; id++) if (this.dense[id]! > 0) counts.push(this.dense[id]!)
-    return counts.concat([...this.sparse.values()])
+  /** The ids that occurred. */
+  entries(): [id: number, count: number][] {
+    const { dense, sparse } = this
+    const found: [number, number][] = []
+    for (let id = 0; id < dense.length; id++) if (dense[id]! > 0) found.push([id, dense[id]!])
+    return found.concat([...sparse])
   }
 
-  partial(): PartialIdCounts {
-    const ids = [...this.dense.keys()].filter((id) => this.dense[id]! > 0)
-    return { ids: [...ids, ...this.sparse.keys()], counts: this.values() }
-  }
-
-  merge({ ids, counts }: PartialIdCounts): void {
-    for (const [i, id] of ids.entries()) {
-      if (id < this.dense.length || this.growFor(id)) this.dense[id]! += counts[i]!
-      else this.sparse.set(id, this.of(id) + counts[i]!)
+  merge(later: [id: number, count: number][]): void {
+    for (const [id, count] of later) {
+      if (id < this.dense.length || this.growFor(id)) this.dense[id]! += count
+      else this.sparse.set(id, this.of(id) + count)
     }
   }
 

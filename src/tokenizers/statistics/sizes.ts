@@ -2,7 +2,6 @@ import type { Entry } from '../../core/entry.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES } from '../../core/report.js'
-import type { TextCounts } from '../../core/text.js'
 
 export interface FileTotals {
   documents: number
@@ -15,23 +14,18 @@ export interface CostlyDocument extends Omit<FileTotals, 'documents'> {
   excerpt: string
 }
 
-export interface PartialSizes {
-  /** The fewest and the most tokens in a document, or nothing without documents. */
-  extremes: number[]
-  byFile: [string, FileTotals][]
-  costliest: CostlyDocument[]
-}
+export type PartialSizes = Pick<Sizes, 'fewestTokens' | 'mostTokens' | 'costliest'> & { byFile: [string, FileTotals][] }
 
 /** Where the tokens go: by file, and to which documents most. */
 export class Sizes {
-  fewestTokens = Infinity
+  /** Not Infinity, which JSON lacks. */
+  fewestTokens = Number.MAX_SAFE_INTEGER
   mostTokens = 0
   readonly byFile = new Map<string, FileTotals>()
+  /** Those with the most tokens beyond one for each word. */
   readonly costliest: CostlyDocument[] = []
 
-  /** Returns the document's counts, with the words that its source declares, if any. */
-  add({ value: text, location, words: declared }: Entry<string>, tokens: number, counts: TextCounts): TextCounts {
-    const words = (counts.words = declared ?? counts.words)
+  add({ value: text, location }: Entry<string>, tokens: number, words: number): void {
     this.fewestTokens = Math.min(this.fewestTokens, tokens)
     this.mostTokens = Math.max(this.mostTokens, tokens)
 
@@ -40,17 +34,11 @@ export class Sizes {
     const cheapest = this.costliest[MAX_CASES - 1]
     if (!cheapest || tokens - words > cheapest.tokens - cheapest.words)
       this.rank({ location, tokens, words, excerpt: quote(text) })
-    return counts
   }
 
-  partial(): PartialSizes {
-    const extremes = this.fewestTokens === Infinity ? [] : [this.fewestTokens, this.mostTokens]
-    return { extremes, byFile: [...this.byFile], costliest: this.costliest }
-  }
-
-  merge({ extremes, byFile, costliest }: PartialSizes): void {
-    this.fewestTokens = Math.min(this.fewestTokens, ...extremes)
-    this.mostTokens = Math.max(this.mostTokens, ...extremes)
+  merge({ fewestTokens, mostTokens, byFile, costliest }: PartialSizes): void {
+    this.fewestTokens = Math.min(this.fewestTokens, fewestTokens)
+    this.mostTokens = Math.max(this.mostTokens, mostTokens)
     for (const [name, { documents, words, tokens }] of byFile) this.addToFile(name, documents, words, tokens)
     for (const document of costliest) this.rank(document)
   }

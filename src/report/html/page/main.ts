@@ -2,7 +2,7 @@
 import { figure, plural } from '../../../core/numbers.js'
 import type { RunReport, TestRecord } from '../../run.js'
 import { isPreview } from './check.js'
-import { type Child, h, replace } from './dom.js'
+import { h, replace } from './dom.js'
 import { heading, verdictOf } from './heading.js'
 import { choice, paged } from './pager.js'
 import { STATUSES, statusOf, testCard, testHolds } from './test.js'
@@ -57,9 +57,7 @@ document.addEventListener('keydown', (event) => {
   search.focus()
 })
 
-const options = filters
-  .filter(([, some], i) => i === 0 || some.length > 0)
-  .map(([name, some]): [Child, TestRecord[]] => [[`${name} `, h('span', 'count', figure(some.length))], some])
+const options = filters.filter(([, some], i) => i === 0 || some.length > 0)
 const filter = choice('Tests to list', options, (some) => {
   chosen = some
   show()

@@ -31,13 +31,17 @@ export function paged<T>(items: readonly T[], size: number, draw: (page: T[]) =>
   return h('div', {}, h('div', 'pager', range, controls), body)
 }
 
-/** One of several, as radio buttons. The first is chosen. */
-export function choice<T>(label: string, options: [text: Child, value: T][], choose: (value: T) => void): HTMLElement {
+/** One of several lists, as radio buttons that give their lengths. The first is chosen. */
+export function choice<T>(
+  label: string,
+  options: (readonly [string, T[]])[],
+  choose: (list: T[]) => void,
+): HTMLElement {
   const name = `choice-${choices++}`
-  const labels = options.map(([text, value], i) => {
+  const labels = options.map(([text, list], i) => {
     const input = h('input', { type: 'radio', name, checked: i === 0 })
-    input.addEventListener('change', () => choose(value))
-    return h('label', {}, input, text)
+    input.addEventListener('change', () => choose(list))
+    return h('label', {}, input, `${text} `, h('span', 'count', figure(list.length)))
   })
   return h('div', { class: 'choice', role: 'radiogroup', 'aria-label': label }, labels)
 }

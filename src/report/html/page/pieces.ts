@@ -13,7 +13,7 @@ export function decode(pieces: readonly Piece[]): string {
   for (const piece of pieces) {
     if (piece.bytes) bytes.push(...piece.bytes)
     else {
-      if (bytes.length > 0) flush()
+      flush()
       parts.push(piece.text ?? '\ufffd')
     }
   }

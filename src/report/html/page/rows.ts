@@ -1,6 +1,5 @@
 // What the views with rows share: a heading for each row, and the choice of which rows to list.
 import { formatLocation, type Location } from '../../../core/location.js'
-import { figure } from '../../../core/numbers.js'
 import type { Fault } from '../../../core/views.js'
 import { type Child, h, replace } from './dom.js'
 import { choice, paged } from './pager.js'
@@ -42,9 +41,5 @@ export function rowList<R extends Row>(
       paged(some, size, (page) => page.map(draw)),
     )
   show(all)
-  const options = [['All', all] as const, ...subsets].map(([name, some]): [Child, R[]] => [
-    [`${name} `, h('span', 'count', figure(some.length))],
-    some,
-  ])
-  return [subsets.length > 0 && all.length > size && choice('Rows to list', options, show), list]
+  return [subsets.length > 0 && all.length > size && choice('Rows to list', [['All', all], ...subsets], show), list]
 }

@@ -25,8 +25,7 @@ export interface JobResult {
 
 export type Kernel = (job: Job) => JobResult
 
-type Setter = 'setCutting' | 'setCharacters' | 'setMerges' | 'setWholeTokens' | 'setCache' | 'setTokens'
-type Exports = Record<Setter | 'firstFree' | 'encode', (...numbers: number[]) => number> & {
+type Exports = Record<'setCache' | 'firstFree' | 'encode', (...numbers: number[]) => number> & {
   memory: { buffer: ArrayBuffer; grow(pages: number): number }
 }
 
@@ -62,12 +61,21 @@ export function createKernel({ tables, tries }: Shared): Kernel {
     return address
   }
 
-  const { plan, classes, joinsSpace, byteIds, characterIds, merges, mayMerge, whole } = tables
-  wasm.setCutting(...cuttingAsNumbers(plan.cutting))
-  wasm.setCharacters(...[classes, joinsSpace, byteIds, characterIds].map(place), characterIds.length)
-  wasm.setMerges(place(merges), merges.length / 4, place(mayMerge))
-  if (whole) wasm.setWholeTokens(...[whole.bytes, whole.starts, whole.slots].map(place), whole.slots.length)
-  wasm.setTokens(...tries.map((trie) => (trie ? place(trie) : 0)), PREFIXES[plan.prefix])
+  /** Sets variables of assembly/setup.ts. A table is copied in, and its variable gets the address. */
+  function set(values: Record<string, Uint8Array | Int32Array | number | boolean | undefined>): void {
+    for (const [name, value = 0] of Object.entries(values)) {
+      const variable = Reflect.get(wasm, name) as { value: number }
+      variable.value = typeof value === 'object' ? place(value) : Number(value)
+    }
+  }
+
+  const { plan, whole, ...named } = tables
+  set({ ...named, characterCount: named.characterIds.length, mergeMask: named.merges.length / 4 - 1 })
+  set({ ...cuttingVariables(plan.cutting), rawTrie: tries[0], normalizedTrie: tries[1], prefix: PREFIXES[plan.prefix] })
+  if (whole) {
+    const { bytes, starts, slots } = whole
+    set({ wholeBytes: bytes, wholeStarts: starts, wholeSlots: slots, wholeMask: slots.length - 1 })
+  }
   wasm.setCache(reserve((32 << CACHE_BITS) + CACHE_ARENA))
   const afterTables = free
 
@@ -89,9 +97,10 @@ export function createKernel({ tables, tries }: Shared): Kernel {
   }
 }
 
-/** The arguments of `setCutting` in assembly/setup.ts. */
-function cuttingAsNumbers(cutting: Cutting): number[] {
-  if (cutting.by === 'gpt2') return [0, ['joined', 'each', 'runs'].indexOf(cutting.digits), 0, 0, 0, 0]
-  if (cutting.by === 'cl100k') return [1, cutting.digits, +cutting.marks, +cutting.wholeEnd, 0, 0]
-  return cutting.by === 'o200k' ? [2, cutting.digits, 0, 0, +cutting.contractions, 0] : [3, 0, 0, 0, 0, +cutting.always]
+function cuttingVariables(cutting: Cutting): Record<string, number | boolean> {
+  if (cutting.by === 'gpt2') return { pattern: 0, digits: ['joined', 'each', 'runs'].indexOf(cutting.digits) }
+  if (cutting.by === 'spaces') return { pattern: 3, alwaysAtSpaces: cutting.always }
+  return cutting.by === 'cl100k'
+    ? { pattern: 1, digits: cutting.digits, marksInWords: cutting.marks, wholeEnd: cutting.wholeEnd }
+    : { pattern: 2, digits: cutting.digits, contractions: cutting.contractions }
 }

@@ -1,4 +1,5 @@
 import { isRecord } from '../../../core/values.js'
+import { CONTRACTION, LEAD, LOWER, SYMBOLS, UPPER } from '../../files/encodings.js'
 import { stepsOf, type Definition } from '../../files/tokenizer-json.js'
 
 /** How text is cut into the pieces that are merged apart. */
@@ -32,26 +33,23 @@ export const META_SPACE = '▁'
 /** The split patterns that a scanner reproduces, each in the spellings that are in use. */
 function knownPatterns(): Map<string, Cutting> {
   const { raw } = String
-  const contraction = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-  const [lead, symbols] = [raw`[^\r\n\p{L}\p{N}]?`, raw` ?[^\s\p{L}\p{N}]+`]
-  const [upper, lower] = [raw`[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]`, raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`]
   const spaces = raw`\s*[\r\n]+|\s+(?!\S)|\s+`
   const gpt2: Cutting = { by: 'gpt2', digits: 'joined' }
   const known = new Map<string, Cutting>([
-    [raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+|${symbols}|\s+(?!\S)|\s+`, gpt2],
-    [raw`'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+|${symbols}|\s++\z|\s+(?!\S)|\s`, gpt2],
+    [raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s+(?!\S)|\s+`, gpt2],
+    [raw`'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s++\z|\s+(?!\S)|\s`, gpt2],
   ])
   for (const digits of [1, 3]) {
     const number = digits === 1 ? raw`\p{N}` : raw`\p{N}{1,3}`
     const plain = { by: 'cl100k', digits, marks: false, wholeEnd: false } as const
-    const start = raw`${contraction}|${lead}\p{L}+|${number}|${symbols}[\r\n]*`
+    const start = raw`${CONTRACTION}|${LEAD}\p{L}+|${number}|${SYMBOLS}[\r\n]*`
     known.set(`${start}|${spaces}`, plain)
     known.set(raw`${start}|\s++\z|\s*[\r\n]|\s+(?!\S)|\s`, { ...plain, wholeEnd: true })
-    const withMarks = raw`${contraction}|${lead}[\p{L}\p{M}]+|${number}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|${spaces}`
+    const withMarks = raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|${number}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|${spaces}`
     known.set(withMarks, { ...plain, marks: true })
-    for (const ending of ['', `${contraction}?`]) {
-      const words = `${lead}${upper}*${lower}+${ending}|${lead}${upper}+${lower}*${ending}`
-      known.set(raw`${words}|${number}|${symbols}[\r\n/]*|${spaces}`, {
+    for (const ending of ['', `${CONTRACTION}?`]) {
+      const words = `${LEAD}${UPPER}*${LOWER}+${ending}|${LEAD}${UPPER}+${LOWER}*${ending}`
+      known.set(raw`${words}|${number}|${SYMBOLS}[\r\n/]*|${spaces}`, {
         by: 'o200k',
         digits,
         contractions: ending !== '',

@@ -14,22 +14,11 @@ import {
 import { encodePiece } from './cache'
 import { setFree } from './merge'
 import { pieceEnd, takeUnknownClass } from './scanners'
-import { byteAt } from './setup'
+import { byteAt, normalizedTrie, prefix, rawTrie } from './setup'
 import { characters, toUtf8, words } from './utf8'
 
 export { setCache } from './cache'
-export { setCharacters, setCutting, setMerges, setWholeTokens } from './setup'
-
-/** The tries of ../added.ts, or 0 for a round without tokens. */
-let rawTrie: usize = 0
-let normalizedTrie: usize = 0
-let prefix = 0
-
-export function setTokens(raw: usize, normalized: usize, spaces: i32): void {
-  rawTrie = raw
-  normalizedTrie = normalized
-  prefix = spaces
-}
+export * from './setup'
 
 export function firstFree(): usize {
   return __heap_base
