@@ -6,11 +6,13 @@ import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
+import { namesOfPart, namesRead } from '../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
 import { recognisedBy } from '../io/kinds.js'
 import { openSource, type Source } from '../io/source.js'
 import { isStructWithNull } from '../io/tables/values.js'
 import { readCell } from '../io/text/cells.js'
+import { SHAREGPT_ROLES } from './conversations/messages.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { withoutNullKeys, type Message, type PreferencePair } from './messages.js'
 
@@ -25,17 +27,7 @@ export interface PairColumns {
 
 export interface PreferencePairsOptions extends DatasetOptions, PairColumns {}
 
-const NAMES = {
-  prompt: ['prompt', 'question', 'instruction', 'input', 'conversations', 'messages'],
-  chosen: ['chosen', 'preferred_output', 'preferred_completion', 'chosen_response', 'response_j'],
-  rejected: ['rejected', 'non_preferred_output', 'non_preferred_completion', 'rejected_response', 'response_k'],
-}
-const SHAREGPT_ROLES = new Map([
-  ['human', 'user'],
-  ['gpt', 'assistant'],
-  ['function_call', 'assistant'],
-  ['observation', 'tool'],
-])
+const NAMES = { prompt: namesRead('asPairPrompt'), chosen: namesOfPart('chosen'), rejected: namesOfPart('rejected') }
 const NAME_THE_COLUMNS = `Name the columns, as in preferencePairs(source, { prompt: 'query', chosen: 'good', rejected: 'bad' }).`
 
 /** A prompt with a better and a worse answer, each as text or as messages. */

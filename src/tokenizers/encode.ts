@@ -37,21 +37,21 @@ export async function* encodeAll(
   request: EncodeRequest,
   { lanes = partsOf(tokenizer).engine.lanes, groupSize }: { lanes?: number; groupSize?: number } = {},
 ): AsyncIterable<EncodedGroup> {
-  const flying: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
-  async function land(): Promise<EncodedGroup> {
-    const { documents, result } = flying.shift()!
+  const pending: { documents: Entry<string>[]; result: Promise<Encoded> }[] = []
+  async function takeOldest(): Promise<EncodedGroup> {
+    const { documents, result } = pending.shift()!
     const encoded = await result.catch(async (error: unknown) => {
-      await Promise.allSettled(flying.map((other) => other.result))
+      await Promise.allSettled(pending.map((other) => other.result))
       return findFailure(tokenizer, documents, request, error)
     })
     return { documents, ...encoded }
   }
   for await (const documents of groupDocuments(chunks, groupSize)) {
-    const result = send(tokenizer, documents, request)
+    const result = sendToEngine(tokenizer, documents, request)
     result.catch(() => {})
-    if (flying.push({ documents, result }) >= lanes) yield await land()
+    if (pending.push({ documents, result }) >= lanes) yield await takeOldest()
   }
-  while (flying.length > 0) yield await land()
+  while (pending.length > 0) yield await takeOldest()
 }
 
 /** Encodes one group. A failure names its document. */
@@ -60,12 +60,16 @@ export function encodeGroup(
   documents: Entry<string>[],
   request: EncodeRequest,
 ): Promise<Encoded> {
-  return send(tokenizer, documents, request).catch((error: unknown) =>
+  return sendToEngine(tokenizer, documents, request).catch((error: unknown) =>
     findFailure(tokenizer, documents, request, error),
   )
 }
 
-function send(tokenizer: LoadedTokenizer, documents: Entry<string>[], request: EncodeRequest): Promise<Encoded> {
+export function sendToEngine(
+  tokenizer: LoadedTokenizer,
+  documents: Entry<string>[],
+  request: EncodeRequest,
+): Promise<Encoded> {
   return partsOf(tokenizer).engine.encode(
     documents.map(({ value }) => value),
     request,
@@ -87,7 +91,7 @@ async function findFailure(
     throw explainFailure(tokenizer.name, error, documents[error.facts.index]!.location)
   const all: Encoded = { ids: [], changed: new Map(), milliseconds: 0 }
   for (const [index, document] of documents.entries()) {
-    const one = await send(tokenizer, [document], request).catch((again: unknown) =>
+    const one = await sendToEngine(tokenizer, [document], request).catch((again: unknown) =>
       Promise.reject(explainFailure(tokenizer.name, again, document.location)),
     )
     all.ids.push(one.ids[0]!)

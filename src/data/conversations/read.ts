@@ -5,17 +5,20 @@ import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
+import { namesOfPart } from '../../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
+import { unpack } from '../../io/text/cells.js'
 import type { Conversation } from '../messages.js'
-import { textCell, unpack, without } from './cells.js'
+import { textCell, without } from './cells.js'
 import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
 import { besideMessages, readMessages } from './messages.js'
-import { readRound, withSystem, type Piece } from './rounds.js'
-import { IDS, PARENTS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { readRound, withSystem, type RowMessages } from './rounds.js'
+import { IDS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
 import { oasstMessage, readTree } from './trees.js'
 
-const SYSTEMS = ['system', 'system_prompt']
+const SYSTEMS = namesOfPart('system')
+const PARENTS = namesOfPart('parent')
 /** Options whose column a single row may lack. */
 const SPARSE = ['system', 'answer', 'id', 'parentId'] as const
 
@@ -79,7 +82,7 @@ class RowReader {
     this.afterRound = shape.kind === 'round'
     if (shape.kind === 'tree') return readTree(entry, named.chains === 'every-round')
     const place = { location, row: entry.row ?? row }
-    const whole = ({ system, messages, columns }: Piece): Entry<Conversation>[] => [
+    const whole = ({ system, messages, columns }: RowMessages): Entry<Conversation>[] => [
       { value: { ...columns, messages: withSystem(system, messages) }, ...place },
     ]
     const system = pickColumn(row, named.system, SYSTEMS)
@@ -120,7 +123,7 @@ class RowReader {
   }
 }
 
-function readListed(row: Row, column: string, system: string | undefined, location: Location): Piece {
+function readListed(row: Row, column: string, system: string | undefined, location: Location): RowMessages {
   const list = unpack(row[column])
   const isShareGpt = Array.isArray(list) && isRecord(list[0]) && list[0].from != null
   return {

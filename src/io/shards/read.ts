@@ -7,7 +7,7 @@ import { product } from '../arrays/values.js'
 import { locateDamage } from '../damage.js'
 import { formatByName, tableByContent } from '../detect.js'
 import { openDatatrove } from './datatrove.js'
-import { agreedDtype, BLOCK, flatPieces, type Flat } from './flat.js'
+import { agreedDtype, BLOCK, flatPieces, type FlatIds } from './flat.js'
 import { openRaw } from './headerless.js'
 import { refuseLitdataChunk } from './litdata.js'
 import { isLlmC, openLlmC } from './llm-c.js'
@@ -70,8 +70,8 @@ async function piecesOf(
   open: (file: LocalFile) => Promise<OpenFile>,
   context: RunContext,
 ): Promise<AsyncIterable<Piece>> {
-  const { index, metadata, lossMask } = shard
-  const flat = async (ids: Flat): Promise<AsyncIterable<Piece>> =>
+  const { index, lossMask } = shard
+  const flat = async (ids: FlatIds): Promise<AsyncIterable<Piece>> =>
     flatPieces(file.name, ids, lossMask && (await open(lossMask)))
   switch (format) {
     case 'megatron':
@@ -81,7 +81,7 @@ async function piecesOf(
     case 'raw':
       return flat(openRaw(shard, file, context))
     case 'datatrove':
-      return flat(openDatatrove(shard, file, index && (await open(index)), metadata && (await open(metadata))))
+      return flat(openDatatrove(shard, file, index && (await open(index))))
     case 'npy':
     case 'npz':
     case 'safetensors':
@@ -98,7 +98,7 @@ async function piecesOf(
   }
 }
 
-async function openArray(shard: Shard, file: OpenFile, format: ArrayFormat): Promise<Flat> {
+async function openArray(shard: Shard, file: OpenFile, format: ArrayFormat): Promise<FlatIds> {
   const array = idsArray(
     await readArrays(file, format),
     format === 'npy' ? undefined : shard.field,

@@ -13,23 +13,12 @@ import {
 } from '../bits'
 import { encodePiece } from './cache'
 import { setFree } from './merge'
-import { pieceEnd, wasPuzzled } from './scanners'
-import { byteAt } from './setup'
+import { pieceEnd, takeUnknownClass } from './scanners'
+import { byteAt, normalizedTrie, prefix, rawTrie } from './setup'
 import { characters, toUtf8, words } from './utf8'
 
 export { setCache } from './cache'
-export { setCharacters, setCutting, setMerges, setWholeTokens } from './setup'
-
-/** The tries of ../added.ts, or 0 for a round without tokens. */
-let rawTrie: usize = 0
-let normalizedTrie: usize = 0
-let prefix = 0
-
-export function setTokens(raw: usize, normalized: usize, spaces: i32): void {
-  rawTrie = raw
-  normalizedTrie = normalized
-  prefix = spaces
-}
+export * from './setup'
 
 export function firstFree(): usize {
   return __heap_base
@@ -111,7 +100,7 @@ export function encode(text: usize, facts: usize, count: i32, bytes: usize, ids:
     text += length
     flags = 0
     const after: usize = end === 0 ? 0 : encodeRound(true, start, end, out)
-    if (wasPuzzled() || after === 0) flags = REFUSED
+    if (takeUnknownClass() || after === 0) flags = REFUSED
     else out = after
     store<usize>(facts, (out - ids) >> 2)
     store<i32>(facts, flags, 4)
