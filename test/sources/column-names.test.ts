@@ -60,6 +60,11 @@ describe('a column that must have text', () => {
     await expect([...rows, { problem: ASKED }]).not.toHaveCleanText()
     expect(notesOf(task)).toEqual(['it has no answer'])
   })
+
+  test('a row with only a query fails among documents', async ({ task }) => {
+    await expect([{ text: SAID }, { text: ASKED }, { query: ASKED }]).not.toHaveCleanText()
+    expect(notesOf(task)).toEqual(['it has no text'])
+  })
 })
 
 describe('a column that sound data leaves empty', () => {

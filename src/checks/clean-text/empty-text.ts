@@ -55,15 +55,17 @@ export class EmptyText {
     const all = [...this.shapes.values()]
     let lacking = 0
     for (const own of all) {
-      if (own.columns.length === 0 && !this.usualFiles.has(own.rows.cases[0]!.location.file)) continue
+      if (own.columns.length === 0 && !this.usualFiles.has(fileOf(own))) continue
       const lackedOf = ({ columns }: RowsOfShape): string | undefined =>
         requiredAmong(columns).find((name) => !own.columns.includes(name))
-      const fuller = all.find(
-        (other) =>
-          lackedOf(other) !== undefined &&
-          own.columns.every((name) => other.columns.includes(name)) &&
-          (other.rows.count > own.rows.count || !standsAlone(own.columns)),
+      const rivals = all.filter(
+        (other) => lackedOf(other) && (other.rows.count > own.rows.count || !standsAlone(own.columns)),
       )
+      // A query alone is no example, also among rows of its file that have none.
+      const isRemark = own.columns.length > 0 && own.columns.every((name) => REMARKS.includes(name))
+      const fuller =
+        rivals.find((other) => own.columns.every((name) => other.columns.includes(name))) ??
+        rivals.find((other) => isRemark && fileOf(other) === fileOf(own) && other.rows.count > own.rows.count)
       if (!fuller) continue
       const note = `it has no ${lackedOf(fuller)}`
       const { count, cases, places } = own.rows
@@ -95,6 +97,10 @@ export class EmptyText {
     shape.rows.add(location)
     if (group !== undefined) shape.groups.set(group, (shape.groups.get(group) ?? 0) + 1)
   }
+}
+
+function fileOf({ rows }: RowsOfShape): string | undefined {
+  return rows.cases[0]!.location.file
 }
 
 /** Those that a row with these usual columns must fill. */
