@@ -1,8 +1,6 @@
 import { textOf, type Message } from '../data/messages.js'
-import { TemplateError, type ChatTemplate, type RenderRequest } from '../templates/jinja/index.js'
-
-/** `[start, end)` in UTF-16 indexes. */
-export type Span = [start: number, end: number]
+import type { ChatTemplate, RenderRequest } from '../templates/jinja/index.js'
+import { orRefusal, type Span } from '../templates/render.js'
 
 /** Where a message's text is printed, less its outer whitespace. A template may drop either end, as with reasoning. */
 export interface Content {
@@ -32,13 +30,8 @@ function mark(message: Message, index: number): Message {
 
 /** Renders once more with marks around each message's text. Undefined if the marks change what the template does. */
 function byMarks(template: ChatTemplate, request: RenderRequest, text: string): Content[] | undefined {
-  let marked: string
-  try {
-    marked = template.render({ ...request, messages: request.messages.map(mark) }).text
-  } catch (error) {
-    if (error instanceof TemplateError) return undefined
-    throw error
-  }
+  const marked = orRefusal(() => template.render({ ...request, messages: request.messages.map(mark) }).text)
+  if (typeof marked !== 'string') return undefined
   const contents = request.messages.map((): Content => ({}))
   const pieces = marked.split(CLOSE)
   let [position, latest] = [0, -1]

@@ -1,9 +1,11 @@
 import { firstDifference } from '../core/text.js'
 import { REASONING_FIELDS, type Message } from '../data/messages.js'
 import type { ChatTemplate, Rendered, RenderRequest } from '../templates/jinja/index.js'
+import { trace, type Span } from '../templates/render.js'
+import { learnTurns, OPEN_TAG } from '../templates/turns.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
-import { findContents, type Content, type Span } from './chat-contents.js'
-import { learnHabits, markerPattern, OPEN_TAG, trace } from './chat-habits.js'
+import { findContents, type Content } from './chat-contents.js'
+import { markerPattern } from './chat-markers.js'
 
 /** A part, in characters. */
 export interface Stretch {
@@ -37,7 +39,9 @@ export function createLayout(
 ): (request: RenderRequest) => Layout {
   const pattern = markerPattern(tokenizer)
   const [markers, nextMarker] = [new RegExp(pattern, 'g'), new RegExp(`\\s*(${pattern})`, 'y')]
-  const { header, endsOutside } = learnHabits(template, variables, markers)
+  const { header = '', ending } = learnTurns(template, variables).answer ?? {}
+  // A turn without an end of its own is ended by the next one's first token.
+  const endsOutside = ending?.search(markers) === -1
   // What every header starts with: its first tag or word.
   const anchor = /^\s*(?:<[^<>\s]*>|\S*)/.exec(header)![0].trimEnd()
 

@@ -4,6 +4,7 @@ import { escapeInvisible } from '../core/quote.js'
 import type { Message } from '../data/messages.js'
 import { TemplateError, type ChatTemplate, type RenderRequest } from '../templates/jinja/index.js'
 import { diagnose } from '../templates/remedies.js'
+import { orRefusal } from '../templates/render.js'
 import type { Remark } from './example.js'
 
 function refusal(cause: string, fix: string): RowFault {
@@ -21,15 +22,8 @@ const FAILED = refusal(
 
 /** Why a template failed on a conversation. A fix is named only if the template takes the row once it is applied. */
 export function explainRefusal(template: ChatTemplate, request: RenderRequest, error: TemplateError): Remark {
-  function renders(messages: readonly Message[]): boolean {
-    try {
-      template.render({ ...request, messages })
-      return true
-    } catch (again) {
-      if (again instanceof TemplateError) return false
-      throw again
-    }
-  }
+  const renders = (messages: readonly Message[]): boolean =>
+    typeof orRefusal(() => template.render({ ...request, messages }).text) === 'string'
   const plain = error.raised ? RAISED : FAILED
   const fault =
     error instanceof Runaway || renders(request.messages) ? plain : diagnose(plain, [...request.messages], renders)

@@ -14,11 +14,11 @@ import {
   TOOL_FORMS,
   TURNS,
 } from '../../templates/probe-conversations.js'
+import { firstMessages, rendererOf, type Render } from '../../templates/render.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { contrast } from '../common/contrast.js'
-import { firstMessages, rendererOf, type Render } from '../template/renderer.js'
 import type { Pair } from './differences.js'
 
 const spaced = PLAIN.map((message) => ({ ...message, content: ` \n${message.content as string}\n\n ` }))
@@ -116,7 +116,7 @@ async function compareRenders(
   changed: Tally,
 ): Promise<void> {
   const renderer = async (tokenizer: LoadedTokenizer, source: string): Promise<Render> =>
-    rendererOf(await compileFor(tokenizer, { source }), undefined)
+    rendererOf(await compileFor(tokenizer, { source }))
   const [renderBefore, renderNow] = [await renderer(previous, sources[0]), await renderer(current, sources[1])]
   for (const probe of PROBES.filter(({ conversation }) => name !== 'tool_use' || conversation.tools)) {
     const [before, now] = [

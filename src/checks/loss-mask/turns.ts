@@ -1,13 +1,13 @@
 import { InputError } from '../../core/errors.js'
 import { firstDifference } from '../../core/text.js'
-import type { Message } from '../../data/messages.js'
 import type { Part, TrainOn } from '../../formats/example.js'
-import { TemplateError, type ChatTemplate } from '../../templates/jinja/index.js'
+import type { ChatTemplate } from '../../templates/jinja/index.js'
+import { learnToolTurns, learnTurns } from '../../templates/turns.js'
 import type { Pieces } from '../../tokenizers/pieces.js'
 import type { Sequence } from '../common/sequences.js'
 
 /** Text as its bytes, one to a character, without whitespace: tokenizers add and drop that around markers. */
-function compact(text: string | Buffer): string {
+function compact(text: string | Buffer = ''): string {
   return Buffer.from(text)
     .toString('latin1')
     .replace(/[\t-\r ]+/g, '')
@@ -19,7 +19,6 @@ const MARKER = /<[^<>]+>|\[[^[\]]+\]/g
 const SHORTEST_MARKER = 3
 /** In tokens: more than the part of a template's start that is looked for can take. */
 const LONGEST_HEAD = 100
-const SLOT = 'QZSLOTZQ'
 
 /** Finds a chat template's turns in token ids, by what the template writes between messages. */
 export class TurnFinder {
@@ -44,24 +43,10 @@ export class TurnFinder {
     private readonly pieces: Pieces,
     stopTexts: string[],
   ) {
-    const say = (role: string): Message => ({ role, content: SLOT })
-    const gaps = (messages: Message[], addGenerationPrompt = false, tools?: unknown[]): string[] => {
-      try {
-        return compact(template.render({ messages, addGenerationPrompt, tools }).text).split(SLOT)
-      } catch (error) {
-        if (error instanceof TemplateError) return []
-        throw error
-      }
-    }
-    const [user, assistant] = [say('user'), say('assistant')]
-    const [head = '', firstOpen = '', between = '', lastOpen = '', tail, ...more] = gaps([
-      user,
-      assistant,
-      user,
-      assistant,
-    ])
+    const turns = learnTurns(template)
+    const [firstOpen, lastOpen] = [compact(turns.beforeFirstAnswer), compact(turns.beforeLastAnswer)]
     const common = sharedStart(firstOpen, lastOpen)
-    if (tail === undefined || more.length > 0 || common === '') {
+    if (!turns.isPlain || common === '') {
       throw new InputError(
         'The chat template does not render a plain conversation with a marker before each answer, so its turns cannot be found.',
         {
@@ -69,42 +54,31 @@ export class TurnFinder {
         },
       )
     }
-    const userClose = sharedStart(gaps([user])[1] ?? '', common).replace(/<[^>]*$/, '')
+    const userClose = sharedStart(compact(turns.afterQuestion), common).replace(/<[^>]*$/, '')
     this.userClose = userClose === common ? '' : userClose
-    const leads = [firstOpen, lastOpen, gaps([user], true)[1] ?? ''].map((gap) => gap.slice(this.userClose.length))
+    const leads = [firstOpen, lastOpen, compact(turns.withGenerationPrompt)].map((gap) =>
+      gap.slice(this.userClose.length),
+    )
     this.open = sharedStart(common.slice(this.userClose.length), leads[2] || common)
     this.open ||= common.slice(this.userClose.length)
     this.leads = leads.map((lead) => lead.slice(this.open.length))
 
-    const call = {
-      role: 'assistant',
-      content: '',
-      tool_calls: [{ id: 'call00001', type: 'function', function: { name: 'f', arguments: {} } }],
-    }
-    const tool = {
-      type: 'function',
-      function: { name: 'f', description: 'f', parameters: { type: 'object', properties: {} } },
-    }
+    const tools = learnToolTurns(template)
     const firstMarker = (gap: string): string => (gap.search(MARKER) === 0 ? gap.match(MARKER)![0] : gap)
-    const afterCall = gaps([user, call], false, [tool])[1]?.match(MARKER)?.at(-1)
-    const withResult = gaps(
-      [user, call, { role: 'tool', name: 'f', tool_call_id: 'call00001', content: SLOT }, assistant],
-      false,
-      [tool],
-    )
-    // A template that knows no tools, such as Phi-3's, may leave the result out.
-    const [, result, afterResult = this.open] = withResult.length > 3 ? withResult : []
+    const afterCall = compact(tools.call).match(MARKER)?.at(-1)
+    const afterResult = tools.afterResult === undefined ? this.open : compact(tools.afterResult)
     if (!afterResult.includes(this.open)) {
       this.reopen = afterResult.match(MARKER)?.at(-1)
       this.inlineCall = this.reopen ? undefined : afterCall
     }
+    const [between, tail] = [compact(turns.betweenRounds), compact(turns.end)]
     this.closes = tail !== ''
     // Without a closing marker, a call ends where its result's turn begins.
-    const endsCall = this.closes ? afterCall : result?.slice(gaps([user, call], false, [tool])[1]?.length)
+    const endsCall = this.closes ? afterCall : compact(tools.beforeResult).slice(compact(tools.call).length)
     this.closers = [...[between, tail, endsCall ?? ''].map(firstMarker), ...stopTexts.map(compact)].filter(
       (closer) => closer.length >= SHORTEST_MARKER,
     )
-    this.heads = [head, gaps([say('system'), user, assistant])[0] ?? head]
+    this.heads = [turns.start, turns.beforeSystem ?? turns.start].map(compact)
     this.before = [
       ...this.heads,
       ...[between, tail].map((gap) => (this.closes ? gap.slice(firstMarker(gap).length) : gap)),

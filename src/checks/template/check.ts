@@ -10,14 +10,14 @@ import { isMessages, refuseHuge, type Conversation } from '../../data/messages.j
 import { rowsOf, type Rows } from '../../data/rows.js'
 import { withToolArguments } from '../../data/tool-calls.js'
 import { templateOf } from '../../templates/jinja/index.js'
+import { rendererOf } from '../../templates/render.js'
+import { learnTurns } from '../../templates/turns.js'
 import { asTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check, type Conclusion } from '../check.js'
 import { STOP_TOKENS_RULE } from '../common/options.js'
-import { habitsOf } from './endings.js'
 import { examine, type Examined } from './examine.js'
 import type { Symptom } from './faults.js'
 import { runProbes } from './probes.js'
-import { rendererOf } from './renderer.js'
 import { stopTokensOf } from './stop-tokens.js'
 
 export interface TemplateSettings {
@@ -62,7 +62,7 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
     const render = rendererOf(template, options.variables)
     const keepsReasoning = ({ variables }: Conversation): boolean =>
       template.knowsReasoning && { ...options.variables, ...variables }.enable_thinking !== false
-    const bench = { render, stops, habits: habitsOf(render), keepsReasoning }
+    const bench = { render, stops, turns: learnTurns(template, options.variables), keepsReasoning }
     const prepare = (conversation: Conversation): Conversation => ({
       ...conversation,
       messages: withToolArguments(conversation.messages, options.toolArguments),

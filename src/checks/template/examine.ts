@@ -3,17 +3,18 @@ import type { Case, Evidence } from '../../core/report.js'
 import type { Conversation } from '../../data/messages.js'
 import { withoutStrayNulls } from '../../data/stray-nulls.js'
 import { diagnose } from '../../templates/remedies.js'
+import { firstMessages, type Render } from '../../templates/render.js'
+import type { Turns } from '../../templates/turns.js'
 import { contrast } from '../common/contrast.js'
-import { findEndings, type Habits } from './endings.js'
+import { findEndings, lacksPrompt } from './endings.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findLosses } from './losses.js'
 import { endOf, findMarks, markConversation, type Marked } from './marks.js'
-import { firstMessages, type Render } from './renderer.js'
 import type { StopTokens } from './stop-tokens.js'
 
 export interface Bench {
   render: Render
-  habits: Habits
+  turns: Turns
   stops: StopTokens
   /** Whether the model is meant to reason in this conversation. */
   keepsReasoning(conversation: Conversation): boolean
@@ -65,7 +66,7 @@ async function examineRendered(conversation: Conversation, plain: ReturnType<Ren
 
   const tail = tailOf(marked, last, answered)
   if (tail !== undefined) symptoms.push(...(await findEndings(firstMessages(conversation, last + 1), tail, bench)))
-  if (bench.habits.lacksPrompt && last > 0)
+  if (lacksPrompt(bench.turns) && last > 0)
     symptoms.push({ fault: FAULTS.noPrompt, describe: () => promptAndTraining(conversation, last, render) })
   symptoms.push(
     ...changedTurns(conversation, marked, text, render),

@@ -3,9 +3,9 @@ import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { textOf, type Conversation } from '../../data/messages.js'
 import { diagnose } from '../../templates/remedies.js'
+import type { Render } from '../../templates/render.js'
 import { FAULTS, type Symptom } from './faults.js'
 import { findMarks, markConversation, type Mark, type Marked } from './marks.js'
-import type { Render } from './renderer.js'
 
 /** What follows a text when Python or JSON prints the part that holds it. */
 const END_OF_PART = /^['"](?:\}|, ['"]\w+['"]: )/

@@ -1,0 +1,18 @@
+import { allAddedTokens } from '../tokenizers/added-tokens.js'
+import { partsOf, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
+
+/** A special token, or what looks like one. The tokenizer may lack it, which is for the checks to say. */
+export function markerPattern(tokenizer: LoadedTokenizer): string {
+  const { engine, files } = partsOf(tokenizer)
+  const ids = [...(engine.vocabulary?.specialIds ?? []), ...Object.values(tokenizer.special)]
+  const added = files ? allAddedTokens(files).map(({ content }) => content) : []
+  const usual = String.raw`<[^<>\s]{1,60}>|\[/?[A-Z_]{2,40}\]`
+  const isUsual = new RegExp(`^(?:${usual})$`)
+  const others = [
+    ...ids.map((id) => tokenizer.idToToken(id) ?? ''),
+    ...added.filter((text) => /^[<[].*[>\]]$/.test(text)),
+  ]
+    .filter((text) => text.trim() !== '' && !isUsual.test(text))
+    .sort((a, b) => b.length - a.length)
+  return [...others.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')), usual].join('|')
+}
