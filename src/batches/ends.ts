@@ -1,6 +1,6 @@
 import { Pieces } from '../tokenizers/pieces.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
-import { isTrained, paddingMask, type Batch } from './batch.js'
+import { isTrained, type Batch } from './batch.js'
 
 /**
  * What an EOS inside a row ends. A `round` is an answer that a user's turn follows: the chat may go on there, or
@@ -129,10 +129,4 @@ export function startsAfterEos(
   for (let i = from; i < Math.min(to, values.length); i++)
     if ((values[i] === eosId || targets?.[i] === eosId) && values[i + 1] !== eosId) starts.push(i + 1)
   return starts
-}
-
-/** Whether a batch looks like one example to a row, which leaves padding. Without a mask, a span lacks its own EOS. */
-export function isPadded(batch: Batch, spans: [start: number, end: number][]): boolean {
-  const slack = paddingMask(batch) ? 0 : 2
-  return spans.some(([start, end], row) => end - start < batch.ids.rows[row]!.length - slack)
 }

@@ -5,8 +5,8 @@ import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, hasId, partsOf, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { readBatch, type BatchLike, type BatchSettings, type Convention } from './batch.js'
 import { BATCH_RULES, checkFieldNames } from './batches.js'
-import { addCounts, eosShare, noCounts, PaddingCounter } from './padding.js'
 import { shiftComparer } from './shift.js'
+import { addCounts, eosShare, noCounts, TokenCounter } from './token-counts.js'
 
 export interface BatchInspection {
   /** Of every field that is a tensor. */
@@ -54,7 +54,7 @@ export async function inspectBatch(
       : undefined
   const comparisons = compare ? ids.rows.map((_, row) => compare(row, convention === 'shifted' ? 1 : 0)) : []
   const compared = total(comparisons, 'compared')
-  const eos = eosShare(new PaddingCounter(known).count(read).reduce(addCounts, noCounts()))
+  const eos = eosShare(new TokenCounter(known).count(read).reduce(addCounts, noCounts()))
 
   const tensors = Object.keys(raw).filter((name) => rankOf(raw[name]) > 0)
   return {

@@ -1,8 +1,7 @@
 import { InputError } from '../core/errors.js'
 import { formatShape, shapedAlike } from '../io/arrays/tensor.js'
 import { isTrained, paddingMask, type Batch, type Field } from './batch.js'
-import { documentStarts } from './documents.js'
-import { untrainedTail, type PaddingIds } from './padding.js'
+import { paddingOf, type PaddingIds } from './padding.js'
 
 export interface Comparison {
   compared: number
@@ -26,18 +25,16 @@ export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): C
       },
     )
   }
-  const mask = paddingMask(batch)
-  const starts = documentStarts(batch)
-  const evident = batch.ids.rows.flatMap((ids, row) => ids[untrainedTail(batch, row)] ?? [])
-  const padIds = mask ? [] : [known.padId ?? evident[0] ?? 0, ...evident]
+  const rows = paddingOf(batch, known)
+  const evident = rows.flatMap(({ tailId }) => tailId ?? [])
+  const padIds = paddingMask(batch) ? [] : [known.padId ?? evident[0] ?? 0, ...evident]
 
   return (row, offset) => {
     const ids = batch.ids.rows[row]!
     const targets = labels.rows[row]!
-    const attended = mask?.rows[row]
-    let [start, end] = [0, ids.length]
-    while (ids[start] === ids[0] && padIds.includes(ids[start]!)) start++
-    while (ids[end - 1] === ids[ids.length - 1] && padIds.includes(ids[end - 1]!)) end--
+    const padding = rows[row]!
+    const starts = padding.starts()
+    const [start, end] = padding.between(padIds)
     const isPadding = (i: number): boolean =>
       (i < start || i >= end) && (targets[i] === ids[i] || !isTrained(batch, row, i))
 
@@ -47,13 +44,13 @@ export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): C
       targets[i] === known.eosId && targets[i - 1] !== known.eosId && targets[i + 1] !== known.eosId
     const endsDocument = (i: number, next: number): boolean =>
       isPadding(next) ||
-      starts[row]!.has(next) ||
+      starts.has(next) ||
       (isLoneEos(i) && (inputsLackEos ??= !Array.from(ids).slice(start, end).includes(known.eosId!)))
 
     const result: Comparison = { compared: 0, wrong: 0, firstWrong: undefined }
     for (let i = Math.max(0, -offset); i < Math.min(ids.length, ids.length - offset); i++) {
       const at = i + offset
-      if (!isTrained(batch, row, i) || attended?.[i] === 0 || attended?.[at] === 0) continue
+      if (!isTrained(batch, row, i) || padding.isMasked(i) || padding.isMasked(at)) continue
       if (targets[i] !== ids[at]) {
         if (isPadding(i) || (offset > 0 && endsDocument(i, at))) continue
         result.wrong++

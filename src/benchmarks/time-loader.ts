@@ -1,7 +1,8 @@
 import { performance } from 'node:perf_hooks'
 import { readBatch } from '../batches/batch.js'
 import { traitsOf } from '../batches/batches.js'
-import { addCounts, noCounts, PaddingCounter, type PaddingIds } from '../batches/padding.js'
+import type { PaddingIds } from '../batches/padding.js'
+import { addCounts, noCounts, TokenCounter } from '../batches/token-counts.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
@@ -47,7 +48,7 @@ async function* waits(
     mask: namesOf('attentionMask', traits.fields).map(fold),
     most,
   }
-  const padding = new PaddingCounter(ids)
+  const padding = new TokenCounter(ids)
   let before = performance.now()
   for await (const chunk of readForCheck(feed, 'batch', { ...context, timed: 'loader', counted })) {
     for (const { value, location, timing } of chunk) {

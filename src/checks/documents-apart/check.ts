@@ -1,7 +1,7 @@
 import { locate, showAround, type Batch, type Field } from '../../batches/batch.js'
 import { batchesOf, traitsOf } from '../../batches/batches.js'
-import { EndFinder, isPadded, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
-import { contentSpan } from '../../batches/padding.js'
+import { EndFinder, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
+import { paddingOf } from '../../batches/padding.js'
 import { isFromShards } from '../../batches/shards.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
@@ -74,9 +74,10 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
       async add(seen, batch, { flag }) {
         const statements = usable(batch, context)
         for (const { field } of statements) seen.names.add(field.name)
-        const spans = batch.ids.rows.map((_, row) => contentSpan(batch, row, known))
+        const padding = paddingOf(batch, known)
+        const spans = padding.map((each) => each.text('without-eos'))
         const wrongLengths = lengthFaults(batch, spans)
-        seen.isPadded ||= isPadded(batch, spans)
+        seen.isPadded ||= padding.some(({ isPadded }) => isPadded)
         for (const [row, [start, end]] of spans.entries()) {
           const stated = [...new Set(statements.flatMap(({ starts }) => [...starts[row]!]))]
             .filter((at) => at > start && at < end)

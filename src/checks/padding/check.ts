@@ -1,13 +1,7 @@
 import { locate } from '../../batches/batch.js'
 import { batchesOf } from '../../batches/batches.js'
-import {
-  addCounts,
-  eosShare,
-  noCounts,
-  PaddingCounter,
-  type PaddingIds,
-  type RowCounts,
-} from '../../batches/padding.js'
+import type { PaddingIds } from '../../batches/padding.js'
+import { addCounts, eosShare, noCounts, TokenCounter, type RowCounts } from '../../batches/token-counts.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
@@ -34,7 +28,7 @@ function countTokens(
   score: (row: RowCounts) => number,
   finish: (counted: Counted, read: BatchesRead) => Conclusion,
 ): Plan {
-  const counter = new PaddingCounter(ids)
+  const counter = new TokenCounter(ids)
   return foldBatches({
     feed,
     start: (): Counted => ({ totals: noCounts(), bases: new Set(), worst: [] }),

@@ -1,3 +1,4 @@
+import { unpadded } from '../../batches/padding.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
@@ -64,19 +65,12 @@ export function readTokenPairs({ value, location }: Entry<unknown>, padId = 0): 
   return pairs.map((pair, row) => ({ ...pair, location: batched ? { ...batch, row } : location }))
 }
 
-function unpadded(ids: Tensor, mask: Tensor | undefined, row: number): number[] {
-  return Array.from(ids.rows[row]!).filter((_, i) => mask?.rows[row]![i] !== 0)
-}
-
 /** A field for each side: after a field for the prompt, as TRL prepares rows, or whole with `prompt_lens`. */
 function apart(field: Fields, padId: number): Sides[] | undefined {
   const read = (name: string): number[][] | undefined => {
     const [ids, mask] = [field(`${name}_ids`, `${name}_input_ids`), field(`${name}_attention_mask`)]
-    return ids?.rows.map((_, row) => {
-      const kept = unpadded(ids, mask, row)
-      if (mask || ids.shape.length === 1 || name === 'prompt') return kept
-      return kept.slice(0, kept.findLastIndex((id) => id !== padId) + 1)
-    })
+    const fill = ids?.shape.length === 1 || name === 'prompt' ? undefined : padId
+    return ids?.rows.map((values, row) => unpadded(values, mask?.rows[row], fill, 'right'))
   }
   const [chosen, rejected] = [read('chosen'), read('rejected')]
   if (!chosen || !rejected) return undefined
@@ -103,12 +97,12 @@ function stacked(field: Fields, location: Location): Sides[] | undefined {
     })
   }
   const side = (row: number): TokenSide => {
-    const mask = unpadded(completion, attention, row)
-    const start = mask.indexOf(1)
-    const kept = unpadded(ids, attention, row)
     // Without an attention mask, what follows the completion is padding.
-    const end = attention || start === -1 ? kept.length : mask.lastIndexOf(1) + 1
-    return { ids: kept.slice(0, end), promptLength: start === -1 ? kept.length : start }
+    const mask = unpadded(completion.rows[row]!, attention?.rows[row], 0, 'right')
+    const start = mask.indexOf(1)
+    const kept = unpadded(ids.rows[row]!, attention?.rows[row])
+    if (start === -1) return { ids: kept, promptLength: kept.length }
+    return { ids: attention ? kept : kept.slice(0, mask.length), promptLength: start }
   }
   return Array.from({ length: half }, (_, row) => ({ chosen: side(row), rejected: side(half + row) }))
 }

@@ -1,8 +1,7 @@
 import { createHash, type Hash as Sha } from 'node:crypto'
 import type { Batch } from '../../batches/batch.js'
-import { documentStarts } from '../../batches/documents.js'
-import { EndFinder, isPadded } from '../../batches/ends.js'
-import { contentSpan, type PaddingIds } from '../../batches/padding.js'
+import { EndFinder } from '../../batches/ends.js'
+import { paddingOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Hash } from '../common/tables.js'
@@ -40,8 +39,8 @@ export class SequenceSplitter {
   }
 
   async split(batch: Batch): Promise<HashedSequence[]> {
-    const known = { ...this.known, padId: this.known.padId ?? 0 }
-    const spans = batch.ids.rows.map((_, row) => contentSpan(batch, row, known))
+    const padding = paddingOf(batch, { ...this.known, padId: this.known.padId ?? 0 })
+    const spans = padding.map((each) => each.text('without-eos'))
     const tokensOf = (row: number): Int32Array => slice(batch.ids.rows[row]!, ...spans[row]!)
     const whole = (row: number, ...parts: Int32Array[]): HashedSequence => {
       const isPadding = parts.every(({ length }) => length === 0)
@@ -62,12 +61,11 @@ export class SequenceSplitter {
     }
     if (this.by === 'row') return spans.map((_, row) => whole(row, tokensOf(row)))
 
-    const starts = documentStarts(batch)
-    this.hasPadded ||= isPadded(batch, spans)
+    this.hasPadded ||= padding.some(({ isPadded }) => isPadded)
     const found: HashedSequence[] = []
     for (const [row, [start, end]] of spans.entries()) {
       if (end === start) found.push(whole(row))
-      else found.push(...(await this.documentsOf(batch, row, [start, end], starts[row]!)))
+      else found.push(...(await this.documentsOf(batch, row, [start, end], padding[row]!.starts())))
     }
     return found
   }

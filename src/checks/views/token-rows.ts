@@ -1,6 +1,6 @@
-import { isTrained, paddingMask, readBatch, type Batch } from '../../batches/batch.js'
+import { isTrained, readBatch, type Batch } from '../../batches/batch.js'
 import type { BatchTraits } from '../../batches/batches.js'
-import { fillOf, type PaddingIds } from '../../batches/padding.js'
+import { fillOf, paddingOf, RowPadding, unpadded, type PaddingIds, type Span } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
 import type { Entry } from '../../core/entry.js'
 import { asRowLocation } from '../../core/location.js'
@@ -38,8 +38,9 @@ export function tokenRows(entry: Entry<unknown>, traits: BatchTraits, known: Pad
   const whole = readBatch(entry, traits)
   const batch = whole.decoder ?? whole
   const half = holdsPairs(batch) ? batch.ids.rows.length / 2 : undefined
+  const padding = paddingOf(batch, known)
   return fromBatch(batch, known).map(({ sequences }, row) => ({
-    ...batchRow(batch, row, sequences[0]!, known),
+    ...batchRow(batch, row, sequences[0]!, padding[row]!, known),
     ...(half && { side: row < half ? 'chosen' : 'rejected' }),
   }))
 }
@@ -59,17 +60,15 @@ export function pairRows(entry: Entry<unknown>, padId: number | undefined): Toke
   )
 }
 
-function batchRow(batch: Batch, row: number, sequence: Sequence, known: PaddingIds): TokenRow {
+function batchRow(batch: Batch, row: number, sequence: Sequence, padding: RowPadding, known: PaddingIds): TokenRow {
   const { location, trained, end, documents } = sequence
-  const [ids, labels, attended] = [batch.ids.rows[row]!, batch.labels?.rows[row], paddingMask(batch)?.rows[row]]
-  const padId = fillOf(known)
+  const [ids, labels] = [batch.ids.rows[row]!, batch.labels?.rows[row]]
   const offset = labels && batch.convention === 'shifted' ? 1 : 0
   // The inputs stay as they are. Only the last shifted label, which no input holds, is added.
   const tokens = new Float64Array(Math.max(ids.length, Math.min(trained?.length ?? 0, ids.length + offset)))
   tokens.set(ids)
   if (tokens.length > ids.length) tokens[ids.length] = sequence.ids[ids.length]!
-  if (offset && end > 0 && (attended ? attended[end - 1] === 0 : ids[end - 1] === padId))
-    tokens[end - 1] = sequence.ids[end - 1]!
+  if (offset && end > 0 && padding.isFiller(end - 1)) tokens[end - 1] = sequence.ids[end - 1]!
   // One EOS at the start ends the document of the row before.
   const start = sequence.start === 1 && ids[0] === known.eosId ? 0 : sequence.start
 
@@ -80,27 +79,18 @@ function batchRow(batch: Batch, row: number, sequence: Sequence, known: PaddingI
     answer.push(labels[i]!)
     differs ||= labels[i] !== tokens[i + offset]
   }
-  const isPadding = (i: number): boolean => (attended ? attended[i] === 0 : i < start || i >= end)
-  const prompt = promptOf(batch, row, padId)
+  const text: Span = [start, end]
+  const promptIds = batch.field('prompt_input_ids')?.rows[row]
+  const prompt = promptIds && unpadded(promptIds, batch.field('prompt_attention_mask')?.rows[row], fillOf(known))
   return {
     location,
     tokens,
     // Padding that the loss falls on is shown as trained.
-    marks: runsOf(tokens.length, (i) => (trained?.[i] ? 't' : isPadding(i) ? 'p' : trained ? 'm' : 'u')),
+    marks: runsOf(tokens.length, (i) => (trained?.[i] ? 't' : padding.isOutside(text, i) ? 'p' : trained ? 'm' : 'u')),
     ...(prompt && { prompt }),
     ...(differs && { answer: Float64Array.from(answer) }),
     ...(documents.length > 0 && { documents }),
   }
-}
-
-function promptOf(batch: Batch, row: number, padId: number | undefined): number[] | undefined {
-  const ids = batch.field('prompt_input_ids')?.rows[row]
-  if (!ids) return undefined
-  const mask = batch.field('prompt_attention_mask')?.rows[row]
-  const all = Array.from(ids)
-  if (mask) return all.filter((_, i) => mask[i] !== 0)
-  const isText = (id: number): boolean => id !== padId
-  return all.slice(Math.max(0, all.findIndex(isText)), all.findLastIndex(isText) + 1)
 }
 
 function runsOf(length: number, markAt: (i: number) => Mark): BatchRow['marks'] {
