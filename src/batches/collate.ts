@@ -12,7 +12,7 @@ import {
   padRows,
   type AnyExample,
   type Example,
-  type Padding,
+  type PadOptions,
 } from '../formats/example.js'
 import { formatOf, inGroups } from '../formats/tokenize.js'
 import type { Batch } from './batch.js'
@@ -81,7 +81,7 @@ export function asExample(entry: Entry<unknown>): Entry<AnyExample> {
 }
 
 /** As TRL has them: labels for single examples, and for pairs all chosen rows, then all rejected, with a completion mask. */
-function collateLikeTransformers(examples: AnyExample[], { padId, side }: Padding): Record<string, number[][]> {
+function collateLikeTransformers(examples: AnyExample[], { padId, side }: PadOptions): Record<string, number[][]> {
   if (padId === undefined) throw new UsageError('collate: no pad or EOS id is known. Give { padId }.')
   const pairs = examples.filter(isPairExample)
   const rows =

@@ -10,7 +10,7 @@ import { isRecord } from '../core/values.js'
 import { fold } from '../io/arrays/field-names.js'
 import { hasDims } from '../io/arrays/tensor.js'
 import { displayPath, toPath, unreadable } from '../io/paths.js'
-import { died, raised, refused, type Scene } from '../io/python/failures.js'
+import { died, raised, refused, type LoaderState } from '../io/python/failures.js'
 import { readFrames } from '../io/python/frames.js'
 import { findInterpreter } from '../io/python/interpreter.js'
 import { PythonProcess } from '../io/python/process.js'
@@ -110,7 +110,7 @@ async function* read(
   const kill = (): void => running.kill()
   signal?.addEventListener('abort', kill)
   let batch = 0
-  const scene = async (): Promise<Scene> => {
+  const stopped = async (): Promise<LoaderState> => {
     await running.stop()
     return { target: description, interpreter, delivered: batch, output: running.output }
   }
@@ -118,8 +118,8 @@ async function* read(
     for await (const frame of readFrames(running.stdout)) {
       await letTimersRun(signal)
       if (frame.kind === 'end') return
-      if (frame.kind === 'error') throw raised(frame, await scene())
-      if (frame.kind === 'refusal') throw refused(frame, await scene())
+      if (frame.kind === 'error') throw raised(frame, await stopped())
+      if (frame.kind === 'refusal') throw refused(frame, await stopped())
       if (frame.kind === 'item') {
         if (fields) refuseLongTuple(frame.value, batch)
         if (timed) context.notes.add(`${whySent}, so the time includes sending each batch to Node.`)
@@ -133,7 +133,7 @@ async function* read(
       }
     }
     signal?.throwIfAborted()
-    const ending = await scene()
+    const ending = await stopped()
     throw died(await running.ended, ending)
   } finally {
     await running.stop()

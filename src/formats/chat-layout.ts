@@ -8,7 +8,7 @@ import { findContents, type Content } from './chat-contents.js'
 import { markerPattern } from './chat-markers.js'
 
 /** A part, in characters. */
-export interface Stretch {
+export interface TextPart {
   name: 'system' | 'prompt' | 'tool' | 'answer' | 'stop'
   start: number
   end: number
@@ -17,12 +17,12 @@ export interface Stretch {
   textStart?: number
 }
 
-export interface Layout extends Rendered {
+export interface ChatLayout extends Rendered {
   /** In order, and apart. */
-  stretches: Stretch[]
+  stretches: TextPart[]
 }
 
-const NAMES = new Map<string, Stretch['name']>([
+const NAMES = new Map<string, TextPart['name']>([
   ['system', 'system'],
   ['developer', 'system'],
   ['tool', 'tool'],
@@ -36,7 +36,7 @@ export function createLayout(
   template: ChatTemplate,
   tokenizer: LoadedTokenizer,
   variables: RenderRequest['variables'],
-): (request: RenderRequest) => Layout {
+): (request: RenderRequest) => ChatLayout {
   const pattern = markerPattern(tokenizer)
   const [markers, nextMarker] = [new RegExp(pattern, 'g'), new RegExp(`\\s*(${pattern})`, 'y')]
   const { header = '', ending } = learnTurns(template, variables).answer ?? {}
@@ -65,14 +65,14 @@ export function createLayout(
     return first + at + (shared === header ? header : shared.replace(OPEN_TAG, '')).length
   }
 
-  function answerOf(text: string, [first, last]: Span, content: Content, said: Message, message: number): Stretch[] {
+  function answerOf(text: string, [first, last]: Span, content: Content, said: Message, message: number): TextPart[] {
     const isInside = (at?: number): at is number => at !== undefined && at >= first && at <= last
     const textStart = isInside(content.start) ? content.start : undefined
     const onlyText = !said.tool_calls?.length && !REASONING_FIELDS.some((field) => said[field])
     const start = findStart(text, first, textStart ?? last, onlyText ? (textStart ?? first) : first)
     const stop = findStop(text, isInside(content.end) ? content.end : start, last)
     const end = stop?.[0] ?? start + text.slice(start, last).trimEnd().length
-    const answer: Stretch = { name: 'answer', start, end, message, textStart }
+    const answer: TextPart = { name: 'answer', start, end, message, textStart }
     return stop ? [answer, { name: 'stop', start: stop[0], end: stop[1], message }] : [answer]
   }
 
@@ -82,8 +82,8 @@ export function createLayout(
     const request = twice ? { ...given, messages: given.messages.map((message) => ({ ...message })) } : given
     const { text, generation, turns } = trace(template, request)
     const contents = findContents(template, request, text, turns)
-    const answers: Stretch[] = []
-    const others: Stretch[] = []
+    const answers: TextPart[] = []
+    const others: TextPart[] = []
     for (const [message, said] of request.messages.entries()) {
       const { role } = said
       const { start, end } = contents[message]!
@@ -98,7 +98,7 @@ export function createLayout(
 }
 
 /** Some templates print a tool's result inside the assistant's turn. */
-function without(answer: Stretch, others: Stretch[]): Stretch[] {
+function without(answer: TextPart, others: TextPart[]): TextPart[] {
   const inner = others.find(({ start, end }) => start >= answer.start && end <= answer.end)
   if (!inner) return [answer]
   const sides = [

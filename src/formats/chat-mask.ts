@@ -1,7 +1,7 @@
 import type { RowFault } from '../core/faults.js'
 import { quote } from '../core/quote.js'
 import type { Message } from '../data/messages.js'
-import type { Layout } from './chat-layout.js'
+import type { ChatLayout } from './chat-layout.js'
 import { SAID_BY_OTHERS, type Example, type Part, type Remark, type TrainOn } from './example.js'
 
 const MERGED: RowFault = {
@@ -20,14 +20,14 @@ const PROMPT_PARTS: RowFault = {
 }
 
 /** A conversation, rendered. */
-export interface Plan extends Layout {
+export interface RenderedChat extends ChatLayout {
   messages: readonly Message[]
   /** How many of the messages are a prompt, whose answers are not trained. */
   promptMessages: number
 }
 
 /** The places in the text whose tokens `maskExample` needs. */
-export function positionsOf({ stretches, generation }: Plan): number[] {
+export function positionsOf({ stretches, generation }: RenderedChat): number[] {
   const positions = new Set(generation.flat())
   for (const { start, end, textStart = start } of stretches) positions.add(start).add(end).add(textStart)
   return [...positions]
@@ -43,7 +43,7 @@ export interface Tokens {
 }
 
 export function maskExample(
-  plan: Plan,
+  plan: RenderedChat,
   { ids, positions, places, promptLength }: Tokens,
   trainOn: TrainOn,
   tagged: boolean,

@@ -7,7 +7,7 @@ import { TemplateError, templateOf, type RenderRequest } from '../templates/jinj
 import { locateGroup } from '../tokenizers/locate.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { createLayout } from './chat-layout.js'
-import { maskExample, positionsOf, type Plan } from './chat-mask.js'
+import { maskExample, positionsOf, type RenderedChat } from './chat-mask.js'
 import { explainRefusal } from './chat-refusal.js'
 import { readChatRow } from './chat-rows.js'
 import {
@@ -18,7 +18,7 @@ import {
   type AnyExample,
   type BoundFormat,
   type Example,
-  type Made,
+  type FormattedRow,
   type PromptFormat,
   type Remark,
   type TrainOn,
@@ -51,7 +51,7 @@ const RULES: Rules<ChatTemplateOptions> = {
 }
 
 /** A row, rendered. `prompt` is its prompt alone, where the trainer uses that to find the answer. */
-type Draft = { plans: Plan[]; prompt: string | undefined } | { skip: Remark; isPair: boolean }
+type Draft = { plans: RenderedChat[]; prompt: string | undefined } | { skip: Remark; isPair: boolean }
 
 /** Conversations as transformers renders them, and pairs of them as TRL's DPO trainer does. */
 export function chatTemplate<Out extends AnyExample = Example>(options: ChatTemplateOptions = {}): PromptFormat<Out> {
@@ -99,7 +99,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
   const excess = ({ ids }: Example): number => (truncate === 'left' ? Math.max(0, ids.length - maxLength) : 0)
   const cut = (example: Example): Example => cutExample(example, excess(example), excess(example) + maxLength)
 
-  const make = async (entries: Entry<unknown>[], { signal }: RunContext): Promise<Made<AnyExample>[]> => {
+  const make = async (entries: Entry<unknown>[], { signal }: RunContext): Promise<FormattedRow<AnyExample>[]> => {
     const drafts = entries.map(draft)
     const documents: Entry<string>[] = []
     const positions: number[][] = []
@@ -113,7 +113,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
     const { ids, places } = await locateGroup(tokenizer, documents, { positions, addSpecialTokens, signal })
 
     let next = 0
-    return drafts.map((each): Made<AnyExample> => {
+    return drafts.map((each): FormattedRow<AnyExample> => {
       if ('skip' in each) return skipped(each.skip, each.isPair)
       const isPair = each.plans.length === 2
       const prompt = each.prompt === undefined ? undefined : toArray(ids[next++]!)
@@ -141,7 +141,7 @@ function toArray(ids: ArrayLike<number>): number[] {
   return list
 }
 
-function skipped(skip: Remark, isPair: boolean): Made<AnyExample> {
+function skipped(skip: Remark, isPair: boolean): FormattedRow<AnyExample> {
   const why = 'the chat template failed'
   return { example: isPair ? skippedPair(why) : skippedExample(why), skip }
 }

@@ -12,7 +12,7 @@ import {
   SAID_BY_OTHERS,
   skippedExample,
   type Example,
-  type Made,
+  type FormattedRow,
   type Part,
   type PromptFormat,
 } from './example.js'
@@ -60,18 +60,18 @@ export function defineFormat<Row = Record<string, unknown>>(
 
   return createFormat(name, (tokenizer) => {
     const pieces = new Pieces(tokenizer)
-    async function partsOfRow({ value, location }: Entry<unknown>): Promise<Spelled[] | null> {
+    async function partsOfRow({ value, location }: Entry<unknown>): Promise<CheckedPart[] | null> {
       let parts: unknown
       try {
         parts = await toParts(copyData(value) as Row, tokenizer)
       } catch (error) {
         throw locateThrow(error, "The format's function", location)
       }
-      const spelled = Array.isArray(parts) ? parts.map(spell) : undefined
-      if (parts === null || spelled?.every((part) => part !== undefined))
-        return (spelled as Spelled[] | undefined) ?? null
-      const what = spelled
-        ? `a part (number ${spelled.indexOf(undefined)}) that is neither a string, { text } nor { ids }`
+      const checked = Array.isArray(parts) ? parts.map(checkPart) : undefined
+      if (parts === null || checked?.every((part) => part !== undefined))
+        return (checked as CheckedPart[] | undefined) ?? null
+      const what = checked
+        ? `a part (number ${checked.indexOf(undefined)}) that is neither a string, { text } nor { ids }`
         : kindOf(parts)
       throw new InputError(`The format's function returned ${what}.`, {
         location,
@@ -83,7 +83,7 @@ export function defineFormat<Row = Record<string, unknown>>(
       maxLength,
       trainOn: 'assistant',
       async make(entries, { signal }) {
-        const rows: (Spelled[] | null)[] = []
+        const rows: (CheckedPart[] | null)[] = []
         for (const entry of entries) rows.push(await partsOfRow(entry))
         const texts = rows.flatMap((parts, i) =>
           (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })),
@@ -92,7 +92,7 @@ export function defineFormat<Row = Record<string, unknown>>(
         const encoded = lists.values()
         for (const ids of lists) await pieces.learn(ids)
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
-        return rows.map((parts): Made<Example> => {
+        return rows.map((parts): FormattedRow<Example> => {
           if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
           const whole = assemble(
             parts.map((part) => ({ ...part, encoded: encoded.next().value! })),
@@ -109,14 +109,14 @@ export function defineFormat<Row = Record<string, unknown>>(
   })
 }
 
-interface Spelled {
+interface CheckedPart {
   text?: string
   ids?: readonly number[]
   name?: string
   train?: boolean
 }
 
-function spell(part: unknown): Spelled | undefined {
+function checkPart(part: unknown): CheckedPart | undefined {
   if (typeof part === 'string') return { text: part }
   if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key)))
     return undefined
@@ -127,11 +127,11 @@ function spell(part: unknown): Spelled | undefined {
 
 const MEANINGFUL = [...SAID_BY_OTHERS, 'stop']
 
-function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces): Example {
+function assemble(checked: (CheckedPart & { encoded: number[] })[], pieces: Pieces): Example {
   const example: Example = { ids: [], lossMask: [], text: '', parts: [] }
   // With no part called the answer, what is trained is the answer, whatever it is called.
-  const namesAnswer = spelled.some(({ name }) => name === 'answer')
-  for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of spelled) {
+  const namesAnswer = checked.some(({ name }) => name === 'answer')
+  for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of checked) {
     const ids = given ?? encoded
     const [start, end] = [example.ids.length, example.ids.length + ids.length]
     // Whitespace may follow a stop token, as in `<|im_end|>\n`.

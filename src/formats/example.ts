@@ -72,14 +72,14 @@ export interface Remark {
 }
 
 /** What a format makes of one row. */
-export interface Made<Out extends AnyExample> {
+export interface FormattedRow<Out extends AnyExample> {
   example: Out
   remarks?: Remark[]
   /** For a skipped example: what every check reports, as `row-skipped` or `template-error`. */
   skip?: Remark
 }
 
-export interface Padding {
+export interface PadOptions {
   padId: number | undefined
   side: 'left' | 'right' | undefined
 }
@@ -92,9 +92,9 @@ export interface BoundFormat<Out extends AnyExample = AnyExample> {
   trainOn: TrainOn
   template?: ChatTemplate
   /** One result for each entry, in order. A value of the wrong shape throws an InputError at its location. */
-  make(entries: Entry<unknown>[], context: RunContext): Promise<Made<Out>[]>
+  make(entries: Entry<unknown>[], context: RunContext): Promise<FormattedRow<Out>[]>
   /** A batch with the trainer's own field names, padded as it pads unless the user said otherwise. Default: transformers'. */
-  collate?(examples: Out[], padding: Padding): Record<string, unknown>
+  collate?(examples: Out[], padding: PadOptions): Record<string, unknown>
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.

@@ -13,7 +13,7 @@ import {
   padRows,
   skippedExample,
   type Example,
-  type Made,
+  type FormattedRow,
   type Part,
   type PromptFormat,
   type Remark,
@@ -44,7 +44,7 @@ interface Piece {
   text: string
 }
 
-interface Plan {
+interface Draft {
   pieces: Piece[]
   skip?: Remark
   remarks?: Remark[]
@@ -91,7 +91,7 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
         )
         const ids = texts.length === 0 ? [] : (await encodeGroup(tokenizer, texts, { signal })).ids
         let next = 0
-        return plans.map(({ pieces, skip, remarks }): Made<LlmStudioExample> => {
+        return plans.map(({ pieces, skip, remarks }): FormattedRow<LlmStudioExample> => {
           if (skip) return { example: { ...skippedExample(skip.note!), promptIds: [] }, skip }
           const encoded = pieces.map(() => Array.from(ids[next++]!))
           return { example: assemble(pieces, encoded, settings), remarks }
@@ -120,8 +120,8 @@ function messagesOf({ value, location }: Entry<unknown>): Message[] {
   })
 }
 
-function plan(messages: Message[], { systemStart, promptStart, answerSeparator, eosText }: Settings): Plan {
-  const skipped = (note: string): Plan => ({ pieces: [], skip: { fault: NOT_ROUNDS, note } })
+function plan(messages: Message[], { systemStart, promptStart, answerSeparator, eosText }: Settings): Draft {
+  const skipped = (note: string): Draft => ({ pieces: [], skip: { fault: NOT_ROUNDS, note } })
   const first = ['system', 'developer'].includes(messages[0]?.role ?? '') ? 1 : 0
   const system = first === 1 ? textOf(messages[0]!) : ''
   const pieces: Piece[] = system === '' ? [] : [{ name: 'system', text: systemStart + system + eosText }]

@@ -14,12 +14,20 @@ import {
   skippedPair,
   type BoundFormat,
   type Example,
-  type Made,
+  type FormattedRow,
   type PairExample,
   type PromptFormat,
   type Remark,
 } from './example.js'
-import { findParts, measureLayout, tokensOf, writeTurns, type Layout, type Markers, type Turn } from './marker-turns.js'
+import {
+  findParts,
+  encodeMarkers,
+  tokensOf,
+  writeTurns,
+  type MarkerIds,
+  type Markers,
+  type Turn,
+} from './marker-turns.js'
 
 export interface MarkerChatOptions extends Partial<Markers> {
   /** A side keeps its first `maxLength + 1` tokens, since the trainer shifts them. Default: 2048. */
@@ -85,7 +93,7 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
 
   return createFormat('markerChat', async (own): Promise<MarkerFormat> => {
     const tokenizer = await withSpecialTokens('markerChat', own, tokens)
-    const layout = await measureLayout(tokenizer, markers)
+    const layout = await encodeMarkers(tokenizer, markers)
     return {
       tokenizer,
       maxLength,
@@ -154,13 +162,13 @@ function turnsOf(messages: Message[]): Turn[] {
   )
 }
 
-function cutSide(turns: Turn[], text: string, ids: number[], layout: Layout, maxLength: number): Example {
+function cutSide(turns: Turn[], text: string, ids: number[], layout: MarkerIds, maxLength: number): Example {
   const whole = { ids, lossMask: [], text, parts: findParts(turns, ids, layout) }
   return cutExample(whole, 0, maxLength + 1, ids.length - 1)
 }
 
 /** The trainer looks for the marker after the cut, in the chosen side only, and takes one token to follow it. */
-function masked(chosen: Example, rejected: Example, { assistantId }: Layout): PairExample {
+function masked(chosen: Example, rejected: Example, { assistantId }: MarkerIds): PairExample {
   const marker = chosen.ids.indexOf(assistantId)
   const promptLength = marker === -1 ? 0 : marker + 2
   const mask = (side: Example): Example => ({
@@ -170,6 +178,6 @@ function masked(chosen: Example, rejected: Example, { assistantId }: Layout): Pa
   return { chosen: mask(chosen), rejected: mask(rejected), promptLength }
 }
 
-function skipped(fault: RowFault): Made<PairExample> {
+function skipped(fault: RowFault): FormattedRow<PairExample> {
   return { example: skippedPair(fault.what), skip: { fault } }
 }

@@ -18,7 +18,7 @@ export interface Turn {
 }
 
 /** How a tokenizer encodes the markers. */
-export interface Layout {
+export interface MarkerIds {
   tokens: string[]
   ids: number[]
   assistantId: number
@@ -36,7 +36,7 @@ export function writeTurns(turns: Turn[], markers: Markers): string {
   return turns.map(({ role, text }) => markers[role] + text + markers.end).join('')
 }
 
-export async function measureLayout(tokenizer: LoadedTokenizer, markers: Markers): Promise<Layout> {
+export async function encodeMarkers(tokenizer: LoadedTokenizer, markers: Markers): Promise<MarkerIds> {
   const tokens = tokensOf(markers)
   const found = await Promise.all(tokens.map((token) => wholeTokenId(tokenizer, token)))
   if (found.includes(undefined))
@@ -57,7 +57,7 @@ export async function measureLayout(tokenizer: LoadedTokenizer, markers: Markers
 }
 
 /** Finds each turn's content between its markers, passing over any marker that the content itself spells. */
-export function findParts(turns: Turn[], ids: number[], layout: Layout): Part[] {
+export function findParts(turns: Turn[], ids: number[], layout: MarkerIds): Part[] {
   const marks: number[] = []
   for (let i = 0; i < ids.length; i++) if (layout.ids.includes(ids[i]!)) marks.push(i)
   const standsAt = (run: number[], at: number): boolean => run.every((id, i) => ids[at + i] === id)

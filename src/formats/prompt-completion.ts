@@ -15,7 +15,7 @@ import {
   eosOf,
   type AnyExample,
   type Example,
-  type Made,
+  type FormattedRow,
   type PromptFormat,
   type Remark,
 } from './example.js'
@@ -59,7 +59,7 @@ export function promptCompletion<Out extends AnyExample = Example>(
             Example?,
           ]
           const example = rejected ? { chosen, rejected, promptLength: Math.min(promptLength, maxLength) } : chosen
-          return { example, remarks: sides.flatMap(({ remark }) => remark ?? []).slice(0, 1) } as Made<Out>
+          return { example, remarks: sides.flatMap(({ remark }) => remark ?? []).slice(0, 1) } as FormattedRow<Out>
         })
       },
     }

@@ -14,7 +14,7 @@ import {
   isFormat,
   type AnyExample,
   type BoundFormat,
-  type Made,
+  type FormattedRow,
   type PromptFormat,
 } from './example.js'
 
@@ -66,7 +66,7 @@ async function* makeExamples<Out extends AnyExample>(
   context: RunContext,
 ): Chunks<Out> {
   const [size, lanes] = context.timed ? [1, 1] : [GROUP, 3]
-  const flying: { entries: Entry<unknown>[]; made: Promise<Made<Out>[]> }[] = []
+  const flying: { entries: Entry<unknown>[]; made: Promise<FormattedRow<Out>[]> }[] = []
   async function* land(): Chunks<Out> {
     const { entries, made } = flying.shift()!
     const together = await made.catch(() => undefined)

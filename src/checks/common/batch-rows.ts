@@ -2,10 +2,10 @@ import { isTrained, locate, paddingMask, type Batch } from '../../batches/batch.
 import { examplesBehind } from '../../batches/collate.js'
 import { fillOf, paddingOf, type PaddingIds } from '../../batches/padding.js'
 import { isPairExample, remarksOn } from '../../formats/example.js'
-import type { Item, Sequence } from './sequences.js'
+import type { ExampleOrBatch, Sequence } from './sequences.js'
 
 /** `rounding` is the most that the loader can round its widths to. */
-export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Item['rows'] {
+export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): ExampleOrBatch['rows'] {
   const mask = paddingMask(batch)
   const behind = examplesBehind(batch)
   const sides = behind.map((each) => (isPairExample(each) ? [each.chosen, each.rejected] : [each]))

@@ -37,7 +37,7 @@ export interface Sequence {
 }
 
 /** An example, or the rows of a batch. */
-export interface Item {
+export interface ExampleOrBatch {
   /** Each of these is one row for counting: a single sequence, or the two sides of a pair. */
   rows: { sequences: Sequence[]; remarks: Remark[] }[]
   batch?: Batch
@@ -46,7 +46,7 @@ export interface Item {
 const MOST_ROUNDED = 256
 
 /** Reads the entries of one feed, in their order. */
-export function itemReader(feed: Feed<unknown>, known: PaddingIds): (entry: Entry<unknown>) => Item {
+export function sequenceReader(feed: Feed<unknown>, known: PaddingIds): (entry: Entry<unknown>) => ExampleOrBatch {
   let rounding = MOST_ROUNDED
   let whole: Batch | undefined
   return (entry) => {

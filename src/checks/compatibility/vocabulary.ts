@@ -9,12 +9,12 @@ import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Pair } from './differences.js'
 
 /** What was seen on text, for the findings about the vocabulary. */
-export interface Shown {
+export interface TextEvidence {
   renumbered: Case[]
   appendedInDocuments: number
 }
 
-export function compareVocabularies({ current, previous }: Pair, shown: Shown, notes: Set<string>): Found[] {
+export function compareVocabularies({ current, previous }: Pair, shown: TextEvidence, notes: Set<string>): Found[] {
   const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).engine.vocabulary)
   if (!now || !before) {
     notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)

@@ -15,7 +15,7 @@ import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { controlTokenFaults, noteOnControls, type TextFault } from '../clean-text/faults.js'
 import { viewConversations } from '../views/viewers.js'
-import type { Sighting } from './faults.js'
+import type { MessageFault } from './faults.js'
 import { callsOf, findToolFaults } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
 
@@ -46,15 +46,15 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
         counts.messages += messages.length
         counts.toolCalls += calls
         if (calls > 0 && tools === undefined) counts.withoutTools++
-        const sightings = [
+        const found = [
           ...findRoleFaults(messages),
           ...findEmptyMessages(messages),
           ...findToolFaults(value),
           ...findControlTokens(messages, controls),
         ]
-        if (sightings.length > 0) counts.faultyConversations++
+        if (found.length > 0) counts.faultyConversations++
         const counted = new Set<RowFault>()
-        for (const { fault, message: turn, note, character, evidence } of sightings) {
+        for (const { fault, message: turn, note, character, evidence } of found) {
           const message = messages[turn ?? -1]
           const origin = message && originOf(message)
           if (counted.has(fault) || (origin && reported.get(message)?.includes(fault))) continue
@@ -83,9 +83,9 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
   },
 }
 
-function findControlTokens(messages: Message[], controls: TextFault[]): Sighting[] {
+function findControlTokens(messages: Message[], controls: TextFault[]): MessageFault[] {
   if (controls.length === 0) return []
-  const found: Sighting[] = []
+  const found: MessageFault[] = []
   messages.forEach((message, i) => {
     const search = (text: unknown, note?: string): void => {
       if (typeof text !== 'string') return

@@ -2,7 +2,7 @@ import type { RowFault } from '../../core/faults.js'
 import type { Evidence } from '../../core/report.js'
 
 /** A fault, in one place. */
-export interface Sighting {
+export interface MessageFault {
   fault: RowFault
   /** The index of the message. Undefined where there is none. */
   message: number | undefined

@@ -4,21 +4,21 @@ import { isRecord, kindOf } from '../../core/values.js'
 import type { Conversation, Message } from '../../data/messages.js'
 import { functionOf } from '../../data/tool-calls.js'
 import { parseJson } from '../../io/text/json-value.js'
-import { MALFORMED_CALL, ORPHAN_RESULT, UNDECLARED_KEY, UNDECLARED_TOOL, type Sighting } from './faults.js'
+import { MALFORMED_CALL, ORPHAN_RESULT, UNDECLARED_KEY, UNDECLARED_TOOL, type MessageFault } from './faults.js'
 
-type Unplaced = Omit<Sighting, 'message'>
+type CallFault = Omit<MessageFault, 'message'>
 
 export function callsOf({ tool_calls: calls }: Message): readonly unknown[] {
   if (calls == null) return []
   return Array.isArray(calls) ? calls : [calls]
 }
 
-export function findToolFaults({ messages, tools }: Conversation): Sighting[] {
-  const found: Sighting[] = []
+export function findToolFaults({ messages, tools }: Conversation): MessageFault[] {
+  const found: MessageFault[] = []
   let open: readonly unknown[] = []
   messages.forEach((message, i) => {
-    const add = (sighting: Unplaced | undefined): void => {
-      if (sighting) found.push({ ...sighting, message: i })
+    const add = (detail: CallFault | undefined): void => {
+      if (detail) found.push({ ...detail, message: i })
     }
     if (message.role === 'tool') return add(judgeResult(message, open))
     open = callsOf(message)
@@ -32,14 +32,14 @@ export function findToolFaults({ messages, tools }: Conversation): Sighting[] {
   return found
 }
 
-function malformed(note: string, call: unknown): Unplaced {
+function malformed(note: string, call: unknown): CallFault {
   return { fault: MALFORMED_CALL, note, evidence: { call: showValue(call) } }
 }
 
-function judgeCall(call: unknown, tools: Conversation['tools']): Unplaced | undefined {
+function judgeCall(call: unknown, tools: Conversation['tools']): CallFault | undefined {
   const { name, arguments: stored } = functionOf(call)
   if (typeof name !== 'string' || name === '') return malformed('has a call that names no tool', call)
-  const unreadable = (note: string): Unplaced => ({
+  const unreadable = (note: string): CallFault => ({
     fault: MALFORMED_CALL,
     note,
     evidence: { tool: quote(name), arguments: showValue(stored) },
@@ -75,7 +75,7 @@ function declaredKeys(schema: unknown): string[] | undefined {
   return Object.entries(schema.properties).flatMap(([key, property]) => (property === null ? [] : key))
 }
 
-function judgeResult({ tool_call_id: id }: Message, calls: readonly unknown[]): Unplaced | undefined {
+function judgeResult({ tool_call_id: id }: Message, calls: readonly unknown[]): CallFault | undefined {
   if (calls.length === 0) return { fault: ORPHAN_RESULT, note: 'follows no tool call' }
   const ids = calls.flatMap((call) => (isRecord(call) && call.id != null ? String(call.id as string) : []))
   if (id == null || id === '' || ids.length < calls.length || ids.includes(String(id as string))) return undefined

@@ -10,7 +10,7 @@ import {
   ROLE_ORDER,
   UNANSWERED_CALL,
   UNKNOWN_ROLE,
-  type Sighting,
+  type MessageFault,
 } from './faults.js'
 import { callsOf } from './tools.js'
 
@@ -18,7 +18,7 @@ const ROLES = new Set(['system', 'developer', 'user', 'assistant', 'tool'])
 
 const instructs = ({ role }: Message): boolean => role === 'system' || role === 'developer'
 
-export function findRoleFaults(messages: Message[]): Sighting[] {
+export function findRoleFaults(messages: Message[]): MessageFault[] {
   const unknown = messages.findIndex(({ role }) => !ROLES.has(role))
   // Until every role is known, what else seems wrong with them is only an echo.
   if (unknown !== -1) {
@@ -28,10 +28,10 @@ export function findRoleFaults(messages: Message[]): Sighting[] {
   }
   if (messages.length === 0) return [{ fault: NO_ASSISTANT, message: undefined, note: 'there is no message at all' }]
 
-  const found: Sighting[] = []
-  const at = (message: number, sighting: Pick<Sighting, 'fault' | 'note'>): void => {
+  const found: MessageFault[] = []
+  const at = (message: number, detail: Pick<MessageFault, 'fault' | 'note'>): void => {
     const text = textOf(messages[message]!)
-    found.push({ ...sighting, message, ...(text !== '' && { evidence: { text: quote(text) } }) })
+    found.push({ ...detail, message, ...(text !== '' && { evidence: { text: quote(text) } }) })
   }
   messages.forEach((message, i) => {
     const before = messages[i - 1]
@@ -58,7 +58,7 @@ function misplacement(message: Message, before: Message | undefined): string | u
   return role === 'assistant' && opens ? 'is an assistant turn with no user turn just before it' : undefined
 }
 
-export function findEmptyMessages(messages: Message[]): Sighting[] {
+export function findEmptyMessages(messages: Message[]): MessageFault[] {
   return messages.flatMap((message, i) => {
     const { role, content } = message as { role: string; content?: unknown }
     if (callsOf(message).length > 0 || typeof message.refusal === 'string' || holdsSomething(content)) return []

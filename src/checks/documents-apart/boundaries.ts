@@ -4,10 +4,10 @@ import type { RunContext } from '../../core/context.js'
 import type { RowFault } from '../../core/faults.js'
 import { BOUNDARY_FAULTS } from './faults.js'
 
-export type Found = [fault: RowFault, position: number | undefined, note?: string]
+export type BoundaryFault = [fault: RowFault, position: number | undefined, note?: string]
 
 /** A mask of 0 and 1 states no documents, and nor does a causal one beside lengths, which the kernel takes instead. */
-export function usable(batch: Batch, { notes }: RunContext): Statement[] {
+export function usableStatements(batch: Batch, { notes }: RunContext): Statement[] {
   const all = statementsOf(batch)
   for (const field of [
     batch.positions,
@@ -32,7 +32,7 @@ export function usable(batch: Batch, { notes }: RunContext): Statement[] {
   )
 }
 
-export function disagreement(statements: Statement[], row: number, stated: number[]): Found | undefined {
+export function disagreement(statements: Statement[], row: number, stated: number[]): BoundaryFault | undefined {
   for (const at of stated) {
     const lacking = statements.find(({ starts }) => !starts[row]!.has(at))
     if (!lacking) continue
@@ -53,7 +53,7 @@ export function crossingLabel(
   row: number,
   stated: number[],
   eosId: number | undefined,
-): Found | undefined {
+): BoundaryFault | undefined {
   // A prepared row with only seq_lengths has yet to pass the collator, which masks these labels.
   if (batch.ids.shape.length === 1 && statements.every(({ field }) => /^seq_?len(gth)?s$/i.test(field.name)))
     return undefined

@@ -13,7 +13,7 @@ import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
 import { viewTokens } from '../views/viewers.js'
-import { crossingLabel, disagreement, usable, type Found } from './boundaries.js'
+import { crossingLabel, disagreement, usableStatements, type BoundaryFault } from './boundaries.js'
 import { BOUNDARY_FAULTS } from './faults.js'
 import { lengthFaults } from './lengths.js'
 
@@ -29,7 +29,7 @@ interface Verdict {
   boundaries: number
 }
 
-class Seen {
+class BoundaryCounts {
   readonly verdicts = READINGS.map((ends): Verdict => {
     return { ends, unmarked: { ...BOUNDARY_FAULTS.unmarked, variant: ends.join() }, faultyRows: 0, boundaries: 0 }
   })
@@ -70,9 +70,9 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
     return foldBatches({
       feed,
       viewer: () => viewTokens(call, feed),
-      start: () => new Seen(),
+      start: () => new BoundaryCounts(),
       async add(seen, batch, { flag }) {
-        const statements = usable(batch, context)
+        const statements = usableStatements(batch, context)
         for (const { field } of statements) seen.names.add(field.name)
         const padding = paddingOf(batch, known)
         const spans = padding.map((each) => each.text('without-eos'))
@@ -100,10 +100,13 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
 
           const note = wrongLengths.get(row)
           const found = [
-            note ? ([BOUNDARY_FAULTS.lengths, undefined, note] as Found) : disagreement(statements, row, stated),
+            note
+              ? ([BOUNDARY_FAULTS.lengths, undefined, note] as BoundaryFault)
+              : disagreement(statements, row, stated),
             note ? undefined : crossingLabel(batch, statements, row, stated, eosId),
           ].filter((each) => each !== undefined)
-          const mark = (each: Found): void => flag(each[0], describe(batch, row, each), locate(batch, row, each[1]))
+          const mark = (each: BoundaryFault): void =>
+            flag(each[0], describe(batch, row, each), locate(batch, row, each[1]))
           found.forEach(mark)
           for (const verdict of seen.verdicts) {
             const unmarked = inner.filter(({ ends }) => verdict.ends.includes(ends))
@@ -141,7 +144,7 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
   },
 }
 
-function likeliest(seen: Seen, hasTokenizer: boolean): Verdict {
+function likeliest(seen: BoundaryCounts, hasTokenizer: boolean): Verdict {
   const [none, documents, rounds] = seen.verdicts as [Verdict, Verdict, Verdict]
   // A restart that is missed in nearly every stated document is none: its turns have markers that we do not know.
   if (seen.divided > 0.9 * seen.segments) return none
@@ -151,7 +154,7 @@ function likeliest(seen: Seen, hasTokenizer: boolean): Verdict {
   return seen.isPadded && !seen.startsInside ? documents : rounds
 }
 
-function describe(batch: Batch, row: number, [fault, position, note]: Found): Describe {
+function describe(batch: Batch, row: number, [fault, position, note]: BoundaryFault): Describe {
   return () => {
     if (position === undefined) return { note }
     const fields = [batch.ids, batch.positions, fault === BOUNDARY_FAULTS.label ? batch.labels : undefined]

@@ -71,7 +71,7 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
       return least > 0 && countText(stringsIn(example).join('')).characters < least ? short : fault
     }
 
-    async function confirmNear({ near, locations, marks }: Seen, { faults, groups }: Read): Promise<void> {
+    async function confirmNear({ near, locations, marks }: RowIndex, { faults, groups }: Read): Promise<void> {
       if (!near) return
       await near.sort(context.signal)
       context.progress.stage = 'confirming near duplicates'
@@ -105,7 +105,7 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
       feed,
       columns: part.columns,
       faults: [DUPLICATE, NEAR, short],
-      start: () => new Seen(similarity === undefined ? undefined : new NearDuplicates(similarity)),
+      start: () => new RowIndex(similarity === undefined ? undefined : new NearDuplicates(similarity)),
       add(seen, entry, { flag }) {
         const { locations, near } = seen
         if (typeof entry.value !== 'string') seen.unit = 'row'
@@ -160,7 +160,7 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
   },
 }
 
-class Seen {
+class RowIndex {
   readonly hashes = new HashTable()
   readonly locations = new Locations()
   /** A part of each row's hash, to tell whether the second reading gives the same rows. */

@@ -2,7 +2,7 @@ import { letTimersRun } from '../../core/context.js'
 import { HashTable, Numbers } from '../common/tables.js'
 import { BANDS, MinHash, similarityOf, type Shingles } from './minhash.js'
 
-interface Held extends Shingles {
+interface RememberedRow extends Shingles {
   /** The start of the row, for a message. */
   excerpt: string
   /** How many buckets remember the row. */
@@ -29,7 +29,7 @@ export class NearDuplicates {
   // For each bucket: its last row, and the rows that it remembers.
   private readonly last = new Numbers()
   private readonly remembered = [new Numbers(), new Numbers(), new Numbers()] as const
-  private readonly held = new Map<number, Held>()
+  private readonly held = new Map<number, RememberedRow>()
 
   constructor(private readonly similarity: number) {
     this.minHash = new MinHash(similarity)
@@ -68,7 +68,7 @@ export class NearDuplicates {
 
   /** An earlier row that this one really is like. Call it for each candidate, in order. */
   confirm(row: number, example: unknown, excerpt: string): NearMatch | undefined {
-    const own: Held = { ...this.minHash.shingles(example), excerpt, uses: 0 }
+    const own: RememberedRow = { ...this.minHash.shingles(example), excerpt, uses: 0 }
     const buckets = this.bands.map((band) => band.get(row)).filter((bucket) => bucket !== 0)
     const match = this.firstMatch(own, buckets)
     const [first, older, latest] = this.remembered

@@ -10,9 +10,9 @@ import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js
 import type { Check } from '../check.js'
 import { judge } from './findings.js'
 import { leaderboard } from './leaderboard.js'
-import { FIRST_PART, measureField } from './measure.js'
+import { FIRST_PART, measureAll } from './measure.js'
 import { defineGate, GATE_RULES, type Gate, type GateOptions } from './options.js'
-import { rankField } from './ranks.js'
+import { rankAll } from './ranks.js'
 import { comparisonReport, type ComparisonReport } from './report.js'
 import { addGateViews } from './views.js'
 
@@ -37,29 +37,29 @@ async function runGate(
   gate: Gate,
   context: RunContext,
 ): Promise<{ summary: Summary; comparison: ComparisonReport }> {
-  const field = await measureField(tokenizer, gate, context)
-  const contests = await rankField(field, gate, context)
-  const findings = judge(field, contests, gate)
+  const measured = await measureAll(tokenizer, gate, context)
+  const rankings = await rankAll(measured, gate, context)
+  const findings = judge(measured, rankings, gate)
   await finishReading(context)
-  const comparison = comparisonReport(field, contests, [...findings, ...context.faults.findings()], gate)
+  const comparison = comparisonReport(measured, rankings, [...findings, ...context.faults.findings()], gate)
   if (gate.report)
     await writeAtomically(toPath(gate.report), (draft) => writeFile(draft, `${JSON.stringify(comparison, null, 2)}\n`))
-  await addGateViews(contests, gate.by, context)
+  await addGateViews(rankings, gate.by, context)
 
-  const documents = field.corpora.reduce((sum, corpus) => sum + corpus.documents, 0)
-  const ranks = contests.flatMap(({ candidate }) => Object.values(candidate.ranks))
-  const partly = contests.some(({ corpus, candidate }) => candidate.repeats.documents < corpus.documents)
+  const documents = measured.corpora.reduce((sum, corpus) => sum + corpus.documents, 0)
+  const ranks = rankings.flatMap(({ candidate }) => Object.values(candidate.ranks))
+  const partly = rankings.some(({ corpus, candidate }) => candidate.repeats.documents < corpus.documents)
   const surely = gate.confidence ? `, at ${percent(gate.confidence)} confidence` : ''
   const summary = {
     checked: documents,
     read: `${plural(documents, 'document')} from ${gate.corpora.map(({ text }) => text.description).join(' and ')}`,
     expected: `${tokenizer.name} is first by ${gate.by.join(' and ')} on every corpus${surely}${gate.lossless ? ', and loses no text' : ''}`,
-    measured: `first in ${ranks.filter((rank) => rank === 1).length} of ${plural(ranks.length, 'ranking')}, against ${plural(field.baselines.length, 'baseline')}`,
+    measured: `first in ${ranks.filter((rank) => rank === 1).length} of ${plural(ranks.length, 'ranking')}, against ${plural(measured.baselines.length, 'baseline')}`,
     metrics: { systems: comparison.systems },
     notes: partly
       ? [`Speed and determinism were measured on about the first ${FIRST_PART / 1024} KiB of each corpus.`]
       : [],
-    tables: contests.map((contest) => leaderboard(contest, gate.by)),
+    tables: rankings.map((ranking) => leaderboard(ranking, gate.by)),
     findings,
   }
   return { summary, comparison }

@@ -7,33 +7,33 @@ import { flattered } from '../common/on-text.js'
 import { nonDeterministic } from '../determinism/check.js'
 import { fewestDiffering } from './bootstrap.js'
 import { isFlattered } from './leaderboard.js'
-import type { FailedBaseline, Field } from './measure.js'
+import type { FailedBaseline, Measurements } from './measure.js'
 import type { Gate } from './options.js'
-import type { Contest } from './ranks.js'
+import type { Ranking } from './ranks.js'
 
 /** Every way in which the candidate falls short of the gate. */
-export function judge(field: Field, contests: Contest[], gate: Gate): Finding[] {
+export function judge(measured: Measurements, rankings: Ranking[], gate: Gate): Finding[] {
   return [
-    ...notFirst(contests, gate),
+    ...notFirst(rankings, gate),
     ...unmeasured(
       'baseline-missing',
-      field.failed.filter(({ required }) => required),
+      measured.failed.filter(({ required }) => required),
     ),
-    ...(gate.lossless ? notLossless(field, gate) : []),
-    ...notSignificant(contests, gate),
-    ...field.candidate.measurements.flatMap(({ repeats }) => nonDeterministic(repeats)).slice(0, 1),
-    ...tiedFirst(contests, gate),
+    ...(gate.lossless ? notLossless(measured, gate) : []),
+    ...notSignificant(rankings, gate),
+    ...measured.candidate.measurements.flatMap(({ repeats }) => nonDeterministic(repeats)).slice(0, 1),
+    ...tiedFirst(rankings, gate),
     ...unmeasured(
       'baseline-failed',
-      field.failed.filter(({ required }) => !required),
+      measured.failed.filter(({ required }) => !required),
     ),
-    ...flatteredSystems(contests),
-    ...unpinned(field),
+    ...flatteredSystems(rankings),
+    ...unpinned(measured),
   ]
 }
 
-function notFirst(contests: Contest[], { by }: Gate): Finding[] {
-  const losses = contests.flatMap(({ corpus, candidate, baselines }) =>
+function notFirst(rankings: Ranking[], { by }: Gate): Finding[] {
+  const losses = rankings.flatMap(({ corpus, candidate, baselines }) =>
     by.flatMap((metric) => {
       if (candidate.ranks[metric] === 1) return []
       const best = baselines.find(({ ranks }) => ranks[metric] === 1)!
@@ -45,15 +45,15 @@ function notFirst(contests: Contest[], { by }: Gate): Finding[] {
   return [
     finding('not-first', {
       count: losses.length,
-      summary: `${contests[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(contests.length * by.length, 'ranking')}`,
+      summary: `${rankings[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(rankings.length * by.length, 'ranking')}`,
       cause: losses.join('\n'),
       fix: 'Train it on more text of this kind, or with a larger vocabulary. toHaveFertilityBelow shows the costliest documents.',
     }),
   ]
 }
 
-function notSignificant(contests: Contest[], { by, confidence = 0 }: Gate): Finding[] {
-  const doubts = contests.flatMap(({ corpus, candidate, baselines }) =>
+function notSignificant(rankings: Ranking[], { by, confidence = 0 }: Gate): Finding[] {
+  const doubts = rankings.flatMap(({ corpus, candidate, baselines }) =>
     baselines.flatMap(({ system, ranks, leads }) =>
       by.flatMap((metric) => {
         const lead = leads?.[metric]
@@ -77,7 +77,7 @@ function notSignificant(contests: Contest[], { by, confidence = 0 }: Gate): Find
   ]
 }
 
-function unpinned({ candidate, baselines, corpora }: Field): Finding[] {
+function unpinned({ candidate, baselines, corpora }: Measurements): Finding[] {
   const sources = new Map([
     ...[candidate, ...baselines].flatMap(({ origin }) => (origin.hub ? [[origin.source!, origin.hub] as const] : [])),
     ...corpora.flatMap(({ hubSources }) => [...hubSources]),
@@ -99,8 +99,8 @@ function unpinned({ candidate, baselines, corpora }: Field): Finding[] {
   ]
 }
 
-function tiedFirst(contests: Contest[], { by }: Gate): Finding[] {
-  const ties = contests.flatMap(({ corpus, candidate, baselines }) =>
+function tiedFirst(rankings: Ranking[], { by }: Gate): Finding[] {
+  const ties = rankings.flatMap(({ corpus, candidate, baselines }) =>
     by.flatMap((metric) => {
       const level = baselines.filter(({ metrics }) => metrics[metric] === candidate.metrics[metric])
       if (candidate.ranks[metric] !== 1 || level.length === 0) return []
@@ -138,7 +138,7 @@ function unmeasured(code: 'baseline-missing' | 'baseline-failed', failed: Failed
   ]
 }
 
-function notLossless({ candidate }: Field, { corpora }: Gate): Finding[] {
+function notLossless({ candidate }: Measurements, { corpora }: Gate): Finding[] {
   const lossy = candidate.measurements
     .map(({ statistics }, i) => ({ statistics, corpus: corpora[i]!.name }))
     .filter(({ statistics }) => statistics.changes.count > 0 || statistics.unknownTokens > 0)
@@ -164,8 +164,8 @@ function notLossless({ candidate }: Field, { corpora }: Gate): Finding[] {
 }
 
 /** Only a warning: a rival cannot be mended, and a candidate that loses text is not lossless. */
-function flatteredSystems(contests: Contest[]): Finding[] {
-  const marked = contests.flatMap(({ corpus, candidate, baselines }) =>
+function flatteredSystems(rankings: Ranking[]): Finding[] {
+  const marked = rankings.flatMap(({ corpus, candidate, baselines }) =>
     [candidate, ...baselines]
       .filter(isFlattered)
       .map(({ system, metrics }) => `${percent(metrics.unknownTokenRatio)} for ${system.name} on ${corpus.name}`),

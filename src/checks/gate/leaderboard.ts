@@ -2,14 +2,14 @@ import { figure, percent, plural } from '../../core/numbers.js'
 import type { Table } from '../../core/report.js'
 import { FLATTERING_SHARE } from '../common/on-text.js'
 import type { RankMetric } from './options.js'
-import type { Contest, Standing } from './ranks.js'
+import type { Ranking, Standing } from './ranks.js'
 
 export function isFlattered({ metrics }: Standing): boolean {
   return metrics.unknownTokenRatio > FLATTERING_SHARE
 }
 
 /** The tokenizers on one corpus, best first by the first metric. */
-export function leaderboard({ corpus, candidate, baselines }: Contest, by: RankMetric[]): Table {
+export function leaderboard({ corpus, candidate, baselines }: Ranking, by: RankMetric[]): Table {
   const standings = [candidate, ...baselines].sort((a, b) => a.ranks[by[0]!]! - b.ranks[by[0]!]!)
   const { documents, words } = candidate.metrics
   return {

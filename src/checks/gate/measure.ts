@@ -41,7 +41,7 @@ export interface FailedBaseline extends Baseline {
   error: InputError
 }
 
-export interface Field {
+export interface Measurements {
   corpora: MeasuredCorpus[]
   candidate: System
   baselines: System[]
@@ -52,25 +52,25 @@ export interface Field {
 export const FIRST_PART = 256 * 1024
 
 /** The corpora are read first, so that a fault in one throws, and is not blamed on a baseline. */
-export async function measureField(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<Field> {
+export async function measureAll(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<Measurements> {
   if (gate.executor) for (const { text } of gate.corpora) recipeToSend(text)
   const corpora: MeasuredCorpus[] = []
   for (const corpus of gate.corpora) corpora.push(await identify(corpus, context))
   const candidate = await measure(tokenizer.name, tokenizer, corpora, gate, context)
 
-  const field: Field = { corpora, candidate, baselines: [], failed: [] }
+  const measured: Measurements = { corpora, candidate, baselines: [], failed: [] }
   for (const baseline of gate.baselines) {
     try {
       const system = await measure(baseline.name, await loadRequested(baseline, baseline.name), corpora, gate, context)
       for (const { repeats } of system.measurements) refuseUnstable(baseline.name, repeats)
-      field.baselines.push(system)
+      measured.baselines.push(system)
     } catch (error) {
       if (!isInputError(error)) throw error
-      field.failed.push({ ...baseline, error })
+      measured.failed.push({ ...baseline, error })
     }
   }
-  if (field.baselines.length > 0) return field
-  const [{ name, error }] = field.failed as [FailedBaseline]
+  if (measured.baselines.length > 0) return measured
+  const [{ name, error }] = measured.failed as [FailedBaseline]
   const { safe, evidence } = error.split()
   throw new InputError(
     `No baseline could be measured, so there is nothing to rank against. ${name}: ${safe.replaceAll('\n', ' ')}`,

@@ -1,7 +1,7 @@
 import type { RunContext } from '../../core/context.js'
 import type { Ratio } from '../../tokenizers/statistics/metrics.js'
 import { bootstrapLead, type Lead } from './bootstrap.js'
-import type { Field, MeasuredCorpus, Measurement, System } from './measure.js'
+import type { Measurements, MeasuredCorpus, Measurement, System } from './measure.js'
 import { BETTER, type Gate, type RankMetric } from './options.js'
 
 /** One tokenizer on one corpus. */
@@ -12,17 +12,21 @@ export interface Standing extends Measurement {
   leads?: Partial<Record<RankMetric, Lead>>
 }
 
-export interface Contest {
+export interface Ranking {
   corpus: MeasuredCorpus
   candidate: Standing
   baselines: Standing[]
 }
 
 /** Equal values share a rank: 1, 1, 3. */
-export async function rankField(field: Field, { by, confidence, seed }: Gate, context: RunContext): Promise<Contest[]> {
-  const systems = [field.candidate, ...field.baselines]
-  const contests: Contest[] = []
-  for (const [index, corpus] of field.corpora.entries()) {
+export async function rankAll(
+  measured: Measurements,
+  { by, confidence, seed }: Gate,
+  context: RunContext,
+): Promise<Ranking[]> {
+  const systems = [measured.candidate, ...measured.baselines]
+  const rankings: Ranking[] = []
+  for (const [index, corpus] of measured.corpora.entries()) {
     const [candidate, ...baselines] = systems.map((system): Standing => {
       const measurement = system.measurements[index]!
       const beats = (other: System, metric: RankMetric): boolean =>
@@ -38,9 +42,9 @@ export async function rankField(field: Field, { by, confidence, seed }: Gate, co
         baseline.leads[metric] = await bootstrapLead(candidate.statistics, baseline.statistics, test, context.signal)
       }
     }
-    contests.push({ corpus, candidate, baselines })
+    rankings.push({ corpus, candidate, baselines })
   }
-  return contests
+  return rankings
 }
 
 function direction(metric: RankMetric): 1 | -1 {

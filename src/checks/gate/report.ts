@@ -6,9 +6,9 @@ import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import { instability } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Lead } from './bootstrap.js'
-import { FIRST_PART, type Field, type System } from './measure.js'
+import { FIRST_PART, type Measurements, type System } from './measure.js'
 import { BETTER, type Gate, type RankMetric } from './options.js'
-import type { Contest } from './ranks.js'
+import type { Ranking } from './ranks.js'
 
 /** The record of a comparison. It holds no text of any corpus. */
 export interface ComparisonReport {
@@ -82,10 +82,15 @@ const LIMITATIONS = [
   'Throughput depends on the machine and on what else it was doing.',
 ]
 
-export function comparisonReport(field: Field, contests: Contest[], findings: Finding[], gate: Gate): ComparisonReport {
+export function comparisonReport(
+  measured: Measurements,
+  rankings: Ranking[],
+  findings: Finding[],
+  gate: Gate,
+): ComparisonReport {
   const { by, lossless, repeats, confidence = null, seed } = gate
-  const missing = field.failed.filter(({ required }) => required).map(({ name }) => name)
-  const failed = field.failed.map(({ name, source, error }): ReportedSystem => ({
+  const missing = measured.failed.filter(({ required }) => required).map(({ name }) => name)
+  const failed = measured.failed.map(({ name, source, error }): ReportedSystem => ({
     ...NOTHING_KNOWN,
     name,
     source: typeof source === 'string' || source instanceof URL ? String(source) : null,
@@ -99,7 +104,7 @@ export function comparisonReport(field: Field, contests: Contest[], findings: Fi
     required: gate.baselines.filter(({ required }) => required).map(({ name }) => name),
     coverage: { pass: missing.length === 0, missing },
     findings: findings.map(({ code, severity, summary, cause }) => ({ code, severity, summary, cause })),
-    corpora: field.corpora.map(({ name, role = null, text, hubSources, sha256, documents, bytes }) => ({
+    corpora: measured.corpora.map(({ name, role = null, text, hubSources, sha256, documents, bytes }) => ({
       name,
       role,
       source: text.description,
@@ -109,7 +114,7 @@ export function comparisonReport(field: Field, contests: Contest[], findings: Fi
       utf8Bytes: bytes,
     })),
     systems: [
-      ...[field.candidate, ...field.baselines].map((system, i) => describeSystem(system, i, contests, gate)),
+      ...[measured.candidate, ...measured.baselines].map((system, i) => describeSystem(system, i, rankings, gate)),
       ...failed,
     ],
     limitations: [...LIMITATIONS, ...gate.limitations],
@@ -131,10 +136,10 @@ const NOTHING_KNOWN = {
 function describeSystem(
   { name, tokenizer, origin }: System,
   index: number,
-  contests: Contest[],
+  rankings: Ranking[],
   gate: Gate,
 ): ReportedSystem {
-  const results = contests.map(({ corpus, candidate, baselines }): [string, Result] => {
+  const results = rankings.map(({ corpus, candidate, baselines }): [string, Result] => {
     const { metrics, statistics, ranks, repeats, leads } = [candidate, ...baselines][index]!
     const repeated = {
       documents: repeats.documents,

@@ -4,17 +4,17 @@ import { PieceTable } from '../../tokenizers/piece-table.js'
 import { isFlattered } from './leaderboard.js'
 import { EXCERPT } from './measure.js'
 import { BETTER, type RankMetric } from './options.js'
-import type { Contest } from './ranks.js'
+import type { Ranking } from './ranks.js'
 
 /** For each corpus, a leaderboard by each metric, and one text as each tokenizer splits it. */
-export async function addGateViews(contests: Contest[], by: RankMetric[], context: RunContext): Promise<void> {
-  for (const contest of contests) {
-    context.views?.push(...by.map((metric) => bars(contest, metric)))
-    if (contest.corpus.excerpt) context.views?.push(await splits(contest, context.signal))
+export async function addGateViews(rankings: Ranking[], by: RankMetric[], context: RunContext): Promise<void> {
+  for (const ranking of rankings) {
+    context.views?.push(...by.map((metric) => bars(ranking, metric)))
+    if (ranking.corpus.excerpt) context.views?.push(await splits(ranking, context.signal))
   }
 }
 
-function bars({ corpus, candidate, baselines }: Contest, metric: RankMetric): BarsChart {
+function bars({ corpus, candidate, baselines }: Ranking, metric: RankMetric): BarsChart {
   const standings = [candidate, ...baselines].sort((a, b) => a.ranks[metric]! - b.ranks[metric]!)
   return {
     kind: 'bars',
@@ -29,7 +29,7 @@ function bars({ corpus, candidate, baselines }: Contest, metric: RankMetric): Ba
   }
 }
 
-async function splits({ corpus, candidate, baselines }: Contest, signal: AbortSignal | undefined): Promise<SplitsView> {
+async function splits({ corpus, candidate, baselines }: Ranking, signal: AbortSignal | undefined): Promise<SplitsView> {
   const text = corpus.excerpt
   const view: SplitsView = {
     kind: 'splits',

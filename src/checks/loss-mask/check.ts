@@ -6,7 +6,7 @@ import { either, is, oneOf, wholeFrom } from '../../core/options.js'
 import type { Describe } from '../../core/tally.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, STOP_TOKENS_RULE } from '../common/options.js'
-import { itemReader, refuseNothing } from '../common/sequences.js'
+import { sequenceReader, refuseNothing } from '../common/sequences.js'
 import { maskCase } from '../common/show-mask.js'
 import { viewTokens } from '../views/viewers.js'
 import { addToStream, explainsCuts, noStream, OF_CUTS } from './cut-stream.js'
@@ -28,7 +28,7 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
     const { name, subject, options, context } = call
     const feed = batchesOf(name, subject)
     const judge = await createMaskJudge(name, feed, options)
-    const itemOf = itemReader(feed, judge.known)
+    const itemOf = sequenceReader(feed, judge.known)
     return createFold({
       feed,
       unit: 'item',

@@ -87,16 +87,16 @@ export interface MaskRules {
 }
 
 /** For each fault that a row has, its first position. */
-export type Found = Map<RowFault, { position: number; note?: string }>
+export type FaultPositions = Map<RowFault, { position: number; note?: string }>
 
 /** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
 export function judgeMask(
   sequence: Sequence & { trained: boolean[] },
   parts: Part[] | undefined,
   rules: MaskRules,
-): Found {
+): FaultPositions {
   const { ids, trained, start, end, documents } = sequence
-  const found: Found = new Map()
+  const found: FaultPositions = new Map()
   const flag = (fault: RowFault, position: number | undefined, note?: string): void => {
     if (position !== undefined && !found.has(fault)) found.set(fault, { position, note })
   }

@@ -10,9 +10,9 @@ import { templateOf } from '../../templates/jinja/index.js'
 import { Pieces } from '../../tokenizers/pieces.js'
 import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { SpecialIdOptions } from '../common/options.js'
-import type { Item } from '../common/sequences.js'
+import type { ExampleOrBatch } from '../common/sequences.js'
 import type { Sequence } from '../common/sequences.js'
-import { judgeMask, MASK_FAULTS, type Found, type MaskRules } from './faults.js'
+import { judgeMask, MASK_FAULTS, type FaultPositions, type MaskRules } from './faults.js'
 import { TurnFinder } from './turns.js'
 
 /** For examples, and batches made of them, each defaults to what the format has. */
@@ -32,12 +32,12 @@ interface MaskJudge {
   trainOn: TrainOn | undefined
   /** Looked for only when a row does not know its own parts. */
   turnFinder(): Promise<TurnFinder | undefined>
-  rulesFor(item: Item): MaskRules
+  rulesFor(item: ExampleOrBatch): MaskRules
   /** `wholeStarts` says, for each document of the row, whether it begins as an example does. */
   judge(
     sequence: Sequence & { trained: boolean[] },
     rules: MaskRules,
-  ): Promise<{ found: Found; hasParts: boolean; wholeStarts: boolean[] }>
+  ): Promise<{ found: FaultPositions; hasParts: boolean; wholeStarts: boolean[] }>
 }
 
 export async function createMaskJudge(name: string, feed: Feed<unknown>, options: LossMaskOptions): Promise<MaskJudge> {
@@ -111,7 +111,7 @@ async function isUnmaskedChat(
   return pieces !== undefined && speakerOf(pieces.text(opening)) !== undefined
 }
 
-function maskedById(rows: Item['rows'], padId: number | undefined): number | undefined {
+function maskedById(rows: ExampleOrBatch['rows'], padId: number | undefined): number | undefined {
   const isTrained = rows.some(({ sequences }) =>
     sequences.some(({ ids, trained }) => ids.some((id, i) => id === padId && trained?.[i])),
   )

@@ -16,12 +16,14 @@ import { firstMismatch } from '../../tokenizers/show.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
-import { itemReader, refuseNothing, type Item, type Sequence } from '../common/sequences.js'
+import { sequenceReader, refuseNothing, type ExampleOrBatch, type Sequence } from '../common/sequences.js'
 import { showMask } from '../common/show-mask.js'
 import { viewTokens } from '../views/viewers.js'
 
 /** One document, without padding. `offset` is where it starts in its row. */
-type Bare = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray' | 'mayEndInPadding'> & { offset: number }
+type UnpaddedDocument = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray' | 'mayEndInPadding'> & {
+  offset: number
+}
 
 const UNLIKE: RowFault = {
   code: 'example-mismatch',
@@ -42,13 +44,13 @@ export const toMatchExamples: Check<[reference: unknown], SpecialIdOptions> = {
     const tokenizer = optionalTokenizer(name, options) ?? format?.tokenizer
     const known = { ...paddingIdsOf(feed, options, tokenizer), tokenizer }
     const pieces = tokenizer && new Pieces(tokenizer)
-    const itemOf = itemReader(feed, known)
+    const itemOf = sequenceReader(feed, known)
     const theirItems = readItems(reference, known, { ...context, progress: createContext().progress })
-    const waiting: Bare[] = []
+    const waiting: UnpaddedDocument[] = []
     let paired: boolean | undefined
 
     /** The reference's next document. With the subject's first item, its own first tells whether both hold pairs. */
-    async function nextWanted(own?: Item): Promise<Bare | undefined> {
+    async function nextWanted(own?: ExampleOrBatch): Promise<UnpaddedDocument | undefined> {
       while (waiting.length === 0) {
         const { done, value: item } = await theirItems.next()
         if (done) break
@@ -119,12 +121,16 @@ export const toMatchExamples: Check<[reference: unknown], SpecialIdOptions> = {
   },
 }
 
-async function* readItems(feed: Feed<unknown>, known: PaddingIds, context: RunContext): AsyncGenerator<Item, void> {
-  const itemOf = itemReader(feed, known)
+async function* readItems(
+  feed: Feed<unknown>,
+  known: PaddingIds,
+  context: RunContext,
+): AsyncGenerator<ExampleOrBatch, void> {
+  const itemOf = sequenceReader(feed, known)
   for await (const chunk of readForCheck(feed, 'item', context)) for (const entry of chunk) yield itemOf(entry)
 }
 
-function arePaired(firsts: Item[]): boolean {
+function arePaired(firsts: ExampleOrBatch[]): boolean {
   return (
     firsts.every(({ batch }) => batch && holdsPairs(batch)) ||
     firsts.some(
@@ -134,13 +140,13 @@ function arePaired(firsts: Item[]): boolean {
 }
 
 /** A last token that may be EOS or padding is padding if the other side ends before it. */
-function dropPadding(own: Bare, other: Bare): void {
+function dropPadding(own: UnpaddedDocument, other: UnpaddedDocument): void {
   if (!own.mayEndInPadding || own.ids.length !== other.ids.length + 1) return
   own.ids.pop()
   own.trained?.pop()
 }
 
-function* documentsIn(item: Item, paired: boolean): Generator<Bare> {
+function* documentsIn(item: ExampleOrBatch, paired: boolean): Generator<UnpaddedDocument> {
   const sequences = item.rows.flatMap((row) => row.sequences)
   // A batch of pairs has all chosen rows first.
   const half = sequences.length / 2

@@ -12,26 +12,26 @@ import type { Check, Conclusion, Plan } from '../check.js'
 import { foldBatches, type BatchesRead } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type Range, type SpecialIdOptions } from '../common/options.js'
 
-type Row = RowCounts & { location: Location }
+type LocatedCounts = RowCounts & { location: Location }
 
-interface Counted {
+interface BatchCounts {
   totals: RowCounts
   /** What told padding from tokens. Undefined stands for a batch in which nothing did. */
   bases: Set<string | undefined>
   /** The rows with the highest score. */
-  worst: Row[]
+  worst: LocatedCounts[]
 }
 
 function countTokens(
   feed: Feed<unknown>,
   ids: PaddingIds,
   score: (row: RowCounts) => number,
-  finish: (counted: Counted, read: BatchesRead) => Conclusion,
+  finish: (counted: BatchCounts, read: BatchesRead) => Conclusion,
 ): Plan {
   const counter = new TokenCounter(ids)
   return foldBatches({
     feed,
-    start: (): Counted => ({ totals: noCounts(), bases: new Set(), worst: [] }),
+    start: (): BatchCounts => ({ totals: noCounts(), bases: new Set(), worst: [] }),
     add({ totals, bases, worst }, batch) {
       bases.add(counter.basis(batch))
       counter.count(batch).forEach((counts, row) => {
@@ -57,7 +57,7 @@ export const toHavePackingEfficiencyAbove: Check<[ratio: number], SpecialIdOptio
   },
 }
 
-function judgePacking({ totals: { positions, real }, bases, worst }: Counted, limit: number): Conclusion {
+function judgePacking({ totals: { positions, real }, bases, worst }: BatchCounts, limit: number): Conclusion {
   if (bases.has(undefined) && bases.size === 1) {
     throw new UsageError(
       'toHavePackingEfficiencyAbove: a batch has no attention mask shaped like its ids, and no pad or EOS id is known. Give { padId }, or a { tokenizer } that names one.',
@@ -105,7 +105,7 @@ export const toHaveEosRatioWithin: Check<[range: Range], SpecialIdOptions> = {
   },
 }
 
-function judgeEos({ totals, worst }: Counted, [low, high]: Range, ids: PaddingIds, read: string): Conclusion {
+function judgeEos({ totals, worst }: BatchCounts, [low, high]: Range, ids: PaddingIds, read: string): Conclusion {
   const { count: eos, of: real } = eosShare(totals)
   if (real === 0) throw new InputError(`There is nothing to check: ${read} hold only padding.`)
   const ratio = eos / real

@@ -4,7 +4,7 @@ import { finding, type Finding } from '../../core/report.js'
 import type { Remark } from '../../formats/example.js'
 import { scramble, ValueHash } from '../common/hash.js'
 import { HashTable, Locations, type Hash } from '../common/tables.js'
-import { CONTRADICTORY, type Judged } from './faults.js'
+import { CONTRADICTORY, type JudgedPair } from './faults.js'
 
 const FEWEST_PAIRS = 50
 const MOST_LONGER = 0.85
@@ -15,7 +15,7 @@ export class Contradictions {
   private readonly seen = new HashTable()
   private readonly locations = new Locations()
 
-  add({ sides }: Judged, location: Location): Remark[] {
+  add({ sides }: JudgedPair, location: Location): Remark[] {
     const [chosen, rejected] = sides.map((side): Hash => {
       const { a, b, c } = this.hash.of(side)
       return { a, b, c }

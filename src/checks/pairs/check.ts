@@ -18,11 +18,11 @@ import { createFold, type Check } from '../check.js'
 import { viewPairs } from '../views/viewers.js'
 import { Contradictions, lengthBias } from './across.js'
 import { judgeExample } from './examples.js'
-import type { Judged } from './faults.js'
+import type { JudgedPair } from './faults.js'
 import { readTokenPairs } from './layouts.js'
 import { judgeRaw } from './raw.js'
 import { judgeTokens } from './tensors.js'
-import type { Known } from './tokens.js'
+import type { PairContext } from './tokens.js'
 
 export interface PairSettings {
   /** For token ids: the trainer will keep so many of each side's first tokens, prompt included. */
@@ -33,8 +33,8 @@ export interface PairSettings {
   assistantId?: number
 }
 
-type Skipped = { location: Location; skipped: string }
-type Outcome = Skipped | { location: Location; judged: Judged }
+type SkippedPair = { location: Location; skipped: string }
+type PairOutcome = SkippedPair | { location: Location; judged: JudgedPair }
 
 export interface PreferencePairOptions extends PairSettings, GroupOptions {
   /** For a trainer's own ids: names the tokens in messages, and tells an answer that is only markup. */
@@ -57,7 +57,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
     const isOneBatch = isRecord(subject) && (!isIterable(subject) || hasMethod(subject, 'get'))
     const feed = isOneBatch ? batchesOf(name, subject) : rowsOf(name, subject)
     const format = (await formatOf(feed)) as Partial<MarkerFormat> | undefined
-    const known: Known = {
+    const known: PairContext = {
       tokenizer: format?.tokenizer ?? given,
       maxLength: options.maxLength,
       limit: options.maxLength ?? format?.maxLength,
@@ -71,7 +71,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       start: () => ({
         counts: { pairs: 0, faultyPairs: 0, skipped: 0, longer: 0 },
         contradictions: new Contradictions(),
-        firstSkipped: [] as Skipped[],
+        firstSkipped: [] as SkippedPair[],
       }),
       async add({ counts, contradictions, firstSkipped }, entry, { flag, count }) {
         for (const outcome of await judge(entry, known, context)) {
@@ -112,7 +112,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
 }
 
 /** The pairs in one item: a raw row, an example, a prepared row or a batch. */
-async function judge(entry: Entry<unknown>, known: Known, { notes }: RunContext): Promise<Outcome[]> {
+async function judge(entry: Entry<unknown>, known: PairContext, { notes }: RunContext): Promise<PairOutcome[]> {
   const { value, location } = entry
   if (isAnyExample(value)) {
     if (value.skipped !== undefined) return [{ location, skipped: value.skipped }]

@@ -10,8 +10,8 @@ import {
 } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
-import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type Judged } from './faults.js'
-import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type Known } from './tokens.js'
+import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
+import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type PairContext } from './tokens.js'
 
 const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
 
@@ -26,7 +26,7 @@ interface Side {
 }
 
 /** A pair as a format made it, whose parts say where everything is. */
-export async function judgeExample(pair: PairExample, known: Known): Promise<Judged> {
+export async function judgeExample(pair: PairExample, known: PairContext): Promise<JudgedPair> {
   const { chosen, rejected, promptLength } = pair
   const noticed = remarksOn(pair)
   const sides = [sideOf('chosen', chosen, promptLength), sideOf('rejected', rejected, promptLength)] as const
@@ -52,7 +52,11 @@ function sideOf(name: string, example: Example, promptLength: number): Side {
   return { name, example, answer, before, promptEnd: before.at(-1)?.end ?? 0 }
 }
 
-async function findEmpty(sides: readonly Side[], promptLength: number, known: Known): Promise<Remark | undefined> {
+async function findEmpty(
+  sides: readonly Side[],
+  promptLength: number,
+  known: PairContext,
+): Promise<Remark | undefined> {
   const hasParts = sides.some(({ example }) => example.parts.length > 0)
   const isEmpty = async ({ parts, ids, cut }: Example, other: Example): Promise<boolean | undefined> => {
     if (!hasParts) return !cut && ids.length <= promptLength
@@ -71,7 +75,7 @@ async function findEmpty(sides: readonly Side[], promptLength: number, known: Kn
   return empty.length > 0 ? emptySides(empty) : undefined
 }
 
-function findIdentical({ chosen, rejected, promptLength }: PairExample, known: Known): Remark | undefined {
+function findIdentical({ chosen, rejected, promptLength }: PairExample, known: PairContext): Remark | undefined {
   const at = firstMismatch(chosen.ids, rejected.ids)
   if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
   const wasWhole = at === undefined && (chosen.text === rejected.text || !(chosen.cut ?? rejected.cut))
@@ -83,7 +87,7 @@ function lostOnLeft({ cut, parts, ids }: Example): boolean {
   return cut !== undefined && (!last?.lost || (Boolean(first?.lost) && first!.end < ids.length))
 }
 
-function findMismatch([a, b]: readonly [Side, Side], known: Known): Remark | undefined {
+function findMismatch([a, b]: readonly [Side, Side], known: PairContext): Remark | undefined {
   // Each side is cut by its own amount, and toSurviveTruncation reports that.
   if (lostOnLeft(a.example) || lostOnLeft(b.example)) return undefined
   // With no markup between them, the prompt's last token may have merged with the answer's first.
@@ -94,7 +98,12 @@ function findMismatch([a, b]: readonly [Side, Side], known: Known): Remark | und
   return { fault: PROMPTS_DIFFER, position, evidence: showBoth(known, a.example.ids, b.example.ids, position) }
 }
 
-function findWrongLength(sides: readonly Side[], length: number, slack: number, known: Known): Remark | undefined {
+function findWrongLength(
+  sides: readonly Side[],
+  length: number,
+  slack: number,
+  known: PairContext,
+): Remark | undefined {
   for (const { name, example, answer, promptEnd } of sides) {
     const isKept = answer !== undefined && answer.end > answer.start
     if (length + slack >= promptEnd && !(isKept && length - slack > answer.start)) continue
@@ -111,7 +120,7 @@ function findWrongLength(sides: readonly Side[], length: number, slack: number, 
   return undefined
 }
 
-function findDuplicate(sides: readonly [Side, Side], promptLength: number, known: Known): Remark | undefined {
+function findDuplicate(sides: readonly [Side, Side], promptLength: number, known: PairContext): Remark | undefined {
   const [a, b] = sides
   for (const { name, example } of sides) {
     const again = findRepeatedTurn(example)

@@ -2,7 +2,7 @@ import type { RowFault } from '../../core/faults.js'
 import type { Remark } from '../../formats/example.js'
 
 /** What is known of one pair, in whatever form it came. */
-export interface Judged {
+export interface JudgedPair {
   remarks: Remark[]
   /** The two sides with their prompt, as values to hash. */
   sides: [chosen: unknown, rejected: unknown]

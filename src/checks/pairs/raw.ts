@@ -4,12 +4,12 @@ import { toJson } from '../../core/values.js'
 import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../data/messages.js'
 import { asMessages } from '../../data/pairs.js'
 import type { Remark } from '../../formats/example.js'
-import { emptySides, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type Judged } from './faults.js'
+import { emptySides, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
 
 const SAID = ['content', 'tool_calls', 'function_call', ...REASONING_FIELDS]
 
 /** A pair as its row has it, before any format. */
-export function judgeRaw(pair: PreferencePair): Judged {
+export function judgeRaw(pair: PreferencePair): JudgedPair {
   const prompt = asMessages(pair.prompt, 'user')
   const chosen = withoutPrompt(asMessages(pair.chosen, 'assistant'), prompt)
   const rejected = withoutPrompt(asMessages(pair.rejected, 'assistant'), prompt)

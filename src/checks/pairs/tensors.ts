@@ -9,13 +9,13 @@ import {
   PROMPT_TWICE,
   PROMPTS_DIFFER,
   STARTS_DIFFER,
-  type Judged,
+  type JudgedPair,
 } from './faults.js'
 import type { TokenPair, TokenSide } from './layouts.js'
-import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type Known } from './tokens.js'
+import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type PairContext } from './tokens.js'
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
-export async function judgeTokens(pair: TokenPair, known: Known): Promise<Judged> {
+export async function judgeTokens(pair: TokenPair, known: PairContext): Promise<JudgedPair> {
   const { chosen, rejected } = pair
   const again = findRepeat(chosen.ids, rejected.ids, chosen.promptLength, known)
   const remarks = [
@@ -32,7 +32,7 @@ export async function judgeTokens(pair: TokenPair, known: Known): Promise<Judged
   }
 }
 
-function findIdentical({ chosen, rejected }: TokenPair, known: Known): Remark | undefined {
+function findIdentical({ chosen, rejected }: TokenPair, known: PairContext): Remark | undefined {
   const { maxLength = Infinity, limit = Infinity } = known
   const at = firstMismatch(chosen.ids, rejected.ids)
   if (at !== undefined && at < maxLength) return undefined
@@ -42,19 +42,22 @@ function findIdentical({ chosen, rejected }: TokenPair, known: Known): Remark | 
 }
 
 /** Trainers close even an empty answer, so it may consist of EOS or an end marker. */
-async function findEmpty({ chosen, rejected }: TokenPair, { tokenizer, limit }: Known): Promise<Remark | undefined> {
+async function findEmpty(
+  { chosen, rejected }: TokenPair,
+  { tokenizer, limit }: PairContext,
+): Promise<Remark | undefined> {
   const isEmpty = async ({ ids, promptLength }: TokenSide, other: TokenSide): Promise<boolean> => {
     if (ids.length >= (limit ?? Infinity)) return false
     const answer = ids.slice(promptLength)
     if (answer.length === 0) return true
-    const known = await isOnlyMarkup(answer, other.ids.slice(other.promptLength), tokenizer)
-    return known ?? (answer.length === 1 && answer[0] === other.ids.at(-1))
+    const isMarkup = await isOnlyMarkup(answer, other.ids.slice(other.promptLength), tokenizer)
+    return isMarkup ?? (answer.length === 1 && answer[0] === other.ids.at(-1))
   }
   if (await isEmpty(chosen, rejected)) return emptySides(['chosen'])
   return (await isEmpty(rejected, chosen)) ? emptySides(['rejected']) : undefined
 }
 
-function compareByLength({ chosen, rejected }: TokenPair, known: Known): Remark | undefined {
+function compareByLength({ chosen, rejected }: TokenPair, known: PairContext): Remark | undefined {
   const [a, b] = [chosen.promptLength, rejected.promptLength]
   const length = Math.min(a, b)
   if (length === 0) return { fault: LENGTH_ZERO, position: 0, evidence: showBoth(known, chosen.ids, rejected.ids, 0) }
@@ -71,7 +74,7 @@ function compareByLength({ chosen, rejected }: TokenPair, known: Known): Remark 
 }
 
 /** The answer starts two tokens after an assistant marker. */
-function compareByMarker(pair: TokenPair, known: Known): Remark | undefined {
+function compareByMarker(pair: TokenPair, known: PairContext): Remark | undefined {
   const [{ ids, promptLength }, other] = [pair.chosen, pair.rejected.ids]
   const first = ids.indexOf(known.assistantId!)
   if (promptLength === 0) return compareByLength(pair, known)

@@ -6,7 +6,7 @@ import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { IDENTICAL, IDENTICAL_WHEN_CUT } from './faults.js'
 
 /** What is known beside the ids. */
-export interface Known {
+export interface PairContext {
   tokenizer: LoadedTokenizer | undefined
   /** The user's: sides are judged by so many of their first tokens. */
   maxLength: number | undefined
@@ -23,19 +23,19 @@ const SHORTEST_REPEAT = 5
 /** The most tokens that a turn's header is taken to have. */
 const HEADER = 8
 
-export function show({ tokenizer }: Known, ids: number[], from: number): string {
+export function show({ tokenizer }: PairContext, ids: number[], from: number): string {
   return showTokens(tokenizer ?? NO_NAMES, ids, Math.max(0, Math.min(from, ids.length - 1)), SHOWN)
 }
 
-export function showBoth(known: Known, chosen: number[], rejected: number[], from: number): Evidence {
+export function showBoth(known: PairContext, chosen: number[], rejected: number[], from: number): Evidence {
   return { chosen: show(known, chosen, from), rejected: show(known, rejected, from) }
 }
 
-export function identical(known: Known, ids: number[], promptLength: number): Remark {
+export function identical(known: PairContext, ids: number[], promptLength: number): Remark {
   return { fault: IDENTICAL, evidence: { both: show(known, ids, promptLength) } }
 }
 
-export function identicalWhenCut(known: Known, ids: number[]): Remark {
+export function identicalWhenCut(known: PairContext, ids: number[]): Remark {
   const kept = ids.slice(0, known.maxLength)
   return {
     fault: IDENTICAL_WHEN_CUT,
@@ -54,7 +54,7 @@ export function findRepeat(
   chosen: number[],
   rejected: number[],
   promptLength: number,
-  { tokenizer }: Known,
+  { tokenizer }: PairContext,
 ): number | undefined {
   const turn = chosen.indexOf(chosen[0]!, 1)
   const rest = promptLength - 2 * turn

@@ -41,7 +41,7 @@ const REPEAT: RowFault = {
 }
 
 /** A hash and a location of each distinct sequence, and none of its tokens. */
-class Seen {
+class SequenceIndex {
   readonly hashes = new HashTable()
   readonly locations = new Locations()
   /** For each distinct sequence, how often it came again, and how many repeats came before it. */
@@ -53,7 +53,7 @@ class Seen {
   mostInBatch = 0
 }
 
-interface Loader {
+interface LoaderProgress {
   feed: Feed<unknown>
   splitter: SequenceSplitter
   /** How many distinct sequences came before it. */
@@ -81,15 +81,15 @@ export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
     if (list.length > 1 && !list.every((each) => isLoader(each) || Array.isArray(each)))
       throw new UsageError(`${name}: this list mixes loaders with other values. Give one loader for each rank.`)
     const { by = 'row' } = options
-    const loaders = list.map((each): Loader => {
+    const loaders = list.map((each): LoaderProgress => {
       const feed = batchesOf(name, each)
       const splitter = new SequenceSplitter(by, specialIds(name, feed, options), optionalTokenizer(name, options))
       return { feed, splitter, rows: 0, batches: 0 }
     })
-    const [{ feed }] = loaders as [Loader]
-    const nameOf = (loader: Loader): string | undefined =>
+    const [{ feed }] = loaders as [LoaderProgress]
+    const nameOf = (loader: LoaderProgress): string | undefined =>
       loaders.length > 1 ? `in loader ${loaders.indexOf(loader)}` : undefined
-    let loader: Loader
+    let loader: LoaderProgress
     async function* read(context: RunContext): Chunks<unknown> {
       for (loader of loaders)
         yield* readForCheck(loader.feed, 'batch', { ...context, progress: createContext().progress })
@@ -100,7 +100,7 @@ export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
       unit: 'batch',
       // A location does not say which of several loaders it is in.
       viewer: loaders.length > 1 ? undefined : () => viewTokens(call, feed),
-      start: () => new Seen(),
+      start: () => new SequenceIndex(),
       async add(seen, entry, { flag }) {
         const { locations, counts } = seen
         const batch = (loader.last = readBatch(entry, traitsOf(loader.feed), loader.last))
@@ -150,7 +150,7 @@ export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
   },
 }
 
-function judge(seen: Seen, repeated: Tally, endless: boolean, read: string): Omit<Summary, 'expected'> {
+function judge(seen: SequenceIndex, repeated: Tally, endless: boolean, read: string): Omit<Summary, 'expected'> {
   const { fragments, mostInBatch, counts } = seen
   const { repeats, acrossLoaders, paddingRows } = counts
   const distinct = seen.locations.count

@@ -37,7 +37,7 @@ const wrongDtype = (wanted: Dtype = 'int64'): RowFault => ({
   fix: `Make ids and labels with dtype ${wanted}.`,
 })
 
-interface Seen {
+interface ShapesSoFar {
   kinds: Set<string>
   firstFields?: string[]
   /** A batch with too few rows, which is a fault only if another follows it. */
@@ -55,7 +55,7 @@ export const toHaveBatchShape: Check<[], BatchShape> = {
     return foldBatches({
       feed: batchesOf(name, subject),
       faults: [WRONG_SHAPE, otherDtype],
-      start: (): Seen => ({ kinds: new Set() }),
+      start: (): ShapesSoFar => ({ kinds: new Set() }),
       add(seen, batch, { flag }) {
         const { ids, location } = batch
         const misshapen = ({ note, location: place }: Case): void => flag(WRONG_SHAPE, () => ({ note }), place)

@@ -15,9 +15,9 @@ import { contrast } from '../common/contrast.js'
 import { refuseNothing } from '../common/sequences.js'
 import { sha256, SnapshotFile } from './file.js'
 
-type Run = { masked: string } | { trained: string }
+type TextRun = { masked: string } | { trained: string }
 /** `example`, or `chosen` and `rejected`; `skipped`; or under `redact`, `sha256`. */
-type Item = Record<string, Run[] | string>
+type StoredExample = Record<string, TextRun[] | string>
 
 const HEADER = { snapshot: 'vitest-llm-data/prompts', version: 1 }
 
@@ -38,10 +38,10 @@ export const toMatchPromptSnapshot: Check<[file: string | URL]> = {
       feed,
       noun: 'example',
       unit: 'example',
-      start: () => ({ items: [] as Entry<Item>[], tokens: 0 }),
+      start: () => ({ items: [] as Entry<StoredExample>[], tokens: 0 }),
       async add(state, entry) {
         const example = asExample(entry).value
-        const value: Item = example.skipped === undefined ? {} : { skipped: 'by the format' }
+        const value: StoredExample = example.skipped === undefined ? {} : { skipped: 'by the format' }
         for (const [side = 'example', each] of example.skipped === undefined ? sidesOf(example) : []) {
           await pieces.learn(each.ids)
           value[side] = runsOf(each, pieces)
@@ -54,19 +54,19 @@ export const toMatchPromptSnapshot: Check<[file: string | URL]> = {
         const stored = (): object[] => items.map(({ value }) => (redact ? { sha256: sha256(value) } : value))
         return {
           expected: `the text and trained spans in ${file.name}`,
-          ...(await file.settle(stored, isItem, (before) => compare(items, before as Entry<Item>[]))),
+          ...(await file.settle(stored, isStoredExample, (before) => compare(items, before as Entry<StoredExample>[]))),
         }
       },
     })
   },
 }
 
-function isItem(item: Record<string, unknown>): boolean {
+function isStoredExample(item: Record<string, unknown>): boolean {
   return Object.values(item).every((each) => typeof each === 'string' || (Array.isArray(each) && each.every(isRecord)))
 }
 
 /** The text of the ids, as the trainer sees it after any cut, in runs that are trained or not. */
-function runsOf({ ids, lossMask }: Example, pieces: Pieces): Run[] {
+function runsOf({ ids, lossMask }: Example, pieces: Pieces): TextRun[] {
   const starts = ids.flatMap((_, i) => (i === 0 || !lossMask[i] !== !lossMask[i - 1] ? [i] : []))
   return starts.map((start, i) => {
     const text = pieces.text(ids.slice(start, starts[i + 1]))
@@ -74,14 +74,14 @@ function runsOf({ ids, lossMask }: Example, pieces: Pieces): Run[] {
   })
 }
 
-function marked(item: Item): string {
-  const show = (run: Run): string => ('trained' in run ? `⟦${run.trained}⟧` : run.masked)
+function marked(item: StoredExample): string {
+  const show = (run: TextRun): string => ('trained' in run ? `⟦${run.trained}⟧` : run.masked)
   return Object.entries(item)
     .map(([key, runs]) => (typeof runs === 'string' ? `(${key})` : runs.map(show).join('')))
     .join(' | ')
 }
 
-function compare(items: Entry<Item>[], stored: Entry<Item>[]): Found[] {
+function compare(items: Entry<StoredExample>[], stored: Entry<StoredExample>[]): Found[] {
   const different = new Tally()
   items.forEach(({ value, location }, i) => {
     const before = stored[i]?.value

@@ -12,18 +12,18 @@ import type { Check } from '../check.js'
 import { onText, readBy, type OnText } from '../common/on-text.js'
 import { sha256, SnapshotFile } from './file.js'
 
-type Plain = { text: string; ids: number[] }
+type PlainDocument = { text: string; ids: number[] }
 /** What is stored under `redact`. */
-type Hashed = { textSha256: string; idsSha256: string }
-type Item = Plain | Hashed
+type HashedDocument = { textSha256: string; idsSha256: string }
+type StoredDocument = PlainDocument | HashedDocument
 
 const HEADER = { snapshot: 'vitest-llm-data/tokens', version: 1 }
 
-function hashed(item: Item): Hashed {
+function hashed(item: StoredDocument): HashedDocument {
   return 'text' in item ? { textSha256: sha256(item.text), idsSha256: sha256(item.ids) } : item
 }
 
-function isItem({ text, ids, textSha256, idsSha256 }: Record<string, unknown>): boolean {
+function isStoredDocument({ text, ids, textSha256, idsSha256 }: Record<string, unknown>): boolean {
   return text === undefined
     ? typeof textSha256 === 'string' && typeof idsSha256 === 'string'
     : typeof text === 'string' && Array.isArray(ids)
@@ -38,7 +38,7 @@ export const toMatchTokenSnapshot: Check<[text: unknown, file: string | URL]> = 
   async plan({ name, subject, options: { redact }, context }, text, path) {
     const file = new SnapshotFile(context.snapshotAt!(path), HEADER)
     const on = onText(name, subject, text)
-    const items: Entry<Plain>[] = []
+    const items: Entry<PlainDocument>[] = []
     for await (const { documents, ids } of encodeAll(on.tokenizer, readForCheck(on.text, 'document', context), {
       signal: context.signal,
     })) {
@@ -51,8 +51,8 @@ export const toMatchTokenSnapshot: Check<[text: unknown, file: string | URL]> = 
 
     const outcome = await file.settle(
       () => items.map(({ value }) => (redact ? hashed(value) : value)),
-      isItem,
-      (stored) => compare(on, items, stored as Entry<Item>[]),
+      isStoredDocument,
+      (stored) => compare(on, items, stored as Entry<StoredDocument>[]),
     )
     return {
       ...readBy(on, items.length),
@@ -63,7 +63,7 @@ export const toMatchTokenSnapshot: Check<[text: unknown, file: string | URL]> = 
 }
 
 /** By text and not by position, so that one inserted document is one difference. */
-function compare({ tokenizer }: OnText, items: Entry<Plain>[], stored: Entry<Item>[]): Found[] {
+function compare({ tokenizer }: OnText, items: Entry<PlainDocument>[], stored: Entry<StoredDocument>[]): Found[] {
   const byText = new Map(stored.map((entry) => [hashed(entry.value).textSha256, entry]))
   const unused = new Map(byText)
   const [changed, unstored, gone] = [new Tally(), new Tally(), new Tally()]

@@ -16,7 +16,7 @@ import { asTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check, type Conclusion } from '../check.js'
 import { STOP_TOKENS_RULE } from '../common/options.js'
 import { examine, type Examined } from './examine.js'
-import type { Symptom } from './faults.js'
+import type { TemplateFault } from './faults.js'
 import { runProbes } from './probes.js'
 import { stopTokensOf } from './stop-tokens.js'
 
@@ -62,7 +62,7 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
     const render = rendererOf(template, options.variables)
     const keepsReasoning = ({ variables }: Conversation): boolean =>
       template.knowsReasoning && { ...options.variables, ...variables }.enable_thinking !== false
-    const bench = { render, stops, turns: learnTurns(template, options.variables), keepsReasoning }
+    const tested = { render, stops, turns: learnTurns(template, options.variables), keepsReasoning }
     const prepare = (conversation: Conversation): Conversation => ({
       ...conversation,
       messages: withToolArguments(conversation.messages, options.toolArguments),
@@ -88,13 +88,13 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
         merge: addUp,
         async add(counts, entry, { flag }) {
           await letTimersRun(context.signal)
-          const examined = await examine(prepare(asConversation(refuseHuge(entry))), bench)
-          for (const symptom of count(examined, counts)) flag(symptom.fault, symptom.describe)
+          const examined = await examine(prepare(asConversation(refuseHuge(entry))), tested)
+          for (const each of count(examined, counts)) flag(each.fault, each.describe)
         },
         finish: (counts, { checked }) => conclude(counts, checked),
       })
     }
-    const [probes, counts, faults] = [await runProbes(bench, prepare), start(), new Faults()]
+    const [probes, counts, faults] = [await runProbes(tested, prepare), start(), new Faults()]
     for (const probe of probes) {
       for (const { fault, describe } of count(probe, counts)) {
         const { note, evidence } = describe()
@@ -113,10 +113,10 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
 
 type Counts = Record<'faulty' | 'unended', number>
 
-function count({ symptoms, ended }: Examined, counts: Counts): Symptom[] {
-  if (symptoms.some(({ fault }) => (fault.severity ?? CODES[fault.code].severity) === 'error')) counts.faulty++
+function count({ faults, ended }: Examined, counts: Counts): TemplateFault[] {
+  if (faults.some(({ fault }) => (fault.severity ?? CODES[fault.code].severity) === 'error')) counts.faulty++
   if (!ended) counts.unended++
-  return symptoms
+  return faults
 }
 
 function asConversation({ value, location }: Entry<unknown>): Conversation {

@@ -2,7 +2,7 @@ import { onBoundary, quote } from '../../core/quote.js'
 import type { Conversation } from '../../data/messages.js'
 import type { Render } from '../../templates/render.js'
 import type { Turns } from '../../templates/turns.js'
-import { FAULTS, type Symptom } from './faults.js'
+import { FAULTS, type TemplateFault } from './faults.js'
 import type { StopTokens } from './stop-tokens.js'
 
 const WORD = /[\p{L}/_▁]+/gu
@@ -36,9 +36,9 @@ export async function findEndings(
   answered: Conversation,
   tail: string,
   { render, turns, stops }: { render: Render; turns: Turns; stops: StopTokens },
-): Promise<Symptom[]> {
+): Promise<TemplateFault[]> {
   const describe =
-    (evidence?: Record<string, string>): Symptom['describe'] =>
+    (evidence?: Record<string, string>): TemplateFault['describe'] =>
     () => {
       const text = String(render(answered))
       const start = onBoundary(text, Math.max(0, text.length - 60))
@@ -47,12 +47,12 @@ export async function findEndings(
         evidence: { 'ends with': (start > 0 ? '…' : '') + quote(text.slice(start)), ...evidence },
       }
     }
-  const symptoms: Symptom[] = opensAnswer(turns, tail) ? [{ fault: FAULTS.openTurn, describe: describe() }] : []
+  const faults: TemplateFault[] = opensAnswer(turns, tail) ? [{ fault: FAULTS.openTurn, describe: describe() }] : []
   const found = await stops.foundIn(tail)
   if (found.length === 0) {
     const fault = turns.end?.trim() !== '' || stops.ids.length === 0 ? FAULTS.wrongStop : FAULTS.unclosed
-    symptoms.push({ fault, describe: describe({ 'stops at': stops.shown }) })
+    faults.push({ fault, describe: describe({ 'stops at': stops.shown }) })
   } else if (found.every((id) => stops.unread.includes(id)))
-    symptoms.push({ fault: FAULTS.unreadStop, describe: describe() })
-  return symptoms
+    faults.push({ fault: FAULTS.unreadStop, describe: describe() })
+  return faults
 }

@@ -7,12 +7,12 @@ import { firstMessages, type Render } from '../../templates/render.js'
 import type { Turns } from '../../templates/turns.js'
 import { contrast } from '../common/contrast.js'
 import { findEndings, lacksPrompt } from './endings.js'
-import { FAULTS, type Symptom } from './faults.js'
+import { FAULTS, type TemplateFault } from './faults.js'
 import { findLosses } from './losses.js'
 import { endOf, findMarks, markConversation, type Marked } from './marks.js'
 import type { StopTokens } from './stop-tokens.js'
 
-export interface Bench {
+export interface TemplateUnderTest {
   render: Render
   turns: Turns
   stops: StopTokens
@@ -21,58 +21,62 @@ export interface Bench {
 }
 
 export interface Examined {
-  symptoms: Symptom[]
+  faults: TemplateFault[]
   /** Whether it had an answer whose end could be judged. */
   ended: boolean
 }
 
 /** Every fault of the template in one conversation. One that is sound takes five renders, or six with stray nulls. */
-export async function examine(conversation: Conversation, bench: Bench): Promise<Examined> {
-  const stored = bench.render(conversation)
+export async function examine(conversation: Conversation, tested: TemplateUnderTest): Promise<Examined> {
+  const stored = tested.render(conversation)
   const meant = withoutStrayNulls(conversation)
-  const plain = meant === conversation ? stored : bench.render(meant)
-  if (typeof plain !== 'string') return examineRendered(conversation, stored, bench)
-  const examined = await examineRendered(meant, plain, bench)
+  const plain = meant === conversation ? stored : tested.render(meant)
+  if (typeof plain !== 'string') return examineRendered(conversation, stored, tested)
+  const examined = await examineRendered(meant, plain, tested)
   if (plain !== stored) {
     const describe = (): { evidence: Evidence } =>
       typeof stored === 'string'
         ? { evidence: contrast({ trained: stored, meant: plain }, /null|None/) }
         : wordsOf(stored)
-    examined.symptoms.push({ fault: FAULTS.strayNull, describe })
+    examined.faults.push({ fault: FAULTS.strayNull, describe })
   }
   return examined
 }
 
-async function examineRendered(conversation: Conversation, plain: ReturnType<Render>, bench: Bench): Promise<Examined> {
-  const { render } = bench
+async function examineRendered(
+  conversation: Conversation,
+  plain: ReturnType<Render>,
+  tested: TemplateUnderTest,
+): Promise<Examined> {
+  const { render } = tested
   if (typeof plain !== 'string') {
     const fault = diagnose(
       plain.raised ? FAULTS.refused : FAULTS.crashed,
       conversation.messages,
       (messages) => typeof render({ ...conversation, messages }) === 'string',
     )
-    return { symptoms: [{ fault, raised: plain.raised, describe: () => wordsOf(plain) }], ended: false }
+    return { faults: [{ fault, raised: plain.raised, describe: () => wordsOf(plain) }], ended: false }
   }
   const marked = markConversation(conversation)
   const text = render(marked)
   if (typeof text !== 'string')
-    return { symptoms: [{ fault: FAULTS.untraceable, describe: () => wordsOf(text) }], ended: false }
+    return { faults: [{ fault: FAULTS.untraceable, describe: () => wordsOf(text) }], ended: false }
 
-  const symptoms = findLosses(conversation, marked, text, render, bench.keepsReasoning(conversation))
+  const faults = findLosses(conversation, marked, text, render, tested.keepsReasoning(conversation))
   const last = conversation.messages.findLastIndex(({ role }) => role === 'assistant')
-  if (last === -1) return { symptoms, ended: false }
+  if (last === -1) return { faults, ended: false }
   const answered = last === marked.messages.length - 1 ? text : render(firstMessages(marked, last + 1))
-  if (typeof answered !== 'string') return { symptoms, ended: false }
+  if (typeof answered !== 'string') return { faults, ended: false }
 
   const tail = tailOf(marked, last, answered)
-  if (tail !== undefined) symptoms.push(...(await findEndings(firstMessages(conversation, last + 1), tail, bench)))
-  if (lacksPrompt(bench.turns) && last > 0)
-    symptoms.push({ fault: FAULTS.noPrompt, describe: () => promptAndTraining(conversation, last, render) })
-  symptoms.push(
+  if (tail !== undefined) faults.push(...(await findEndings(firstMessages(conversation, last + 1), tail, tested)))
+  if (lacksPrompt(tested.turns) && last > 0)
+    faults.push({ fault: FAULTS.noPrompt, describe: () => promptAndTraining(conversation, last, render) })
+  faults.push(
     ...changedTurns(conversation, marked, text, render),
     ...otherPrompt(conversation, marked, last, answered, render),
   )
-  return { symptoms, ended: tail !== undefined }
+  return { faults, ended: tail !== undefined }
 }
 
 function wordsOf({ message }: Error): { evidence: Evidence } {
@@ -87,12 +91,12 @@ function tailOf({ marks }: Marked, index: number, text: string): string | undefi
 }
 
 /** Up to the end of the first answer. Its closing marker may differ: some templates end a whole text with another. */
-function changedTurns(conversation: Conversation, marked: Marked, text: string, render: Render): Symptom[] {
+function changedTurns(conversation: Conversation, marked: Marked, text: string, render: Render): TemplateFault[] {
   const count = marked.messages.findIndex(({ role }) => role === 'assistant') + 1
   const early = count < marked.messages.length ? render(firstMessages(marked, count)) : undefined
   if (typeof early !== 'string' || text.startsWith(early.slice(0, endOf(marked.marks, findMarks(early)) ?? 0)))
     return []
-  const describe: Symptom['describe'] = () => ({
+  const describe: TemplateFault['describe'] = () => ({
     note: `up to messages[${count - 1}]`,
     evidence: contrast({ alone: render(firstMessages(conversation, count)), continued: render(conversation) }),
   })
@@ -105,7 +109,7 @@ function otherPrompt(
   last: number,
   answered: string,
   render: Render,
-): Symptom[] {
+): TemplateFault[] {
   // Nothing is generated from an empty history, or right after another answer.
   if (last === 0 || marked.messages[last - 1]!.role === 'assistant') return []
   const prompt = render(firstMessages(marked, last), true)

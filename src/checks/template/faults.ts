@@ -2,7 +2,7 @@ import type { RowFault } from '../../core/faults.js'
 import type { Describe } from '../../core/tally.js'
 
 /** A fault in one conversation. */
-export interface Symptom {
+export interface TemplateFault {
   fault: RowFault
   /** The template called `raise_exception`. */
   raised?: boolean

@@ -4,7 +4,7 @@ import { showValue } from '../../core/show-value.js'
 import { textOf, type Conversation } from '../../data/messages.js'
 import { diagnose } from '../../templates/remedies.js'
 import type { Render } from '../../templates/render.js'
-import { FAULTS, type Symptom } from './faults.js'
+import { FAULTS, type TemplateFault } from './faults.js'
 import { findMarks, markConversation, type Mark, type Marked } from './marks.js'
 
 /** What follows a text when Python or JSON prints the part that holds it. */
@@ -26,7 +26,7 @@ export function findLosses(
   markedText: string,
   render: Render,
   keepsReasoning: boolean,
-): Symptom[] {
+): TemplateFault[] {
   return Array.from(lossesIn(marked, markedText, keepsReasoning), ([fault, loss]) => ({
     fault:
       fault === FAULTS.calls ||
@@ -101,7 +101,7 @@ function describe(
   fault: RowFault,
   { mark, lostAt }: Loss,
   render: Render,
-): ReturnType<Symptom['describe']> {
+): ReturnType<TemplateFault['describe']> {
   const message = conversation.messages[mark.message]
   if (!message) return {}
   const note = `messages[${mark.message}]`

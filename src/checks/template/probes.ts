@@ -9,32 +9,35 @@ import {
   TOOL_FORMS,
   TURNS,
 } from '../../templates/probe-conversations.js'
-import { examine, type Bench, type Examined } from './examine.js'
-import { FAULTS, type Symptom } from './faults.js'
+import { examine, type TemplateUnderTest, type Examined } from './examine.js'
+import { FAULTS, type TemplateFault } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'
 
-export interface Probed extends Examined {
+export interface ExaminedProbe extends Examined {
   name: string
 }
 
 const LOSSES: ReadonlySet<string> = new Set(['template-error', 'content-dropped', 'tool-calls-dropped'])
-const isLoss = ({ fault }: Symptom): boolean => LOSSES.has(fault.code) && fault.severity !== 'warning'
-const isRefusal = ({ raised }: Symptom): boolean => raised === true
+const isLoss = ({ fault }: TemplateFault): boolean => LOSSES.has(fault.code) && fault.severity !== 'warning'
+const isRefusal = ({ raised }: TemplateFault): boolean => raised === true
 
 /** Examines conversations of our own. What a template merely does not offer is a warning, as no data may need it. */
-export async function runProbes(bench: Bench, asGiven: (probe: Conversation) => Conversation): Promise<Probed[]> {
+export async function runProbes(
+  tested: TemplateUnderTest,
+  asGiven: (probe: Conversation) => Conversation,
+): Promise<ExaminedProbe[]> {
   const takesOnlyParts =
-    !printsAny(bench, { messages: PLAIN }, ['text']) && printsAny(bench, { messages: PARTS }, ['part'])
+    !printsAny(tested, { messages: PLAIN }, ['text']) && printsAny(tested, { messages: PARTS }, ['part'])
   const prepare = (probe: Conversation): Conversation => asGiven(takesOnlyParts ? inParts(probe) : probe)
-  const run = async (name: string, probe: Conversation): Promise<Probed> => ({
+  const run = async (name: string, probe: Conversation): Promise<ExaminedProbe> => ({
     name,
-    ...(await examine(prepare(probe), bench)),
+    ...(await examine(prepare(probe), tested)),
   })
-  const prints = (probe: Conversation, ...pieces: Mark['piece'][]): boolean => printsAny(bench, prepare(probe), pieces)
+  const prints = (probe: Conversation, ...pieces: Mark['piece'][]): boolean => printsAny(tested, prepare(probe), pieces)
 
   // Losing a call is an error only in the first form, and only if no form works.
   const forms = await Promise.all(TOOL_FORMS.map(([name, probe]) => run(name, probe)))
-  const oneWorks = forms.some(({ symptoms }) => !symptoms.some(isLoss))
+  const oneWorks = forms.some(({ faults }) => !faults.some(isLoss))
   const hasTools =
     prints({ messages: PLAIN, tools: [TOOL] }, 'tools') || TOOL_FORMS.some(([, probe]) => prints(probe, 'call'))
   const readsReasoning = prints({ messages: FIELD_REASONING }, 'reasoning')
@@ -44,22 +47,21 @@ export async function runProbes(bench: Bench, asGiven: (probe: Conversation) => 
     await run('several turns', { messages: TURNS }),
     excuse(
       await run('reasoning in the content', { messages: INLINE_REASONING }),
-      (symptom) => isRefusal(symptom) || symptom.fault === FAULTS.lastReasoning,
+      (each) => isRefusal(each) || each.fault === FAULTS.lastReasoning,
     ),
     ...(readsReasoning ? [excuse(await run('reasoning in a field', { messages: FIELD_REASONING }), isRefusal)] : []),
     ...forms.map((form, i) =>
       excuse(
         form,
-        (symptom) =>
-          symptom.fault === FAULTS.doubleEncoded ||
-          (isLoss(symptom) && (i > 0 || oneWorks || !hasTools || isRefusal(symptom))),
+        (each) =>
+          each.fault === FAULTS.doubleEncoded || (isLoss(each) && (i > 0 || oneWorks || !hasTools || isRefusal(each))),
       ),
     ),
     excuse(await run('content as parts', { messages: PARTS }), isLoss),
   ]
 }
 
-function printsAny({ render }: Bench, probe: Conversation, pieces: Mark['piece'][]): boolean {
+function printsAny({ render }: TemplateUnderTest, probe: Conversation, pieces: Mark['piece'][]): boolean {
   const marked = markConversation(probe)
   const text = render(marked)
   const found = findMarks(typeof text === 'string' ? text : '')
@@ -74,9 +76,9 @@ function inParts(probe: Conversation): Conversation {
   return { ...probe, messages }
 }
 
-function excuse(probed: Probed, applies: (symptom: Symptom) => boolean): Probed {
-  const symptoms = probed.symptoms.map((each) =>
+function excuse(probed: ExaminedProbe, applies: (each: TemplateFault) => boolean): ExaminedProbe {
+  const faults = probed.faults.map((each) =>
     applies(each) ? { ...each, fault: { ...each.fault, severity: 'warning' as const } } : each,
   )
-  return { ...probed, symptoms }
+  return { ...probed, faults }
 }

@@ -10,17 +10,17 @@ import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokeni
 import { noteOf } from './text.js'
 import type { TokenRow } from './token-rows.js'
 
-export interface Given extends Partial<PaddingIds> {
+export interface ViewOptions extends Partial<PaddingIds> {
   tokenizer?: EncoderDecoder
 }
 
 /** What it takes to show ids. */
-export interface Reading extends PaddingIds {
+export interface TokenDisplay extends PaddingIds {
   tokenizer: LoadedTokenizer | undefined
 }
 
 /** A format's tokenizer wins, because it may have tokens that the given one lacks. */
-export async function readingOf(caller: string, feed: Feed<unknown>, given: Given): Promise<Reading> {
+export async function readingOf(caller: string, feed: Feed<unknown>, given: ViewOptions): Promise<TokenDisplay> {
   const own = optionalTokenizer(caller, given)
   const tokenizer = (await formatOf(feed))?.tokenizer ?? own ?? traitsOf(feed).tokenizer
   return { tokenizer, ...paddingIdsOf(feed, given, tokenizer) }

@@ -32,21 +32,21 @@ export class Least<T> {
   }
 }
 
-interface Drawn {
+interface SampledRow {
   row: PredictionRow
   index: number
   /** Its seeded random number. Those with the lowest are the sample. */
   lot: number
 }
 
-const byIndex = (a: Drawn, b: Drawn): number => a.index - b.index
-const byScore = (a: Drawn, b: Drawn): number => a.row.score! - b.row.score! || byIndex(a, b)
-const byLot = (a: Drawn, b: Drawn): number => a.lot - b.lot
+const byIndex = (a: SampledRow, b: SampledRow): number => a.index - b.index
+const byScore = (a: SampledRow, b: SampledRow): number => a.row.score! - b.row.score! || byIndex(a, b)
+const byLot = (a: SampledRow, b: SampledRow): number => a.lot - b.lot
 
 /** The 300 worst, 300 from the middle and the 300 best; without scores, 900 at random. It never holds more than 1,800. */
 export class PredictionSample {
   private readonly worst = new Least(BAND, byScore)
-  private readonly best = new Least<Drawn>(BAND, (a, b) => byScore(b, a))
+  private readonly best = new Least<SampledRow>(BAND, (a, b) => byScore(b, a))
   private readonly middle = new Least(BAND, byLot)
   private readonly unscored = new Least(MOST, byLot)
   private readonly random = seededRandom(0)

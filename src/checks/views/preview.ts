@@ -14,7 +14,7 @@ import { isAnyExample } from '../../formats/example.js'
 import { fold, namesOf } from '../../io/arrays/field-names.js'
 import { rankOf } from '../../io/arrays/tensor.js'
 import { asRow } from '../../io/columns.js'
-import { batchView, type Reading } from './batch.js'
+import { batchView, type TokenDisplay } from './batch.js'
 import { ConversationSample } from './conversations.js'
 import { PredictionSample } from './predictions.js'
 import { tokenRows, type TokenRow } from './token-rows.js'
@@ -33,11 +33,11 @@ const MOST_ROWS = 2000
 const MOST_TOKENS = MOST_ROWS * 2049
 
 /** The view that suits the first item. */
-export async function previewOf(feed: Feed<unknown>, reading: Reading, context: RunContext): Promise<Previewed> {
+export async function previewOf(feed: Feed<unknown>, display: TokenDisplay, context: RunContext): Promise<Previewed> {
   let collector: Collector | undefined
   read: for await (const chunk of readForCheck(feed, 'row', context)) {
     for (const entry of chunk) {
-      collector ??= collectorFor(entry, feed, reading, context)
+      collector ??= collectorFor(entry, feed, display, context)
       context.progress.unit = collector.unit
       if (collector.add(entry) === 'full') break read
     }
@@ -49,19 +49,19 @@ export async function previewOf(feed: Feed<unknown>, reading: Reading, context: 
 function collectorFor(
   { value, location }: Entry<unknown>,
   feed: Feed<unknown>,
-  reading: Reading,
+  display: TokenDisplay,
   context: RunContext,
 ): Collector {
   if (holdsPredictions(feed)) return ofPredictions()
   if (typeof value !== 'string') {
-    if (isAnyExample(value)) return ofTokens('example', feed, reading, context)
+    if (isAnyExample(value)) return ofTokens('example', feed, display, context)
     const idNames = [...namesOf('ids', traitsOf(feed).fields), 'chosen_ids', 'chosen_input_ids'].map(fold)
     const isBatch =
       !isRecord(value) ||
       rankOf(value) > 0 ||
       Symbol.iterator in value ||
       Object.entries(value).some(([key, cell]) => idNames.includes(fold(key)) && rankOf(cell) > 0)
-    if (isBatch) return ofTokens('batch', feed, reading, context)
+    if (isBatch) return ofTokens('batch', feed, display, context)
     if ('chosen' in value && 'rejected' in value) return ofConversations('pair')
     if ('prediction' in value) return ofPredictions()
     if (Array.isArray(value.messages)) return ofConversations('conversation')
@@ -91,20 +91,26 @@ function ofConversations(unit: 'conversation' | 'pair'): Collector {
   return { unit, add, view: () => sample.view() }
 }
 
-function ofTokens(unit: 'example' | 'batch', feed: Feed<unknown>, reading: Reading, context: RunContext): Collector {
+function ofTokens(
+  unit: 'example' | 'batch',
+  feed: Feed<unknown>,
+  display: TokenDisplay,
+  context: RunContext,
+): Collector {
   const rows: TokenRow[] = []
   let [total, tokens] = [0, 0]
   let note: string | undefined
   return {
     unit,
     add(entry) {
-      const read = tokenRows(entry, traitsOf(feed), reading)
+      const read = tokenRows(entry, traitsOf(feed), display)
       total += read.length
       for (const row of read) {
         tokens += row.tokens.length
         if (tokens > MOST_TOKENS && rows.length > 0) {
-          note = `Reading stopped after the first ${plural(rows.length, 'row')}: a view holds up to ${figure(MOST_TOKENS)} tokens.`
-        } else if (rows.push(row) === MOST_ROWS) note = `Reading stopped after the first ${figure(MOST_ROWS)} rows.`
+          note = `TokenDisplay stopped after the first ${plural(rows.length, 'row')}: a view holds up to ${figure(MOST_TOKENS)} tokens.`
+        } else if (rows.push(row) === MOST_ROWS)
+          note = `TokenDisplay stopped after the first ${figure(MOST_ROWS)} rows.`
         if (note) return 'full'
       }
     },
@@ -115,7 +121,7 @@ function ofTokens(unit: 'example' | 'batch', feed: Feed<unknown>, reading: Readi
         })
       }
       const title = unit === 'batch' ? 'Batches' : 'Examples'
-      return batchView(rows, { title, note, total }, reading.tokenizer, context.signal)
+      return batchView(rows, { title, note, total }, display.tokenizer, context.signal)
     },
   }
 }

@@ -11,7 +11,7 @@ import { asPair } from '../../data/pairs.js'
 import { isAnyExample } from '../../formats/example.js'
 import type { Call, Viewer } from '../check.js'
 import { readTokenPairs } from '../pairs/layouts.js'
-import { batchView, readingOf, type Given } from './batch.js'
+import { batchView, readingOf, type ViewOptions } from './batch.js'
 import { conversationRow, ConversationSample, pairRow, type ConversationRow } from './conversations.js'
 import { pairRows, tokenRows, type TokenRow } from './token-rows.js'
 
@@ -19,11 +19,11 @@ const SOUND_ROWS = 4
 
 /** Shows the rows of batches or examples that are behind the cases, and the first few others. */
 export async function viewTokens(
-  { name, options, context }: Omit<Call<Given>, 'subject'>,
+  { name, options, context }: Omit<Call<ViewOptions>, 'subject'>,
   feed: Feed<unknown>,
   rowsOf?: (entry: Entry<unknown>) => TokenRow[] | undefined,
 ): Promise<Viewer> {
-  const reading = await readingOf(name, feed, options)
+  const display = await readingOf(name, feed, options)
   const kept: { rows: TokenRow[]; uncited: boolean }[] = []
   let [items, sound] = [0, 0]
   return {
@@ -32,7 +32,7 @@ export async function viewTokens(
       items++
       if (!isWanted) return
       try {
-        const rows = rowsOf?.(entry) ?? tokenRows(entry, traitsOf(feed), reading)
+        const rows = rowsOf?.(entry) ?? tokenRows(entry, traitsOf(feed), display)
         kept.push({ rows: cited ? rows : rows.slice(0, SOUND_ROWS), uncited })
         if (!cited && !uncited) sound += rows.length
       } catch {
@@ -57,7 +57,7 @@ export async function viewTokens(
       const behind = `The rows behind the cases${others.length > 0 ? ', and then the first sound rows' : ''}.`
       const [title, note] = faulty.length > 0 ? ['Rows with faults', behind] : ['Rows', 'The first rows.']
       const total = Math.max(summary.checked, rows.length)
-      context.views!.push(await batchView(rows, { title, note, total }, reading.tokenizer, context.signal))
+      context.views!.push(await batchView(rows, { title, note, total }, display.tokenizer, context.signal))
     },
   }
 }
@@ -92,7 +92,7 @@ export function viewConversations({ views }: RunContext): Viewer {
 }
 
 /** The same for pairs, which may be text or tokens. */
-export async function viewPairs(call: Call<Given>, feed: Feed<unknown>): Promise<Viewer> {
+export async function viewPairs(call: Call<ViewOptions>, feed: Feed<unknown>): Promise<Viewer> {
   const padId = call.options.padId ?? traitsOf(feed).padId
   const tokens = await viewTokens(call, feed, (entry) =>
     isAnyExample(entry.value) ? undefined : (pairRows(entry, padId) ?? []),

@@ -4,7 +4,7 @@ import type { Frame, Refusal } from './frames.js'
 import type { Interpreter } from './interpreter.js'
 import { lastLines } from './process.js'
 
-export interface Scene {
+export interface LoaderState {
   target: string
   interpreter: Interpreter
   /** How many items had come. */
@@ -13,16 +13,16 @@ export interface Scene {
   output: string
 }
 
-function when({ delivered }: Scene): string {
+function when({ delivered }: LoaderState): string {
   return delivered === 0 ? 'before its first batch' : `after ${plural(delivered, 'batch')}`
 }
 
-function printed({ output }: Scene, most?: number): string[] {
+function printed({ output }: LoaderState, most?: number): string[] {
   const lines = lastLines(output, most)
   return lines.length === 0 ? [] : ['The last that it printed:', ...lines.map((line) => `  ${line}`)]
 }
 
-export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Scene): InputError {
+export function raised({ type, traceback }: Frame & { kind: 'error' }, state: LoaderState): InputError {
   const fixes: [applies: boolean, fix: string][] = [
     [
       traceback.includes('relative import with no known parent package'),
@@ -30,7 +30,7 @@ export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Sc
     ],
     [
       type === 'ModuleNotFoundError',
-      `It ran under ${scene.interpreter.description}. Install the module there, or give { python: 'path/to/python' }.`,
+      `It ran under ${state.interpreter.description}. Install the module there, or give { python: 'path/to/python' }.`,
     ],
     [type === 'SystemExit', "Keep argument parsing and training under if __name__ == '__main__'."],
     [
@@ -38,24 +38,24 @@ export function raised({ type, traceback }: Frame & { kind: 'error' }, scene: Sc
       'Its keywords are given as { args: { … } }.',
     ],
   ]
-  return new InputError(`${scene.target} raised ${type} ${when(scene)}.`, {
-    evidence: [...traceback.trimEnd().split('\n'), ...printed(scene, 5)],
+  return new InputError(`${state.target} raised ${type} ${when(state)}.`, {
+    evidence: [...traceback.trimEnd().split('\n'), ...printed(state, 5)],
     fix: fixes.find(([applies]) => applies)?.[1],
   })
 }
 
-export function died(how: string, scene: Scene): InputError {
-  return new InputError(`Python ended (${how}) while it ran ${scene.target}, ${when(scene)}.`, {
-    evidence: printed(scene),
+export function died(how: string, state: LoaderState): InputError {
+  return new InputError(`Python ended (${how}) while it ran ${state.target}, ${when(state)}.`, {
+    evidence: printed(state),
     fix:
       how === 'SIGKILL'
         ? 'It probably ran out of memory. Use fewer workers, or a smaller shuffle buffer.'
-        : `It ran under ${scene.interpreter.description}, which must be Python 3.9 or later. Try the function there by itself.`,
+        : `It ran under ${state.interpreter.description}, which must be Python 3.9 or later. Try the function there by itself.`,
   })
 }
 
-export function refused({ of, detail }: Frame & { kind: 'refusal' }, scene: Scene): InputError {
-  const { target } = scene
+export function refused({ of, detail }: Frame & { kind: 'refusal' }, state: LoaderState): InputError {
+  const { target } = state
   const words: Record<Refusal, [problem: string, fix: string]> = {
     name: [`${target} does not exist.`, `That file defines: ${detail || 'no function or class'}.`],
     loader: [
@@ -67,11 +67,11 @@ export function refused({ of, detail }: Frame & { kind: 'refusal' }, scene: Scen
       'Return one split of it. If it is one batch, return [batch].',
     ],
     item: [
-      `${target} yielded a value of the type ${detail} ${when(scene)}, which is no batch.`,
+      `${target} yielded a value of the type ${detail} ${when(state)}, which is no batch.`,
       'Return one loader, whose batches are mappings, tuples or tensors.',
     ],
     columns: [
-      `${target} yielded a tuple of ${detail} ${when(scene)}, which does not fit the option columns.`,
+      `${target} yielded a tuple of ${detail} ${when(state)}, which does not fit the option columns.`,
       'Give one name for each part.',
     ],
   }

@@ -13,7 +13,7 @@ export type Frame =
   | { kind: 'error'; type: string; traceback: string }
   | { kind: 'end' }
 
-interface Sent {
+interface TensorHeader {
   path: (string | number)[]
   dtype: string
   /** Null for bytes, and for a list. */
@@ -63,7 +63,7 @@ export async function* readFrames(stream: AsyncIterable<Buffer>): AsyncIterable<
 }
 
 function toFrame(header: string, body: Buffer): Frame {
-  const { tensors = [], ...frame } = parseJson(header) as { tensors?: Sent[] }
+  const { tensors = [], ...frame } = parseJson(header) as { tensors?: TensorHeader[] }
   let offset = 0
   for (const { path, dtype, shape, bytes } of tensors) {
     // A copy, which is aligned, and does not keep the rest of the frame alive.
