@@ -9,7 +9,7 @@ import { rowsOf, type Rows } from '../data/rows.js'
 import {
   isAnyExample,
   isPairExample,
-  padRows,
+  padExamples,
   type AnyExample,
   type Example,
   type PadOptions,
@@ -81,20 +81,17 @@ export function asExample(entry: Entry<unknown>): Entry<AnyExample> {
 }
 
 /** As TRL has them: labels for single examples, and for pairs all chosen rows, then all rejected, with a completion mask. */
-function collateLikeTransformers(examples: AnyExample[], { padId, side }: PadOptions): Record<string, number[][]> {
+function collateLikeTransformers(
+  examples: AnyExample[],
+  { padId, side = 'right' }: PadOptions,
+): Record<string, number[][]> {
   if (padId === undefined) throw new UsageError('collate: no pad or EOS id is known. Give { padId }.')
   const pairs = examples.filter(isPairExample)
-  const rows =
-    pairs.length > 0
-      ? [...pairs.map(({ chosen }) => chosen), ...pairs.map(({ rejected }) => rejected)]
-      : (examples as Example[])
-  const field = (values: (example: Example) => number[], fill: number): number[][] =>
-    padRows(rows.map(values), fill, side ?? 'right')
-  return {
-    input_ids: field(({ ids }) => ids, padId),
-    attention_mask: field(({ ids }) => ids.map(() => 1), 0),
-    ...(pairs.length > 0
-      ? { completion_mask: field(({ lossMask }) => lossMask, 0) }
-      : { labels: field(({ ids, lossMask }) => ids.map((id, i) => (lossMask[i] ? id : -100)), -100) }),
-  }
+  if (pairs.length === 0) return padExamples(examples as Example[], 'labels', padId, side)
+  return padExamples(
+    [...pairs.map(({ chosen }) => chosen), ...pairs.map(({ rejected }) => rejected)],
+    'mask',
+    padId,
+    side,
+  )
 }

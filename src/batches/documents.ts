@@ -15,10 +15,28 @@ export interface Offsets {
   lists: number[][]
 }
 
+/** The documents of a row's text, of which `documents` has the starts after the first. */
+export function documentSpans({
+  start,
+  documents,
+  end,
+}: {
+  start: number
+  documents: number[]
+  end: number
+}): [from: number, to: number][] {
+  return [start, ...documents].map((from, i) => [from, documents[i] ?? end])
+}
+
 /** For each row, the positions at which any field of the batch says that a packed document starts. */
 export function documentStarts(batch: Batch): Set<number>[] {
   const all = statementsOf(batch)
   return batch.ids.rows.map((_, row) => new Set(all.flatMap(({ starts }) => [...starts[row]!])))
+}
+
+/** Those of the starts that lie inside `[start, end)`, in order. */
+export function startsWithin(starts: Iterable<number>, start: number, end: number): number[] {
+  return [...new Set(starts)].filter((at) => at > start && at < end).sort((a, b) => a - b)
 }
 
 export function statementsOf(batch: Batch): Statement[] {

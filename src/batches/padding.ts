@@ -127,14 +127,14 @@ export class RowPadding {
   kinds(opensWithEos: boolean): (position: number) => 'token' | 'surplus' | 'padding' {
     if (this.mask) return (i) => (this.isMasked(i) ? 'padding' : 'token')
     const { ids, batch, row } = this
-    const { eosId } = this.known
-    const tail = this.isFiller(ids.length - 1) ? ids.length : this.tail
+    const [{ eosId }, fill] = [this.known, fillOf(this.known)]
+    const tail = ids[ids.length - 1] === fill ? ids.length : this.tail
     const [first, last] = trim([0, ids.length], (i) => ids[i] === eosId)
     const limit = this.ownEosBefore()
     const isOwnEos = (i: number): boolean =>
-      i < limit && (i > 0 ? !this.isFiller(i - 1) : opensWithEos && !this.isFiller(1))
+      i < limit && (i > 0 ? ids[i - 1] !== fill : opensWithEos && ids[1] !== fill)
     return (i) => {
-      if (i < tail && (!this.isFiller(i) || isOwnEos(i))) return 'token'
+      if (i < tail && (ids[i] !== fill || isOwnEos(i))) return 'token'
       return ids[i] === eosId && ((i >= first && i < last) || isTrained(batch, row, i)) ? 'surplus' : 'padding'
     }
   }

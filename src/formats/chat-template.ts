@@ -10,6 +10,7 @@ import { createLayout } from './chat-layout.js'
 import { maskExample, positionsOf, type RenderedChat } from './chat-mask.js'
 import { explainRefusal } from './chat-refusal.js'
 import { readChatRow } from './chat-rows.js'
+import { sharedLength } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -23,7 +24,6 @@ import {
   type Remark,
   type TrainOn,
 } from './example.js'
-import { sharedLength } from './prompt-length.js'
 
 export interface ChatTemplateOptions {
   /** In place of the tokenizer's: Jinja source, the path of a `.jinja` file, or the name of one of its templates. */

@@ -3,9 +3,9 @@ import { InputError, locateThrow } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { checkArgument, checkOptions, is, oneOf } from '../core/options.js'
 import { copyData, isRecord, kindOf } from '../core/values.js'
-import { encodeGroup } from '../tokenizers/encode.js'
 import { Pieces } from '../tokenizers/pieces.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
+import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -85,19 +85,13 @@ export function defineFormat<Row = Record<string, unknown>>(
       async make(entries, { signal }) {
         const rows: (CheckedPart[] | null)[] = []
         for (const entry of entries) rows.push(await partsOfRow(entry))
-        const texts = rows.flatMap((parts, i) =>
-          (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })),
-        )
-        const lists = (await encodeGroup(tokenizer, texts, { signal })).ids.map((ids) => Array.from(ids))
-        const encoded = lists.values()
-        for (const ids of lists) await pieces.learn(ids)
+        const textsOf = (_: unknown, i: number): string[] => rows[i]?.map(({ text = '' }) => text) ?? []
+        const encoded = await encodeRows(tokenizer, entries, textsOf, { signal })
+        await pieces.learn(encoded.flat(2))
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
-        return rows.map((parts): FormattedRow<Example> => {
+        return rows.map((parts, i): FormattedRow<Example> => {
           if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
-          const whole = assemble(
-            parts.map((part) => ({ ...part, encoded: encoded.next().value! })),
-            pieces,
-          )
+          const whole = assemble(parts, encoded[i]!, pieces)
           const from = truncate === 'left' ? Math.max(0, whole.ids.length - maxLength) : 0
           const stops =
             whole.parts.findLast((part) => part.name === 'answer' || (part.name === 'stop' && part.end > part.start))
@@ -127,12 +121,12 @@ function checkPart(part: unknown): CheckedPart | undefined {
 
 const MEANINGFUL = [...SAID_BY_OTHERS, 'stop']
 
-function assemble(checked: (CheckedPart & { encoded: number[] })[], pieces: Pieces): Example {
+function assemble(checked: CheckedPart[], encoded: number[][], pieces: Pieces): Example {
   const example: Example = { ids: [], lossMask: [], text: '', parts: [] }
   // With no part called the answer, what is trained is the answer, whatever it is called.
   const namesAnswer = checked.some(({ name }) => name === 'answer')
-  for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of checked) {
-    const ids = given ?? encoded
+  for (const [i, part] of checked.entries()) {
+    const { text, ids = encoded[i]!, name: stated, train = stated === 'answer' || stated === 'stop' } = part
     const [start, end] = [example.ids.length, example.ids.length + ids.length]
     // Whitespace may follow a stop token, as in `<|im_end|>\n`.
     const last = ids.findLastIndex((id) => pieces.text([id]).trim() !== '')

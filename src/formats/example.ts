@@ -186,6 +186,25 @@ export function padRows(
   })
 }
 
+/** Padded under transformers' names, with the loss as `labels` or as a `completion_mask`. */
+export function padExamples(
+  examples: Example[],
+  loss: 'labels' | 'mask',
+  padId: number,
+  side: 'left' | 'right',
+  width?: number,
+): Record<string, number[][]> {
+  const field = (values: (example: Example) => number[], fill: number): number[][] =>
+    padRows(examples.map(values), fill, side, width)
+  return {
+    input_ids: field(({ ids }) => ids, padId),
+    attention_mask: field(({ ids }) => ids.map(() => 1), 0),
+    ...(loss === 'mask'
+      ? { completion_mask: field(({ lossMask }) => lossMask, 0) }
+      : { labels: field(({ ids, lossMask }) => ids.map((id, i) => (lossMask[i] ? id : -100)), -100) }),
+  }
+}
+
 export function sidesOf(example: AnyExample): [side: string | undefined, example: Example][] {
   return isPairExample(example)
     ? [

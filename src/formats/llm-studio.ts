@@ -5,11 +5,12 @@ import { checkOptions, oneOf, required, rule, wholeFrom } from '../core/options.
 import { isRecord } from '../core/values.js'
 import { originOf } from '../data/conversations/origin.js'
 import { isMessages, textOf, type Message } from '../data/messages.js'
-import { encodeGroup } from '../tokenizers/encode.js'
+import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
   eosOf,
+  padExamples,
   padRows,
   skippedExample,
   type Example,
@@ -86,25 +87,17 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
       trainOn,
       async make(entries, { signal }) {
         const plans = entries.map((entry) => plan(messagesOf(entry), settings))
-        const texts = plans.flatMap(({ pieces }, i) =>
-          pieces.map(({ text }) => ({ value: text, location: entries[i]!.location })),
-        )
-        const ids = texts.length === 0 ? [] : (await encodeGroup(tokenizer, texts, { signal })).ids
-        let next = 0
-        return plans.map(({ pieces, skip, remarks }): FormattedRow<LlmStudioExample> => {
+        const ids = await encodeRows(tokenizer, entries, (_, i) => plans[i]!.pieces.map(({ text }) => text), { signal })
+        return plans.map(({ pieces, skip, remarks }, i): FormattedRow<LlmStudioExample> => {
           if (skip) return { example: { ...skippedExample(skip.note!), promptIds: [] }, skip }
-          const encoded = pieces.map(() => Array.from(ids[next++]!))
-          return { example: assemble(pieces, encoded, settings), remarks }
+          return { example: assemble(pieces, ids[i]!, settings), remarks }
         })
       },
       collate(examples, { padId = tokenizer.special.pad ?? tokenizer.special.unk ?? settings.eos, side = 'left' }) {
-        const field = (values: (example: LlmStudioExample) => number[], fill: number): number[][] =>
-          padRows(examples.map(values), fill, side, maxLength)
+        const prompts = examples.map(({ promptIds }) => promptIds)
         return {
-          input_ids: field(({ ids }) => ids, padId),
-          attention_mask: field(({ ids }) => ids.map(() => 1), 0),
-          labels: field(({ ids, lossMask }) => ids.map((id, i) => (lossMask[i] ? id : -100)), -100),
-          prompt_input_ids: field(({ promptIds }) => promptIds, padId),
+          ...padExamples(examples, 'labels', padId, side, maxLength),
+          prompt_input_ids: padRows(prompts, padId, side, maxLength),
         }
       },
     }

@@ -5,8 +5,8 @@ import { quote } from '../core/quote.js'
 import { isBlank, strip } from '../core/text.js'
 import { textOf, type Message, type PreferencePair } from '../data/messages.js'
 import { asMessages, asPair } from '../data/pairs.js'
-import { encodeGroup } from '../tokenizers/encode.js'
 import { withSpecialTokens } from '../tokenizers/extend.js'
+import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -20,8 +20,8 @@ import {
   type Remark,
 } from './example.js'
 import {
-  findParts,
   encodeMarkers,
+  findParts,
   tokensOf,
   writeTurns,
   type MarkerIds,
@@ -101,14 +101,12 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
       assistantId: layout.assistantId,
       async make(entries, { signal }) {
         const drafts = entries.map((entry) => draft(asPair(entry).value, repeatPrompt))
-        const texts = drafts.flatMap(({ sides }, i) =>
-          sides.map((turns) => ({ value: writeTurns(turns, markers), location: entries[i]!.location })),
-        )
-        const { ids } = await encodeGroup(tokenizer, texts, { signal })
+        const texts = drafts.map(({ sides }) => sides.map((turns) => writeTurns(turns, markers)))
+        const ids = await encodeRows(tokenizer, entries, (_, i) => texts[i]!, { signal })
         return drafts.map(({ sides, skip, remarks }, i) => {
           if (skip) return skipped(skip)
           const [chosen, rejected] = sides.map((turns, side) =>
-            cutSide(turns, texts[2 * i + side]!.value, Array.from(ids[2 * i + side]!), layout, maxLength),
+            cutSide(turns, texts[i]![side]!, ids[i]![side]!, layout, maxLength),
           ) as [Example, Example]
           if (Math.min(chosen.ids.length, rejected.ids.length) < FEWEST_TOKENS) return skipped(TOO_SHORT)
           return { example: masked(chosen, rejected, layout), remarks }

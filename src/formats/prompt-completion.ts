@@ -6,9 +6,9 @@ import { quote } from '../core/quote.js'
 import { firstDifference } from '../core/text.js'
 import { isRecord } from '../core/values.js'
 import { isMessages, textOf } from '../data/messages.js'
-import { encodeGroup } from '../tokenizers/encode.js'
 import { showTokens } from '../tokenizers/show.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
+import { encodeRows, sharedLength } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -19,7 +19,6 @@ import {
   type PromptFormat,
   type Remark,
 } from './example.js'
-import { sharedLength } from './prompt-length.js'
 
 const MERGED: RowFault = {
   code: 'boundary-token-merge',
@@ -46,10 +45,9 @@ export function promptCompletion<Out extends AnyExample = Example>(
           const [prompt, ...answers] = stringsOf(entry)
           return [prompt, ...answers.map((answer) => prompt + (answer.endsWith(eosText) ? answer : answer + eosText))]
         })
-        const texts = rows.flatMap((row, i) => row.map((value) => ({ value, location: entries[i]!.location })))
-        const encoded = (await encodeGroup(tokenizer, texts, { addSpecialTokens: true, signal })).ids.values()
-        return rows.map((row) => {
-          const [promptIds, ...wholes] = row.map(() => Array.from(encoded.next().value!)) as [number[], ...number[][]]
+        const encoded = await encodeRows(tokenizer, entries, (_, i) => rows[i]!, { addSpecialTokens: true, signal })
+        return rows.map((row, index) => {
+          const [promptIds, ...wholes] = encoded[index] as [number[], ...number[][]]
           const promptLength = sharedLength(promptIds, wholes)
           const sides = wholes.map((ids, i) =>
             join(tokenizer, promptIds, promptLength, ids, row[i + 1]!, row[0]!.length),

@@ -4,8 +4,8 @@ import type { Location } from '../core/location.js'
 import { asAnswered } from '../data/questions.js'
 import { encodeGroup } from '../tokenizers/encode.js'
 import { explainFailure, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
+import { encodeRows, sharedLength } from './encode-rows.js'
 import { cutExample, type Example, type Part } from './example.js'
-import { sharedLength } from './prompt-length.js'
 import { kindOfTask, SYSTEM, TEMPLATES, turnOf, type Kind, type Style } from './retrieval-qa-wording.js'
 
 export interface RetrievalQaExample extends Example {
@@ -41,24 +41,6 @@ export interface Draft {
   context: { whole: string; kept: string; tokens: number; budget: number } | undefined
 }
 
-/** Encodes one text for each row. Undefined is left out, and gives no ids. */
-async function encodeEach<T extends { location: Location }>(
-  rows: T[],
-  textOf: (row: T, index: number) => string | undefined,
-  tokenizer: LoadedTokenizer,
-  { signal }: RunContext,
-): Promise<number[][]> {
-  const documents = rows.flatMap((row, index) => {
-    const value = textOf(row, index)
-    return value === undefined ? [] : [{ value, location: row.location, index }]
-  })
-  const all = rows.map((): number[] => [])
-  if (documents.length === 0) return all
-  const { ids } = await encodeGroup(tokenizer, documents, { signal })
-  documents.forEach(({ index }, i) => (all[index] = Array.from(ids[i]!)))
-  return all
-}
-
 export async function draftAll(entries: Entry<unknown>[], settings: Settings, run: RunContext): Promise<Draft[]> {
   const { style, maxLength, neighborCount, template, tokenizer, systemIds } = settings
   const rows = entries.map((entry) => {
@@ -71,14 +53,13 @@ export async function draftAll(entries: Entry<unknown>[], settings: Settings, ru
     return { location: entry.location, task, kind, turn, answer, answers, neighbors, value }
   })
   const passages = rows.map(({ value = '', location }) => ({ value, location }))
-  const [turns, answers, contexts] = await Promise.all([
-    encodeEach(rows, ({ turn }) => turn, tokenizer, run),
-    encodeEach(rows, ({ answer }) => answer, tokenizer, run),
+  const [encoded, contexts] = await Promise.all([
+    encodeRows(tokenizer, rows, ({ turn, answer }) => [turn, answer], { signal: run.signal }),
     encodeGroup(tokenizer, passages, { roundTrip: true, signal: run.signal }),
   ])
   return Promise.all(
     rows.map(async ({ value, ...row }, i): Promise<Draft> => {
-      const [turnIds, answerIds, ids] = [turns[i]!, answers[i]!, contexts.ids[i]!]
+      const [[turnIds, answerIds], ids] = [encoded[i] as [number[], number[]], contexts.ids[i]!]
       if (value === undefined) return { ...row, turnIds, answerIds, context: undefined }
       const budget = maxLength - answerIds.length - turnIds.length - systemIds.length
       const whole = contexts.changed.get(i) ?? value
@@ -99,16 +80,16 @@ export async function assembleAll(drafts: Draft[], settings: Settings, run: RunC
   const [before, after] = TEMPLATES[template]!
   const upToTurn = (context: string | undefined): string =>
     SYSTEM[style] + (context === undefined ? '' : before + context + after)
-  const encode = (textOf: (draft: Draft, index: number) => string | undefined): Promise<number[][]> =>
-    encodeEach(drafts, textOf, tokenizer, run)
+  const encode = async (textOf: (draft: Draft, index: number) => string[]): Promise<number[][]> =>
+    (await encodeRows(tokenizer, drafts, textOf, { signal: run.signal })).map(([ids = []]) => ids)
 
-  const prompts = await encode(({ context, turn }) => upToTurn(context?.kept) + turn)
+  const prompts = await encode(({ context, turn }) => [upToTurn(context?.kept) + turn])
   const endsInTurn = drafts.map(({ turnIds }, i) => turnIds.every((id, j) => id === prompts[i]!.at(j - turnIds.length)))
   // Only the rows that need them: where the turn starts if a token spans the joint, and how long the uncut prompt is.
   const [starts, uncut] = await Promise.all([
-    encode(({ context }, i) => (endsInTurn[i] ? undefined : upToTurn(context?.kept))),
+    encode(({ context }, i) => (endsInTurn[i] ? [] : [upToTurn(context?.kept)])),
     encode(({ context, turn, answerIds }, i) =>
-      context && prompts[i]!.length + answerIds.length > maxLength ? upToTurn(context.whole) + turn : undefined,
+      context && prompts[i]!.length + answerIds.length > maxLength ? [upToTurn(context.whole) + turn] : [],
     ),
   ])
   return drafts.map(({ context, turn, turnIds, answer, answerIds }, i) => {

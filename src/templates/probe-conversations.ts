@@ -37,22 +37,29 @@ function withTools(given: unknown, content: Pick<Message, 'content'>): Conversat
   }
 }
 
-export const PLAIN = [user(ASK), answer(SAY)]
-export const TURNS = [...PLAIN, user(ASK_AGAIN), answer(SAY_AGAIN)]
-export const SYSTEM = [{ role: 'system', content: 'You work at the harbour office.' }, ...PLAIN]
-export const PARTS = [user([{ type: 'text', text: ASK }]), answer([{ type: 'text', text: SAY }])]
-export const INLINE_REASONING = [
-  user(ASK),
-  answer(`<think>\n${THINK}\n</think>\n\n${SAY}`),
-  user(ASK_AGAIN),
-  answer(`<think>\n${THINK_AGAIN}\n</think>\n\n${SAY_AGAIN}`),
-]
-export const FIELD_REASONING = [
-  user(ASK),
-  answer(SAY, thinking(THINK)),
-  user(ASK_AGAIN),
-  answer(SAY_AGAIN, thinking(THINK_AGAIN)),
-]
+const PLAIN = [user(ASK), answer(SAY)]
+
+/** By the names that messages give them. */
+export const PROBES = {
+  plain: PLAIN,
+  system: [{ role: 'system', content: 'You work at the harbour office.' }, ...PLAIN],
+  'several turns': [...PLAIN, user(ASK_AGAIN), answer(SAY_AGAIN)],
+  'text with spaces around it': [user(` \n${ASK}\n\n `), answer(` \n${SAY}\n\n `)],
+  'reasoning in the content': [
+    user(ASK),
+    answer(`<think>\n${THINK}\n</think>\n\n${SAY}`),
+    user(ASK_AGAIN),
+    answer(`<think>\n${THINK_AGAIN}\n</think>\n\n${SAY_AGAIN}`),
+  ],
+  'reasoning in a field': [
+    user(ASK),
+    answer(SAY, thinking(THINK)),
+    user(ASK_AGAIN),
+    answer(SAY_AGAIN, thinking(THINK_AGAIN)),
+  ],
+  'content as parts': [user([{ type: 'text', text: ASK }]), answer([{ type: 'text', text: SAY }])],
+}
+
 /** The first is the form that transformers documents. */
 export const TOOL_FORMS: [name: string, Conversation][] = [
   ['tools with object arguments', withTools({ harbour: 'Leith' }, { content: '' })],

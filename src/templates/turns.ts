@@ -2,7 +2,7 @@
 import { firstDifference } from '../core/text.js'
 import { textOf, type Conversation, type Message } from '../data/messages.js'
 import { TemplateError, type ChatTemplate, type RenderRequest } from './jinja/index.js'
-import { SYSTEM, TOOL_FORMS, TURNS } from './probe-conversations.js'
+import { PROBES, TOOL_FORMS } from './probe-conversations.js'
 import { firstMessages, orRefusal, rendererOf, trace, type Render } from './render.js'
 
 /** What stands around the texts of messages. Each is undefined where the template refuses, or prints fewer texts. */
@@ -39,7 +39,7 @@ export const OPEN_TAG = /<[^<>\s]*$/
 /** Letters and digits pass every filter, though their case may change. */
 const SLOT = /zzq\dqzz/i
 const withSlot = (message: Message, i: number): Message => ({ ...message, content: `zzq${i}qzz` })
-const ROUNDS = TURNS.map(withSlot)
+const ROUNDS = PROBES['several turns'].map(withSlot)
 
 /** The text of a probe, and that text cut at the texts of its messages. A refused one has neither. */
 function probe(
@@ -57,7 +57,7 @@ export function learnTurns(template: ChatTemplate, variables?: RenderRequest['va
     const messages = ROUNDS.slice(0, count)
     const bare = probe(render, { messages }, prompts)
     // A template may insist on a system message.
-    return bare.text === undefined ? probe(render, { messages: [SYSTEM[0]!, ...messages] }, prompts) : bare
+    return bare.text === undefined ? probe(render, { messages: [PROBES.system[0]!, ...messages] }, prompts) : bare
   }
   const [twoRounds, oneRound, asked, prompted] = [firstOf(4), firstOf(2), firstOf(1), firstOf(1, true)]
 
@@ -83,7 +83,7 @@ export function learnTurns(template: ChatTemplate, variables?: RenderRequest['va
     beforeLastAnswer,
     end,
     isPlain: twoRounds.messages.length === 4 && twoRounds.gaps.length === 5,
-    beforeSystem: probe(render, { messages: SYSTEM.map(withSlot) }).gaps[0],
+    beforeSystem: probe(render, { messages: PROBES.system.map(withSlot) }).gaps[0],
     afterQuestion: asked.gaps[1],
     withGenerationPrompt: prompted.gaps[1],
     beforeOnlyAnswer: oneRound.gaps[1],

@@ -41,3 +41,7 @@ export function isSpecial(tokenizer: LoadedTokenizer, id: number): boolean {
     partsOf(tokenizer).engine.vocabulary?.specialIds.has(id) === true || Object.values(tokenizer.special).includes(id)
   )
 }
+
+export function specialIdsOf(tokenizer: LoadedTokenizer): Set<number> {
+  return new Set([...(partsOf(tokenizer).engine.vocabulary?.specialIds ?? []), ...Object.values(tokenizer.special)])
+}

@@ -1,3 +1,4 @@
+import { product } from '../../io/arrays/values.js'
 import type { PlannedInput } from './protocol.js'
 
 /** By ONNX Runtime's name of each type. `float16` is held as its bits. */
@@ -21,7 +22,7 @@ const HALF_ONE = 0x3c00
 const STRIDE = 7919
 
 export function valuesOf({ type, dims, values }: PlannedInput): ArrayBufferView {
-  const array = new ARRAYS[type as keyof typeof ARRAYS](dims.reduce((product, length) => product * length, 1))
+  const array = new ARRAYS[type as keyof typeof ARRAYS](product(dims))
   const rowLength = dims.at(-1) ?? 1
   for (let i = 0; i < array.length; i++) {
     const value =

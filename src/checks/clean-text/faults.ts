@@ -1,8 +1,9 @@
 import type { RowFault } from '../../core/faults.js'
 import { quote } from '../../core/quote.js'
 import type { Evidence } from '../../core/report.js'
+import { specialIdsOf } from '../../tokenizers/pieces.js'
 import { ROLES } from '../../tokenizers/special.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { findMojibake } from './mojibake.js'
 
 /** Something that a string should not hold. */
@@ -62,10 +63,7 @@ const CONTENT_TAG = /think|thought|reasoning|_solution\|>$|^<\/?(answer|tool_cal
 export async function controlTokenFaults(tokenizer: LoadedTokenizer): Promise<TextFault[]> {
   const { unk } = tokenizer.special
   const reserved = new Map<number, string>()
-  for (const id of new Set([
-    ...(partsOf(tokenizer).engine.vocabulary?.specialIds ?? []),
-    ...Object.values(tokenizer.special),
-  ])) {
+  for (const id of specialIdsOf(tokenizer)) {
     const token = tokenizer.idToToken(id) ?? (await tokenizer.decode([id]))
     if (CONTENT_TAG.test(token) && !Object.values(tokenizer.special).includes(id)) continue
     if (token.trim() !== '' && (await tokenizer.encode(token)).includes(id)) reserved.set(id, token)

@@ -1,5 +1,6 @@
 import { isTrained, locate, paddingMask, type Batch } from '../../batches/batch.js'
 import { examplesBehind } from '../../batches/collate.js'
+import { documentSpans, startsWithin } from '../../batches/documents.js'
 import { fillOf, paddingOf, type PaddingIds } from '../../batches/padding.js'
 import { isPairExample, remarksOn } from '../../formats/example.js'
 import type { ExampleOrBatch, Sequence } from './sequences.js'
@@ -40,9 +41,7 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Exampl
         ? undefined
         : example!.parts.map((part) => ({ ...part, start: part.start + offset, end: part.end + offset }))
     if (offset !== undefined && !mask) [start, end] = [offset, offset + example!.ids.length]
-    const documents = [...padding.starts()]
-      .filter((at) => at > start && at < Math.min(end, inputsEnd))
-      .sort((a, b) => a - b)
+    const documents = startsWithin(padding.starts(), start, Math.min(end, inputsEnd))
     const labels = shifted ? undefined : batch.labels?.rows[row]
     const stray = trained?.findIndex(
       (counts, i) => counts && i > 0 && (i < start || i >= end || (labels?.[i] ?? ids[i]) !== ids[i]),
@@ -73,9 +72,7 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Exampl
 
 /** With `pad_to_multiple_of`, padding also follows a document that was cut. None in its batch is longer. */
 function markLongest(sequences: Sequence[], rounding: number): void {
-  const lengths = sequences.map(({ start, documents, end }) =>
-    [...documents, end].map((to, i) => to - (documents[i - 1] ?? start)),
-  )
+  const lengths = sequences.map((sequence) => documentSpans(sequence).map(([from, to]) => to - from))
   const longest = lengths.flat().reduce((a, b) => Math.max(a, b), 0)
   sequences.forEach((sequence, row) => {
     const width = sequence.ids.length

@@ -3,13 +3,14 @@ import type { Entry } from '../../core/entry.js'
 import type { Location, Stretch } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import { finding, MAX_CASES, type Found } from '../../core/report.js'
+import { MAX_CASES, type Found } from '../../core/report.js'
 import { showValue } from '../../core/show-value.js'
 import { Tally } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
 import type { Row } from '../../io/columns.js'
 import { isCsv } from '../../io/detect.js'
 import { addUp } from '../check.js'
+import { findingIf } from './findings.js'
 
 type Kind = [name: string, Tally]
 
@@ -75,18 +76,12 @@ export class ColumnTypes {
   findings(): Found[] {
     const mixed = this.all.filter(({ kinds }) => kinds.size > 1)
     const isError = ({ isNested, kinds }: Column): boolean => !isNested && kinds.has('a string')
-    return [
-      ...describe(mixed.filter(isError), 'error'),
-      ...describe(
-        mixed.filter((column) => !isError(column)),
-        'warning',
-      ),
-    ]
+    const others = mixed.filter((column) => !isError(column))
+    return [...describe(mixed.filter(isError), 'error'), ...describe(others, 'warning')]
   }
 }
 
 function describe(columns: Column[], severity: Severity): Found[] {
-  if (columns.length === 0) return []
   let count = 0
   const places: Stretch[] = []
   const cases = columns.flatMap(({ path, kinds }) => {
@@ -103,19 +98,17 @@ function describe(columns: Column[], severity: Severity): Found[] {
       })),
     )
   })
-  return [
-    finding('mixed-column-types', {
-      severity,
-      count,
-      places,
-      summary: `values of several types in ${listSome(
-        columns.map(({ path }) => path),
-        5,
-      )}`,
-      cases: cases.slice(0, MAX_CASES),
-      cause:
-        'The rows come from sources that disagree. Arrow, and so the datasets library, fails on such a column or casts it.',
-      fix: 'Convert the column to one type where the rows are written.',
-    }),
-  ]
+  return findingIf(columns.length > 0, 'mixed-column-types', {
+    severity,
+    count,
+    places,
+    summary: `values of several types in ${listSome(
+      columns.map(({ path }) => path),
+      5,
+    )}`,
+    cases: cases.slice(0, MAX_CASES),
+    cause:
+      'The rows come from sources that disagree. Arrow, and so the datasets library, fails on such a column or casts it.',
+    fix: 'Convert the column to one type where the rows are written.',
+  })
 }

@@ -3,12 +3,13 @@ import { InputError } from '../../core/errors.js'
 import type { Executor, ExecutorOptions } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
-import { finding, type Finding, type Grouping } from '../../core/report.js'
+import type { Finding, Grouping } from '../../core/report.js'
 import { documentsOf } from '../../data/text.js'
 import type { EngineName } from '../../tokenizers/engines/engine.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
 import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { findingIf } from './findings.js'
 
 /** A tokenizer, and the text that it is checked on. */
 export interface OnText extends ExecutorOptions {
@@ -49,8 +50,8 @@ type GroupTotals = Record<'changed' | 'words' | 'characters' | 'tokens' | 'unkno
 /** Above this share of unknown tokens, a token count no longer says how compact a tokenizer is. */
 export const FLATTERING_SHARE = 0.01
 
-export function flattered(summary: string, count = 1): Finding {
-  return finding('flattered-by-unknown-tokens', {
+export function flattered(summary: string, count: number): Finding[] {
+  return findingIf(count > 0, 'flattered-by-unknown-tokens', {
     count,
     summary,
     cause: `One unknown token can stand for a whole word, so over ${percent(FLATTERING_SHARE)} of them make a tokenizer look compact.`,

@@ -1,11 +1,12 @@
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
-import { finding, type Case, type Finding, type Table } from '../../core/report.js'
+import type { Case, Finding, Table } from '../../core/report.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import type { Check } from '../check.js'
+import { findingIf } from '../common/findings.js'
 import { byGroup, flattered, FLATTERING_SHARE, onText, readBy, statisticsWithTokens } from '../common/on-text.js'
 import type { Range } from '../common/options.js'
 
@@ -26,16 +27,14 @@ export const toHaveFertilityBelow: Check<[limit: number, text: unknown], GroupOp
     const statistics = await statisticsWithTokens(on, context)
     const metrics = basicMetrics(statistics)
     const fertility = figureBeside(metrics.fertility, limit)
-    const findings = flattery(statistics)
-    if (!(metrics.fertility < limit)) {
-      findings.unshift(
-        finding('fertility', {
-          summary: `${fertility} tokens per word is not below ${limit}`,
-          cases: costliest(statistics),
-          ...TOO_MANY_TOKENS,
-        }),
-      )
-    }
+    const findings = [
+      ...findingIf(!(metrics.fertility < limit), 'fertility', {
+        summary: `${fertility} tokens per word is not below ${limit}`,
+        cases: costliest(statistics),
+        ...TOO_MANY_TOKENS,
+      }),
+      ...flattery(statistics),
+    ]
     return {
       ...readBy(on, statistics.documents, statistics.engine),
       expected: `fewer than ${limit} tokens per word`,
@@ -59,24 +58,19 @@ export const toHaveCharactersPerTokenWithin: Check<[range: Range, text: unknown]
     const metrics = basicMetrics(statistics)
     const value = metrics.charactersPerToken
     const shown = figureBeside(value, low, high)
-    const findings = flattery(statistics)
-    if (value < low) {
-      findings.unshift(
-        finding('characters-per-token', {
-          summary: `${shown} characters per token is under ${low}`,
-          cases: costliest(statistics),
-          ...TOO_MANY_TOKENS,
-        }),
-      )
-    } else if (value > high) {
-      findings.unshift(
-        finding('characters-per-token', {
-          summary: `${shown} characters per token is over ${high}`,
-          cause: 'The tokenizer drops text, or the corpus is very repetitive or is what the tokenizer was trained on.',
-          fix: 'Check with toRoundTrip that nothing is lost. If nothing is, widen the range.',
-        }),
-      )
-    }
+    const findings = [
+      ...findingIf(value < low, 'characters-per-token', {
+        summary: `${shown} characters per token is under ${low}`,
+        cases: costliest(statistics),
+        ...TOO_MANY_TOKENS,
+      }),
+      ...findingIf(value > high, 'characters-per-token', {
+        summary: `${shown} characters per token is over ${high}`,
+        cause: 'The tokenizer drops text, or the corpus is very repetitive or is what the tokenizer was trained on.',
+        fix: 'Check with toRoundTrip that nothing is lost. If nothing is, widen the range.',
+      }),
+      ...flattery(statistics),
+    ]
     return {
       ...readBy(on, statistics.documents, statistics.engine),
       expected: `${low} to ${high} characters per token`,
@@ -92,7 +86,7 @@ export const toHaveCharactersPerTokenWithin: Check<[range: Range, text: unknown]
 
 function flattery({ unknownTokens, tokens }: Statistics): Finding[] {
   const share = unknownTokens / tokens
-  return share > FLATTERING_SHARE ? [flattered(`${percent(share)} of the tokens are unknown`)] : []
+  return flattered(`${percent(share)} of the tokens are unknown`, Number(share > FLATTERING_SHARE))
 }
 
 function costliest(statistics: Statistics): Case[] {

@@ -4,16 +4,7 @@ import { finding, MAX_CASES, type Evidence, type Found } from '../../core/report
 import { Tally } from '../../core/tally.js'
 import type { Conversation } from '../../data/messages.js'
 import { compileFor } from '../../templates/jinja/index.js'
-import {
-  FIELD_REASONING,
-  INLINE_REASONING,
-  PARTS,
-  PLAIN,
-  SYSTEM,
-  TOOL,
-  TOOL_FORMS,
-  TURNS,
-} from '../../templates/probe-conversations.js'
+import { PROBES, TOOL, TOOL_FORMS } from '../../templates/probe-conversations.js'
 import { firstMessages, rendererOf, type Render } from '../../templates/render.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
@@ -21,27 +12,22 @@ import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { contrast } from '../common/contrast.js'
 import type { Pair } from './differences.js'
 
-const spaced = PLAIN.map((message) => ({ ...message, content: ` \n${message.content as string}\n\n ` }))
-
 const CONVERSATIONS: [name: string, Conversation][] = [
-  ['plain', { messages: PLAIN }],
-  ['system', { messages: SYSTEM }],
-  ['several turns', { messages: TURNS }],
-  ['text with spaces around it', { messages: spaced }],
-  ['reasoning in the content', { messages: INLINE_REASONING }],
-  ['reasoning in a field', { messages: FIELD_REASONING }],
-  ['content as parts', { messages: PARTS }],
-  ['tools with a system message', { messages: SYSTEM, tools: [TOOL] }],
+  ...Object.entries(PROBES).map(([name, messages]): [string, Conversation] => [name, { messages }]),
+  ['tools with a system message', { messages: PROBES.system, tools: [TOOL] }],
   ...TOOL_FORMS,
-  ['documents', { messages: PLAIN, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } }],
+  [
+    'documents',
+    { messages: PROBES.plain, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } },
+  ],
   ...[true, false].map((on): [string, Conversation] => [
     `thinking ${on ? 'on' : 'off'}`,
-    { messages: TURNS, variables: { enable_thinking: on, thinking: on } },
+    { messages: PROBES['several turns'], variables: { enable_thinking: on, thinking: on } },
   ]),
 ]
 
 /** Each conversation whole, as in training, and before its last answer, as at inference. */
-const PROBES = CONVERSATIONS.flatMap(([name, conversation]) => [
+const RENDERS = CONVERSATIONS.flatMap(([name, conversation]) => [
   { name, conversation, prompts: false },
   {
     name: `${name}, as a prompt`,
@@ -118,7 +104,7 @@ async function compareRenders(
   const renderer = async (tokenizer: LoadedTokenizer, source: string): Promise<Render> =>
     rendererOf(await compileFor(tokenizer, { source }))
   const [renderBefore, renderNow] = [await renderer(previous, sources[0]), await renderer(current, sources[1])]
-  for (const probe of PROBES.filter(({ conversation }) => name !== 'tool_use' || conversation.tools)) {
+  for (const probe of RENDERS.filter(({ conversation }) => name !== 'tool_use' || conversation.tools)) {
     const [before, now] = [
       renderBefore(probe.conversation, probe.prompts),
       renderNow(probe.conversation, probe.prompts),

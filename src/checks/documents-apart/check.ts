@@ -1,5 +1,6 @@
 import { locate, showAround, type Batch, type Field } from '../../batches/batch.js'
 import { batchesOf, traitsOf } from '../../batches/batches.js'
+import { startsWithin } from '../../batches/documents.js'
 import { EndFinder, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
 import { paddingOf } from '../../batches/padding.js'
 import { isFromShards } from '../../batches/shards.js'
@@ -79,9 +80,8 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
         const wrongLengths = lengthFaults(batch, spans)
         seen.isPadded ||= padding.some(({ isPadded }) => isPadded)
         for (const [row, [start, end]] of spans.entries()) {
-          const stated = [...new Set(statements.flatMap(({ starts }) => [...starts[row]!]))]
-            .filter((at) => at > start && at < end)
-            .sort((a, b) => a - b)
+          const marked = statements.flatMap(({ starts }) => [...starts[row]!])
+          const stated = startsWithin(marked, start, end)
           seen.isStated ||= stated.length > 0 || statements.some(({ kind }) => kind === 'lengths' || kind === 'numbers')
           seen.hasEos ||= startsAfterEos(batch, row, start, eosId).length > 0
           seen.startsInside ||= end > start && (await finder.opensChat(batch, row, start)) === false

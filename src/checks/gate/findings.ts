@@ -1,13 +1,14 @@
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import { finding, MAX_CASES, type Finding } from '../../core/report.js'
+import { MAX_CASES, type Finding } from '../../core/report.js'
 import { mergeTallies } from '../../core/tally.js'
 import { formatHubAddress, parseHubAddress } from '../../io/hub/address.js'
+import { findingIf } from '../common/findings.js'
 import { flattered } from '../common/on-text.js'
 import { nonDeterministic } from '../determinism/check.js'
 import { fewestDiffering } from './bootstrap.js'
 import { isFlattered } from './leaderboard.js'
-import type { FailedBaseline, Measurements } from './measure.js'
+import type { Measurements } from './measure.js'
 import type { Gate } from './options.js'
 import type { Ranking } from './ranks.js'
 
@@ -15,18 +16,12 @@ import type { Ranking } from './ranks.js'
 export function judge(measured: Measurements, rankings: Ranking[], gate: Gate): Finding[] {
   return [
     ...notFirst(rankings, gate),
-    ...unmeasured(
-      'baseline-missing',
-      measured.failed.filter(({ required }) => required),
-    ),
+    ...unmeasured('baseline-missing', measured),
     ...(gate.lossless ? notLossless(measured, gate) : []),
     ...notSignificant(rankings, gate),
     ...measured.candidate.measurements.flatMap(({ repeats }) => nonDeterministic(repeats)).slice(0, 1),
     ...tiedFirst(rankings, gate),
-    ...unmeasured(
-      'baseline-failed',
-      measured.failed.filter(({ required }) => !required),
-    ),
+    ...unmeasured('baseline-failed', measured),
     ...flatteredSystems(rankings),
     ...unpinned(measured),
   ]
@@ -41,15 +36,12 @@ function notFirst(rankings: Ranking[], { by }: Gate): Finding[] {
       return `On ${corpus.name} it is #${candidate.ranks[metric]} by ${metric}: ${figureBeside(own, theirs)}, against ${figureBeside(theirs, own)} for ${best.system.name}.`
     }),
   )
-  if (losses.length === 0) return []
-  return [
-    finding('not-first', {
-      count: losses.length,
-      summary: `${rankings[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(rankings.length * by.length, 'ranking')}`,
-      cause: losses.join('\n'),
-      fix: 'Train it on more text of this kind, or with a larger vocabulary. toHaveFertilityBelow shows the costliest documents.',
-    }),
-  ]
+  return findingIf(losses.length > 0, 'not-first', {
+    count: losses.length,
+    summary: `${rankings[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(rankings.length * by.length, 'ranking')}`,
+    cause: losses.join('\n'),
+    fix: 'Train it on more text of this kind, or with a larger vocabulary. toHaveFertilityBelow shows the costliest documents.',
+  })
 }
 
 function notSignificant(rankings: Ranking[], { by, confidence = 0 }: Gate): Finding[] {
@@ -66,15 +58,12 @@ function notSignificant(rankings: Ranking[], { by, confidence = 0 }: Gate): Find
       }),
     ),
   )
-  if (doubts.length === 0) return []
-  return [
-    finding('lead-not-significant', {
-      count: doubts.length,
-      summary: `${plural(doubts.length, 'lead')} could be chance, at ${percent(confidence)} confidence`,
-      cause: doubts.join('\n'),
-      fix: 'Compare on more documents. If the lead stays this small, the two are as good as each other.',
-    }),
-  ]
+  return findingIf(doubts.length > 0, 'lead-not-significant', {
+    count: doubts.length,
+    summary: `${plural(doubts.length, 'lead')} could be chance, at ${percent(confidence)} confidence`,
+    cause: doubts.join('\n'),
+    fix: 'Compare on more documents. If the lead stays this small, the two are as good as each other.',
+  })
 }
 
 function unpinned({ candidate, baselines, corpora }: Measurements): Finding[] {
@@ -83,20 +72,17 @@ function unpinned({ candidate, baselines, corpora }: Measurements): Finding[] {
     ...corpora.flatMap(({ hubSources }) => [...hubSources]),
   ])
   const moving = [...sources].filter(([, { pinned }]) => !pinned)
-  if (moving.length === 0) return []
-  return [
-    finding('unpinned-source', {
-      count: moving.length,
-      summary: `no commit is named in ${listSome(
-        moving.map(([source]) => source),
-        4,
-      )}`,
-      cause: 'A branch or a tag can move, and the verdict with it.',
-      fix: moving
-        .map(([source, { commit }]) => `Write ${formatHubAddress({ ...parseHubAddress(source), revision: commit! })}`)
-        .join('\n'),
-    }),
-  ]
+  return findingIf(moving.length > 0, 'unpinned-source', {
+    count: moving.length,
+    summary: `no commit is named in ${listSome(
+      moving.map(([source]) => source),
+      4,
+    )}`,
+    cause: 'A branch or a tag can move, and the verdict with it.',
+    fix: moving
+      .map(([source, { commit }]) => `Write ${formatHubAddress({ ...parseHubAddress(source), revision: commit! })}`)
+      .join('\n'),
+  })
 }
 
 function tiedFirst(rankings: Ranking[], { by }: Gate): Finding[] {
@@ -107,60 +93,52 @@ function tiedFirst(rankings: Ranking[], { by }: Gate): Finding[] {
       return `On ${corpus.name} it has exactly the ${metric} of ${listSome(level.map(({ system }) => system.name))}.`
     }),
   )
-  if (ties.length === 0) return []
-  return [
-    finding('tied-first', {
-      count: ties.length,
-      summary: `first place is shared in ${plural(ties.length, 'ranking')}`,
-      cause: ties.join('\n'),
-      fix: 'Check that the baseline is not the same tokenizer, and that the corpus has text on which they differ.',
-    }),
-  ]
+  return findingIf(ties.length > 0, 'tied-first', {
+    count: ties.length,
+    summary: `first place is shared in ${plural(ties.length, 'ranking')}`,
+    cause: ties.join('\n'),
+    fix: 'Check that the baseline is not the same tokenizer, and that the corpus has text on which they differ.',
+  })
 }
 
-function unmeasured(code: 'baseline-missing' | 'baseline-failed', failed: FailedBaseline[]): Finding[] {
-  if (failed.length === 0) return []
-  const errors = failed.map(({ name, error }) => ({ name, ...error.split() }))
+function unmeasured(code: 'baseline-missing' | 'baseline-failed', measured: Measurements): Finding[] {
   const required = code === 'baseline-missing'
-  return [
-    finding(code, {
-      count: failed.length,
-      summary: `${listSome(failed.map(({ name }) => name))} could not be measured, and ${required ? 'must be' : 'is left out of the ranks'}`,
-      evidence: Object.fromEntries(errors.flatMap(({ name, evidence }) => (evidence ? [[name, evidence]] : []))),
-      cause: errors.map(({ name, safe }) => `${name}: ${safe.split('\nFix: ')[0]}`).join('\n'),
-      fix: [
-        ...new Set(errors.flatMap(({ safe }) => safe.split('\nFix: ')[1] ?? [])),
-        required
-          ? 'To go on without a baseline, list the others in required.'
-          : 'Mend the source, or remove the baseline.',
-      ].join('\n'),
-    }),
-  ]
+  const failed = measured.failed.filter((baseline) => baseline.required === required)
+  const errors = failed.map(({ name, error }) => ({ name, ...error.split() }))
+  return findingIf(failed.length > 0, code, {
+    count: failed.length,
+    summary: `${listSome(failed.map(({ name }) => name))} could not be measured, and ${required ? 'must be' : 'is left out of the ranks'}`,
+    evidence: Object.fromEntries(errors.flatMap(({ name, evidence }) => (evidence ? [[name, evidence]] : []))),
+    cause: errors.map(({ name, safe }) => `${name}: ${safe.split('\nFix: ')[0]}`).join('\n'),
+    fix: [
+      ...new Set(errors.flatMap(({ safe }) => safe.split('\nFix: ')[1] ?? [])),
+      required
+        ? 'To go on without a baseline, list the others in required.'
+        : 'Mend the source, or remove the baseline.',
+    ].join('\n'),
+  })
 }
 
 function notLossless({ candidate }: Measurements, { corpora }: Gate): Finding[] {
   const lossy = candidate.measurements
     .map(({ statistics }, i) => ({ statistics, corpus: corpora[i]!.name }))
     .filter(({ statistics }) => statistics.changes.count > 0 || statistics.unknownTokens > 0)
-  if (lossy.length === 0) return []
   const cases = lossy.flatMap(({ statistics: { changes, unknowns } }) =>
     changes.count > 0 ? [...changes.byCause.values()].map((tally) => tally.cases[0]!) : unknowns.cases,
   )
-  return [
-    finding('not-lossless', {
-      summary: `${candidate.name} loses text`,
-      cases: cases.slice(0, MAX_CASES),
-      places: lossy.flatMap(({ statistics: { changes, unknowns } }) =>
-        changes.count > 0 ? mergeTallies([...changes.byCause.values()]).places.stretches : unknowns.places,
-      ),
-      cause: lossy
-        .map(({ corpus, statistics: { changes, documents, unknownTokens } }) => {
-          return `On ${corpus}, ${figure(changes.count)} of ${plural(documents, 'document')} came back changed, with ${plural(unknownTokens, 'unknown token')}.`
-        })
-        .join('\n'),
-      fix: 'toRoundTrip gives the causes. If the loss is intended, set lossless: false.',
-    }),
-  ]
+  return findingIf(lossy.length > 0, 'not-lossless', {
+    summary: `${candidate.name} loses text`,
+    cases: cases.slice(0, MAX_CASES),
+    places: lossy.flatMap(({ statistics: { changes, unknowns } }) =>
+      changes.count > 0 ? mergeTallies([...changes.byCause.values()]).places.stretches : unknowns.places,
+    ),
+    cause: lossy
+      .map(({ corpus, statistics: { changes, documents, unknownTokens } }) => {
+        return `On ${corpus}, ${figure(changes.count)} of ${plural(documents, 'document')} came back changed, with ${plural(unknownTokens, 'unknown token')}.`
+      })
+      .join('\n'),
+    fix: 'toRoundTrip gives the causes. If the loss is intended, set lossless: false.',
+  })
 }
 
 /** Only a warning: a rival cannot be mended, and a candidate that loses text is not lossless. */
@@ -170,7 +148,6 @@ function flatteredSystems(rankings: Ranking[]): Finding[] {
       .filter(isFlattered)
       .map(({ system, metrics }) => `${percent(metrics.unknownTokenRatio)} for ${system.name} on ${corpus.name}`),
   )
-  return marked.length === 0
-    ? []
-    : [{ ...flattered(`the share of unknown tokens is ${listSome(marked, 4)}`, marked.length), severity: 'warning' }]
+  const found = flattered(`the share of unknown tokens is ${listSome(marked, 4)}`, marked.length)
+  return found.map((each) => ({ ...each, severity: 'warning' }))
 }

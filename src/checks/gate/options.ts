@@ -85,16 +85,7 @@ export interface Gate
 }
 
 export function defineGate(caller: string, options: GateOptions): Gate {
-  const {
-    against,
-    by = ['fertility', 'ebpb'],
-    lossless = true,
-    repeats = 3,
-    confidence,
-    seed = 0,
-    report,
-    limitations = [],
-  } = options
+  const { against, by = ['fertility', 'ebpb'], lossless = true, repeats = 3, seed = 0, limitations = [] } = options
   const baselines = namedEntries(caller, 'against', against, "{ previous: 'releases/v1' }").map(
     ([name, value]): Baseline => ({
       name,
@@ -109,21 +100,11 @@ export function defineGate(caller: string, options: GateOptions): Gate {
     )
   }
   if (by.length === 0) throw new UsageError(`${caller}: by must name at least one metric.`)
-  const unresampled = confidence !== undefined && by.find((metric) => !Object.hasOwn(RATIOS, metric))
+  const unresampled = options.confidence !== undefined && by.find((metric) => !Object.hasOwn(RATIOS, metric))
   if (unresampled)
     throw new UsageError(
       `${caller}: ${unresampled} is no sum over documents, so confidence cannot test it. Rank by it in a gate of its own.`,
     )
-  return {
-    baselines,
-    corpora: namedCorpora(caller, options.on),
-    by: [...new Set(by)],
-    lossless,
-    repeats,
-    confidence,
-    seed,
-    report,
-    limitations,
-    executor: options.executor,
-  }
+  const corpora = namedCorpora(caller, options.on)
+  return { ...options, baselines, corpora, by: [...new Set(by)], lossless, repeats, seed, limitations }
 }

@@ -91,9 +91,14 @@ export function comparisonReport(
   const { by, lossless, repeats, confidence = null, seed } = gate
   const missing = measured.failed.filter(({ required }) => required).map(({ name }) => name)
   const failed = measured.failed.map(({ name, source, error }): ReportedSystem => ({
-    ...NOTHING_KNOWN,
     name,
+    candidate: false,
     source: typeof source === 'string' || source instanceof URL ? String(source) : null,
+    revision: null,
+    sha256: null,
+    engine: null,
+    vocabularySize: null,
+    results: {},
     error: error.split().safe,
   }))
   return {
@@ -120,17 +125,6 @@ export function comparisonReport(
     limitations: [...LIMITATIONS, ...gate.limitations],
     environment: environment(),
   }
-}
-
-const NOTHING_KNOWN = {
-  candidate: false,
-  source: null,
-  revision: null,
-  sha256: null,
-  engine: null,
-  vocabularySize: null,
-  results: {},
-  error: null,
 }
 
 function describeSystem(

@@ -1,3 +1,4 @@
+import { documentSpans } from '../../batches/documents.js'
 import type { RowFault } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
 import { SAID_BY_OTHERS, type Part, type TrainOn } from '../../formats/example.js'
@@ -108,11 +109,10 @@ export function judgeMask(
   const opens = (i: number): boolean => i === start || documents.includes(i)
 
   function flagUnclosed(to: number): void {
-    const bounds = [start, ...documents, end]
-    const lengths = bounds.slice(1).map((each, i) => each - bounds[i]!)
-    const own = lengths[bounds.indexOf(to) - 1]!
+    const spans = documentSpans(sequence)
+    const own = to - spans.find(([, until]) => until === to)![0]
     // Documents that were cut before they were packed are as long as any.
-    const isCut = to === end ? sequence.mayBeCut : lengths.every((length) => length <= own)
+    const isCut = to === end ? sequence.mayBeCut : spans.every(([from, until]) => until - from <= own)
     if (isCut) flag(MASK_FAULTS.cut, to - 1, `it ends after ${plural(own, 'token')}`)
     else flag(MASK_FAULTS.stop, to - 1, 'the answer ends without one')
   }
@@ -132,9 +132,8 @@ export function judgeMask(
       first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)),
     )
     // Where a prompt is masked, what is trained is an answer, which has to end.
-    const bounds = rules.trainOn === 'all' || !rules.closes ? [] : [start, ...documents, end]
-    for (const [i, to] of bounds.slice(1).entries()) {
-      const isAnswer = to - bounds[i]! > 3 && !trained[bounds[i]! + 1] && trained[to - 1]
+    for (const [from, to] of rules.trainOn === 'all' || !rules.closes ? [] : documentSpans(sequence)) {
+      const isAnswer = to - from > 3 && !trained[from + 1] && trained[to - 1]
       if (isAnswer && first(to - 2, to, (at) => rules.closes!(ids[at]!)) === undefined) flagUnclosed(to)
     }
     return found

@@ -1,3 +1,4 @@
+import { documentSpans } from '../../batches/documents.js'
 import { InputError } from '../../core/errors.js'
 import { firstDifference } from '../../core/text.js'
 import type { Part, TrainOn } from '../../formats/example.js'
@@ -86,10 +87,9 @@ export class TurnFinder {
   }
 
   /** Undefined if the row has no assistant turn. Its ids must be known to `pieces`. */
-  find({ ids, start, end, documents }: Sequence, trainOn: TrainOn): Part[] | undefined {
-    const bounds = [start, ...documents, end]
-    const parts = bounds.slice(1).flatMap((to, i) => {
-      const found = this.inDocument(ids, bounds[i]!, to)
+  find(sequence: Sequence, trainOn: TrainOn): Part[] | undefined {
+    const parts = documentSpans(sequence).flatMap(([from, to]) => {
+      const found = this.inDocument(sequence.ids, from, to)
       const last = found.findLastIndex(({ name }) => name === 'answer')
       return trainOn === 'last' || trainOn === 'completion'
         ? found.map((part, at) => ({ ...part, untrained: at < last }))
@@ -99,10 +99,10 @@ export class TurnFinder {
   }
 
   /** For each document of a row, whether it begins as a conversation does. */
-  wholeStarts({ ids, start, end, documents }: Sequence): boolean[] {
-    return [start, ...documents].map((from, i) => {
-      const { text, owner } = this.spell(ids, from, Math.min(documents[i] ?? end, from + LONGEST_HEAD))
-      return this.startsWhole(ids, text, owner)
+  wholeStarts(sequence: Sequence): boolean[] {
+    return documentSpans(sequence).map(([from, to]) => {
+      const { text, owner } = this.spell(sequence.ids, from, Math.min(to, from + LONGEST_HEAD))
+      return this.startsWhole(sequence.ids, text, owner)
     })
   }
 

@@ -1,5 +1,6 @@
 import { batchesOf } from '../../batches/batches.js'
 import { examplesBehind } from '../../batches/collate.js'
+import { documentSpans } from '../../batches/documents.js'
 import { paddingIdsOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
 import { createContext, type RunContext } from '../../core/context.js'
@@ -16,7 +17,7 @@ import { firstMismatch } from '../../tokenizers/show.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
-import { sequenceReader, refuseNothing, type ExampleOrBatch, type Sequence } from '../common/sequences.js'
+import { refuseNothing, sequenceReader, type ExampleOrBatch, type Sequence } from '../common/sequences.js'
 import { showMask } from '../common/show-mask.js'
 import { viewTokens } from '../views/viewers.js'
 
@@ -154,10 +155,9 @@ function* documentsIn(item: ExampleOrBatch, paired: boolean): Generator<Unpadded
     paired && item.batch && Number.isInteger(half)
       ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
       : sequences
-  for (const { location, ids, trained, start, end, documents, hidden, stray, mayEndInPadding } of ordered) {
-    const bounds = [start, ...documents, end]
-    for (const [i, to] of bounds.slice(1).entries()) {
-      const from = bounds[i]!
+  for (const sequence of ordered) {
+    const { location, ids, trained, end, hidden, stray, mayEndInPadding } = sequence
+    for (const [i, [from, to]] of documentSpans(sequence).entries()) {
       if (to <= from) continue
       const until = hidden?.has(to) ? to + 1 : to
       const own = ids.slice(from, until)

@@ -7,9 +7,11 @@ import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { figure, figureBeside, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
-import { finding, MAX_CASES, type Case, type Finding } from '../../core/report.js'
+import { finding, MAX_CASES, type Case } from '../../core/report.js'
 import type { Check, Conclusion, Plan } from '../check.js'
 import { foldBatches, type BatchesRead } from '../common/batches.js'
+import { findingIf } from '../common/findings.js'
+import { Least } from '../common/least.js'
 import { SPECIAL_ID_RULES, specialIds, type Range, type SpecialIdOptions } from '../common/options.js'
 
 type LocatedCounts = RowCounts & { location: Location }
@@ -19,7 +21,7 @@ interface BatchCounts {
   /** What told padding from tokens. Undefined stands for a batch in which nothing did. */
   bases: Set<string | undefined>
   /** The rows with the highest score. */
-  worst: LocatedCounts[]
+  worst: Least<LocatedCounts>
 }
 
 function countTokens(
@@ -31,14 +33,16 @@ function countTokens(
   const counter = new TokenCounter(ids)
   return foldBatches({
     feed,
-    start: (): BatchCounts => ({ totals: noCounts(), bases: new Set(), worst: [] }),
+    start: (): BatchCounts => ({
+      totals: noCounts(),
+      bases: new Set(),
+      worst: new Least(MAX_CASES, (a, b) => score(b) - score(a)),
+    }),
     add({ totals, bases, worst }, batch) {
       bases.add(counter.basis(batch))
       counter.count(batch).forEach((counts, row) => {
         addCounts(totals, counts)
-        if (score(counts) <= (worst.length < MAX_CASES ? 0 : score(worst.at(-1)!))) return
-        worst.push({ ...counts, location: locate(batch, row) })
-        worst.sort((a, b) => score(b) - score(a)).splice(MAX_CASES)
+        if (score(counts) > 0) worst.offer({ ...counts, location: locate(batch, row) })
       })
     },
     finish,
@@ -67,7 +71,7 @@ function judgePacking({ totals: { positions, real }, bases, worst }: BatchCounts
   const shown = figureBeside(efficiency, limit)
   const wasteful = finding('packing-efficiency', {
     summary: `${figure(positions - real)} of ${plural(positions, 'position')} are padding`,
-    cases: worst.map((row): Case => ({
+    cases: worst.items.map((row): Case => ({
       location: row.location,
       note: `${figure(row.positions - row.real)} of ${figure(row.positions)} are padding`,
     })),
@@ -110,29 +114,23 @@ function judgeEos({ totals, worst }: BatchCounts, [low, high]: Range, ids: Paddi
   if (real === 0) throw new InputError(`There is nothing to check: ${read} hold only padding.`)
   const ratio = eos / real
   const shown = figureBeside(ratio, low, high)
-  const findings: Finding[] = []
-  if (ratio < low) {
-    findings.push(
-      finding('eos-ratio', {
-        summary: eos === 0 ? `EOS (id ${ids.eosId}) never occurs` : `EOS (id ${ids.eosId}) is too rare`,
-        cause:
-          'Documents are joined without EOS or with another token, or truncation cuts it off. The model would not learn to stop.',
-        fix: 'Append EOS to each document: most tokenizers do not. If another token ends yours, give its id as eosId.',
-      }),
-    )
-  } else if (ratio > high) {
-    findings.push(
-      finding('eos-ratio', {
-        summary: `EOS (id ${ids.eosId}) is too frequent`,
-        cases: worst.map((row): Case => ({
-          location: row.location,
-          note: `${figure(row.eos)} of ${plural(row.text, 'token')} are EOS`,
-        })),
-        cause: 'Documents are very short or empty, EOS is appended twice, or rows are padded with it and not masked.',
-        fix: 'Look at these rows with inspectBatch. Drop empty documents, and split the text by document, not by line.',
-      }),
-    )
-  }
+  const findings = [
+    ...findingIf(ratio < low, 'eos-ratio', {
+      summary: eos === 0 ? `EOS (id ${ids.eosId}) never occurs` : `EOS (id ${ids.eosId}) is too rare`,
+      cause:
+        'Documents are joined without EOS or with another token, or truncation cuts it off. The model would not learn to stop.',
+      fix: 'Append EOS to each document: most tokenizers do not. If another token ends yours, give its id as eosId.',
+    }),
+    ...findingIf(ratio > high, 'eos-ratio', {
+      summary: `EOS (id ${ids.eosId}) is too frequent`,
+      cases: worst.items.map((row): Case => ({
+        location: row.location,
+        note: `${figure(row.eos)} of ${plural(row.text, 'token')} are EOS`,
+      })),
+      cause: 'Documents are very short or empty, EOS is appended twice, or rows are padded with it and not masked.',
+      fix: 'Look at these rows with inspectBatch. Drop empty documents, and split the text by document, not by line.',
+    }),
+  ]
   return {
     expected: `EOS in ${low} to ${high} of the tokens`,
     measured: `${shown} (${figure(eos)} of ${plural(real, 'token')}, without padding)`,

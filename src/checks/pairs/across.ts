@@ -1,7 +1,8 @@
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import { finding, type Finding } from '../../core/report.js'
+import type { Finding } from '../../core/report.js'
 import type { Remark } from '../../formats/example.js'
+import { findingIf } from '../common/findings.js'
 import { scramble, ValueHash } from '../common/hash.js'
 import { HashTable, Locations, type Hash } from '../common/tables.js'
 import { CONTRADICTORY, type JudgedPair } from './faults.js'
@@ -33,12 +34,9 @@ function inOrder(first: Hash, second: Hash): Hash {
 }
 
 export function lengthBias(longer: number, pairs: number): Finding[] {
-  if (pairs < FEWEST_PAIRS || longer / pairs <= MOST_LONGER) return []
-  return [
-    finding('length-bias', {
-      summary: `The longer side is chosen in ${figure(longer)} of ${plural(pairs, 'pair')} (${percent(longer / pairs)})`,
-      cause: 'Length alone nearly predicts the verdict, so the model can learn to be long in place of being good.',
-      fix: 'Add pairs in which the shorter answer wins, or use a loss that corrects for length.',
-    }),
-  ]
+  return findingIf(pairs >= FEWEST_PAIRS && longer / pairs > MOST_LONGER, 'length-bias', {
+    summary: `The longer side is chosen in ${figure(longer)} of ${plural(pairs, 'pair')} (${percent(longer / pairs)})`,
+    cause: 'Length alone nearly predicts the verdict, so the model can learn to be long in place of being good.',
+    fix: 'Add pairs in which the shorter answer wins, or use a loss that corrects for length.',
+  })
 }

@@ -10,8 +10,8 @@ import {
 } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
-import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPT_TWICE, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
-import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type PairContext } from './tokens.js'
+import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
+import { asBytes, findIdentical, findRepeat, promptTwice, show, showBoth, type PairContext } from './tokens.js'
 
 const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
 
@@ -31,9 +31,11 @@ export async function judgeExample(pair: PairExample, known: PairContext): Promi
   const noticed = remarksOn(pair)
   const sides = [sideOf('chosen', chosen, promptLength), sideOf('rejected', rejected, promptLength)] as const
   const slack = noticed.some(({ fault }) => fault.code === 'boundary-token-merge') ? 1 : 0
+  const wasWhole = chosen.text === rejected.text || !(chosen.cut ?? rejected.cut)
   const remarks = [
     ...noticed.filter(({ fault }) => OWN_CODES.has(fault.code)),
-    (await findEmpty(sides, promptLength, known)) ?? findIdentical(pair, known),
+    (await findEmpty(sides, promptLength, known)) ??
+      findIdentical(chosen.ids, rejected.ids, promptLength, wasWhole, known),
     findMismatch(sides, known) ?? findWrongLength(sides, promptLength, slack, known),
     findDuplicate(sides, promptLength, known),
   ]
@@ -73,13 +75,6 @@ async function findEmpty(
   for (const [i, { name, example }] of sides.entries())
     if (await isEmpty(example, sides[1 - i]!.example)) empty.push(name)
   return empty.length > 0 ? emptySides(empty) : undefined
-}
-
-function findIdentical({ chosen, rejected, promptLength }: PairExample, known: PairContext): Remark | undefined {
-  const at = firstMismatch(chosen.ids, rejected.ids)
-  if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
-  const wasWhole = at === undefined && (chosen.text === rejected.text || !(chosen.cut ?? rejected.cut))
-  return wasWhole ? identical(known, chosen.ids, promptLength) : identicalWhenCut(known, chosen.ids)
 }
 
 function lostOnLeft({ cut, parts, ids }: Example): boolean {
@@ -123,14 +118,10 @@ function findWrongLength(
 function findDuplicate(sides: readonly [Side, Side], promptLength: number, known: PairContext): Remark | undefined {
   const [a, b] = sides
   for (const { name, example } of sides) {
-    const again = findRepeatedTurn(example)
-    if (again === undefined) continue
-    const evidence = { again: show(known, example.ids, again) }
-    return { fault: PROMPT_TWICE, position: again, note: `in ${name}`, side: name, evidence }
+    const again = promptTwice(known, example.ids, findRepeatedTurn(example))
+    if (again) return { ...again, note: `in ${name}`, side: name }
   }
-  const position = findRepeat(a.example.ids, b.example.ids, promptLength, known)
-  if (position === undefined) return undefined
-  return { fault: PROMPT_TWICE, position, evidence: { again: show(known, a.example.ids, position) } }
+  return promptTwice(known, a.example.ids, findRepeat(a.example.ids, b.example.ids, promptLength, known))
 }
 
 /** The first prompt again, straight after a prompt. A user who asks again after an answer is no fault. */

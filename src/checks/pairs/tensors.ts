@@ -2,43 +2,26 @@ import { figure } from '../../core/numbers.js'
 import type { Remark } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
-import {
-  emptySides,
-  LENGTH_WRONG,
-  LENGTH_ZERO,
-  PROMPT_TWICE,
-  PROMPTS_DIFFER,
-  STARTS_DIFFER,
-  type JudgedPair,
-} from './faults.js'
+import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPTS_DIFFER, STARTS_DIFFER, type JudgedPair } from './faults.js'
 import type { TokenPair, TokenSide } from './layouts.js'
-import { asBytes, findRepeat, identical, identicalWhenCut, show, showBoth, type PairContext } from './tokens.js'
+import { asBytes, findIdentical, findRepeat, promptTwice, show, showBoth, type PairContext } from './tokens.js'
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
 export async function judgeTokens(pair: TokenPair, known: PairContext): Promise<JudgedPair> {
   const { chosen, rejected } = pair
   const again = findRepeat(chosen.ids, rejected.ids, chosen.promptLength, known)
+  const { limit = Infinity } = known
+  const wasWhole = chosen.ids.length < limit || chosen.ids.length > limit + 1
   const remarks = [
-    findIdentical(pair, known) ?? (await findEmpty(pair, known)),
+    findIdentical(chosen.ids, rejected.ids, chosen.promptLength, wasWhole, known) ?? (await findEmpty(pair, known)),
     pair.stored && known.assistantId !== undefined ? compareByMarker(pair, known) : compareByLength(pair, known),
-    again === undefined
-      ? undefined
-      : { fault: PROMPT_TWICE, position: again, evidence: { again: show(known, chosen.ids, again) } },
+    promptTwice(known, chosen.ids, again),
   ]
   return {
     remarks: remarks.filter((remark) => remark !== undefined),
     sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
     lead: chosen.ids.length - rejected.ids.length,
   }
-}
-
-function findIdentical({ chosen, rejected }: TokenPair, known: PairContext): Remark | undefined {
-  const { maxLength = Infinity, limit = Infinity } = known
-  const at = firstMismatch(chosen.ids, rejected.ids)
-  if (at !== undefined && at < maxLength) return undefined
-  const { length } = chosen.ids
-  const wasWhole = at === undefined && (length < limit || length > limit + 1)
-  return wasWhole ? identical(known, chosen.ids, chosen.promptLength) : identicalWhenCut(known, chosen.ids)
 }
 
 /** Trainers close even an empty answer, so it may consist of EOS or an end marker. */

@@ -3,7 +3,7 @@ import type { Evidence } from '../../core/report.js'
 import type { Remark } from '../../formats/example.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { IDENTICAL, IDENTICAL_WHEN_CUT } from './faults.js'
+import { IDENTICAL, IDENTICAL_WHEN_CUT, PROMPT_TWICE } from './faults.js'
 
 /** What is known beside the ids. */
 export interface PairContext {
@@ -31,17 +31,29 @@ export function showBoth(known: PairContext, chosen: number[], rejected: number[
   return { chosen: show(known, chosen, from), rejected: show(known, rejected, from) }
 }
 
-export function identical(known: PairContext, ids: number[], promptLength: number): Remark {
-  return { fault: IDENTICAL, evidence: { both: show(known, ids, promptLength) } }
-}
-
-export function identicalWhenCut(known: PairContext, ids: number[]): Remark {
-  const kept = ids.slice(0, known.maxLength)
+/** Sides that are the same as far as they are judged. `wasWhole`: if their ids are equal, no cut made them so. */
+export function findIdentical(
+  chosen: number[],
+  rejected: number[],
+  promptLength: number,
+  wasWhole: boolean,
+  known: PairContext,
+): Remark | undefined {
+  const at = firstMismatch(chosen, rejected)
+  if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
+  if (at === undefined && wasWhole) return { fault: IDENTICAL, evidence: { both: show(known, chosen, promptLength) } }
+  const kept = chosen.slice(0, known.maxLength)
   return {
     fault: IDENTICAL_WHEN_CUT,
     note: `both keep the same ${plural(kept.length, 'token')}`,
     evidence: { 'both end': show(known, kept, kept.length - SHOWN) },
   }
+}
+
+export function promptTwice(known: PairContext, ids: number[], position: number | undefined): Remark | undefined {
+  return position === undefined
+    ? undefined
+    : { fault: PROMPT_TWICE, position, evidence: { again: show(known, ids, position) } }
 }
 
 /** Bytes hash many times faster than a list of numbers. */

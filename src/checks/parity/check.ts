@@ -3,10 +3,10 @@ import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { checkArgument, is, oneOf } from '../../core/options.js'
 import { listSome } from '../../core/quote.js'
-import { finding, type Finding } from '../../core/report.js'
 import { namedCorpora } from '../../tokenizers/arguments.js'
 import { asTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
+import { findingIf } from '../common/findings.js'
 import { flattered, FLATTERING_SHARE, statisticsWithTokens } from '../common/on-text.js'
 
 /** How unequal the values are, from 0: {1, 3} gives 0.25. */
@@ -62,46 +62,26 @@ export const toHaveLanguageParityBelow: Check<[limit: number, languages: unknown
       line: { label: 'limit', value: limit },
     })
 
-    const findings: Finding[] = []
-    if (over.length > 0) {
-      findings.push(
-        finding('language-parity', {
-          count: over.length,
-          summary: `over the limit: ${listSome(
-            over.map(({ name, ratio }) => `${name} ${figureBeside(ratio, limit)}×`),
-            6,
-          )}`,
-          cause:
-            'The vocabulary has few tokens for these languages, so the same content takes more context, time and money.',
-          fix: 'Give them more weight in the text that the tokenizer is trained on. Check too that the texts are parallel.',
-        }),
-      )
-    }
-    if (uneven.length > 0) {
-      findings.push(
-        finding('not-parallel', {
-          count: uneven.length,
-          summary: `${reference} has ${plural(usual, 'document')}, but ${listSome(
-            uneven.map(({ name, documents }) => `${name} ${figure(documents)}`),
-            6,
-          )}`,
-          cause:
-            'A file is missing or cut off, or the corpora are not the same text. Their ratio then says nothing about the tokenizer.',
-          fix: "Give the same text in each language. If it is only split otherwise, allow: ['not-parallel'].",
-        }),
-      )
-    }
-    if (hidden.length > 0) {
-      findings.push(
-        flattered(
-          `the share of unknown tokens is ${listSome(
-            hidden.map(({ name, unknown }) => `${percent(unknown)} for ${name}`),
-            6,
-          )}`,
-          hidden.length,
-        ),
-      )
-    }
+    const ratios = over.map(({ name, ratio }) => `${name} ${figureBeside(ratio, limit)}×`)
+    const sizes = uneven.map(({ name, documents }) => `${name} ${figure(documents)}`)
+    const shares = hidden.map(({ name, unknown }) => `${percent(unknown)} for ${name}`)
+    const findings = [
+      ...findingIf(over.length > 0, 'language-parity', {
+        count: over.length,
+        summary: `over the limit: ${listSome(ratios, 6)}`,
+        cause:
+          'The vocabulary has few tokens for these languages, so the same content takes more context, time and money.',
+        fix: 'Give them more weight in the text that the tokenizer is trained on. Check too that the texts are parallel.',
+      }),
+      ...findingIf(uneven.length > 0, 'not-parallel', {
+        count: uneven.length,
+        summary: `${reference} has ${plural(usual, 'document')}, but ${listSome(sizes, 6)}`,
+        cause:
+          'A file is missing or cut off, or the corpora are not the same text. Their ratio then says nothing about the tokenizer.',
+        fix: "Give the same text in each language. If it is only split otherwise, allow: ['not-parallel'].",
+      }),
+      ...flattered(`the share of unknown tokens is ${listSome(shares, 6)}`, hidden.length),
+    ]
     return {
       checked: documents,
       read: `${plural(documents, 'document')} in ${plural(costs.length, 'language')}, with ${tokenizer.name}${engine === 'fast' ? ' on the fast engine' : ''}`,

@@ -1,5 +1,6 @@
 import { createHash, type Hash as Sha } from 'node:crypto'
 import type { Batch } from '../../batches/batch.js'
+import { startsWithin } from '../../batches/documents.js'
 import { EndFinder } from '../../batches/ends.js'
 import { paddingOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
@@ -78,7 +79,7 @@ export class SequenceSplitter {
   ): Promise<HashedSequence[]> {
     const ids = batch.ids.rows[row]!
     const { eosId } = this.known
-    const stated = [...starts].filter((at) => at > start && at < end).sort((a, b) => a - b)
+    const stated = startsWithin(starts, start, end)
     const byEos = stated.length > 0 ? [] : await this.finder.within(batch, row, start, end, false)
     const inner = [
       ...stated,

@@ -9,7 +9,8 @@ import { textOf } from '../../data/messages.js'
 import { asPrediction, scoreOf, type Prediction } from '../../data/predictions.js'
 import { rowsOf } from '../../data/rows.js'
 import { createFold, type Check } from '../check.js'
-import { Least, PredictionSample } from '../views/predictions.js'
+import { Least } from '../common/least.js'
+import { PredictionSample } from '../views/predictions.js'
 
 export const toScoreAbove: Check<[mean: number], GroupOptions> = {
   name: 'toScoreAbove',

@@ -1,7 +1,8 @@
 import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
-import { finding, type Advice, type Found } from '../../core/report.js'
+import type { Advice, Found } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
+import { findingIf } from '../common/findings.js'
 import { tooNarrow } from '../id-range/check.js'
 import type { ScanOptions, ShardResult } from './result.js'
 
@@ -89,17 +90,14 @@ function mismatches(results: ShardResult[]): Found[] {
 function wrongTotal(noun: string, count: number, wanted: ShardExpectations['tokens']): Found[] {
   if (wanted === undefined) return []
   const [low, high] = typeof wanted === 'number' ? [wanted, wanted] : wanted
-  if (count >= low && count <= high) return []
-  return [
-    finding('shard-index-mismatch', {
-      summary: `${plural(count, noun)}, not ${low === high ? figure(low) : `${figure(low)} to ${figure(high)}`}`,
-      cause:
-        count < low
-          ? 'A shard is missing or cut off, or a job stopped early.'
-          : 'A shard is there twice, or an earlier run left one.',
-      fix: `Compare the list of shards with what the job wrote. If the data changed on purpose, update ${noun}s.`,
-    }),
-  ]
+  return findingIf(count < low || count > high, 'shard-index-mismatch', {
+    summary: `${plural(count, noun)}, not ${low === high ? figure(low) : `${figure(low)} to ${figure(high)}`}`,
+    cause:
+      count < low
+        ? 'A shard is missing or cut off, or a job stopped early.'
+        : 'A shard is there twice, or an earlier run left one.',
+    fix: `Compare the list of shards with what the job wrote. If the data changed on purpose, update ${noun}s.`,
+  })
 }
 
 function narrowShards(results: ShardResult[], vocabularySize: number): Found[] {

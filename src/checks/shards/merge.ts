@@ -103,14 +103,11 @@ export function mergeShards(
 /** Where a shard is not made of chunks of this size, what seemed to lie at their edges is a fault like any other. */
 function withoutEdges(result: ShardResult, chunkSize: number | undefined): ShardResult {
   if (!result.chunks || (chunkSize !== undefined && result.chunks.size % chunkSize === 0)) return result
-  const joined = (...all: Tallied[]): Tallied => ({
-    count: mergeTallies(all).count,
-    places: mergeTallies(all).places,
-    cases: all
-      .flatMap(({ cases }) => cases)
-      .sort((a, b) => a.location.row! - b.location.row!)
-      .slice(0, MAX_CASES),
-  })
+  function joined(...all: Tallied[]): Tallied {
+    const { count, places } = mergeTallies(all)
+    const cases = all.flatMap((each) => each.cases).sort((a, b) => a.location.row! - b.location.row!)
+    return { count, places, cases: cases.slice(0, MAX_CASES) }
+  }
   return {
     ...result,
     unended: joined(result.unended, result.cut),

@@ -48,19 +48,16 @@ export interface ShardResult<T = Tallied> {
 
 export function noResult(file: string): ShardResult<Tally> {
   const counts = { tokens: 0, parts: 0, longest: 0, atLongest: 0, opened: 0, delimiters: 0 }
-  const faults = {
-    unended: new Tally(),
-    empty: new Tally(),
-    doubled: new Tally(),
-    outside: new Tally(),
-    unfilled: new Tally(),
-  }
   return {
     file,
     dtypes: [],
     masked: false,
     ...counts,
-    ...faults,
+    unended: new Tally(),
+    empty: new Tally(),
+    doubled: new Tally(),
+    outside: new Tally(),
+    unfilled: new Tally(),
     cut: new Tally(),
     rests: new Tally(),
     notes: [],

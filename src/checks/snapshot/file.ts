@@ -16,14 +16,11 @@ const UPDATE = 'If it was edited or merged by hand, write it again with vitest -
 export class SnapshotFile {
   readonly name: string
 
-  private readonly path: string
-  private readonly mode: SnapshotTarget['mode']
-
   constructor(
-    { path, mode }: SnapshotTarget,
+    private readonly target: SnapshotTarget,
     private readonly header: { snapshot: string; version: number },
   ) {
-    ;[this.name, this.path, this.mode] = [displayPath(path), path, mode]
+    this.name = displayPath(target.path)
   }
 
   /** Writes the file where Vitest's rules say so, and else compares with it. Returns the parts of a report. */
@@ -32,8 +29,8 @@ export class SnapshotFile {
     isValid: (item: Record<string, unknown>) => boolean,
     compare: (stored: Entry<Record<string, unknown>>[]) => Found[],
   ): Promise<Pick<Summary, 'measured' | 'metrics' | 'findings'>> {
-    const { mode } = this
-    const exists = existsSync(this.path)
+    const { mode } = this.target
+    const exists = existsSync(this.target.path)
     if (mode === 'all' || (mode === 'new' && !exists)) {
       await this.write(items())
       return { measured: `wrote ${this.name}; review and commit it`, metrics: { written: true }, findings: [] }
@@ -60,15 +57,15 @@ export class SnapshotFile {
 
   private async write(items: object[]): Promise<void> {
     // Not even -u may overwrite a file that is something else, or a snapshot from a later release.
-    if (existsSync(this.path)) await this.linesAfterHeader()
+    if (existsSync(this.target.path)) await this.linesAfterHeader()
     const lines = [this.header, ...items].map(
       (item) => `${JSON.stringify(item).replace(/(?! )[\p{C}\p{Z}]/gu, spellOut)}\n`,
     )
-    await writeAtomically(this.path, (draft) => writeFile(draft, lines))
+    await writeAtomically(this.target.path, (draft) => writeFile(draft, lines))
   }
 
   private async linesAfterHeader(): Promise<string[]> {
-    const text = await readFile(this.path, 'utf8').catch((error: unknown) =>
+    const text = await readFile(this.target.path, 'utf8').catch((error: unknown) =>
       Promise.reject(unreadable(this.name, error)),
     )
     const [first = '', ...rest] = text.replace(/^\ufeff/, '').split('\n')

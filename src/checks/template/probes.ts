@@ -1,14 +1,5 @@
 import type { Conversation } from '../../data/messages.js'
-import {
-  FIELD_REASONING,
-  INLINE_REASONING,
-  PARTS,
-  PLAIN,
-  SYSTEM,
-  TOOL,
-  TOOL_FORMS,
-  TURNS,
-} from '../../templates/probe-conversations.js'
+import { PROBES, TOOL, TOOL_FORMS } from '../../templates/probe-conversations.js'
 import { examine, type TemplateUnderTest, type Examined } from './examine.js'
 import { FAULTS, type TemplateFault } from './faults.js'
 import { findMarks, markConversation, type Mark } from './marks.js'
@@ -27,29 +18,31 @@ export async function runProbes(
   asGiven: (probe: Conversation) => Conversation,
 ): Promise<ExaminedProbe[]> {
   const takesOnlyParts =
-    !printsAny(tested, { messages: PLAIN }, ['text']) && printsAny(tested, { messages: PARTS }, ['part'])
+    !printsAny(tested, { messages: PROBES.plain }, ['text']) &&
+    printsAny(tested, { messages: PROBES['content as parts'] }, ['part'])
   const prepare = (probe: Conversation): Conversation => asGiven(takesOnlyParts ? inParts(probe) : probe)
   const run = async (name: string, probe: Conversation): Promise<ExaminedProbe> => ({
     name,
     ...(await examine(prepare(probe), tested)),
   })
+  const runNamed = (name: keyof typeof PROBES): Promise<ExaminedProbe> => run(name, { messages: PROBES[name] })
   const prints = (probe: Conversation, ...pieces: Mark['piece'][]): boolean => printsAny(tested, prepare(probe), pieces)
 
   // Losing a call is an error only in the first form, and only if no form works.
   const forms = await Promise.all(TOOL_FORMS.map(([name, probe]) => run(name, probe)))
   const oneWorks = forms.some(({ faults }) => !faults.some(isLoss))
   const hasTools =
-    prints({ messages: PLAIN, tools: [TOOL] }, 'tools') || TOOL_FORMS.some(([, probe]) => prints(probe, 'call'))
-  const readsReasoning = prints({ messages: FIELD_REASONING }, 'reasoning')
+    prints({ messages: PROBES.plain, tools: [TOOL] }, 'tools') || TOOL_FORMS.some(([, probe]) => prints(probe, 'call'))
+  const readsReasoning = prints({ messages: PROBES['reasoning in a field'] }, 'reasoning')
   return [
-    await run('plain', { messages: PLAIN }),
-    excuse(await run('system', { messages: SYSTEM }), isRefusal),
-    await run('several turns', { messages: TURNS }),
+    await runNamed('plain'),
+    excuse(await runNamed('system'), isRefusal),
+    await runNamed('several turns'),
     excuse(
-      await run('reasoning in the content', { messages: INLINE_REASONING }),
+      await runNamed('reasoning in the content'),
       (each) => isRefusal(each) || each.fault === FAULTS.lastReasoning,
     ),
-    ...(readsReasoning ? [excuse(await run('reasoning in a field', { messages: FIELD_REASONING }), isRefusal)] : []),
+    ...(readsReasoning ? [excuse(await runNamed('reasoning in a field'), isRefusal)] : []),
     ...forms.map((form, i) =>
       excuse(
         form,
@@ -57,7 +50,7 @@ export async function runProbes(
           each.fault === FAULTS.doubleEncoded || (isLoss(each) && (i > 0 || oneWorks || !hasTools || isRefusal(each))),
       ),
     ),
-    excuse(await run('content as parts', { messages: PARTS }), isLoss),
+    excuse(await runNamed('content as parts'), isLoss),
   ]
 }
 

@@ -8,6 +8,7 @@ import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
+import { findingIf } from '../common/findings.js'
 import { byGroup, onText, readBy, statisticsWithTokens } from '../common/on-text.js'
 
 export interface UnknownTokenOptions extends GroupOptions, ExecutorOptions {
@@ -28,18 +29,16 @@ export const toHaveNoUnknownTokens: Check<[text: unknown], UnknownTokenOptions> 
     const { unknownTokenRatio, tokensPerDocument: each } = metrics
     const hasUnknownId = on.tokenizer.special.unk !== undefined
 
-    const findings: Found[] = []
-    if (unknownTokenRatio > maxRatio) findings.push(unknownTokens(statistics))
     // Text that comes back whole went through no unknown token, whichever that is.
-    if (!hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom' && statistics.changes.count > 0) {
-      findings.push(
-        finding('unknown-id-not-set', {
-          summary: 'text is changed, and no token could be counted as unknown',
-          cause: 'An { encode, decode } object does not say which id is its unknown token.',
-          fix: 'Name it: loadTokenizer(object, { unk: id }). If there is none, check with toRoundTrip instead.',
-        }),
-      )
-    }
+    const isUncounted = !hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom' && statistics.changes.count > 0
+    const findings = [
+      ...(unknownTokenRatio > maxRatio ? [unknownTokens(statistics)] : []),
+      ...findingIf(isUncounted, 'unknown-id-not-set', {
+        summary: 'text is changed, and no token could be counted as unknown',
+        cause: 'An { encode, decode } object does not say which id is its unknown token.',
+        fix: 'Name it: loadTokenizer(object, { unk: id }). If there is none, check with toRoundTrip instead.',
+      }),
+    ]
     return {
       ...readBy(on, statistics.documents, statistics.engine),
       expected: maxRatio === 0 ? 'no unknown token' : `at most ${percent(maxRatio)} unknown tokens`,

@@ -1,9 +1,10 @@
 import { plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
-import { finding, type Finding } from '../../core/report.js'
+import type { Finding } from '../../core/report.js'
 import type { Vocabulary } from '../../tokenizers/engines/engine.js'
 import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { BYTE_CHARACTERS, isByteLevel } from '../../tokenizers/spelling.js'
+import { findingIf } from '../common/findings.js'
 
 const hex = (byte: number): string => `0x${byte.toString(16).toUpperCase().padStart(2, '0')}`
 
@@ -23,19 +24,16 @@ export function uncoveredBytes(definition: Definition, { ids }: Vocabulary): Fin
       ? ids.has(BYTE_CHARACTERS[byte]!)
       : ids.has(`<${hex(byte)}>`) || (byte < 0x80 && ids.has(byte === 0x20 ? '▁' : String.fromCharCode(byte)))
   const lacking = BYTE_CHARACTERS.map((_, byte) => byte).filter((byte) => !isImpossible(byte) && !covers(byte))
-  if (lacking.length === 0) return []
   const harmful = lacking.filter((byte) => !isHarmless(byte))
   const { unk_token: token, unk_id: id } = definition.model
   const fate = token || typeof id === 'number' ? 'becomes the unknown token' : 'is dropped or garbled, without an error'
-  return [
-    finding('byte-not-covered', {
-      severity: harmful.length > 0 ? 'error' : 'warning',
-      count: lacking.length,
-      summary: `no token for ${plural(lacking.length, 'byte')}: ${listSome([...harmful, ...lacking.filter(isHarmless)].map(hex))}`,
-      cause: `A character with such a byte ${fate}. ${harmful.length > 0 ? `Ordinary text can hold ${listSome(harmful.map(hex), 4)}.` : 'These are only in control characters and unassigned planes.'}`,
-      fix: byteLevel
-        ? 'Train with initial_alphabet=ByteLevel.alphabet().'
-        : 'Add the missing <0x..> tokens to the vocabulary.',
-    }),
-  ]
+  return findingIf(lacking.length > 0, 'byte-not-covered', {
+    severity: harmful.length > 0 ? 'error' : 'warning',
+    count: lacking.length,
+    summary: `no token for ${plural(lacking.length, 'byte')}: ${listSome([...harmful, ...lacking.filter(isHarmless)].map(hex))}`,
+    cause: `A character with such a byte ${fate}. ${harmful.length > 0 ? `Ordinary text can hold ${listSome(harmful.map(hex), 4)}.` : 'These are only in control characters and unassigned planes.'}`,
+    fix: byteLevel
+      ? 'Train with initial_alphabet=ByteLevel.alphabet().'
+      : 'Add the missing <0x..> tokens to the vocabulary.',
+  })
 }

@@ -2,13 +2,14 @@ import { UsageError } from '../../core/errors.js'
 import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
 import { wholeFrom } from '../../core/options.js'
-import { errorsFirst, finding, type Advice, type Finding } from '../../core/report.js'
+import { errorsFirst, type Advice, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { readSettings } from '../../tokenizers/files/config.js'
 import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { speller } from '../../tokenizers/spelling.js'
 import { asTokenizer, partsOf, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
+import { findingIf } from '../common/findings.js'
 import { uncoveredBytes } from './bytes.js'
 import { beyondEmbedding, duplicateIds } from './ids.js'
 import { findStaleFiles } from './older-files.js'
@@ -93,15 +94,9 @@ function bakedIn({ truncation, padding }: Definition): Finding[] {
     cause: `transformers resets it on each call, but programs that use the Rust engine directly obey it.`,
     fix: `Set "${what}": null in tokenizer.json.`,
   })
+  const summary = `the file cuts every text to ${truncation?.max_length} tokens`
   return [
-    ...(truncation
-      ? [
-          finding('baked-in-truncation', {
-            summary: `the file cuts every text to ${truncation.max_length} tokens`,
-            ...advice('truncation'),
-          }),
-        ]
-      : []),
-    ...(padding ? [finding('baked-in-padding', { summary: 'the file pads every text', ...advice('padding') })] : []),
+    ...findingIf(Boolean(truncation), 'baked-in-truncation', { summary, ...advice('truncation') }),
+    ...findingIf(Boolean(padding), 'baked-in-padding', { summary: 'the file pads every text', ...advice('padding') }),
   ]
 }
