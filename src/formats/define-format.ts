@@ -3,16 +3,16 @@ import { InputError, locateThrow } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { checkArgument, checkOptions, is, oneOf } from '../core/options.js'
 import { copyData, isRecord, kindOf } from '../core/values.js'
-import { encodeGroup } from '../tokenizers/encode.js'
 import { Pieces } from '../tokenizers/pieces.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
+import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
   SAID_BY_OTHERS,
   skippedExample,
   type Example,
-  type Made,
+  type FormattedRow,
   type Part,
   type PromptFormat,
 } from './example.js'
@@ -60,18 +60,18 @@ export function defineFormat<Row = Record<string, unknown>>(
 
   return createFormat(name, (tokenizer) => {
     const pieces = new Pieces(tokenizer)
-    async function partsOfRow({ value, location }: Entry<unknown>): Promise<Spelled[] | null> {
+    async function partsOfRow({ value, location }: Entry<unknown>): Promise<CheckedPart[] | null> {
       let parts: unknown
       try {
         parts = await toParts(copyData(value) as Row, tokenizer)
       } catch (error) {
         throw locateThrow(error, "The format's function", location)
       }
-      const spelled = Array.isArray(parts) ? parts.map(spell) : undefined
-      if (parts === null || spelled?.every((part) => part !== undefined))
-        return (spelled as Spelled[] | undefined) ?? null
-      const what = spelled
-        ? `a part (number ${spelled.indexOf(undefined)}) that is neither a string, { text } nor { ids }`
+      const checked = Array.isArray(parts) ? parts.map(checkPart) : undefined
+      if (parts === null || checked?.every((part) => part !== undefined))
+        return (checked as CheckedPart[] | undefined) ?? null
+      const what = checked
+        ? `a part (number ${checked.indexOf(undefined)}) that is neither a string, { text } nor { ids }`
         : kindOf(parts)
       throw new InputError(`The format's function returned ${what}.`, {
         location,
@@ -83,21 +83,15 @@ export function defineFormat<Row = Record<string, unknown>>(
       maxLength,
       trainOn: 'assistant',
       async make(entries, { signal }) {
-        const rows: (Spelled[] | null)[] = []
+        const rows: (CheckedPart[] | null)[] = []
         for (const entry of entries) rows.push(await partsOfRow(entry))
-        const texts = rows.flatMap((parts, i) =>
-          (parts ?? []).map(({ text = '' }) => ({ value: text, location: entries[i]!.location })),
-        )
-        const lists = (await encodeGroup(tokenizer, texts, { signal })).ids.map((ids) => Array.from(ids))
-        const encoded = lists.values()
-        for (const ids of lists) await pieces.learn(ids)
+        const textsOf = (_: unknown, i: number): string[] => rows[i]?.map(({ text = '' }) => text) ?? []
+        const encoded = await encodeRows(tokenizer, entries, textsOf, { signal })
+        await pieces.learn(encoded.flat(2))
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
-        return rows.map((parts): Made<Example> => {
+        return rows.map((parts, i): FormattedRow<Example> => {
           if (!parts) return { example: skippedExample(SKIPPED.cause), skip: { fault: SKIPPED } }
-          const whole = assemble(
-            parts.map((part) => ({ ...part, encoded: encoded.next().value! })),
-            pieces,
-          )
+          const whole = assemble(parts, encoded[i]!, pieces)
           const from = truncate === 'left' ? Math.max(0, whole.ids.length - maxLength) : 0
           const stops =
             whole.parts.findLast((part) => part.name === 'answer' || (part.name === 'stop' && part.end > part.start))
@@ -109,14 +103,14 @@ export function defineFormat<Row = Record<string, unknown>>(
   })
 }
 
-interface Spelled {
+interface CheckedPart {
   text?: string
   ids?: readonly number[]
   name?: string
   train?: boolean
 }
 
-function spell(part: unknown): Spelled | undefined {
+function checkPart(part: unknown): CheckedPart | undefined {
   if (typeof part === 'string') return { text: part }
   if (!isRecord(part) || Object.keys(part).some((key) => !['text', 'ids', 'name', 'train'].includes(key)))
     return undefined
@@ -127,12 +121,12 @@ function spell(part: unknown): Spelled | undefined {
 
 const MEANINGFUL = [...SAID_BY_OTHERS, 'stop']
 
-function assemble(spelled: (Spelled & { encoded: number[] })[], pieces: Pieces): Example {
+function assemble(checked: CheckedPart[], encoded: number[][], pieces: Pieces): Example {
   const example: Example = { ids: [], lossMask: [], text: '', parts: [] }
   // With no part called the answer, what is trained is the answer, whatever it is called.
-  const namesAnswer = spelled.some(({ name }) => name === 'answer')
-  for (const { text, ids: given, encoded, name: stated, train = stated === 'answer' || stated === 'stop' } of spelled) {
-    const ids = given ?? encoded
+  const namesAnswer = checked.some(({ name }) => name === 'answer')
+  for (const [i, part] of checked.entries()) {
+    const { text, ids = encoded[i]!, name: stated, train = stated === 'answer' || stated === 'stop' } = part
     const [start, end] = [example.ids.length, example.ids.length + ids.length]
     // Whitespace may follow a stop token, as in `<|im_end|>\n`.
     const last = ids.findLastIndex((id) => pieces.text([id]).trim() !== '')

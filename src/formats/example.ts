@@ -72,14 +72,14 @@ export interface Remark {
 }
 
 /** What a format makes of one row. */
-export interface Made<Out extends AnyExample> {
+export interface FormattedRow<Out extends AnyExample> {
   example: Out
   remarks?: Remark[]
   /** For a skipped example: what every check reports, as `row-skipped` or `template-error`. */
   skip?: Remark
 }
 
-export interface Padding {
+export interface PadOptions {
   padId: number | undefined
   side: 'left' | 'right' | undefined
 }
@@ -92,9 +92,9 @@ export interface BoundFormat<Out extends AnyExample = AnyExample> {
   trainOn: TrainOn
   template?: ChatTemplate
   /** One result for each entry, in order. A value of the wrong shape throws an InputError at its location. */
-  make(entries: Entry<unknown>[], context: RunContext): Promise<Made<Out>[]>
+  make(entries: Entry<unknown>[], context: RunContext): Promise<FormattedRow<Out>[]>
   /** A batch with the trainer's own field names, padded as it pads unless the user said otherwise. Default: transformers'. */
-  collate?(examples: Out[], padding: Padding): Record<string, unknown>
+  collate?(examples: Out[], padding: PadOptions): Record<string, unknown>
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.
@@ -184,6 +184,25 @@ export function padRows(
     const filling = Array.from({ length: width - row.length }, () => fill)
     return side === 'left' ? filling.concat(row) : row.concat(filling)
   })
+}
+
+/** Padded under transformers' names, with the loss as `labels` or as a `completion_mask`. */
+export function padExamples(
+  examples: Example[],
+  loss: 'labels' | 'mask',
+  padId: number,
+  side: 'left' | 'right',
+  width?: number,
+): Record<string, number[][]> {
+  const field = (values: (example: Example) => number[], fill: number): number[][] =>
+    padRows(examples.map(values), fill, side, width)
+  return {
+    input_ids: field(({ ids }) => ids, padId),
+    attention_mask: field(({ ids }) => ids.map(() => 1), 0),
+    ...(loss === 'mask'
+      ? { completion_mask: field(({ lossMask }) => lossMask, 0) }
+      : { labels: field(({ ids, lossMask }) => ids.map((id, i) => (lossMask[i] ? id : -100)), -100) }),
+  }
 }
 
 export function sidesOf(example: AnyExample): [side: string | undefined, example: Example][] {

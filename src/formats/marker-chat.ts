@@ -5,8 +5,8 @@ import { quote } from '../core/quote.js'
 import { isBlank, strip } from '../core/text.js'
 import { textOf, type Message, type PreferencePair } from '../data/messages.js'
 import { asMessages, asPair } from '../data/pairs.js'
-import { encodeGroup } from '../tokenizers/encode.js'
 import { withSpecialTokens } from '../tokenizers/extend.js'
+import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -14,12 +14,20 @@ import {
   skippedPair,
   type BoundFormat,
   type Example,
-  type Made,
+  type FormattedRow,
   type PairExample,
   type PromptFormat,
   type Remark,
 } from './example.js'
-import { findParts, measureLayout, tokensOf, writeTurns, type Layout, type Markers, type Turn } from './marker-turns.js'
+import {
+  encodeMarkers,
+  findParts,
+  tokensOf,
+  writeTurns,
+  type MarkerIds,
+  type Markers,
+  type Turn,
+} from './marker-turns.js'
 
 export interface MarkerChatOptions extends Partial<Markers> {
   /** A side keeps its first `maxLength + 1` tokens, since the trainer shifts them. Default: 2048. */
@@ -85,7 +93,7 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
 
   return createFormat('markerChat', async (own): Promise<MarkerFormat> => {
     const tokenizer = await withSpecialTokens('markerChat', own, tokens)
-    const layout = await measureLayout(tokenizer, markers)
+    const layout = await encodeMarkers(tokenizer, markers)
     return {
       tokenizer,
       maxLength,
@@ -93,14 +101,12 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
       assistantId: layout.assistantId,
       async make(entries, { signal }) {
         const drafts = entries.map((entry) => draft(asPair(entry).value, repeatPrompt))
-        const texts = drafts.flatMap(({ sides }, i) =>
-          sides.map((turns) => ({ value: writeTurns(turns, markers), location: entries[i]!.location })),
-        )
-        const { ids } = await encodeGroup(tokenizer, texts, { signal })
+        const texts = drafts.map(({ sides }) => sides.map((turns) => writeTurns(turns, markers)))
+        const ids = await encodeRows(tokenizer, entries, (_, i) => texts[i]!, { signal })
         return drafts.map(({ sides, skip, remarks }, i) => {
           if (skip) return skipped(skip)
           const [chosen, rejected] = sides.map((turns, side) =>
-            cutSide(turns, texts[2 * i + side]!.value, Array.from(ids[2 * i + side]!), layout, maxLength),
+            cutSide(turns, texts[i]![side]!, ids[i]![side]!, layout, maxLength),
           ) as [Example, Example]
           if (Math.min(chosen.ids.length, rejected.ids.length) < FEWEST_TOKENS) return skipped(TOO_SHORT)
           return { example: masked(chosen, rejected, layout), remarks }
@@ -154,13 +160,13 @@ function turnsOf(messages: Message[]): Turn[] {
   )
 }
 
-function cutSide(turns: Turn[], text: string, ids: number[], layout: Layout, maxLength: number): Example {
+function cutSide(turns: Turn[], text: string, ids: number[], layout: MarkerIds, maxLength: number): Example {
   const whole = { ids, lossMask: [], text, parts: findParts(turns, ids, layout) }
   return cutExample(whole, 0, maxLength + 1, ids.length - 1)
 }
 
 /** The trainer looks for the marker after the cut, in the chosen side only, and takes one token to follow it. */
-function masked(chosen: Example, rejected: Example, { assistantId }: Layout): PairExample {
+function masked(chosen: Example, rejected: Example, { assistantId }: MarkerIds): PairExample {
   const marker = chosen.ids.indexOf(assistantId)
   const promptLength = marker === -1 ? 0 : marker + 2
   const mask = (side: Example): Example => ({
@@ -170,6 +176,6 @@ function masked(chosen: Example, rejected: Example, { assistantId }: Layout): Pa
   return { chosen: mask(chosen), rejected: mask(rejected), promptLength }
 }
 
-function skipped(fault: RowFault): Made<PairExample> {
+function skipped(fault: RowFault): FormattedRow<PairExample> {
   return { example: skippedPair(fault.what), skip: { fault } }
 }

@@ -1,7 +1,8 @@
 import { locate, showAround, type Batch, type Field } from '../../batches/batch.js'
 import { batchesOf, traitsOf } from '../../batches/batches.js'
-import { EndFinder, isPadded, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
-import { contentSpan } from '../../batches/padding.js'
+import { startsWithin } from '../../batches/documents.js'
+import { EndFinder, startsAfterEos, type End, type Ending } from '../../batches/ends.js'
+import { paddingOf } from '../../batches/padding.js'
 import { isFromShards } from '../../batches/shards.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
@@ -13,7 +14,7 @@ import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
 import { viewTokens } from '../views/viewers.js'
-import { crossingLabel, disagreement, usable, type Found } from './boundaries.js'
+import { crossingLabel, disagreement, usableStatements, type BoundaryFault } from './boundaries.js'
 import { BOUNDARY_FAULTS } from './faults.js'
 import { lengthFaults } from './lengths.js'
 
@@ -29,7 +30,7 @@ interface Verdict {
   boundaries: number
 }
 
-class Seen {
+class BoundaryCounts {
   readonly verdicts = READINGS.map((ends): Verdict => {
     return { ends, unmarked: { ...BOUNDARY_FAULTS.unmarked, variant: ends.join() }, faultyRows: 0, boundaries: 0 }
   })
@@ -70,17 +71,17 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
     return foldBatches({
       feed,
       viewer: () => viewTokens(call, feed),
-      start: () => new Seen(),
+      start: () => new BoundaryCounts(),
       async add(seen, batch, { flag }) {
-        const statements = usable(batch, context)
+        const statements = usableStatements(batch, context)
         for (const { field } of statements) seen.names.add(field.name)
-        const spans = batch.ids.rows.map((_, row) => contentSpan(batch, row, known))
+        const padding = paddingOf(batch, known)
+        const spans = padding.map((each) => each.text('without-eos'))
         const wrongLengths = lengthFaults(batch, spans)
-        seen.isPadded ||= isPadded(batch, spans)
+        seen.isPadded ||= padding.some(({ isPadded }) => isPadded)
         for (const [row, [start, end]] of spans.entries()) {
-          const stated = [...new Set(statements.flatMap(({ starts }) => [...starts[row]!]))]
-            .filter((at) => at > start && at < end)
-            .sort((a, b) => a - b)
+          const marked = statements.flatMap(({ starts }) => [...starts[row]!])
+          const stated = startsWithin(marked, start, end)
           seen.isStated ||= stated.length > 0 || statements.some(({ kind }) => kind === 'lengths' || kind === 'numbers')
           seen.hasEos ||= startsAfterEos(batch, row, start, eosId).length > 0
           seen.startsInside ||= end > start && (await finder.opensChat(batch, row, start)) === false
@@ -99,10 +100,13 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
 
           const note = wrongLengths.get(row)
           const found = [
-            note ? ([BOUNDARY_FAULTS.lengths, undefined, note] as Found) : disagreement(statements, row, stated),
+            note
+              ? ([BOUNDARY_FAULTS.lengths, undefined, note] as BoundaryFault)
+              : disagreement(statements, row, stated),
             note ? undefined : crossingLabel(batch, statements, row, stated, eosId),
           ].filter((each) => each !== undefined)
-          const mark = (each: Found): void => flag(each[0], describe(batch, row, each), locate(batch, row, each[1]))
+          const mark = (each: BoundaryFault): void =>
+            flag(each[0], describe(batch, row, each), locate(batch, row, each[1]))
           found.forEach(mark)
           for (const verdict of seen.verdicts) {
             const unmarked = inner.filter(({ ends }) => verdict.ends.includes(ends))
@@ -140,7 +144,7 @@ export const toKeepDocumentsApart: Check<[], DocumentsApartOptions> = {
   },
 }
 
-function likeliest(seen: Seen, hasTokenizer: boolean): Verdict {
+function likeliest(seen: BoundaryCounts, hasTokenizer: boolean): Verdict {
   const [none, documents, rounds] = seen.verdicts as [Verdict, Verdict, Verdict]
   // A restart that is missed in nearly every stated document is none: its turns have markers that we do not know.
   if (seen.divided > 0.9 * seen.segments) return none
@@ -150,7 +154,7 @@ function likeliest(seen: Seen, hasTokenizer: boolean): Verdict {
   return seen.isPadded && !seen.startsInside ? documents : rounds
 }
 
-function describe(batch: Batch, row: number, [fault, position, note]: Found): Describe {
+function describe(batch: Batch, row: number, [fault, position, note]: BoundaryFault): Describe {
   return () => {
     if (position === undefined) return { note }
     const fields = [batch.ids, batch.positions, fault === BOUNDARY_FAULTS.label ? batch.labels : undefined]

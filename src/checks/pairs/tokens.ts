@@ -3,10 +3,10 @@ import type { Evidence } from '../../core/report.js'
 import type { Remark } from '../../formats/example.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import { IDENTICAL, IDENTICAL_WHEN_CUT } from './faults.js'
+import { IDENTICAL, IDENTICAL_WHEN_CUT, PROMPT_TWICE } from './faults.js'
 
 /** What is known beside the ids. */
-export interface Known {
+export interface PairContext {
   tokenizer: LoadedTokenizer | undefined
   /** The user's: sides are judged by so many of their first tokens. */
   maxLength: number | undefined
@@ -23,25 +23,37 @@ const SHORTEST_REPEAT = 5
 /** The most tokens that a turn's header is taken to have. */
 const HEADER = 8
 
-export function show({ tokenizer }: Known, ids: number[], from: number): string {
+export function show({ tokenizer }: PairContext, ids: number[], from: number): string {
   return showTokens(tokenizer ?? NO_NAMES, ids, Math.max(0, Math.min(from, ids.length - 1)), SHOWN)
 }
 
-export function showBoth(known: Known, chosen: number[], rejected: number[], from: number): Evidence {
+export function showBoth(known: PairContext, chosen: number[], rejected: number[], from: number): Evidence {
   return { chosen: show(known, chosen, from), rejected: show(known, rejected, from) }
 }
 
-export function identical(known: Known, ids: number[], promptLength: number): Remark {
-  return { fault: IDENTICAL, evidence: { both: show(known, ids, promptLength) } }
-}
-
-export function identicalWhenCut(known: Known, ids: number[]): Remark {
-  const kept = ids.slice(0, known.maxLength)
+/** Sides that are the same as far as they are judged. `wasWhole`: if their ids are equal, no cut made them so. */
+export function findIdentical(
+  chosen: number[],
+  rejected: number[],
+  promptLength: number,
+  wasWhole: boolean,
+  known: PairContext,
+): Remark | undefined {
+  const at = firstMismatch(chosen, rejected)
+  if (at !== undefined && at < (known.maxLength ?? Infinity)) return undefined
+  if (at === undefined && wasWhole) return { fault: IDENTICAL, evidence: { both: show(known, chosen, promptLength) } }
+  const kept = chosen.slice(0, known.maxLength)
   return {
     fault: IDENTICAL_WHEN_CUT,
     note: `both keep the same ${plural(kept.length, 'token')}`,
     evidence: { 'both end': show(known, kept, kept.length - SHOWN) },
   }
+}
+
+export function promptTwice(known: PairContext, ids: number[], position: number | undefined): Remark | undefined {
+  return position === undefined
+    ? undefined
+    : { fault: PROMPT_TWICE, position, evidence: { again: show(known, ids, position) } }
 }
 
 /** Bytes hash many times faster than a list of numbers. */
@@ -54,7 +66,7 @@ export function findRepeat(
   chosen: number[],
   rejected: number[],
   promptLength: number,
-  { tokenizer }: Known,
+  { tokenizer }: PairContext,
 ): number | undefined {
   const turn = chosen.indexOf(chosen[0]!, 1)
   const rest = promptLength - 2 * turn

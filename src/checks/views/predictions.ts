@@ -3,50 +3,27 @@ import { figure, plural } from '../../core/numbers.js'
 import { seededRandom } from '../../core/random.js'
 import type { PredictionRow, PredictionsView } from '../../core/views.js'
 import type { Prediction } from '../../data/predictions.js'
+import { Least } from '../common/least.js'
 import { noteOf, shorten, turnOf } from './text.js'
 
 const BAND = 300
 const MOST = 3 * BAND
 
-/** The first few items in an order, of any number that are offered. */
-export class Least<T> {
-  readonly items: T[] = []
-
-  constructor(
-    private readonly size: number,
-    private readonly compare: (a: T, b: T) => number,
-  ) {}
-
-  /** Returns the item that has no place any more, which may be this one. */
-  offer(item: T): T | undefined {
-    const { items, size, compare } = this
-    if (items.length === size && compare(item, items[size - 1]!) >= 0) return item
-    let [low, high] = [0, items.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if (compare(item, items[middle]!) < 0) high = middle
-      else low = middle + 1
-    }
-    items.splice(low, 0, item)
-    return items.length > size ? items.pop() : undefined
-  }
-}
-
-interface Drawn {
+interface SampledRow {
   row: PredictionRow
   index: number
   /** Its seeded random number. Those with the lowest are the sample. */
   lot: number
 }
 
-const byIndex = (a: Drawn, b: Drawn): number => a.index - b.index
-const byScore = (a: Drawn, b: Drawn): number => a.row.score! - b.row.score! || byIndex(a, b)
-const byLot = (a: Drawn, b: Drawn): number => a.lot - b.lot
+const byIndex = (a: SampledRow, b: SampledRow): number => a.index - b.index
+const byScore = (a: SampledRow, b: SampledRow): number => a.row.score! - b.row.score! || byIndex(a, b)
+const byLot = (a: SampledRow, b: SampledRow): number => a.lot - b.lot
 
 /** The 300 worst, 300 from the middle and the 300 best; without scores, 900 at random. It never holds more than 1,800. */
 export class PredictionSample {
   private readonly worst = new Least(BAND, byScore)
-  private readonly best = new Least<Drawn>(BAND, (a, b) => byScore(b, a))
+  private readonly best = new Least<SampledRow>(BAND, (a, b) => byScore(b, a))
   private readonly middle = new Least(BAND, byLot)
   private readonly unscored = new Least(MOST, byLot)
   private readonly random = seededRandom(0)
