@@ -37,7 +37,7 @@ export interface SuiteCheck<Tuning> {
   title: string
   /** What the preset's arguments lack for this check. It is then left out, unless the user asked for it. */
   lacks?: string | false
-  /** `apart`: it is timed, so it runs alone. `pass`: the first of these runs with the rest, and the others reuse its pass. */
+  /** `apart`: it times a source, so it reads that alone. `pass`: the first of these runs with the rest, and the others reuse its pass. */
   runs?: 'apart' | 'pass'
   /** It throws `NotApplicable` if the data leaves nothing to check. */
   calls(options: Tuning & CommonOptions, context: RunContext): Calls | Promise<Calls>

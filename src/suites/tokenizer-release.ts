@@ -86,7 +86,6 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
       },
       ranking: {
         title: 'no rival is better',
-        runs: 'apart',
         lacks: against === undefined && 'the option against',
         calls: async (tuning) =>
           invoke(toRankFirst, await tokenizer(), { against: against!, on: on!, executor, ...tuning }),

@@ -4,7 +4,7 @@ import { collect, fileWith, jsonLines, lastReport } from '../support/index.ts'
 
 /** A token for each character, so a "z" is the one id above 120. */
 const tokenizer = await loadTokenizer(
-  { encode: (text) => [...text].map((each) => each.codePointAt(0)), decode: (ids) => String.fromCodePoint(...ids) },
+  { encode: (text) => Array.from(text, (each) => each.codePointAt(0)), decode: (ids) => String.fromCodePoint(...ids) },
   { eos: 1 },
 )
 const TEXTS = ['aaaa', 'bb', 'cccccccccz', 'd', 'ez', 'ffffffff']

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto'
 import type { HubRevision, RunContext } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { InputError, isInputError, UsageError } from '../../core/errors.js'
-import { readForCheck } from '../../core/feed.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
 import { onBoundary } from '../../core/quote.js'
 import { loadRequested, type NamedCorpus } from '../../tokenizers/arguments.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
@@ -21,6 +22,8 @@ export interface MeasuredCorpus extends NamedCorpus {
   hubSources: Map<string, HubRevision>
   /** A text for the HTML report to show split. Empty without one, and under `redact`. */
   excerpt: string
+  /** Its first documents, which each tokenizer repeats. */
+  start: Feed<string>
 }
 
 export interface Measurement {
@@ -82,9 +85,13 @@ async function identify(corpus: NamedCorpus, context: RunContext): Promise<Measu
   context.progress.stage = `reading ${corpus.name}`
   const hubSources = new Map<string, HubRevision>()
   const hash = createHash('sha256')
+  const first: Entry<string>[] = []
   let [documents, bytes, excerpt] = [0, 0, '']
   for await (const chunk of readForCheck(corpus.text, 'document', { ...context, hubSources })) {
-    for (const { value } of chunk) {
+    for (const entry of chunk) {
+      const { value } = entry
+      // With room for the group of documents that crosses the limit.
+      if (bytes < 2 * FIRST_PART) first.push(entry)
       const length = Buffer.byteLength(value)
       hash.update(`${length}\n${value}`)
       if (context.views && !context.redact) excerpt = betterExcerpt(excerpt, value)
@@ -92,7 +99,13 @@ async function identify(corpus: NamedCorpus, context: RunContext): Promise<Measu
       bytes += length
     }
   }
-  return { ...corpus, documents, bytes, sha256: hash.digest('hex'), hubSources, excerpt }
+  const start = {
+    ...corpus.text,
+    async *read() {
+      yield first
+    },
+  }
+  return { ...corpus, start, documents, bytes, sha256: hash.digest('hex'), hubSources, excerpt }
 }
 
 async function measure(
@@ -103,7 +116,7 @@ async function measure(
   context: RunContext,
 ): Promise<System> {
   const measurements: Measurement[] = []
-  for (const { name: corpus, text, documents, bytes } of corpora) {
+  for (const { name: corpus, text, start, documents, bytes } of corpora) {
     context.progress.stage = `${name} on ${corpus}`
     const statistics = await statisticsWithTokens({ tokenizer, text, executor: gate.executor }, context, true)
     if (statistics.documents !== documents || statistics.bytes !== bytes) {
@@ -111,7 +124,7 @@ async function measure(
         `The corpus ${corpus} gave other text when it was read again, so tokenizers cannot be compared on it.`,
       )
     }
-    const repeats = await encodeRepeatedly(tokenizer, text, { repeats: gate.repeats, byteLimit: FIRST_PART }, context)
+    const repeats = await encodeRepeatedly(tokenizer, start, { repeats: gate.repeats, byteLimit: FIRST_PART }, context)
     measurements.push({
       statistics,
       repeats,

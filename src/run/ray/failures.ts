@@ -4,7 +4,7 @@ import type { Interpreter } from '../../io/python/interpreter.js'
 import { lastLines } from '../../io/python/process.js'
 import type { Failure } from './protocol.js'
 
-export interface Scene {
+export interface Whereabouts {
   address: string
   interpreter: Interpreter
   /** The file whose result was due. */
@@ -13,7 +13,7 @@ export interface Scene {
 
 export function failed(
   { failure, detail, place }: { failure: Failure; detail: string; place?: string },
-  { address, interpreter, file }: Scene,
+  { address, interpreter, file }: Whereabouts,
 ): InputError {
   const evidence = lastLines(detail)
   switch (failure) {
@@ -57,7 +57,7 @@ export function failed(
   }
 }
 
-export function driverEnded(how: string, output: string, { address, interpreter, file }: Scene): InputError {
+export function driverEnded(how: string, output: string, { address, interpreter, file }: Whereabouts): InputError {
   return new InputError(`Python ended (${how}) while it waited for the result of ${file} from Ray at ${address}.`, {
     evidence: lastLines(output),
     fix: `It ran under ${interpreter.description}. Check with ray status that the cluster is still up.`,

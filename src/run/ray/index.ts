@@ -10,7 +10,7 @@ import { VERSION } from '../../core/version.js'
 import { toPath, unreadable } from '../../io/paths.js'
 import { findInterpreter } from '../../io/python/interpreter.js'
 import { PythonProcess } from '../../io/python/process.js'
-import { driverEnded, failed, type Scene } from './failures.js'
+import { driverEnded, failed, type Whereabouts } from './failures.js'
 import { unpackError, type Answer, type Order, type Reply } from './protocol.js'
 
 export interface RayOptions {
@@ -54,13 +54,13 @@ async function* run(
   signal?.addEventListener('abort', kill)
   const nodes = new Set<string>()
   let done = 0
-  const scene = (): Scene => ({ address, interpreter, file: tasks[done]!.name })
+  const whereabouts = (): Whereabouts => ({ address, interpreter, file: tasks[done]!.name })
   try {
     for await (const line of createInterface({ input: Readable.from(driver.stdout) }).on('error', () => {})) {
       signal?.throwIfAborted()
       if (!line.startsWith(MARK)) continue
       const reply = JSON.parse(line.slice(MARK.length)) as Reply
-      if ('failure' in reply) throw failed(reply, scene())
+      if ('failure' in reply) throw failed(reply, whereabouts())
       const answer = JSON.parse(reply.answer) as Answer
       if ('error' in answer) throw unpackError(answer.error)
       nodes.add(reply.node)
@@ -70,7 +70,7 @@ async function* run(
       return
     }
     signal?.throwIfAborted()
-    throw driverEnded(await driver.ended, driver.output, scene())
+    throw driverEnded(await driver.ended, driver.output, whereabouts())
   } finally {
     if (done < tasks.length) kill()
     await driver.stop()
