@@ -34,34 +34,41 @@ export function declareSuite<Options extends SuiteOptions<object>>(
     const untouched = new Set(suite.checks)
     const started = new Map<ChosenCheck, Started>()
     let run = new Together()
-    let running = Promise.resolve()
+    let running: Promise<unknown> = Promise.resolve()
 
     /** The first test starts the checks of all that will run with it. A check that is tried again runs alone. */
-    function start(check: ChosenCheck, tests: readonly { mode: string; timeout?: number }[]): Started {
+    function start(check: ChosenCheck, tests: readonly { mode: string; timeout?: number }[]): void {
       const testOf = (each: ChosenCheck): (typeof tests)[number] => tests[suite.checks.indexOf(each)]!
-      untouched.delete(check)
+      const host = { ...hostContext(), isRetry: !untouched.delete(check) }
       const others = [...untouched].filter((each) => ['run', 'queued'].includes(testOf(each).mode))
+      const companions = companionsOf(check, others)
+      // In the suite's order, in which a check can reuse the pass of an earlier one.
+      const checks = suite.checks.filter((each) => companions.includes(each))
       const own = (run = new Together())
-      for (const each of companionsOf(check, others)) {
+      for (const each of checks) {
         untouched.delete(each)
-        started.set(each, startCheck(own, suite, each, { ...hostContext(), limitMs: testOf(each).timeout ?? 0 }))
+        started.set(each, startCheck(own, suite, each, { ...host, limitMs: testOf(each).timeout ?? 0 }))
       }
-      running = running.then(() => own.run())
-      return started.get(check)!
+      running = running.then(() => Promise.all([own.run(), showProgressOf(checks)]))
+    }
+
+    async function showProgressOf(checks: ChosenCheck[]): Promise<void> {
+      for (const check of checks) {
+        const { progress, outcomes } = started.get(check)!
+        const hide = settings && showProgress(`"${check.title}"`, progress, settings)
+        await Promise.allSettled(await outcomes.catch(() => []))
+        hide?.()
+      }
     }
 
     // The wait is in a hook without a limit, because a test's own would count the time of the other checks too.
+    // It lasts until all have ended, so that no check runs while the user's afterEach or another test does.
     beforeEach(async ({ task, signal }) => {
       const tests = task.suite!.tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))
       const check = suite.checks[tests.indexOf(task)]!
-      const { progress, outcomes } = started.get(check) ?? start(check, tests)
-      const hideProgress = settings && showProgress(`"${task.name}"`, progress, settings)
+      if (!started.has(check)) start(check, tests)
       signal.addEventListener('abort', () => run.stop(signal.reason))
-      await outcomes.then(
-        (all) => Promise.allSettled(all),
-        () => {},
-      )
-      hideProgress?.()
+      await running
     }, 0)
 
     afterAll(() => run.stop(new Error('The tests of this suite have ended.')))

@@ -62,12 +62,16 @@ export interface RunContext {
   readonly typedLists?: boolean
   /** The column that the check groups by. It is needed of the rows behind documents too. */
   readonly groupBy?: string
+  /** In its place, in a reading for several checks: those of all of them. */
+  readonly allGroupBy?: readonly string[]
   /** Names of fields are to be left out too, because they may be data: keys of a map, or a first row taken for a header. */
   readonly redact?: boolean
   /** Where a check puts its views. Undefined unless an HTML report is being written, so that they cost nothing then. */
   readonly views?: View[]
   /** Where checks run together: reads a feed in step with the others that want it. */
   readonly readShared?: <T>(feed: SharedFeed<T>, context: RunContext) => Chunks<T>
+  /** A test is being run again, so nothing that was measured before may be reused. */
+  readonly isRetry?: boolean
   /** Inside a test: where a snapshot lies, and whether Vitest would write it now. */
   readonly snapshotAt?: (file: string | URL) => SnapshotTarget
 }
@@ -85,7 +89,11 @@ export function createContext(signal?: AbortSignal): RunContext {
 
 /** For a reading that needs only these columns, and that of `groupBy`. Undefined is all. */
 export function withColumns(context: RunContext, columns: readonly string[] | undefined): RunContext {
-  return { ...context, columns: columns && [...columns, ...(context.groupBy === undefined ? [] : [context.groupBy])] }
+  return { ...context, columns: columns && [...columns, ...groupColumns(context)] }
+}
+
+export function groupColumns({ groupBy, allGroupBy }: RunContext): readonly string[] {
+  return allGroupBy ?? (groupBy === undefined ? [] : [groupBy])
 }
 
 /** Call when all reading is done, and before any verdict. */

@@ -89,7 +89,10 @@ export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number,
     for (const entry of chunk) {
       const slot = index < count ? index : Math.floor(random() * (index + 1))
       if (slot < count)
-        kept[slot] = { index, entry: entry.location.file ? entry : { ...entry, value: copyData(entry.value) } }
+        kept[slot] = {
+          index,
+          entry: entry.location.file ? entry : { ...entry, value: copyData(entry.value, copyTensor) },
+        }
       index++
     }
   }
@@ -116,4 +119,9 @@ export function nothingToCheck({ description }: Feed<unknown>, unit: string, { f
   return new InputError(`There is nothing to check: not one ${unit} came from ${description}.${reasons.join('')}`, {
     fix: 'Check the source, and any filter on it.',
   })
+}
+
+/** A loader may fill the same tensor again. */
+function copyTensor(value: Record<string, unknown>): unknown {
+  return 'dims' in value && 'data' in value ? copyData({ data: value.data, dims: value.dims, type: value.type }) : value
 }

@@ -17,16 +17,15 @@ export function isIterable(value: unknown): value is Iterable<unknown> | AsyncIt
   return hasMethod(value, Symbol.iterator) || hasMethod(value, Symbol.asyncIterator)
 }
 
-/** A deep copy of arrays, typed arrays, maps, plain objects and tensors. Anything else stays itself. */
-export function copyData<T>(value: T): T {
-  if (Array.isArray(value)) return value.map(copyData) as T
+/** A deep copy of arrays, typed arrays, maps and plain objects. An instance of another class may have private state, so it is left to `other`. */
+export function copyData<T>(value: T, other = (instance: Record<string, unknown>): unknown => instance): T {
+  if (Array.isArray(value)) return value.map((item: unknown) => copyData(item, other)) as T
   if (ArrayBuffer.isView(value)) return 'length' in value ? (Uint8Array.prototype.slice.call(value) as T) : value
   if (!isRecord(value)) return value
-  if (value instanceof Map) return new Map(copyData([...value])) as T
+  if (value instanceof Map) return new Map(copyData([...value], other)) as T
   const prototype: unknown = Object.getPrototypeOf(value)
-  if (!prototype || !Object.getPrototypeOf(prototype)) return Object.fromEntries(copyData(Object.entries(value))) as T
-  const isTensor = 'dims' in value && 'data' in value
-  return isTensor ? ({ data: copyData(value.data), dims: copyData(value.dims), type: value.type } as T) : value
+  const isPlain = !prototype || !Object.getPrototypeOf(prototype)
+  return (isPlain ? Object.fromEntries(copyData(Object.entries(value), other)) : other(value)) as T
 }
 
 /** About how many bytes a value takes. */

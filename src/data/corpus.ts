@@ -1,4 +1,4 @@
-import type { RunContext } from '../core/context.js'
+import { groupColumns, type RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, locateThrow } from '../core/errors.js'
 import { transform, type Feed } from '../core/feed.js'
@@ -69,7 +69,9 @@ export async function* readDocuments(
       },
     )
   }
-  const needed = [text, ...Object.values(counts ?? {}), context.groupBy].filter((name) => typeof name === 'string')
+  const needed = [text, ...Object.values(counts ?? {}), ...groupColumns(context)].filter(
+    (name) => typeof name === 'string',
+  )
   yield* transform(feed.read({ ...context, columns: typeof text === 'string' ? needed : undefined }), (entry) => {
     // A plain string is a document already, whatever the other files of the source call their column.
     if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return limited(entry as Entry<string>)

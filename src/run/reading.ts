@@ -1,6 +1,10 @@
-import { finishReading, type RunContext, type SharedFeed } from '../core/context.js'
+import { setTimeout } from 'node:timers'
+import { finishReading, groupColumns, type RunContext, type SharedFeed } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { Party, type Turns } from './turns.js'
+
+/** How long a source that nobody reads any more may take to close. No check's limit covers that time. */
+const CLOSING_MS = 2000
 
 type Message = { chunk: Entry<unknown>[] } | { error: unknown } | 'end'
 
@@ -70,7 +74,7 @@ export class SharedReading {
     const context = (this.context = {
       ...base,
       redact: wishes.some(({ redact }) => redact),
-      groupBy: wishes.find(({ groupBy }) => groupBy !== undefined)?.groupBy,
+      allGroupBy: wishes.flatMap(groupColumns),
       columns: wishes.every(({ columns }) => columns) ? wishes.flatMap(({ columns }) => columns!) : undefined,
     })
     const send = async (message: Message): Promise<void> => {
@@ -83,7 +87,9 @@ export class SharedReading {
     try {
       for await (const chunk of this.source.read(context)) {
         await send({ chunk })
-        if (this.readers.size === 0) return
+        if (this.readers.size > 0) continue
+        setTimeout(() => this.party.pause(), CLOSING_MS).unref()
+        return
       }
       await finishReading(context)
       await send('end')

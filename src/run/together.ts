@@ -41,13 +41,18 @@ export class Together {
   add<T>(name: string, limitMs: number, progress: Progress, work: (context: RunContext) => Promise<T>): Promise<T> {
     const party = new Party()
     const { signal } = party.stop
-    this.limits.set(party, () => {
+    const enforceLimit = (): void => {
       if (limitMs > 0 && this.turns.spentBy(party) > limitMs)
         this.turns.stop(party, new TimedOut(name, progress, limitMs))
-    })
+    }
+    this.limits.set(party, enforceLimit)
     const result = new Promise<T>((resolve, reject) => {
       signal.addEventListener('abort', () => reject(signal.reason))
-      this.queued.push(() => this.begin(party, (context) => work({ ...context, progress }).then(resolve, reject)))
+      const workWithin = (context: RunContext): Promise<void> =>
+        work({ ...context, progress })
+          .finally(enforceLimit)
+          .then(resolve, reject)
+      this.queued.push(() => this.begin(party, workWithin))
     })
     // It may be awaited much later, or never.
     result.catch(() => {})

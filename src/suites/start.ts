@@ -21,7 +21,7 @@ export function startCheck(
   run: Together,
   { ownCodes }: Suite,
   check: ChosenCheck,
-  { limitMs, ...host }: Pick<RunContext, 'redact' | 'views'> & { limitMs: number },
+  { limitMs, ...host }: Pick<RunContext, 'redact' | 'views' | 'isRetry'> & { limitMs: number },
 ): Started {
   const { progress } = createContext()
   const outcomes = run.add('The check', limitMs, progress, async (planning) =>

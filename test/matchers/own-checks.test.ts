@@ -104,6 +104,14 @@ test('a code of its own may be spelled as a built-in one', async ({ task }) => {
 
 test.each([
   ['an unknown code', () => ruleOf((_, flag) => flag('drafts')), 'flagged "drafts", but its faults are "draft"'],
+  [
+    'a generator',
+    () =>
+      ruleOf(function* (_, flag) {
+        yield flag('draft')
+      }),
+    'visit is a generator',
+  ],
   ['a visit that throws', () => ruleOf((row) => row.body.length), '<tmp>/rows.jsonl:1: The check "no drafts" threw.'],
   ['a visit that returns its verdict', () => ruleOf(() => 'draft'), 'returned the code "draft"'],
   ['a plain object', () => ({ name: 'a', faults: {}, visit() {} }), 'must be what defineCheck() returns'],
@@ -119,6 +127,31 @@ test('visit gets a whole copy, so it cannot change the rows', async () => {
   const seen = []
   await expect(given).toPassCheck(ruleOf((row) => seen.push(structuredClone(row)) && row.data.pop()))
   expect([seen, given]).toEqual([[{ data: [1], dims: [1], label: 'a' }], seen])
+})
+
+test.each([
+  ['a row', (row) => row],
+  ['a list', (row) => [row.text]],
+  ['a text', (row) => row.text],
+])('%s that is flagged in place of a code is not shown under redact', async (_, pick) => {
+  const check = ruleOf((row, flag) => flag(pick(row)))
+  const message = await failure(expect([{ text: 'SECRET' }]).toPassCheck(check, { redact: true }))
+  expect(message).toContain('but its faults are')
+  expect(message).not.toContain('SECRET')
+})
+
+test('an instance of a class keeps its methods', async () => {
+  class Tensor {
+    #ids = [1, 2]
+    data = this.#ids
+    dims = [2]
+    tolist() {
+      return this.#ids
+    }
+  }
+  const seen = []
+  await expect([{ ids: new Tensor() }]).toPassCheck(ruleOf(({ ids }) => seen.push(ids.tolist())))
+  expect(seen).toEqual([[1, 2]])
 })
 
 test('no data is no verdict', async () => {

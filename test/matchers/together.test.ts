@@ -13,18 +13,33 @@ describe('the checks of a preset', async () => {
 
   test('start their source once, and again only for a retry', () => {
     const { taken: _taken, ...starts } = counts
-    expect(starts).toEqual({ chat: 1, pairs: 1, corpus: 1, loader: 1, stuck: 1, slow: 1, throwing: 1, flaky: 2 })
+    expect(starts).toEqual({
+      chat: 1,
+      pairs: 1,
+      corpus: 1,
+      loader: 1,
+      stuck: 1,
+      slow: 1,
+      throwing: 1,
+      flaky: 2,
+      mended: 2,
+    })
   })
 
   test('fail for their own reasons alone: not for the time, the error or the changes of another', () => {
-    expect(failed).toEqual([
+    expect(failed.filter((name) => !name.startsWith('unclosed'))).toEqual([
       'stuck > also: never ends',
       'broken > duplicates: no example repeats',
       'broken > also: reads too',
       'throwing > also: throws',
+      'blocking > also: never yields',
     ])
     expect(output).toMatch(/Test timed out in 1500ms[^]*toPassCheck was stopped after 1 row/)
     expect(unhandled).toEqual([])
+  })
+
+  test('end, though their source never closes', () => {
+    expect(failed).toContain('unclosed > shape: batches are rectangular, with integer ids')
   })
 
   test('show an error by its message alone', () => {
@@ -41,4 +56,10 @@ test('with -t, only the chosen checks run', async () => {
     '--sequence.seed=1',
   )
   expect({ counts, ran, failed }).toEqual({ counts: { chat: 1 }, ran: 2, failed: [] })
+})
+
+test('a ranking that is shuffled before the round trip does not wait for it', async () => {
+  const { ran, failed, output } = await runTogether('-t', 'release r', '--sequence.shuffle.tests', '--sequence.seed=3')
+  expect({ ran, failed }).toEqual({ ran: 2, failed: [] })
+  expect(output).toContain('ranking')
 })

@@ -35,6 +35,22 @@ const FOLDER = folderWith({
       messages: [said('user', 'Hi'), said('assistant', line % 8 === 0 ? 'SECRET '.repeat(60) : 'Ho')],
     })),
   ),
+  'chain.jsonl': jsonLines([
+    { id: 1, parent_id: null, prompt: 'SECRET\0', answer: 'Ho' },
+    { id: 2, parent_id: 1, prompt: 'One', answer: 'Two' },
+    { id: 3, parent_id: 1, prompt: 'Three', answer: 'Four' },
+  ]),
+  'pairs.jsonl': jsonLines(
+    [
+      ['Hi', 'No'],
+      ['Hey', 'Yes'],
+      ['', 'No'],
+    ].map(([prompt, rejected]) => ({
+      prompt: [said('user', prompt)],
+      chosen: [said('assistant', 'Yes')],
+      rejected: [said('assistant', rejected)],
+    })),
+  ),
   ...megatron(
     'ids',
     upTo(40).map((document) => (document % 4 === 0 ? [5, 6] : [5, 6, 1])),
@@ -64,6 +80,9 @@ test('each planted fault is listed once, and nothing else', () => {
     'cased.txt toRoundTrip round-trip error': every(3, 0),
     'chats.jsonl toSurviveTruncation truncated-ending error': every(8, 0, 40),
     'chats.jsonl toHaveSoundLossMask no-trained-tokens error': every(4, 2, 40),
+    'chain.jsonl toHaveCleanText nul-character error': [1],
+    'pairs.jsonl toBeValidPreferencePairs identical-pair error': [2],
+    'pairs.jsonl toBeWellFormedConversations empty-message error': [3],
     'ids.bin toHaveSoundShards document-end-missing error': every(4, 3, 40),
   })
 })

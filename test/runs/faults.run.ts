@@ -1,7 +1,7 @@
 // Run by report/faults.test.ts, which knows where each fault was planted.
 import { expect, test } from 'vitest'
 import * as llm from 'vitest-llm-data'
-import { describeDataset } from 'vitest-llm-data/presets'
+import { describeChatData, describeDataset, describePreferenceData } from 'vitest-llm-data/presets'
 import { z } from 'zod'
 import { SAMPLE } from '../support/index.ts'
 
@@ -22,6 +22,10 @@ describeDataset({
   also: [noDrafts],
   allow: ['mixed-column-types'],
 })
+
+const data = llm.conversations(at('chain.jsonl'))
+describeChatData({ data, tokenizer, checks: { template: false, lossMask: false, truncation: false } })
+describePreferenceData({ data: llm.preferencePairs(at('pairs.jsonl')), tokenizer, checks: { template: false } })
 
 test('absent', () => expect(llm.dataset(at('absent.jsonl'))).toHaveCleanText())
 test('skipped', () => expect(llm.conversations(at('skipped.jsonl'))).toBeWellFormedConversations())

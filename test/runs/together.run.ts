@@ -1,6 +1,6 @@
 // Run by matchers/together.test.ts. It says on stderr how often each source was started, and what was visited.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { afterAll, describe } from 'vitest'
+import { afterAll, afterEach, describe } from 'vitest'
 import * as llm from 'vitest-llm-data'
 import * as presets from 'vitest-llm-data/presets'
 import { collect, SAMPLE } from '../support/index.ts'
@@ -77,7 +77,58 @@ presets.describeDataset({
   warn: ['odd'],
   also: [ruleOf('throws', (row) => row.no.such), ruleOf('warns', (_, flag) => flag('odd'))],
 })
+presets.describeDataset({
+  name: 'blocking',
+  data: texts.slice(0, 1),
+  timeout: 1500,
+  checks: { text: false, duplicates: false },
+  also: [ruleOf('never yields', () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1600))],
+})
+presets.describePretraining({
+  name: 'unclosed',
+  tokenizer,
+  batches: 2,
+  checks: { throughput: false, repeats: false, eos: false },
+  loader: async function* () {
+    try {
+      for (;;) yield { nope: 'x' }
+    } finally {
+      await new Promise(() => {})
+    }
+  },
+})
+describe('hooks', () => {
+  let isOpen = true
+  afterEach(() => (isOpen = false))
+  presets.describeDataset({
+    name: 'closing',
+    data: texts,
+    heldOut: async function* () {
+      await sleep(100)
+      if (isOpen) yield 'A sentence that no row of the data holds.'
+    },
+  })
+})
+presets.describeTokenizerRelease({
+  name: 'release',
+  tokenizer,
+  against: { same: tokenizer },
+  on: llm.corpus(texts),
+  timeout: 20_000,
+  checks: { vocabulary: false, template: false },
+})
 describe('retried', { retry: 1 }, () => {
+  presets.describePretraining({
+    name: 'mended',
+    tokenizer: {
+      encode: (text) => [...text].map((each) => each.codePointAt(0) % 128),
+      decode: (ids) => String.fromCodePoint(...ids),
+    },
+    corpus: llm.corpus(function* () {
+      yield count('mended') === 1 ? 'Café' : 'Cafe'
+    }),
+    checks: { unknownTokens: false, determinism: false },
+  })
   presets.describeDataset({
     name: 'flaky',
     data: rows('flaky'),

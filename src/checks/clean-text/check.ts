@@ -4,8 +4,10 @@ import { figure, plural } from '../../core/numbers.js'
 import { either, is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
 import { formatPath } from '../../core/schema.js'
+import type { Describe } from '../../core/tally.js'
 import { characterAt } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
+import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { showsNothing } from '../../data/messages.js'
 import { rowsOf } from '../../data/rows.js'
@@ -40,6 +42,7 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
     const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
     const sought = [...CHARACTER_FAULTS, ...controls]
     const named = [...(by ?? []), ...(options.required ?? [])]
+    const isFirstReport = firstReports()
     return createFold({
       feed,
       columns: by && named,
@@ -62,18 +65,19 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
         // A reader of conversations has made text of a number, which the trainer will not.
         state.types.add({ value: row && !by && isRecord(value) ? { ...usualCells(row), ...value } : looked, location })
         let [blank, filled] = [false, false]
-        eachString(looked, [], (text, path) => {
+        eachString(looked, [], (text, path, message) => {
           state.strings++
           if (showsNothing(text)) blank = true
           else filled = true
           for (const fault of sought) {
             const found = fault.find(text)
-            if (!found) continue
-            marks.flag(fault, () => ({
+            if (!found || !isFirstReport(message, fault)) continue
+            const describe: Describe = () => ({
               character: characterAt(text, found.index),
               note: path.length > 0 ? `in ${formatPath(path, { redact })}` : undefined,
               evidence: { text: quote(text, { around: found.index }), ...found.evidence },
-            }))
+            })
+            marks.flag(fault, describe, message && originOf(message)!.location)
           }
         })
         state.empty.add(entry, looked, blank && !filled, marks)
@@ -104,12 +108,19 @@ function pick(row: Row, names: string[]): Row {
   return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
 }
 
-function eachString(value: unknown, path: PropertyKey[], visit: (text: string, path: PropertyKey[]) => void): void {
-  if (typeof value === 'string') return visit(value, path)
+/** `message` is the one that holds the text, if it is stored elsewhere than its conversation. */
+function eachString(
+  value: unknown,
+  path: PropertyKey[],
+  visit: (text: string, path: PropertyKey[], message: object | undefined) => void,
+  message?: object,
+): void {
+  if (typeof value === 'string') return visit(value, path, message)
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return
+  const holder = originOf(value) ? value : message
   for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     path.push(key)
-    eachString(item, path, visit)
+    eachString(item, path, visit, holder)
     path.pop()
   }
 }

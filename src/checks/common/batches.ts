@@ -5,15 +5,20 @@ import type { Feed } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
 import { addUp, createFold, type Conclusion, type Fold, type Marks, type Plan, type Read } from '../check.js'
 
-export interface BatchesRead extends Read {
+export interface BatchesRead extends Pick<Read, 'faults'> {
   batches: number
   rows: number
   /** In words. */
   read: string
 }
 
+export interface BatchMarks {
+  /** The place is that of a row, `locate(batch, row)`, or else the batch's own `location`. */
+  flag(...given: Required<Parameters<Marks['flag']>>): void
+}
+
 interface BatchFold<State> extends Omit<Fold<unknown, State>, 'add' | 'finish'> {
-  add(state: State, batch: Batch, marks: Marks): void | Promise<void>
+  add(state: State, batch: Batch, marks: BatchMarks): void | Promise<void>
   finish(state: State, read: BatchesRead): Conclusion
 }
 

@@ -5,7 +5,7 @@ import { quote } from '../../core/quote.js'
 import { characterAt } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { conversationsOf } from '../../data/conversations/index.js'
-import { originOf } from '../../data/conversations/origin.js'
+import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { REASONING_FIELDS, textOf, type Message } from '../../data/messages.js'
 import { rowsOf } from '../../data/rows.js'
@@ -32,8 +32,7 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
     const tokenizer = optionalTokenizer(name, options)
     const feed = conversationsOf(rowsOf(name, subject))
     const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
-    // The branches of a chain or a tree share their first messages, and one fault is not many.
-    const reported = new WeakMap<Message, RowFault[]>()
+    const isFirstReport = firstReports()
     return createFold({
       feed,
       noun: 'conversation',
@@ -57,8 +56,7 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
         for (const { fault, message: turn, note, character, evidence } of found) {
           const message = messages[turn ?? -1]
           const origin = message && originOf(message)
-          if (counted.has(fault) || (origin && reported.get(message)?.includes(fault))) continue
-          if (origin) reported.set(message, [...(reported.get(message) ?? []), fault])
+          if (counted.has(fault) || !isFirstReport(message, fault)) continue
           counted.add(fault)
           const path = origin?.path ?? `messages[${turn}]`
           const said = !message ? note : note === undefined ? `in ${path}` : `${path} ${note}`

@@ -7,7 +7,7 @@ import { checkOptions, is, oneOf, wholeFrom } from '../../core/options.js'
 import { quote, quoteSome } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import type { Describe } from '../../core/tally.js'
-import { copyData } from '../../core/values.js'
+import { copyData, kindOf } from '../../core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
 import { addUp, createFold, type Check } from '../check.js'
@@ -48,10 +48,10 @@ export const toPassCheck: Check<[check: OwnCheck<unknown>], GroupOptions> = {
         let isOver = false
         function flag(code: string, detail?: FlagDetail | (() => FlagDetail)): void {
           const fault = faults.get(code)
-          if (!fault)
-            throw new UsageError(
-              `${who} flagged ${showValue(code)}, but its faults are ${quoteSome([...faults.keys()])}.`,
-            )
+          if (!fault) {
+            const given = typeof code === 'string' ? quote(code) : kindOf(code)
+            throw new UsageError(`${who} flagged ${given}, but its faults are ${quoteSome([...faults.keys()])}.`)
+          }
           if (isOver)
             throw new UsageError(`${who} flagged an item after visit had returned. Await all that leads to flag.`)
           marks.flag(fault, () => describe(typeof detail === 'function' ? detail() : detail, value))

@@ -1,3 +1,4 @@
+import { isGeneratorFunction } from 'node:util/types'
 import type { Codes, FindingCode, Severity } from '../../core/codes.js'
 import { UsageError } from '../../core/errors.js'
 import { checkOptions, is, oneOf, required, rule, type Rules } from '../../core/options.js'
@@ -67,6 +68,8 @@ export function defineCheck<Item = any, Code extends string = string>(
     faults: required(is.object),
     visit: required(is.function),
   })
+  if (isGeneratorFunction(definition.visit))
+    throw new UsageError('defineCheck: visit is a generator, whose body would never run. Remove the *, and call flag.')
   const faults = Object.entries<OwnFault>(definition.faults)
   if (faults.length === 0)
     throw new UsageError("defineCheck: faults must name a code, as in { 'no-source': { cause: '…', fix: '…' } }.")

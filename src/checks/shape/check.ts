@@ -84,7 +84,7 @@ export const toHaveBatchShape: Check<[], BatchShape> = {
           else misshapen(wrong)
         }
         const note = dtypeFault(batch, dtype) ?? (batch.decoder && dtypeFault(batch.decoder, undefined))
-        if (note) flag(otherDtype, () => ({ note }))
+        if (note) flag(otherDtype, () => ({ note }), location)
       },
       finish: ({ kinds }, { batches, rows }) => ({
         checked: batches,

@@ -19,3 +19,15 @@ export function withOrigin(message: Message, origin: Origin): Message {
 export function originOf(message: object): Origin | undefined {
   return (message as { [ORIGIN]?: Origin })[ORIGIN]
 }
+
+/** The branches of a chain or a tree share their first messages. This tells whether a fault of one is new. */
+export function firstReports(): (message: object | undefined, fault: object) => boolean {
+  const reported = new WeakMap<object, object[]>()
+  return (message, fault) => {
+    if (!message || !originOf(message)) return true
+    const earlier = reported.get(message) ?? []
+    if (earlier.includes(fault)) return false
+    reported.set(message, [...earlier, fault])
+    return true
+  }
+}

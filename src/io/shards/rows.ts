@@ -21,7 +21,7 @@ export async function* rowPieces(
 ): AsyncIterable<Piece> {
   const file = await describeFile(shard.path, shard.name)
   const read = (columns?: string[]) =>
-    readFile(file, { format }, { ...context, columns, groupBy: undefined, typedLists: columns !== undefined }, () => {})
+    readFile(file, { format }, { ...context, columns, allGroupBy: [], typedLists: columns !== undefined }, () => {})
   let column: string | undefined
   for await (const [first] of read()) {
     const row = asRow(first!).value

@@ -1,4 +1,4 @@
-import { letTimersRun, type RunContext } from '../../core/context.js'
+import { groupColumns, letTimersRun, type RunContext } from '../../core/context.js'
 import type { Chunks, Entry } from '../../core/entry.js'
 import { findColumn, type Row } from '../columns.js'
 import { locateDamage } from '../damage.js'
@@ -7,12 +7,10 @@ const CHUNK = 256
 const CHUNK_BYTES = 1024 * 1024
 
 /** Which columns to read: those that are needed, or all if one is missing, so that the error can list them. */
-export function neededColumns(names: string[], { columns, groupBy }: RunContext): (name: string) => boolean {
-  if (!columns) return () => true
+export function neededColumns(names: string[], context: RunContext): (name: string) => boolean {
+  if (!context.columns) return () => true
   const header = Object.fromEntries(names.map((name) => [name, null]))
-  const found = new Set(
-    [...columns, ...(groupBy === undefined ? [] : [groupBy])].map((name) => findColumn(header, name)),
-  )
+  const found = new Set([...context.columns, ...groupColumns(context)].map((name) => findColumn(header, name)))
   return (name) => found.has(undefined) || found.has(name)
 }
 

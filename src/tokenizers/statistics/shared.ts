@@ -9,6 +9,7 @@ interface Pass {
   fingerprint: string
   /** Undefined once the pass has failed or was aborted. */
   result: Promise<Statistics | undefined>
+  isDone: boolean
 }
 
 const passes = new WeakMap<LoadedTokenizer, WeakMap<object, Pass>>()
@@ -50,12 +51,15 @@ async function findOrRun(
     pass && pass !== tried;
     tried = pass, pass = byFeed.get(feed)
   ) {
-    const kept = pass.fingerprint === fingerprint ? await pass.result : undefined
+    // Where checks take turns, one that waited for another would keep the turn from it.
+    const canUse = pass.fingerprint === fingerprint && !context.isRetry && (pass.isDone || !context.readShared)
+    const kept = canUse ? await pass.result : undefined
     if (kept && (kept.hasEdits || !withEdits) && (context.groupBy ?? kept.groups?.column) === kept.groups?.column)
       return kept
   }
   context.signal?.throwIfAborted()
   const running = run()
-  byFeed.set(feed, { fingerprint, result: running.catch(() => undefined) })
-  return running
+  const own = { fingerprint, result: running.catch(() => undefined), isDone: false }
+  byFeed.set(feed, own)
+  return running.finally(() => (own.isDone = true))
 }
