@@ -7,6 +7,8 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
+    setupFiles: 'test/support/before-each-file.ts',
+    isolate: false,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: '100%',

@@ -3,9 +3,10 @@ import { describe, expect, test } from 'vitest'
 import { onnxModel, pythonLoader } from 'vitest-llm-data'
 import { describeBatchBenchmarks } from 'vitest-llm-data/presets'
 import { replay } from '../../dist/src/benchmarks/starvation.js'
+import { benchmarkSuite } from '../../dist/src/suites/batch-benchmarks.js'
 import { failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { DECODER, GREEDY, ONNX_ENV } from '../support/onnx.ts'
-import { checksOf } from '../support/run-vitest.ts'
+import { checksOf } from '../support/run-suite.ts'
 
 Object.assign(process.env, ONNX_ENV)
 
@@ -118,11 +119,18 @@ describe.skipIf(!has.onnx)('with a model', () => {
   })
 
   test.skipIf(!has.slow)('the preset runs each check', async () => {
-    expect(await checksOf('batch-benchmarks', ONNX_ENV)).toEqual([
-      'throughput passed',
-      'keepsUp failed too-slow',
-      'feedsStep passed',
-    ])
+    const suite = benchmarkSuite({
+      model: DECODER,
+      device: 'cpu',
+      batchSizes: [1, 2],
+      sequenceLengths: [8],
+      async *loader() {
+        for (let i = 0; i < 3; i++) yield sleep(100, { input_ids: [[1, 2, 3]] })
+      },
+      stepMs: 10_000,
+      checks: { throughput: { batches: 2 } },
+    })
+    expect(await checksOf(suite)).toEqual(['throughput passed', 'keepsUp failed too-slow', 'feedsStep passed'])
   })
 })
 

@@ -1,7 +1,19 @@
 import { expect, test } from 'vitest'
-import { checksOf } from '../support/run-vitest.ts'
+import { chatTemplate, conversations } from 'vitest-llm-data'
+import { chatSuite } from '../../dist/src/suites/chat.js'
+import { SAMPLE } from '../support/index.ts'
+import { checksOf } from '../support/run-suite.ts'
 
-const codes = (env) => checksOf('chat', env)
+const rows = conversations(`${SAMPLE}/chat/conversations.jsonl`)
+
+const codes = ({ data = rows, eos = '<|end|>', maxLength = 128 }) =>
+  checksOf(
+    chatSuite({
+      data,
+      tokenizer: { source: `${SAMPLE}/tokenizer`, addTokens: ['<|turn|>', '<|end|>'], eos },
+      format: chatTemplate({ template: `${SAMPLE}/chat/template.jinja`, maxLength }),
+    }),
+  )
 
 test('sound chat data passes each check, and each fault fails its own', async () => {
   expect(await codes({})).toEqual([
@@ -11,7 +23,8 @@ test('sound chat data passes each check, and each fault fails its own', async ()
     'lossMask passed',
     'truncation passed',
   ])
-  expect(await codes({ FAULTY: '1' })).toEqual([
+  const data = rows.map(({ messages }) => ({ messages: [messages[0]!, ...messages] }))
+  expect(await codes({ data, eos: '<|endoftext|>', maxLength: 8 })).toEqual([
     'conversations failed role-order',
     'text passed',
     'template failed wrong-stop-token',

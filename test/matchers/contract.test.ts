@@ -1,9 +1,22 @@
 import { expect, test } from 'vitest'
+import { corpus, dataset } from 'vitest-llm-data'
 import { describeDataset } from 'vitest-llm-data/presets'
+import { z } from 'zod'
+import { datasetSuite } from '../../dist/src/suites/dataset.js'
 import { fileWith, jsonLines, SAMPLE } from '../support/index.ts'
-import { checksOf, runVitest } from '../support/run-vitest.ts'
+import { checksOf } from '../support/run-suite.ts'
+import { runVitest } from '../support/run-vitest.ts'
 
-const codes = (DATA) => checksOf('dataset', { DATA })
+const codes = (path) =>
+  checksOf(
+    datasetSuite({
+      data: dataset(path),
+      schema: z.object({ text: z.string() }),
+      heldOut: { questions: dataset(`${SAMPLE}/questions.csv`), korean: corpus(`${SAMPLE}/ko.jsonl`) },
+      tokenizer: `${SAMPLE}/tokenizer`,
+      checks: { size: { rows: 30 } },
+    }),
+  )
 
 test('sound data passes each check, and each fault fails its own', async () => {
   expect(await codes(`${SAMPLE}/en.jsonl`)).toEqual([
@@ -29,7 +42,12 @@ test('sound data passes each check, and each fault fails its own', async () => {
 
 test("a failure points at the user's call of the preset, also a soft one", async () => {
   const DATA = fileWith('a.jsonl', jsonLines([{ body: 'what makes the holes in a slice of bread' }]))
-  const { tests } = await runVitest('dataset', { plugin: false, env: { DATA }, args: ['-t', 'schema|contamination'] })
+  const { status, tests } = await runVitest('dataset', {
+    plugin: false,
+    env: { DATA },
+    args: ['-t', 'schema|contamination'],
+  })
+  expect(status).toBe(1)
   expect(Object.values<{ places: string[] }>(tests).flatMap(({ places }) => places)).toEqual([
     'dataset.run.ts',
     'dataset.run.ts',

@@ -1,25 +1,27 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
+import { corpus } from 'vitest-llm-data'
 import { describePretraining } from 'vitest-llm-data/presets'
+import { pretrainingSuite } from '../../dist/src/suites/pretraining.js'
+import { editedTokenizer, SAMPLE } from '../support/index.ts'
+import { runSuite } from '../support/run-suite.ts'
 import { runVitest } from '../support/run-vitest.ts'
 
-async function runCase(name) {
-  const { status, tests, output } = await runVitest('pretraining', { plugin: false, env: { CASE: name } })
-  const reports = Object.entries(tests).map(
-    ([
-      title,
-      {
-        reports: [report],
-      },
-    ]: [string, never]) => [title.split(':')[0], report],
-  )
-  const codes = Object.fromEntries(reports.map(([key, { findings }]) => [key, findings.map(({ code }) => code)]))
-  return { status, output, codes, reports: Object.fromEntries(reports) }
+async function runWith(options) {
+  const checks = await runSuite(pretrainingSuite(options))
+  const byName = (pick) => Object.fromEntries(checks.map(({ name, reports }) => [name, pick(reports[0])]))
+  return {
+    states: new Set(checks.map(({ state }) => state)),
+    codes: byName(({ findings }) => findings.map(({ code }) => code)),
+    reports: byName((report) => report),
+  }
 }
 
 test('sound data passes every check, and the figures are printed', async () => {
-  const { status, codes, output } = await runCase('sound')
+  const { status, tests, output } = await runVitest('pretraining', { plugin: false })
   expect(status).toBe(0)
-  expect(Object.keys(codes).join(' ')).toBe(
+  const passed = Object.keys(tests).filter((title) => tests[title].reports[0].pass)
+  expect(passed.map((title) => title.split(':')[0]).join(' ')).toBe(
     'roundTrip unknownTokens charactersPerToken fertility determinism shape idRange shift lossMask repeats eos packing throughput',
   )
   expect(output).toMatch(
@@ -28,8 +30,16 @@ test('sound data passes every check, and the figures are printed', async () => {
 })
 
 test('each fault fails its own check, on an endless loader too', async () => {
-  const { status, codes, reports } = await runCase('faulty')
-  expect(status).toBe(1)
+  const { states, codes, reports } = await runWith({
+    tokenizer: `${SAMPLE}/uncased`,
+    corpus: corpus(`${SAMPLE}/*.jsonl`),
+    async *loader() {
+      for (;;) yield await sleep(5, { input_ids: [[7, 999, 0, 0], [7]], labels: [[999, 0, 0, 0], [7]] })
+    },
+    batches: 3,
+    checks: { determinism: false, eos: { eosId: 2 } },
+  })
+  expect(states).toEqual(new Set(['failed']))
   expect(codes).toEqual({
     roundTrip: ['round-trip'],
     unknownTokens: ['unknown-token'],
@@ -46,8 +56,14 @@ test('each fault fails its own check, on an endless loader too', async () => {
 })
 
 test('take counts documents that are not blank, and only warns about whitespace at the ends', async () => {
-  const { status, reports } = await runCase('whitespace')
-  expect(status).toBe(0)
+  const { states, reports } = await runWith({
+    tokenizer: editedTokenizer((file) => (file.pre_tokenizer.add_prefix_space = true)),
+    corpus: corpus(function* () {
+      for (;;) yield* [{ text: ' \n' }, { text: 'the ferry' }]
+    }),
+    take: 1000,
+  })
+  expect(states).toEqual(new Set(['passed']))
   expect(Object.keys(reports)).toEqual(['roundTrip', 'unknownTokens', 'determinism'])
   expect(reports.roundTrip).toMatchObject({
     checked: 1000,

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { loadTokenizer, questions } from 'vitest-llm-data'
+import { loadTokenizer, questions, retrievalQa } from 'vitest-llm-data'
+import { retrievalQaSuite } from '../../dist/src/suites/retrieval-qa.js'
 import { collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
-import { runVitest } from '../support/run-vitest.ts'
+import { runSuite } from '../support/run-suite.ts'
 
 test.for([
   ['The Eiffel Tower', 'near an eiffel  tower.', true],
@@ -70,14 +71,18 @@ result = dict(count=len(sizes), longest=sizes[0], over128=over, shareOver128=ove
 })
 
 test('in the preset, each fault fails its own check', async () => {
-  const { tests } = await runVitest('retrieval-qa', { plugin: false, env: { FORMAT: '{ "maxLength": 64 }' } })
-  const results = Object.entries<{ state: string; reports: { findings: { code: string; severity: string }[] }[] }>(
-    tests,
+  const checks = await runSuite(
+    retrievalQaSuite({
+      data: questions(`${SAMPLE}/qa/questions.jsonl`, { neighborSource: 'retrieved' }),
+      tokenizer: `${SAMPLE}/tokenizer`,
+      format: retrievalQa({ task: 'nq', maxLength: 64 }),
+      checks: { recall: { above: 0.9 } },
+    }),
   )
   expect(
-    results.map(([title, { state, reports }]) => {
+    checks.map(({ name, state, reports }) => {
       const errors = reports[0]!.findings.filter(({ severity }) => severity === 'error')
-      return [title.split(':')[0], state, ...errors.map(({ code }) => code).sort()].join(' ')
+      return [name, state, ...errors.map(({ code }) => code).sort()].join(' ')
     }),
   ).toEqual([
     'text passed',

@@ -59,12 +59,3 @@ export function withoutTimings(message) {
     )
     .replaceAll(/[\d,.]+( ms|\/s|% of the required)/g, '<n>$1')
 }
-
-/** For a run of a preset: each check's name, its state and its codes. */
-export async function checksOf(name, env) {
-  const { tests } = await runVitest(name, { plugin: false, env })
-  return Object.entries<{ state: string; reports: { findings: { code: string }[] }[] }>(tests).map(
-    ([title, { state, reports }]) =>
-      [title.split(':')[0], state, ...reports.flatMap(({ findings }) => findings.map(({ code }) => code))].join(' '),
-  )
-}

@@ -2,9 +2,11 @@
 import { spawn } from 'node:child_process'
 import { expect } from 'vitest'
 import { childEnv } from './index.ts'
+import { STARTING_ENV } from './starting-env.ts'
 
 /** Left alone, npm waits five minutes on a silent connection, and asks for an audit that no cache can answer. */
 const NPM_SETTINGS = {
+  NODE_EXTRA_CA_CERTS: STARTING_ENV.NODE_EXTRA_CA_CERTS,
   npm_config_audit: 'false',
   npm_config_update_notifier: 'false',
   npm_config_prefer_offline: 'true',
