@@ -4,6 +4,7 @@ import { loadTokenizer, shards } from 'vitest-llm-data'
 import {
   codesOf,
   collect,
+  errorCodesOf,
   failure,
   folderWith,
   has,
@@ -132,11 +133,13 @@ test('a Megatron index that leaves out each end token is blamed on the script, a
   ]
   const folder = folderWith({ ...megatron('a', documents), 'a.bin': bytesOf(documents.flatMap((ids) => [...ids, 1])) })
   await expect(shards(folder)).not.toHaveSoundShards(IDS)
+  expect(errorCodesOf(task)).toEqual(['shard-index-mismatch'])
   expect(lastReport(task).findings).toMatchObject([
     { cause: expect.stringContaining('--append-eod'), fix: expect.stringContaining('A new copy will not help') },
   ])
   replaceFile(`${folder}/a.bin`, readFileSync(`${folder}/a.bin`).subarray(2))
   await expect(shards(folder)).not.toHaveSoundShards(IDS)
+  expect(errorCodesOf(task)).toEqual(['shard-index-mismatch'])
   expect(lastReport(task).findings).toMatchObject([{ cause: expect.stringContaining('a copy was interrupted') }])
 })
 

@@ -5,16 +5,17 @@ import { batches, shards } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
 import {
   collect,
+  errorCodesOf,
   failure,
   folderWith,
   has,
   lastReport,
   PYTHON,
   python,
+  replaceFile,
   run,
   SHARED,
   tidy,
-  replaceFile,
 } from '../support/index.ts'
 import { idsIn } from '../support/shards.ts'
 
@@ -110,11 +111,12 @@ describe.skipIf(!has.slow)('written by the real libraries', () => {
 
   test.for(['stored.npz', 'deflated.npz', 'a.safetensors', 'a.parquet', 'a.jsonl', 'saved/train'])(
     'batches from %s',
-    async (name) => {
+    async (name, { task }) => {
       const read = batches(`${folder}/${name}`)
       await expect(read).toHaveShiftConsistency()
       await expect(read).toHaveTokenIdsInRange({ vocabularySize: 2000 })
       await expect(read).not.toHaveTokenIdsInRange({ vocabularySize: 1900 })
+      expect(errorCodesOf(task)).toEqual(['id-out-of-range'])
     },
   )
 

@@ -4,7 +4,7 @@ import { onnxModel, pythonLoader } from 'vitest-llm-data'
 import { describeBatchBenchmarks } from 'vitest-llm-data/presets'
 import { replay } from '../../dist/src/benchmarks/starvation.js'
 import { benchmarkSuite } from '../../dist/src/suites/batch-benchmarks.js'
-import { failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
+import { errorCodesOf, failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { DECODER, GREEDY, ONNX_ENV } from '../support/onnx.ts'
 import { checksOf } from '../support/run-suite.ts'
 
@@ -47,10 +47,12 @@ test('a stall passes under the assumed prefetch, with a note, and no list of wai
   expect(JSON.stringify(task.meta)).not.toContain('waitsMs')
 })
 
-test('a loader that falls behind fails, however much it may prefetch, and margin raises the bar', async () => {
+test('a loader that falls behind fails, however much it may prefetch, and margin raises the bar', async ({ task }) => {
   await expect(waiting([20, 20])).not.toKeepUpWith({ stepMs: 10 }, { prefetch: 1000 })
+  expect(errorCodesOf(task)).toEqual(['too-slow'])
   await expect(waiting([20, 20])).toKeepUpWith({ stepMs: 5000 })
   await expect(waiting([20, 20])).not.toKeepUpWith({ stepMs: 5000 }, { margin: 500 })
+  expect(errorCodesOf(task)).toEqual(['too-slow'])
 })
 
 test.each([
@@ -86,6 +88,7 @@ describe.skipIf(!has.onnx)('with a model', () => {
   test("it is timed at the size of the loader's batches, also from an iterator", async ({ task }) => {
     const model = await onnxModel(DECODER, { device: 'cpu' })
     await expect(waiting([200])).not.toKeepUpWith(model)
+    expect(errorCodesOf(task)).toEqual(['too-slow'])
     expect(lastReport(task).metrics).toMatchObject({ device: 'cpu', rows: [{ batchSize: 2, sequenceLength: 5 }] })
     const sizeFor = async (...shapes) => {
       const made = shapes.map(([rows, length]) => ({ input_ids: Array(rows).fill(Array(length).fill(1)) }))
@@ -106,6 +109,7 @@ describe.skipIf(!has.onnx)('with a model', () => {
     await expect(pythonLoader(`${file}:make`, { python: PYTHON })).not.toKeepUpWith(
       await onnxModel(DECODER, { device: 'cpu' }),
     )
+    expect(errorCodesOf(task)).toEqual(['too-slow'])
     expect(lastReport(task).metrics.rows).toMatchObject([{ batchSize: 3, sequenceLength: 7 }])
   })
 

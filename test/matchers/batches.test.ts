@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { batches, corpus, loadTokenizer, pack } from 'vitest-llm-data'
 import { timedFigure } from '../../dist/src/checks/throughput/rates.js'
-import { codesOf, collect, DATA, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
+import { codesOf, collect, DATA, errorCodesOf, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
 import { modelFolder } from '../support/model-folders.ts'
 
 // Pad is 0, BOS 1 and EOS 2. The layouts are those of the named producers.
@@ -123,15 +123,18 @@ describe('shift', () => {
     await expect({ x: [[1, 40]], y: [[1, 40]] }).toHaveShiftConsistency({ convention: 'aligned' })
   })
 
-  test('EOS explains a boundary only where the inputs were shifted without it', async () => {
+  test('EOS explains a boundary only where the inputs were shifted without it', async ({ task }) => {
     const byDocument = { x: [[1, 40, 1, 50]], y: [[40, 2, 50, 2]] }
     await expect(byDocument).not.toHaveShiftConsistency()
+    expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
     await expect(byDocument).toHaveShiftConsistency({ eosId: 2 })
     await expect({ x: [[40, 2, 50, 51, 52]], y: [[2, 50, 2, 52, 53]] }).not.toHaveShiftConsistency({ eosId: 2 })
+    expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
   })
 
-  test('a run of EOS labels is no series of documents', async () => {
+  test('a run of EOS labels is no series of documents', async ({ task }) => {
     await expect({ x: [[10, 11, 12, 13, 14]], y: [[2, 2, 13, 14, 15]] }).not.toHaveShiftConsistency({ eosId: 2 })
+    expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
   })
 
   test('a given pad id holds on both sides, whatever other rows end with', async () => {
@@ -166,6 +169,7 @@ describe('shift', () => {
       ]),
     )
     await expect(batches(file)).not.toHaveShiftConsistency()
+    expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
     expect(lastReport(task).findings[0].cases[0].location).toEqual({ file, line: 2, position: 1 })
   })
 
@@ -173,6 +177,7 @@ describe('shift', () => {
     const stored = [40, 40, 7].map((label) => ({ input_ids: [[1, 40]], labels: [[1, label]] }))
     const file = fileWith('batches.json', stored)
     await expect(batches(file)).not.toHaveShiftConsistency()
+    expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
     expect(lastReport(task).findings[0].cases[0].location).toMatchObject({ file, batch: 2, row: 0, position: 1 })
   })
 })
@@ -183,47 +188,58 @@ describe('shape', () => {
   test('only the last of several batches may be smaller', async ({ task }) => {
     await expect([rows(4), rows(4), rows(1)]).toHaveBatchShape({ shape: [4, 3] })
     await expect([rows(4), rows(1), rows(4)]).not.toHaveBatchShape({ shape: [4, 3] })
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
     expect(lastReport(task).findings[0].cases).toMatchObject([{ location: { batch: 1 } }])
     await expect([rows(4), rows(5)]).not.toHaveBatchShape({ shape: [4, 3] })
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
     await expect(rows(1)).not.toHaveBatchShape({ shape: [4, 3] })
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
     await expect([rows(1), rows(5)]).toHaveBatchShape({ shape: [null, 3] })
     await expect(rows(1)).not.toHaveBatchShape({ shape: [null] })
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
   })
 
-  test('fields must agree, in every batch', async () => {
+  test('fields must agree, in every batch', async ({ task }) => {
     await expect({ ...rows(2), attention_mask: [1, 1, 1] }).not.toHaveBatchShape()
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
     await expect({ ...rows(2), position_ids: [0, 1, 2, 3] }).not.toHaveBatchShape()
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
     await expect({ ...rows(2), position_ids: [0, 1, 2] }).toHaveBatchShape()
     await expect([
       { ...rows(1), labels: [[1, 2, 3]] },
       { ...rows(1), labels: null },
     ]).not.toHaveBatchShape()
+    expect(errorCodesOf(task)).toEqual(['batch-shape'])
   })
 
   test('dtype', async ({ task }) => {
     await expect({ input_ids: [Int32Array.of(1)] }).toHaveBatchShape({ dtype: 'int32' })
     await expect({ input_ids: [Int32Array.of(1)] }).not.toHaveBatchShape({ dtype: 'int64' })
+    expect(errorCodesOf(task)).toEqual(['batch-dtype'])
     await expect({ input_ids: [[1], [2]], labels: [[1], [2.5]] }).not.toHaveBatchShape()
     expect(codesOf(task)).toEqual({ 'batch-dtype': 1 })
   })
 })
 
 describe('id range', () => {
-  test.each([
+  test.for([
     [true, { input_ids: [[0, 9]], labels: [[X, 9]] }],
     [false, { input_ids: [[0, 10]] }],
     [false, { input_ids: [[X, 9]], labels: [[X, 9]] }],
     [false, { input_ids: [[1, 9]], labels: [[-1, 9]] }],
     [false, { input_ids: [[1, NaN]] }],
     [false, { input_ids: [[1, 1.5]] }],
-  ])('passes: %s, on %j', async (passes, batch) => {
+  ] as const)('passes: %s, on %j', async ([passes, batch], { task }) => {
     await (passes ? expect(batch) : expect(batch).not).toHaveTokenIdsInRange({ vocabularySize: 10 })
+    expect(errorCodesOf(task)).toEqual(passes ? [] : ['id-out-of-range'])
   })
 
-  test('a type is judged by what it can hold', async () => {
+  test('a type is judged by what it can hold', async ({ task }) => {
     await expect({ x: Uint16Array.of(1) }).toHaveTokenIdsInRange({ vocabularySize: 65_536 })
     await expect({ x: Uint16Array.of(1) }).not.toHaveTokenIdsInRange({ vocabularySize: 65_537 })
+    expect(errorCodesOf(task)).toEqual(['dtype-too-narrow'])
     await expect({ x: Int16Array.of(1) }).not.toHaveTokenIdsInRange({ vocabularySize: 50_257 })
+    expect(errorCodesOf(task)).toEqual(['dtype-too-narrow'])
   })
 })
 
@@ -287,6 +303,7 @@ test.for([
 ] as const)('padding: %s', async ([, batch, ids, real, eos], { task }) => {
   const positions = batch.input_ids.flat().length
   await expect(batch).not.toHavePackingEfficiencyAbove(real / positions, ids)
+  expect(errorCodesOf(task)).toEqual(['packing-efficiency'])
   expect(lastReport(task).metrics).toMatchObject({ realTokens: real, positions })
   await expect(batch).toHaveEosRatioWithin([eos / real, eos / real], ids)
 })
@@ -372,6 +389,7 @@ test.skipIf(!has.shared)('real packed text raises no alarm, and one bad label am
 
   all[13]!.targets[5]![200]!++
   await expect(all).not.toHaveShiftConsistency(options)
+  expect(errorCodesOf(task)).toEqual(['labels-mismatch'])
   expect(lastReport(task).findings).toMatchObject([
     { count: 1, cases: [{ location: { batch: 13, row: 5, position: 200 } }] },
   ])

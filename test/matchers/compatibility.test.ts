@@ -3,7 +3,17 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { corpus, loadTokenizer } from 'vitest-llm-data'
-import { codesOf, DATA, editedTokenizer, folderWith, has, lastReport, readJson, SAMPLE } from '../support/index.ts'
+import {
+  codesOf,
+  DATA,
+  editedTokenizer,
+  errorCodesOf,
+  folderWith,
+  has,
+  lastReport,
+  readJson,
+  SAMPLE,
+} from '../support/index.ts'
 import { modelFolder } from '../support/model-folders.ts'
 
 const sample = await loadTokenizer(`${SAMPLE}/tokenizer`)
@@ -91,6 +101,7 @@ describe.skipIf(!has.slow)('edits to a real tokenizer', async () => {
     )
     const theirs = (name) => new PreTrainedTokenizer(readJson(`${DATA}/tokenizers/${name}/tokenizer.json`), {})
     await expect(theirs('smollm2')).not.toBeCompatibleWith(previous)
+    expect(errorCodesOf(task)).toEqual(['encoding-changed'])
     const text = firstText(task)
     expect(theirs('smollm2').encode(text, { add_special_tokens: false })).not.toEqual(await previous.encode(text))
     const model = { type: 'BPE', vocab: { a: 0, b: 1, ab: 2, '<unk>': 3 }, merges: ['a b'], unk_token: '<unk>' }
@@ -110,6 +121,7 @@ test('two merges that changed places are found where they compete', async ({ tas
   const model = (merges) =>
     folderWith({ 'tokenizer.json': { model: { type: 'BPE', vocab: { ж: 0, з: 1, и: 2, жз: 3, зи: 4 }, merges } } })
   await expect(await loadTokenizer(model(['ж з', 'з и']))).not.toBeCompatibleWith(model(['з и', 'ж з']))
+  expect(errorCodesOf(task)).toEqual(['encoding-changed'])
   expect(firstText(task)).toBe('жзи')
 })
 
@@ -127,6 +139,7 @@ test("a difference that only the user's text shows is located and cut down", asy
   const plain = { encode: (text) => Buffer.from(text), decode: () => '' }
   const quirky = { ...plain, encode: (text) => Buffer.from(text.replace('the old mill', 'the mill')) }
   await expect(quirky).not.toBeCompatibleWith(plain, { on: ['fine', `${'so '.repeat(5000)}by the old mill we sat`] })
+  expect(errorCodesOf(task)).toEqual(['encoding-changed'])
   expect(lastReport(task).findings[0].cases).toMatchObject([
     { location: { row: 1 }, evidence: { text: '"the old mill"' } },
   ])

@@ -1,7 +1,17 @@
 import { describe, expect, test } from 'vitest'
 import { corpus, dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { codesOf, collect, DATA, failure, fileWith, has, jsonLines, lastReport } from '../support/index.ts'
+import {
+  codesOf,
+  collect,
+  DATA,
+  errorCodesOf,
+  failure,
+  fileWith,
+  has,
+  jsonLines,
+  lastReport,
+} from '../support/index.ts'
 
 /** Made-up words, which differ for each seed. */
 function prose(seed, words = 60) {
@@ -209,6 +219,7 @@ test("counts, groups and tolerate are about the subject's rows", async ({ task }
   for (const heldOut of [[prose(2), prose(2)], many(50, (i) => prose(i < 5 ? 2 : 100 + i))]) {
     await expect(train).toBeDisjointFrom(heldOut, { tolerate: { contamination: 0.3 } })
     await expect(train).not.toBeDisjointFrom(heldOut, { tolerate: { contamination: 0.29 }, groupBy: 'source' })
+    expect(errorCodesOf(task)).toEqual(['contamination'])
     expect(lastReport(task)).toMatchObject({
       checked: 10,
       groups: { groups: [{ figures: { rows: 6 } }, { name: 'web', figures: { rows: 4, contamination: 3 } }] },
@@ -216,8 +227,9 @@ test("counts, groups and tolerate are about the subject's rows", async ({ task }
   }
 })
 
-test('each side is read once, and is closed when the other fails', async () => {
+test('each side is read once, and is closed when the other fails', async ({ task }) => {
   await expect([prose(1)].values()).not.toBeDisjointFrom([prose(2), prose(1)].values())
+  expect(errorCodesOf(task)).toEqual(['contamination'])
   let closed = false
   function* endless() {
     try {
@@ -267,6 +279,7 @@ test.skipIf(!has.shared).for([
     Object.assign(host!, { text: `${host!.text.slice(0, at)} ${planted}? ${host!.text.slice(at)}`, kind: 'planted' })
   }
   await expect(corpus(rows)).not.toBeDisjointFrom(heldOut, { groupBy: 'kind' })
+  expect(errorCodesOf(task)).toEqual(['contamination'])
   const [real, planted] = lastReport(task).groups.groups.map(({ figures }) => figures)
   console.log(name, { real, planted })
   expect(planted.rows).toBe(200)
@@ -289,5 +302,6 @@ test('a passage that passes for a template, but is rare on the larger side, is p
 
 test('a short row is the same under other names and in another order, and is shown in its own', async ({ task }) => {
   await expect([{ question: 'Why?', answer: 'So.' }]).not.toBeDisjointFrom([{ response: 'So.', prompt: 'Why?' }])
+  expect(errorCodesOf(task)).toEqual(['contamination'])
   expect(lastReport(task).findings[0].cases[0].evidence).toEqual({ this: '"Why?\\nSo."', other: '"So.\\nWhy?"' })
 })

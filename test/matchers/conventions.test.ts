@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { loadTokenizer, promptCompletion, pythonLoader, tokenize } from 'vitest-llm-data'
-import { codesOf, collect, failure, fileWith, has, lastReport, PYTHON, SAMPLE } from '../support/index.ts'
+import { codesOf, collect, errorCodesOf, failure, fileWith, has, lastReport, PYTHON, SAMPLE } from '../support/index.ts'
 
 // Pad is 0, BOS 1 and EOS 2. Every batch is written by hand, as its producer lays out these two documents.
 const X = -100
@@ -180,6 +180,7 @@ describe.each(Object.keys(CONVENTIONS))('%s', (producer) => {
   test('shape and range', async ({ task }) => {
     await expect(batch).toHaveBatchShape({ dtype: 'int64', strict: true })
     await expect(changed(idsName, (row) => (row[1] = 1.5))).not.toHaveBatchShape()
+    expect(errorCodesOf(task)).toEqual(['batch-dtype'])
     await expect(batch).toHaveTokenIdsInRange({ vocabularySize: 60, strict: true })
     await expect(changed(idsName, (row) => (row[1] = 60))).not.toHaveTokenIdsInRange({ vocabularySize: 60 })
     expect(Object.keys(codesOf(task))).toEqual(['id-out-of-range'])
@@ -202,19 +203,23 @@ describe.each(Object.keys(CONVENTIONS))('%s', (producer) => {
     await expect(batch).toHavePackingEfficiencyAbove(facts.real / facts.of - 0.01, ids)
     expect(lastReport(task).metrics).toMatchObject({ realTokens: facts.real, positions: facts.of })
     await expect(batch).not.toHavePackingEfficiencyAbove(facts.real / facts.of, ids)
+    expect(errorCodesOf(task)).toEqual(['packing-efficiency'])
     await expect(batch).toHaveEosRatioWithin([2 / facts.real, 2 / facts.real], ids)
     await expect(batch).not.toHaveEosRatioWithin([0, 1 / facts.real], ids)
+    expect(errorCodesOf(task)).toEqual(['eos-ratio'])
   })
 
   test('documents apart, and repeats', async ({ task }) => {
     if (facts.apart === false) await expect(batch).not.toKeepDocumentsApart(ids)
     else await expect(batch).toKeepDocumentsApart({ ...ids, strict: true })
+    expect(errorCodesOf(task)).toEqual(facts.apart === false ? ['packing-leak'] : [])
     if (facts.leak) {
       await expect(changed(facts.leak, (row) => row.forEach((_, i) => (row[i] = i)))).not.toKeepDocumentsApart(ids)
       expect(codesOf(task)).toEqual({ 'packing-leak': 1 })
     }
     await expect(batch).toHaveNoRepeatedSequences(ids)
     await expect([batch, batch, batch]).not.toHaveNoRepeatedSequences(ids)
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     expect(lastReport(task).findings[0].summary).toContain('every sequence comes exactly 3 times')
   })
 
@@ -224,6 +229,7 @@ describe.each(Object.keys(CONVENTIONS))('%s', (producer) => {
       const reference = facts.pair ? PAIR : DOCUMENTS
       await expect(batch).toMatchExamples(reference, ids)
       await expect(batch).not.toMatchExamples(reference.toReversed(), ids)
+      expect(errorCodesOf(task)).toEqual(['example-mismatch'])
     }
     if (!facts.stop) return
     const [name, at] = facts.stop
@@ -232,7 +238,7 @@ describe.each(Object.keys(CONVENTIONS))('%s', (producer) => {
   })
 })
 
-test('a batch of pairs equals the prepared rows that it was made from', async () => {
+test('a batch of pairs equals the prepared rows that it was made from', async ({ task }) => {
   const prepared = [30, 31].map((id) => ({ prompt_ids: [1, id], chosen_ids: [40, 2], rejected_ids: [50, 2] }))
   const batch = {
     input_ids: rows('1 30 40 2 | 1 31 40 2 | 1 30 50 2 | 1 31 50 2'),
@@ -240,6 +246,7 @@ test('a batch of pairs equals the prepared rows that it was made from', async ()
   }
   await expect(batch).toMatchExamples(prepared)
   await expect(batch).not.toMatchExamples(prepared.toReversed())
+  expect(errorCodesOf(task)).toEqual(['example-mismatch'])
 })
 
 test('a run of EOS that is stated as a segment is all padding', async ({ task }) => {

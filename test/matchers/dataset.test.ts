@@ -7,6 +7,7 @@ import {
   codesOf,
   collect,
   DATA,
+  errorCodesOf,
   failure,
   fileWith,
   folderWith,
@@ -35,11 +36,13 @@ describe('toMatchRowSchema', () => {
       { code: 'schema', count: 1, cases: [{ location: { row: 1 }, note: 'turns[1].role' }] },
     ])
     await expect(rows).not.toMatchRowSchema(schema as never, { redact: true })
+    expect(errorCodesOf(task)).toEqual(['schema'])
     expect(JSON.stringify(lastReport(task))).not.toContain('SECRET')
   })
 
   test('of several faults in one field, the first is named', async ({ task }) => {
     await expect([{ n: [1, 'a', 'b'] }]).not.toMatchRowSchema(z.object({ n: z.array(z.number()) }))
+    expect(errorCodesOf(task)).toEqual(['schema'])
     expect(lastReport(task).findings[0].cases).toMatchObject([{ note: 'n[1]' }])
   })
 
@@ -65,7 +68,9 @@ describe('toMatchRowSchema', () => {
   test('redact hides keys, which may be data', async ({ task }) => {
     const keyed = [{ m: { SECRET: 1 } }, { m: { SECRET: '\0' } }]
     await expect(keyed).not.toMatchRowSchema(z.object({ m: z.record(z.string(), z.string()) }), { redact: true })
+    expect(errorCodesOf(task)).toEqual(['schema'])
     await expect(keyed).not.toHaveCleanText({ redact: true })
+    expect(errorCodesOf(task)).toEqual(['nul-character'])
     expect(JSON.stringify(task.meta)).not.toContain('SECRET')
   })
 
@@ -101,8 +106,9 @@ describe('toHaveDatasetSize', () => {
     [true, { groupBy: 'lang', shares: { en: 0.5, ko: [0.25, 0.3], fr: 0 } }],
     [false, { groupBy: 'lang', shares: { en: 0.51 } }],
     [false, { groupBy: 'lang', shares: { fr: [0.01, 1] } }],
-  ] as const)('passes: %s, for %j', async ([passes, size]) => {
+  ] as const)('passes: %s, for %j', async ([passes, size], { task }) => {
     await (passes ? expect(mixture) : expect(mixture).not).toHaveDatasetSize(size)
+    expect(errorCodesOf(task)).toEqual(passes ? [] : ['dataset-size'])
   })
 
   test('redact numbers the groups', async ({ task }) => {
@@ -163,11 +169,12 @@ describe('toHaveCleanText', async () => {
     expect(codesOf(task)).toEqual({ 'empty-text': 3 })
   })
 
-  test('by and required choose the columns', async () => {
+  test('by and required choose the columns', async ({ task }) => {
     const rows = [{ body: 'a', raw: '\0', output: '' }]
     await expect(rows).toHaveCleanText({ by: 'body' })
     await expect(rows).toHaveCleanText({ by: ['body', 'output'], required: ['body'] })
     await expect([...rows, { raw: 'b' }]).not.toHaveCleanText({ by: 'body', required: ['body'] })
+    expect(errorCodesOf(task)).toEqual(['empty-text'])
     expect(await failure(expect(rows).toHaveCleanText({ by: 'bdy' }))).toContain('no column "bdy"')
     expect(await failure(expect([{ n: 1 }]).not.toHaveCleanText())).toContain('hold no text')
   })

@@ -1,7 +1,18 @@
 import { describe, expect, test } from 'vitest'
 import { conversations, corpus, dataset } from 'vitest-llm-data'
 import { seededRandom } from '../../src/core/random.ts'
-import { codesOf, collect, DATA, failure, fileWith, folderWith, has, jsonLines, lastReport } from '../support/index.ts'
+import {
+  codesOf,
+  collect,
+  DATA,
+  errorCodesOf,
+  failure,
+  fileWith,
+  folderWith,
+  has,
+  jsonLines,
+  lastReport,
+} from '../support/index.ts'
 
 /** Made-up words, which differ for each seed. */
 function prose(seed, words = 60) {
@@ -102,6 +113,7 @@ describe('exact duplicates', () => {
     await expect(
       Array.from({ length: 100_000 }, (_, i) => ({ n: i < 99_000 ? i : i - 50_000 })),
     ).not.toHaveNoDuplicates()
+    expect(errorCodesOf(task)).toEqual(['duplicate'])
     expect(lastReport(task).findings).toMatchObject([
       { count: 1000, cases: [{ note: 'the same as row 49000' }, {}, {}] },
     ])
@@ -140,7 +152,7 @@ describe('near duplicates', () => {
     expect(codesOf(task)).toEqual({ 'near-duplicate': 100 })
   })
 
-  test('a long shared context, system prompt or prompt makes no rows alike', async () => {
+  test('a long shared context, system prompt or prompt makes no rows alike', async ({ task }) => {
     const long = prose(0, 1000)
     const rows = (make) => Array.from({ length: 50 }, (_, i) => make(prose(i + 1, 8)))
     await expect(rows((question) => ({ context: long, question }))).toHaveNoDuplicates(near)
@@ -153,6 +165,7 @@ describe('near duplicates', () => {
     })
     await expect(rows(chat)).toHaveNoDuplicates(near)
     await expect([chat(RIVER), chat(`${RIVER} Why?`)]).not.toHaveNoDuplicates(near)
+    expect(errorCodesOf(task)).toEqual(['near-duplicate'])
     await expect([0, 1].map((label) => ({ text: long, label }))).toHaveNoDuplicates(near)
   })
 
@@ -178,6 +191,7 @@ describe('near duplicates', () => {
   test('groups count rows by code', async ({ task }) => {
     const rows = [RIVER, RIVER, `${RIVER}!`, prose(1)].map((text, i) => ({ text, source: i === 0 ? 'book' : 'web' }))
     await expect(corpus(rows)).not.toHaveNoDuplicates({ ...near, groupBy: 'source' })
+    expect(errorCodesOf(task)).toEqual(['duplicate', 'near-duplicate'])
     expect(lastReport(task).groups.groups).toEqual([
       { name: 'web', figures: { rows: 3, duplicate: 1, 'near-duplicate': 1 } },
       { name: 'book', figures: { rows: 1 } },
@@ -236,6 +250,8 @@ test.skipIf(!has.shared)('of 200 near copies planted in real text, 98% are found
   })
   const rows = [...texts.map((text) => ({ text, kind: 'real' })), ...copies.map((text) => ({ text, kind: 'planted' }))]
   await expect(corpus(rows)).not.toHaveNoDuplicates({ similarity: 0.8, groupBy: 'kind' })
+  // The real text has repeats of its own.
+  expect(errorCodesOf(task)).toEqual(['duplicate', 'near-duplicate'])
   const { figures } = lastReport(task).groups.groups.find(({ name }) => name === 'planted')
   console.log('near copies', figures)
   expect(figures.rows).toBe(200)
@@ -245,6 +261,7 @@ test.skipIf(!has.shared)('of 200 near copies planted in real text, 98% are found
 test('a repeat is shown in the order of its columns', async ({ task }) => {
   const row = { question: 'Why?', answer: 'So.' }
   await expect([row, row]).not.toHaveNoDuplicates()
+  expect(errorCodesOf(task)).toEqual(['duplicate'])
   expect(lastReport(task).findings[0].cases[0].evidence).toEqual({ both: '"Why?", "So."' })
 })
 

@@ -6,6 +6,7 @@ import {
   codesOf,
   collect,
   DATA,
+  errorCodesOf,
   failure,
   fileWith,
   has,
@@ -114,7 +115,7 @@ describe('defineFormat and collate', () => {
   })
 })
 
-test('a trained part of any name is an answer, and whitespace may follow its stop token', async () => {
+test('a trained part of any name is an answer, and whitespace may follow its stop token', async ({ task }) => {
   const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
   const made = (parts, options = {}) =>
     tokenize([{}], { tokenizer, format: defineFormat(() => ['Q:', ...parts], options) })
@@ -128,7 +129,9 @@ test('a trained part of any name is an answer, and whitespace may follow its sto
   ).toHaveSoundLossMask()
   const response = { text: ' the ferry leaves the island at seven', train: true, name: 'response' }
   await expect(made([response, { text: '', name: 'stop' }])).not.toHaveSoundLossMask()
+  expect(errorCodesOf(task)).toEqual(['stop-token-not-trained'])
   await expect(made([response], { maxLength: 5 })).not.toSurviveTruncation()
+  expect(errorCodesOf(task)).toEqual(['truncated-ending'])
 })
 
 describe('toSurviveTruncation', () => {
@@ -146,6 +149,7 @@ describe('toSurviveTruncation', () => {
   test('gives the lengths that would keep 99% and all', async ({ task }) => {
     const rows = Array.from({ length: 200 }, (_, i) => ({ q: '1', a: '2'.repeat(i + 1) }))
     await expect(examples({ maxLength: 100 }, rows)).not.toSurviveTruncation()
+    expect(errorCodesOf(task)).toEqual(['truncated-ending'])
     expect(lastReport(task).metrics).toEqual({
       rows: 200,
       cutRows: 102,

@@ -8,6 +8,7 @@ import {
   codesOf,
   DATA,
   editedTokenizer,
+  errorCodesOf,
   failure,
   folderWith,
   has,
@@ -20,7 +21,7 @@ const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const english = corpus(`${SAMPLE}/en.jsonl`)
 const sha256 = (content) => createHash('sha256').update(content).digest('hex')
 
-test('the report is written when the gate fails too, and holds no text', async () => {
+test('the report is written when the gate fails too, and holds no text', async ({ task }) => {
   const report = `${folderWith()}/out/report.json`
   const leaky = { encode: (text) => Promise.reject(new Error(text)), decode: () => '' }
   const options = {
@@ -30,6 +31,7 @@ test('the report is written when the gate fails too, and holds no text', async (
     limitations: ['Only two words.'],
   }
   await expect(await loadTokenizer(`${SAMPLE}/uncased`)).not.toRankFirst(options)
+  expect(errorCodesOf(task)).toEqual(['baseline-missing', 'not-first', 'not-lossless'])
   expect(readFileSync(report, 'utf8')).not.toMatch(/Wörd|Ferry/i)
   expect(readJson(report)).toMatchObject({
     schemaVersion: 1,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { codesOf, lastReport } from '../support/index.ts'
+import { codesOf, errorCodesOf, lastReport } from '../support/index.ts'
 
 test('a ragged batch names the odd row, also when it is the first', async ({ task }) => {
   await expect({
@@ -9,6 +9,7 @@ test('a ragged batch names the odd row, also when it is the first', async ({ tas
       [7, 8, 9],
     ],
   }).not.toHaveBatchShape()
+  expect(errorCodesOf(task)).toEqual(['batch-shape'])
   expect(lastReport(task).findings[0].cases).toEqual([
     { location: { batch: 0, row: 0 }, note: 'input_ids is ragged: this row has 2 values, and the usual row 3' },
   ])

@@ -1,7 +1,7 @@
 // Batches that are sound in a form of their own, and faults that only a whole loader shows.
 import { describe, expect, test } from 'vitest'
 import { loadTokenizer } from 'vitest-llm-data'
-import { codesOf, failure, lastReport, SAMPLE } from '../support/index.ts'
+import { codesOf, errorCodesOf, failure, lastReport, SAMPLE } from '../support/index.ts'
 
 const X = -100
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i))
@@ -27,6 +27,7 @@ describe('repeats', () => {
     const again = [...epoch, ...epoch.toReversed(), ...epoch.slice(0, 30)]
     await expect(inBatches(again)).toHaveNoRepeatedSequences({ endless: true })
     await expect(inBatches(again)).not.toHaveNoRepeatedSequences()
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     await expect(inBatches(again.toSpliced(50, 0, epoch[3]))).not.toHaveNoRepeatedSequences({ endless: true })
     expect(codesOf(task)).toEqual({ 'repeated-sequence': 1 })
     const stuck = times(50, () => ({ input_ids: epoch.slice(0, 4) }))
@@ -68,11 +69,12 @@ describe('an encoder-decoder model', () => {
   ]
   const ids = { padId: 0, eosId: 1 }
 
-  test.each([{ decoder_input_ids }, {}])('is sound with %j', async (more) => {
+  test.for([{ decoder_input_ids }, {}])('is sound with %j', async (more, { task }) => {
     const batch = { ...inputs, labels, ...more }
     await expect(batch).toHaveBatchShape()
     await expect(batch).toHaveTokenIdsInRange({ vocabularySize: 71 })
     await expect(batch).not.toHaveTokenIdsInRange({ vocabularySize: 70 })
+    expect(errorCodesOf(task)).toEqual(['id-out-of-range'])
     await expect(batch).toHaveSoundLossMask(ids)
   })
 
@@ -145,6 +147,7 @@ describe('chats', async () => {
     await expect(joined).not.toKeepDocumentsApart({ tokenizer })
     expect(codesOf(task)).toEqual({ 'packing-leak': 1 })
     await expect(joined).not.toHaveNoRepeatedSequences({ tokenizer, by: 'document' })
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
   })
 
   test('plain text after EOS is a new document, also where other documents are stated', async ({ task }) => {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { batches, chatTemplate, collate, conversations, loadTokenizer, tokenize } from 'vitest-llm-data'
-import { codesOf, collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
+import { codesOf, collect, DATA, errorCodesOf, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
 
 const X = -100
 const IDS = { padId: 0, bosId: 1, eosId: 2 }
@@ -54,10 +54,11 @@ describe('without a template', () => {
     ],
   ])('quiet: %s', (_, batch, options) => expect(batch).toHaveSoundLossMask({ ...options, strict: true }))
 
-  test("the matcher's pad id wins over that of the batches", async () => {
+  test("the matcher's pad id wins over that of the batches", async ({ task }) => {
     const padded = batches({ input_ids: [[40, 2, 9, 9]], labels: [[40, 2, 9, 9]] }, { padId: 0 })
     await expect(padded).toHaveSoundLossMask({ eosId: 2 })
     await expect(padded).not.toHaveSoundLossMask({ eosId: 2, padId: 9 })
+    expect(errorCodesOf(task)).toEqual(['padding-in-loss'])
   })
 
   test('a batch that says nothing about its loss throws', async () => {

@@ -2,7 +2,18 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { chatTemplate, corpus, loadTokenizer, pack, tokenize } from 'vitest-llm-data'
-import { codesOf, DATA, failure, folderWith, has, lastReport, python, readJson, SAMPLE } from '../support/index.ts'
+import {
+  codesOf,
+  DATA,
+  errorCodesOf,
+  failure,
+  folderWith,
+  has,
+  lastReport,
+  python,
+  readJson,
+  SAMPLE,
+} from '../support/index.ts'
 import { modelFolder } from '../support/model-folders.ts'
 
 const CHATML =
@@ -220,6 +231,7 @@ describe('a class that gives other ids', () => {
     await expect(await loadTokenizer(model({}, own))).toBeCompatibleWith(model({}, own), { strict: true })
     expect(lastReport(task).notes).toEqual([expect.stringContaining('We cannot reproduce the tokenizer class')])
     await expect(await loadTokenizer(model({}, own))).not.toBeCompatibleWith(model())
+    expect(errorCodesOf(task)).toEqual(['encoding-changed'])
   })
 })
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { batches } from 'vitest-llm-data'
-import { codesOf, failure, lastReport } from '../support/index.ts'
+import { codesOf, errorCodesOf, failure, lastReport } from '../support/index.ts'
 
 // Pad is 0, BOS 1 and EOS 2.
 const X = -100
@@ -86,6 +86,7 @@ describe('toHaveNoRepeatedSequences', () => {
   test('says when all repeat alike, and only then', async ({ task }) => {
     const summary = async (subject) => {
       await expect(subject).not.toHaveNoRepeatedSequences()
+      expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
       return lastReport(task).findings[0].summary
     }
     expect(await summary(of(5, 5, 6, 6, 7, 7))).toBe('3 repeats: every sequence comes exactly 2 times')
@@ -97,7 +98,9 @@ describe('toHaveNoRepeatedSequences', () => {
   test('padding hides no repeat, and is none', async ({ task }) => {
     const left = row({ input_ids: '9 9 1 5 2', attention_mask: '0 0 1 1 1' })
     await expect([...of(5), left]).not.toHaveNoRepeatedSequences()
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     await expect([...of(5), row({ input_ids: '1 5 2 7 7' })]).not.toHaveNoRepeatedSequences({ padId: 7 })
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     const empty = [
       row({ input_ids: '0 0' }),
       row({ input_ids: '7 8', attention_mask: '0 0' }),
@@ -119,6 +122,7 @@ describe('toHaveNoRepeatedSequences', () => {
   )('across ranks, given as %s', async ([, wrap], { task }) => {
     await expect([of(5, 6), of(7, 8)].map(wrap)).toHaveNoRepeatedSequences()
     await expect([of(4, 5), of(6, 7), of(7, 8)].map(wrap)).not.toHaveNoRepeatedSequences()
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     expect(lastReport(task).findings).toMatchObject([
       {
         cause: expect.stringContaining('by rank'),
@@ -132,16 +136,18 @@ describe('toHaveNoRepeatedSequences', () => {
     expect(await failure(expect([of(5), []]).toHaveNoRepeatedSequences())).toContain('nothing to check')
   })
 
-  test('one answer may be set against several others', async () => {
+  test('one answer may be set against several others', async ({ task }) => {
     const pair = (rejected) => ({ prompt_ids: [1, 30], chosen_ids: [40, 2], rejected_ids: [rejected, 2] })
     await expect([pair(50), pair(51)]).toHaveNoRepeatedSequences()
     await expect([pair(50), pair(50)]).not.toHaveNoRepeatedSequences()
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
   })
 
-  test('by document, a repeat is found in another packing', async () => {
+  test('by document, a repeat is found in another packing', async ({ task }) => {
     const packed = [row(restarts), row({ input_ids: '50 51 2 60 2', position_ids: '0 1 2 0 1' })]
     await expect(packed).toHaveNoRepeatedSequences(eos)
     await expect(packed).not.toHaveNoRepeatedSequences({ ...eos, by: 'document' })
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
   })
 
   test('many rows that differ in one token raise no alarm', async ({ task }) => {

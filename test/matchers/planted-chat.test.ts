@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { batches, chatTemplate, loadTokenizer, preferencePairs, tokenize } from 'vitest-llm-data'
-import { codesOf, SAMPLE } from '../support/index.ts'
+import { codesOf, errorCodesOf, SAMPLE } from '../support/index.ts'
 
 const X = -100
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, {
@@ -85,11 +85,14 @@ describe("a trainer's batch", () => {
     expect(codesOf(task)).toEqual({ 'loss-mask-off-by-one': 1 })
   })
 
-  test('padding with EOS and no attention mask is no difference, but an EOS that lost its label is', async () => {
+  test('padding with EOS and no attention mask is no difference, but an EOS that lost its label is', async ({
+    task,
+  }) => {
     const padded = batches([{ input_ids: [[40, 41, end, end]], labels: [[X, 41, X, X]] }], { padId: end })
     const reference = (ids, labels) => ({ input_ids: [ids], labels: [labels], attention_mask: [ids.map(() => 1)] })
     await expect(padded).toMatchExamples(reference([40, 41], [X, 41]), { tokenizer })
     await expect(padded).not.toMatchExamples(reference([40, 41, end], [X, 41, end]), { tokenizer })
+    expect(errorCodesOf(task)).toEqual(['example-mismatch'])
   })
 })
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { batches, corpus, dataset, loadTokenizer } from 'vitest-llm-data'
-import { codesOf, failure, lastReport, SAMPLE } from '../support/index.ts'
+import { codesOf, errorCodesOf, failure, lastReport, SAMPLE } from '../support/index.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const uncased = await loadTokenizer(`${SAMPLE}/uncased`)
@@ -12,6 +12,7 @@ describe('the options of every matcher', () => {
     await expect(uncased).toRoundTrip(oneInFour, { allow: ['round-trip'] })
     expect(lastReport(task).notes).toEqual(['Allowed round-trip: 1 document came back changed'])
     await expect(uncased).not.toRoundTrip(oneInFour, { allow: ['round-trip-whitespace'] })
+    expect(errorCodesOf(task)).toEqual(['round-trip'])
   })
 
   test('tolerate includes its share, and no more', async () => {
@@ -32,6 +33,7 @@ describe('the options of every matcher', () => {
       { prompt: 'd', chosen: 'e', rejected: 'f' },
     ]
     await expect(pairs).not.toBeValidPreferencePairs({ tolerate: { 'prompt-mismatch': 0.25 } })
+    expect(errorCodesOf(task)).toEqual(['prompt-mismatch'])
     expect(lastReport(task).findings.map(({ count }) => count)).toEqual([1, 1])
     expect(lastReport(task).notes).toEqual(['prompt-mismatch is in 50%, and 25% is tolerated.'])
     await expect(pairs).toBeValidPreferencePairs({ tolerate: { 'prompt-mismatch': 0.5 } })
@@ -40,6 +42,7 @@ describe('the options of every matcher', () => {
   test('of a poll, only the last attempt is recorded', async ({ task }) => {
     const attempts = [uncased, uncased, tokenizer]
     await expect(uncased).not.toRoundTrip('Ferry')
+    expect(errorCodesOf(task)).toEqual(['round-trip'])
     await expect.poll(() => attempts.shift()!, { interval: 1, timeout: 60_000 }).toRoundTrip('Ferry')
     expect(task.meta.llmData!.map(({ pass }) => pass)).toEqual([false, true])
   })
@@ -48,6 +51,7 @@ describe('the options of every matcher', () => {
     await expect(uncased).toRoundTrip(oneInFour, { warn: ['round-trip'] })
     expect(lastReport(task).findings).toMatchObject([{ code: 'round-trip', severity: 'warning' }])
     await expect(uncased).not.toRoundTrip(oneInFour, { warn: ['round-trip'], strict: true })
+    expect(lastReport(task).findings).toMatchObject([{ code: 'round-trip' }])
     await expect(tokenizer).toRoundTrip(oneInFour, { strict: true })
   })
 

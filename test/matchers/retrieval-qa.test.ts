@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { loadTokenizer, questions, retrievalQa } from 'vitest-llm-data'
 import { retrievalQaSuite } from '../../dist/src/suites/retrieval-qa.js'
-import { collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
+import { collect, DATA, errorCodesOf, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
 import { runSuite } from '../support/run-suite.ts'
 
 test.for([
@@ -48,6 +48,7 @@ describe.skipIf(!has.shared)('on XQuAD', () => {
     let row = 0
     const swapped = xquad.take(10).map((each) => (row++ === 7 ? { ...each, neighbors: ['Nothing.'] } : each))
     await expect(swapped).not.toHaveAnswerRecallAbove(0.9)
+    expect(errorCodesOf(task)).toEqual(['answer-recall'])
     expect(lastReport(task).findings[0].cases).toMatchObject([{ location: { row: 7 } }])
   })
 

@@ -1,7 +1,17 @@
 import { appendFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { corpus, loadTokenizer, measureTokenizer } from 'vitest-llm-data'
-import { codesOf, DATA, editedTokenizer, failure, fileWith, has, lastReport, SAMPLE } from '../support/index.ts'
+import {
+  codesOf,
+  DATA,
+  editedTokenizer,
+  errorCodesOf,
+  failure,
+  fileWith,
+  has,
+  lastReport,
+  SAMPLE,
+} from '../support/index.ts'
 
 /** One token for each character, and a count of the calls. */
 function byCharacter() {
@@ -13,19 +23,23 @@ function byCharacter() {
   return counter
 }
 
-test('below is strict, and within includes both ends', async () => {
+test('below is strict, and within includes both ends', async ({ task }) => {
   await expect(byCharacter()).not.toHaveFertilityBelow(2.5, 'ab cd')
+  expect(errorCodesOf(task)).toEqual(['fertility'])
   await expect(byCharacter()).toHaveFertilityBelow(2.5001, 'ab cd')
   await expect(byCharacter()).toHaveCharactersPerTokenWithin([1, 1], 'ab cd')
 })
 
-test('floors include their value, and only given floors are judged', async () => {
+test('floors include their value, and only given floors are judged', async ({ task }) => {
   const lowering = { ...byCharacter(), decode: (ids) => String.fromCodePoint(...ids).toLowerCase() }
   const text = ['Ébcd', 'efgh']
   await expect(lowering).toRoundTrip(text, { minExactRatio: 0.5, minCharacterFidelity: 7 / 8, minByteFidelity: 8 / 9 })
   await expect(lowering).not.toRoundTrip(text, { minExactRatio: 0.51 })
+  expect(errorCodesOf(task)).toEqual(['round-trip'])
   await expect(lowering).not.toRoundTrip(text, { minCharacterFidelity: 0.88 })
+  expect(errorCodesOf(task)).toEqual(['round-trip'])
   await expect(lowering).not.toRoundTrip(text, { minByteFidelity: 0.89 })
+  expect(errorCodesOf(task)).toEqual(['round-trip'])
 })
 
 test('a custom tokenizer that loses text must name its unknown id for that check to mean anything', async ({
@@ -37,6 +51,7 @@ test('a custom tokenizer that loses text must name its unknown id for that check
   const named = await loadTokenizer(byCharacter(), { unk: '?' })
   await expect(named).toHaveNoUnknownTokens('a?cd', { maxRatio: 0.25, strict: true })
   await expect(named).not.toHaveNoUnknownTokens('a?cd', { maxRatio: 0.24 })
+  expect(errorCodesOf(task)).toEqual(['unknown-token'])
 })
 
 test('groupBy gives the figures of each group, also after a pass without it', async ({ task }) => {
@@ -86,12 +101,13 @@ describe('determinism', () => {
       encode: (text) => [text.endsWith(' 2999') ? calls++ : 1],
       decode: () => '',
     }).not.toEncodeDeterministically(long)
+    expect(errorCodesOf(task)).toEqual(['non-deterministic'])
     expect(lastReport(task).findings[0].cases[0].location).toEqual({ row: 2999, position: 0 })
   })
 })
 
 describe('the shared pass', () => {
-  test('serves every matcher, also side by side, until the file changes', async () => {
+  test('serves every matcher, also side by side, until the file changes', async ({ task }) => {
     const counter = byCharacter()
     const tokenizer = await loadTokenizer(counter)
     const file = fileWith('a.txt', 'one\ntwo\n')
@@ -111,9 +127,10 @@ describe('the shared pass', () => {
 
     appendFileSync(file, 'a-word-of-very-many-characters\n')
     await expect(tokenizer).not.toHaveFertilityBelow(9, text)
+    expect(errorCodesOf(task)).toEqual(['fertility'])
   })
 
-  test("keeps nothing of users' iterables, or of a pass that failed", async () => {
+  test("keeps nothing of users' iterables, or of a pass that failed", async ({ task }) => {
     const counter = byCharacter()
     let broken = true
     const tokenizer = await loadTokenizer({
@@ -130,6 +147,7 @@ describe('the shared pass', () => {
     await expect(tokenizer).toHaveFertilityBelow(3, live)
     rows[0]!.text = 'abcd'
     await expect(tokenizer).not.toHaveFertilityBelow(3, live)
+    expect(errorCodesOf(task)).toEqual(['fertility'])
   })
 })
 
@@ -162,6 +180,7 @@ describe.skipIf(!has.slow)('on real tokenizers and text', () => {
     ['smollm2', 'a\u0004b', 'dropped or replaced character'],
   ])('%s changes %j by %s', async ([name, text, cause], { task }) => {
     await expect(await load(name)).not.toRoundTrip([text!])
+    expect(errorCodesOf(task)).toEqual([cause === 'whitespace at the ends' ? 'round-trip-whitespace' : 'round-trip'])
     expect(lastReport(task).metrics.changedByCause).toEqual({ [cause!]: 1 })
   })
 

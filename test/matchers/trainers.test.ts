@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { chatTemplate, conversations, loadTokenizer, promptCompletion, pythonLoader, tokenize } from 'vitest-llm-data'
-import { codesOf, collect, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
+import { codesOf, collect, errorCodesOf, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { trainerSetups } from '../support/trainer-setups.ts'
 
 const ready = has.slow
@@ -129,6 +129,7 @@ describe.skipIf(!ready)('real trainers', () => {
   test('an IterableDataset that every worker reads whole', async ({ task }) => {
     await expect((await open('split by worker')).batches).toHaveNoRepeatedSequences()
     await expect((await open('not split by worker')).batches).not.toHaveNoRepeatedSequences()
+    expect(errorCodesOf(task)).toEqual(['repeated-sequence'])
     expect(lastReport(task).findings).toMatchObject([{ summary: '24 repeats: every sequence comes exactly 2 times' }])
   })
 

@@ -11,7 +11,16 @@ import {
   tokenize,
 } from 'vitest-llm-data'
 import { describePretraining } from 'vitest-llm-data/presets'
-import { codesOf, editedTokenizer, failure, folderWith, lastReport, readJson, SAMPLE } from '../support/index.ts'
+import {
+  codesOf,
+  editedTokenizer,
+  errorCodesOf,
+  failure,
+  folderWith,
+  lastReport,
+  readJson,
+  SAMPLE,
+} from '../support/index.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i))
@@ -47,6 +56,7 @@ describe('a ceiling', () => {
     const template = '{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}'
     await expect(collate(tokenize(chats(5), { tokenizer, format: chatTemplate({ template }) }))).toHaveBatchShape()
     await expect(chats(6)).not.toBeWellFormedConversations()
+    expect(errorCodesOf(task)).toEqual(['row-skipped'])
     expect(lastReport(task).notes).toEqual(['row-skipped is in 6% of the rows, and above 5% it is an error.'])
   })
 })

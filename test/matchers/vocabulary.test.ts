@@ -1,7 +1,17 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { corpus, loadTokenizer } from 'vitest-llm-data'
-import { codesOf, DATA, editedTokenizer, failure, folderWith, has, lastReport, SAMPLE } from '../support/index.ts'
+import {
+  codesOf,
+  DATA,
+  editedTokenizer,
+  errorCodesOf,
+  failure,
+  folderWith,
+  has,
+  lastReport,
+  SAMPLE,
+} from '../support/index.ts'
 
 const severities = (task) => Object.fromEntries(lastReport(task).findings.map(({ code, severity }) => [code, severity]))
 
@@ -50,6 +60,7 @@ test.for([
   const byCharacter = { encode: (text) => Buffer.from(text), decode: () => '' }
   const languages = Object.fromEntries(costs.map((cost) => [`l${cost}`, 'a'.repeat(cost)]))
   await expect(byCharacter).not.toHaveLanguageParityBelow(3, languages)
+  expect(errorCodesOf(task)).toEqual(['language-parity'])
   expect(lastReport(task).metrics.gini).toBeCloseTo(gini, 12)
   await expect(byCharacter).toHaveLanguageParityBelow(3.001, languages)
   await expect(byCharacter).toHaveLanguageParityBelow(1, languages, { reference: `l${costs.at(-1)}` })

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { predictions } from 'vitest-llm-data'
-import { collect, failure, fileWith, lastReport } from '../support/index.ts'
+import { collect, errorCodesOf, failure, fileWith, lastReport } from '../support/index.ts'
 
 test('usual columns are recognised, and others are kept', async () => {
   const csv = fileWith('a.csv', 'Question,Reference,Predicted_Text,metrics,lang\nWhy?,So.,,1e-1,en\n')
@@ -40,7 +40,9 @@ test.each(['', 'n/a', 'NaN', 'inf', '0x10', '1e999'])(
 test('the mean must be strictly above, whatever the rounding, and is given by group', async ({ task }) => {
   const rows = predictions([0.1, 0.1, 0.1, -0.3, 0.5].map((score, i) => ({ score, kind: i < 3 ? 'a' : 'b' })))
   await expect(rows.take(3)).not.toScoreAbove(0.1)
+  expect(errorCodesOf(task)).toEqual(['score'])
   await expect(rows).not.toScoreAbove(0.1)
+  expect(errorCodesOf(task)).toEqual(['score'])
   await expect(rows).toScoreAbove(-1, { groupBy: 'kind' })
   expect(lastReport(task).groups.groups[1]).toEqual({ name: 'b', figures: { rows: 2, mean: expect.closeTo(0.1) } })
 })

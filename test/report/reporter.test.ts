@@ -55,6 +55,8 @@ describe('a run', async () => {
       ['another assertion', 'failed', [], 1],
       ['skipped', 'skipped', [], 0],
     ])
+    const negated = run.tests.find(({ names }) => names.at(-1) === 'expected')
+    expect(negated.checks[0].findings).toMatchObject([{ code: 'empty-text' }])
     expect(html).toMatch(/^<!doctype html>/i)
     expect(output).toContain('Report: <tmp>/out/index.html')
   })

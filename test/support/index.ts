@@ -112,6 +112,12 @@ export function codesOf(task) {
   return Object.fromEntries(lastReport(task).findings.map(({ code, count }) => [code, count]))
 }
 
+/** The codes that made the last check in a test fail, in the order of the alphabet. */
+export function errorCodesOf(task) {
+  const errors = lastReport(task).findings.filter(({ severity }) => severity === 'error')
+  return [...new Set<string>(errors.map(({ code }) => code))].sort()
+}
+
 export function lastReport(task) {
   return task.meta.llmData.at(-1)
 }

@@ -3,7 +3,17 @@ import { expect, test, vi } from 'vitest'
 import { corpus, loadTokenizer, measureTokenizer } from 'vitest-llm-data'
 import { partsOf } from '../../src/tokenizers/tokenizer.ts'
 import { hardStrings } from '../support/hard-text.ts'
-import { collect, editedTokenizer, failure, fileWith, jsonLines, lastReport, run, SAMPLE } from '../support/index.ts'
+import {
+  collect,
+  editedTokenizer,
+  errorCodesOf,
+  failure,
+  fileWith,
+  jsonLines,
+  lastReport,
+  run,
+  SAMPLE,
+} from '../support/index.ts'
 
 const lines = await collect(corpus(`${SAMPLE}/*.jsonl`))
 const texts = [
@@ -21,8 +31,10 @@ test.for([0, 1, 3])("with %i workers, metrics and findings are the reference eng
   const text = corpus(file)
   expect(await measureTokenizer(tokenizer, text)).toEqual(truth)
   await expect(tokenizer).not.toRoundTrip(text)
+  expect(errorCodesOf(task)).toEqual(['round-trip'])
   const fast = lastReport(task)
   await expect(reference).not.toRoundTrip(text)
+  expect(errorCodesOf(task)).toEqual(['round-trip'])
   expect(fast.findings).toEqual(lastReport(task).findings)
   expect([fast.metrics.engine, lastReport(task).metrics.engine]).toEqual(['fast', 'reference'])
   expect(fast.read).toContain('on the fast engine')

@@ -15,6 +15,7 @@ import {
   collect,
   DATA,
   editedTokenizer,
+  errorCodesOf,
   failure,
   fileWith,
   folderWith,
@@ -283,8 +284,9 @@ describe('objects', () => {
     expect([await bytes.encode('é'), await bytes.decode([0xc3, 0xa9])]).toEqual([[0xc3, 0xa9], 'é'])
   })
 
-  test('a changed copy of a tokenizer is judged by its own functions', async () => {
+  test('a changed copy of a tokenizer is judged by its own functions', async ({ task }) => {
     await expect({ ...tokenizer, decode: () => 'other' }).not.toRoundTrip('text')
+    expect(errorCodesOf(task)).toEqual(['round-trip'])
   })
 
   test.each([
