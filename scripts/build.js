@@ -1,11 +1,38 @@
 // Compiles into an empty dist/, so that a file removed from the source cannot linger in the package.
-import { spawnSync } from 'node:child_process'
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+// If neither the source nor dist/ has changed since the last build, it does nothing.
+import { spawn } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { build } from 'rolldown'
 
 const HTML = 'src/report/html'
 const FAST = 'src/tokenizers/engines/fast'
 const STYLES = ['base', 'tests', 'views', 'charts']
+
+const INPUTS = ['src', 'matchers', 'presets', 'scripts/build.js', 'tsconfig.json', 'package.json', 'package-lock.json']
+const LAST_BUILD = 'node_modules/.cache/last-build'
+
+function filesIn(path) {
+  if (!existsSync(path) || path.endsWith('__pycache__')) return []
+  return statSync(path).isFile() ? [path] : readdirSync(path).flatMap((name) => filesIn(`${path}/${name}`))
+}
+
+function digestOf(paths) {
+  const hash = createHash('sha256')
+  for (const file of paths.flatMap(filesIn)) hash.update(`\0${file}\0`).update(readFileSync(file))
+  return hash.digest('hex')
+}
+
+async function succeeds(command) {
+  const [status] = await once(spawn(command, { stdio: 'inherit', shell: true }), 'close')
+  return status === 0
+}
+
+const inputs = digestOf(INPUTS)
+const fingerprint = () => `${inputs} ${digestOf(['dist'])}`
+if (existsSync(LAST_BUILD) && readFileSync(LAST_BUILD, 'utf8') === fingerprint()) process.exit(0)
 
 rmSync('dist', { recursive: true, force: true })
 cpSync('src', 'dist/src', {
@@ -22,4 +49,7 @@ writeFileSync(`dist/${HTML}/page.css`, style.replace(/\s+/g, ' '))
 // The fast engine's kernel is AssemblyScript, whose compiler checks its types.
 const kernel = `asc ${FAST}/assembly/index.ts --outFile dist/${FAST}/kernel.wasm -O3 --runtime stub --enable simd --use abort=`
 
-process.exit(spawnSync(`${kernel} && tsc && tsc -p ${HTML}/page`, { stdio: 'inherit', shell: true }).status ?? 1)
+if ((await Promise.all([kernel, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
+
+mkdirSync(dirname(LAST_BUILD), { recursive: true })
+writeFileSync(LAST_BUILD, fingerprint())
