@@ -1,7 +1,6 @@
 // Real documents, and the rules by which they are taken to be sound.
-import { readFileSync, rmSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { gunzipSync } from 'node:zlib'
-import { afterAll } from 'vitest'
 import { DATA, folderWith, jsonLines } from '../test/support/index.ts'
 
 export const ENGLISH = ['c4-sample', 'moby-dick', 'federalist-papers', 'origin-of-species', 'pride-and-prejudice'].map(
@@ -54,13 +53,7 @@ export function insertInto(dice, text, insert) {
   return characters.toSpliced(1 + below(dice, characters.length - 1), 0, insert).join('')
 }
 
-const folders: string[] = []
-afterAll(() => folders.forEach((folder) => rmSync(folder, { recursive: true })))
-
-export function write(files) {
-  folders.push(folderWith(files))
-  return folders.at(-1)!
-}
+export const write = folderWith
 
 /** A JSON Lines file. A string becomes a row with that `text`. */
 export function fileOf(rows) {

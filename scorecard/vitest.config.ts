@@ -12,6 +12,9 @@ export default defineConfig({
   test: {
     include: ['scorecard/*.score.ts'],
     reporters: [new ScorecardReporter()],
+    isolate: false,
+    globalSetup: 'test/support/temporary.ts',
+    setupFiles: 'test/support/before-each-file.ts',
     silent: true,
     // Snapshots are written where there is none, also in CI, and never replaced.
     update: 'new',

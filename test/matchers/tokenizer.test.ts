@@ -152,7 +152,8 @@ describe('the shared pass', () => {
 })
 
 describe.skipIf(!has.slow)('on real tokenizers and text', () => {
-  const load = (name) => loadTokenizer(`${DATA}/tokenizers/${name}`)
+  const loaded = {}
+  const load = (name) => (loaded[name] ??= loadTokenizer(`${DATA}/tokenizers/${name}`))
   const web = corpus(`${DATA}/text/en/c4-sample.jsonl.gz`)
   const korean = corpus(`${DATA}/text/ko-counted/wikipedia.jsonl.gz`)
 

@@ -11,7 +11,11 @@ const COPIED = [...OWN_TESTS, 'test/runs', 'test/support', 'test/types/api.check
 export async function install(tarball, folder, { node, vitest }) {
   const bin = resolve(`.nodes/${node}/bin`)
   if (!existsSync(bin)) throw new Error(`Node ${node} is missing. .ci/run shows how to install it in .nodes/${node}.`)
-  const ownEnv = { PATH: bin + delimiter + process.env.PATH, PYTHON: resolve(PYTHON) }
+  const ownEnv = {
+    PATH: bin + delimiter + process.env.PATH,
+    PYTHON: resolve(PYTHON),
+    NODE_COMPILE_CACHE: `${folder}-compiled`,
+  }
   const inFolder = (command, args, env = {}) => step(command, args, { cwd: folder, env: { ...ownEnv, ...env } })
 
   const { devDependencies } = readJson('package.json')

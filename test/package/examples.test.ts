@@ -1,12 +1,20 @@
 import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { startHub } from '../support/hub-server.ts'
-import { has, jsonLines, run } from '../support/index.ts'
+import { BUILT, fileWith, has, jsonLines, run } from '../support/index.ts'
 
-const runExamples = (args, env = {}) =>
-  run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', 'examples/vitest.config.ts', ...args], {
-    env,
-  })
+const AS_NPM_START = 'examples/vitest.config.ts'
+
+/** The same, but Node loads the package, as it does where that is installed. Through Vite it runs far more slowly. */
+const asInstalled = () =>
+  fileWith(
+    'vitest.config.js',
+    `import config from '../../${AS_NPM_START}'
+    export default { ...config, test: { ...config.test, isolate: false, server: { deps: { external: [${BUILT}] } } } }`,
+  )
+
+const runExamples = (args, env = {}, config = asInstalled()) =>
+  run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', config, ...args], { env })
 
 test.runIf(has.slow)('the examples pass', async () => {
   // Not those that time a loader against a fixed figure: other tests run beside these.
@@ -30,12 +38,12 @@ test.runIf(has.slow)('the Hub gate runs on corpora of its make-up, and refuses a
       Array.from({ length: 45 }, (_, n) => [`data/${n}-test.csv`, exam(n === 0 ? 35_030 - 44 : 1)]),
     ),
   })
-  const gate = () =>
-    runExamples(['hub-gate'], { DEVELOPMENT: `org/name@${server.commit}`, AUDIT: `org/name@${server.commit}` })
+  const gate = (config?) =>
+    runExamples(['hub-gate'], { DEVELOPMENT: `org/name@${server.commit}`, AUDIT: `org/name@${server.commit}` }, config)
   expect(await gate()).toMatchObject({ status: 0, stdout: expect.stringContaining('kmmlu (audit): 35,030 documents') })
   server.commit = 'f'.repeat(40)
   server.files['data/0-test.csv'] = exam(1)
-  expect(await gate()).toMatchObject({
+  expect(await gate(AS_NPM_START)).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('holds 45 rows, but expect.rows is 35,030'),
   })

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { CHROMIUM, PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
 
 async function reachable(url) {
@@ -51,7 +51,6 @@ export default async function setup(project) {
   if (skipped.length > 0 && ALL) throw new Error(`Prerequisites are missing:\n${skipped.join('\n')}`)
   project.provide('has', has)
   return () => {
-    rmSync('.tmp', { recursive: true, force: true })
     if (skipped.length > 0) console.log(`Skipped groups:\n${skipped.join('\n')}`)
   }
 }

@@ -1,0 +1,30 @@
+import { BaseSequencer, type TestSpecification } from 'vitest/node'
+
+/** A fresh clone has no durations to go by, and one of these that starts late leaves the other cores idle. */
+const LONGEST = [
+  'package/install',
+  'package/examples',
+  'tokenizers/vectors',
+  'tokenizers/auto-tokenizer',
+  'matchers/model-folder',
+  'scaling/ray',
+  'matchers/compatibility',
+  'package/manual-examples',
+  'cli/kinds',
+  'report/reporter',
+  'tokenizers/fast-ids',
+  'matchers/snapshot',
+  'matchers/messages',
+  'prompts/as-transformers',
+].map((name) => `/test/${name}.test.ts`)
+
+function rankOf({ moduleId }: TestSpecification) {
+  const rank = LONGEST.findIndex((ending) => moduleId.endsWith(ending))
+  return rank === -1 ? LONGEST.length : rank
+}
+
+export class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    return (await super.sort(files)).sort((a, b) => rankOf(a) - rankOf(b))
+  }
+}
