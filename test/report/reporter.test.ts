@@ -120,8 +120,9 @@ result = {"kinds": [t.type for t in tokens], "prose": text("text"), "code": text
       return { ...failed, checks: [{ ...check, findings: [{ ...check.findings[0], cases }] }] }
     }
     const large = { ...run, unreadable: [], tests: Array.from({ length: 3000 }, (_, n) => copy(n)) }
-    expect(Buffer.byteLength(formatMarkdown(large))).toBeLessThan(2 ** 20)
-    expect(formatMarkdown(large)).toMatch(/[\d,]+ more did not fit here/)
+    const markdown = formatMarkdown(large)
+    expect(Buffer.byteLength(markdown)).toBeLessThan(2 ** 20)
+    expect(markdown).toMatch(/[\d,]+ more did not fit here/)
     expect(
       formatAnnotations(large, (file) => file)
         .map((line) => /line=(\d)/.exec(line)![1])

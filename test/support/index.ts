@@ -100,7 +100,7 @@ export function run(command, args, { env = {}, cwd = '.', input = '' } = {}) {
 /** Runs Python code that reads `data` and sets `result`, and returns the result. */
 export async function python(code, data: unknown = null, env = {}) {
   // Where transformers finds torch it imports it, which takes twice as long as all the rest.
-  const hideTorch = /\btorch\b/.test(code) ? '' : "sys.modules['torch'] = None\n"
+  const hideTorch = /transformers/.test(code) && !/torch|datasets/.test(code) ? "sys.modules['torch'] = None\n" : ''
   const program = `import json, sys\n${hideTorch}data = json.loads(sys.stdin.buffer.read())\n${code}\nprint("\\n" + json.dumps(result))`
   const { status, stdout, stderr } = await run(resolve(PYTHON), ['-c', program], { input: JSON.stringify(data), env })
   if (status !== 0) throw new Error(stderr)

@@ -4,6 +4,10 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node'
 const LONGEST = [
   'package/install',
   'package/examples',
+  // These fill many large buffers, which costs least while the worker's heap is small.
+  'sources/damage',
+  'batches/shards',
+  'sources/tables',
   'tokenizers/vectors',
   'tokenizers/auto-tokenizer',
   'matchers/model-folder',
