@@ -3,9 +3,10 @@ import { describe, expect, test } from 'vitest'
 import { onnxModel, pythonLoader } from 'vitest-llm-data'
 import { describeBatchBenchmarks } from 'vitest-llm-data/presets'
 import { replay } from '../../dist/src/benchmarks/starvation.js'
-import { failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
+import { benchmarkSuite } from '../../dist/src/suites/batch-benchmarks.js'
+import { errorCodesOf, failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { DECODER, GREEDY, ONNX_ENV } from '../support/onnx.ts'
-import { checksOf } from '../support/run-vitest.ts'
+import { checksOf } from '../support/run-suite.ts'
 
 Object.assign(process.env, ONNX_ENV)
 
@@ -46,10 +47,12 @@ test('a stall passes under the assumed prefetch, with a note, and no list of wai
   expect(JSON.stringify(task.meta)).not.toContain('waitsMs')
 })
 
-test('a loader that falls behind fails, however much it may prefetch, and margin raises the bar', async () => {
+test('a loader that falls behind fails, however much it may prefetch, and margin raises the bar', async ({ task }) => {
   await expect(waiting([20, 20])).not.toKeepUpWith({ stepMs: 10 }, { prefetch: 1000 })
+  expect(errorCodesOf(task)).toEqual(['too-slow'])
   await expect(waiting([20, 20])).toKeepUpWith({ stepMs: 5000 })
   await expect(waiting([20, 20])).not.toKeepUpWith({ stepMs: 5000 }, { margin: 500 })
+  expect(errorCodesOf(task)).toEqual(['too-slow'])
 })
 
 test.each([
@@ -85,6 +88,7 @@ describe.skipIf(!has.onnx)('with a model', () => {
   test("it is timed at the size of the loader's batches, also from an iterator", async ({ task }) => {
     const model = await onnxModel(DECODER, { device: 'cpu' })
     await expect(waiting([200])).not.toKeepUpWith(model)
+    expect(errorCodesOf(task)).toEqual(['too-slow'])
     expect(lastReport(task).metrics).toMatchObject({ device: 'cpu', rows: [{ batchSize: 2, sequenceLength: 5 }] })
     const sizeFor = async (...shapes) => {
       const made = shapes.map(([rows, length]) => ({ input_ids: Array(rows).fill(Array(length).fill(1)) }))
@@ -105,6 +109,7 @@ describe.skipIf(!has.onnx)('with a model', () => {
     await expect(pythonLoader(`${file}:make`, { python: PYTHON })).not.toKeepUpWith(
       await onnxModel(DECODER, { device: 'cpu' }),
     )
+    expect(errorCodesOf(task)).toEqual(['too-slow'])
     expect(lastReport(task).metrics.rows).toMatchObject([{ batchSize: 3, sequenceLength: 7 }])
   })
 
@@ -118,11 +123,18 @@ describe.skipIf(!has.onnx)('with a model', () => {
   })
 
   test.skipIf(!has.slow)('the preset runs each check', async () => {
-    expect(await checksOf('batch-benchmarks', ONNX_ENV)).toEqual([
-      'throughput passed',
-      'keepsUp failed too-slow',
-      'feedsStep passed',
-    ])
+    const suite = benchmarkSuite({
+      model: DECODER,
+      device: 'cpu',
+      batchSizes: [1, 2],
+      sequenceLengths: [8],
+      async *loader() {
+        for (let i = 0; i < 3; i++) yield sleep(100, { input_ids: [[1, 2, 3]] })
+      },
+      stepMs: 10_000,
+      checks: { throughput: { batches: 2 } },
+    })
+    expect(await checksOf(suite)).toEqual(['throughput passed', 'keepsUp failed too-slow', 'feedsStep passed'])
   })
 })
 

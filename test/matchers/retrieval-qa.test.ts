@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest'
-import { loadTokenizer, questions } from 'vitest-llm-data'
-import { collect, DATA, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
-import { runVitest } from '../support/run-vitest.ts'
+import { loadTokenizer, questions, retrievalQa } from 'vitest-llm-data'
+import { retrievalQaSuite } from '../../dist/src/suites/retrieval-qa.js'
+import { collect, DATA, errorCodesOf, failure, has, lastReport, python, SAMPLE } from '../support/index.ts'
+import { runSuite } from '../support/run-suite.ts'
 
 test.for([
   ['The Eiffel Tower', 'near an eiffel  tower.', true],
@@ -47,6 +48,7 @@ describe.skipIf(!has.shared)('on XQuAD', () => {
     let row = 0
     const swapped = xquad.take(10).map((each) => (row++ === 7 ? { ...each, neighbors: ['Nothing.'] } : each))
     await expect(swapped).not.toHaveAnswerRecallAbove(0.9)
+    expect(errorCodesOf(task)).toEqual(['answer-recall'])
     expect(lastReport(task).findings[0].cases).toMatchObject([{ location: { row: 7 } }])
   })
 
@@ -70,14 +72,18 @@ result = dict(count=len(sizes), longest=sizes[0], over128=over, shareOver128=ove
 })
 
 test('in the preset, each fault fails its own check', async () => {
-  const { tests } = await runVitest('retrieval-qa', { plugin: false, env: { FORMAT: '{ "maxLength": 64 }' } })
-  const results = Object.entries<{ state: string; reports: { findings: { code: string; severity: string }[] }[] }>(
-    tests,
+  const checks = await runSuite(
+    retrievalQaSuite({
+      data: questions(`${SAMPLE}/qa/questions.jsonl`, { neighborSource: 'retrieved' }),
+      tokenizer: `${SAMPLE}/tokenizer`,
+      format: retrievalQa({ task: 'nq', maxLength: 64 }),
+      checks: { recall: { above: 0.9 } },
+    }),
   )
   expect(
-    results.map(([title, { state, reports }]) => {
+    checks.map(({ name, state, reports }) => {
       const errors = reports[0]!.findings.filter(({ severity }) => severity === 'error')
-      return [title.split(':')[0], state, ...errors.map(({ code }) => code).sort()].join(' ')
+      return [name, state, ...errors.map(({ code }) => code).sort()].join(' ')
     }),
   ).toEqual([
     'text passed',
