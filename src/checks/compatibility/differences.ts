@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES, type Case } from '../../core/report.js'
@@ -41,11 +42,17 @@ export async function differences(
   texts: readonly string[],
   request: EncodeRequest,
 ): Promise<(Difference | undefined)[]> {
+  if (isOneEngine(pair)) return texts.map(() => undefined)
   const [now, before] = await Promise.all([
     encodeTexts(pair.current, texts, request),
     encodeTexts(pair.previous, texts, request),
   ])
   return texts.map((_, i) => differenceOf(pair, now[i]!, before[i]!))
+}
+
+function isOneEngine({ current, previous }: Pair): boolean {
+  const { deterministic, loadedFrom } = partsOf(current).engine
+  return deterministic && loadedFrom !== undefined && isDeepStrictEqual(loadedFrom, partsOf(previous).engine.loadedFrom)
 }
 
 /** How many characters one round of shrinking may encode. */

@@ -50,6 +50,8 @@ export interface Engine {
   readonly lanes: number
   /** Its definition leaves no room for chance. False where we cannot see the definition. */
   readonly deterministic: boolean
+  /** All that it was loaded from. Two deterministic engines for which this is equal give the same ids. */
+  readonly loadedFrom?: object
   readonly vocabulary: Vocabulary | undefined
   /** Gives the same ids sooner, for whole corpora. Absent where it does not know the configuration exactly. */
   readonly fast?: FastEngine

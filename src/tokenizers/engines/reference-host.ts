@@ -1,10 +1,14 @@
-import { AddedToken, Tokenizer } from 'tokenizers'
 // The program that runs in the reference engine's own process. Nothing else imports the Rust binding.
+import { createRequire } from 'node:module'
+import type * as Binding from 'tokenizers'
 import { encodeLong, isLong, LONGEST_WHOLE } from './reference-long.js'
 import { placesIn } from './reference-places.js'
 import { withAllFlags, type Answer, type Calls, type Question, type Reply, type Request } from './reference-protocol.js'
 
-let tokenizer: Tokenizer
+// An import would make this process take twice as long to start.
+const { AddedToken, Tokenizer } = createRequire(import.meta.url)('tokenizers') as typeof Binding
+
+let tokenizer: Binding.Tokenizer
 
 /** No ids are no text. Under a `Strip` decoder the binding would abort instead of saying so. */
 async function decodeAll(lists: number[][]): Promise<string[]> {

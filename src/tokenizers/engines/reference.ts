@@ -60,6 +60,7 @@ export async function referenceEngine(
     kind: 'reference',
     lanes: 3,
     deterministic: !definition.model.dropout,
+    loadedFrom: load,
     vocabulary,
     fast: tables && createFastEngine(tables, placed, vocabulary),
     async encode(texts, { addSpecialTokens = false, roundTrip, signal }) {
