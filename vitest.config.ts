@@ -11,6 +11,8 @@ export default defineConfig({
     globalSetup: ['test/support/global-setup.ts', 'test/support/temporary.ts'],
     setupFiles: 'test/support/before-each-file.ts',
     isolate: false,
+    // Fewer collections of garbage.
+    execArgv: ['--max-semi-space-size=64'],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     // One more than there are cores, because many tests wait: for a timeout, a download or a slow loader.

@@ -1,8 +1,12 @@
+const format = (options: Intl.NumberFormatOptions): Intl.NumberFormat => new Intl.NumberFormat('en-US', options)
+const SIGNIFICANT = format({ maximumSignificantDigits: 3 })
+const WHOLE = format({ maximumFractionDigits: 0 })
+const DECIMALS = format({ maximumFractionDigits: 3 })
+
 /** `12,345`, `1.283`, `0.00000481`: three decimals, or three significant digits where that is more. */
 export function figure(value: number): string {
   const size = Math.abs(value)
-  if (size > 0 && size < 0.1) return value.toLocaleString('en-US', { maximumSignificantDigits: 3 })
-  return value.toLocaleString('en-US', { maximumFractionDigits: size >= 1000 ? 0 : 3 })
+  return (size > 0 && size < 0.1 ? SIGNIFICANT : size >= 1000 ? WHOLE : DECIMALS).format(value)
 }
 
 /** A measured value, with as many digits as it takes not to look like a limit that it differs from. */
@@ -14,7 +18,7 @@ export function figureBeside(value: number, ...limits: number[]): string {
 /** `12.5%`. Only exactly none and exactly all are shown as 0% and 100%. */
 export function percent(share: number): string {
   if (share < 1 && share >= 0.9995) return '>99.9%'
-  return `${(share * 100).toLocaleString('en-US', { maximumSignificantDigits: 3 })}%`
+  return `${SIGNIFICANT.format(share * 100)}%`
 }
 
 /** `1 row`, `2,000 rows`, `3 batches`. */

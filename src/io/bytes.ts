@@ -65,11 +65,12 @@ async function* readFrom(
   position: number,
   onRead?: (bytes: number) => void,
 ): AsyncIterable<Buffer> {
+  const trip = file.isRemote ? TRIP : Math.min(TRIP, file.size + 1024)
   // The next piece is read while this one is parsed.
-  let next = readAt(file, handle, position, TRIP)
+  let next = readAt(file, handle, position, trip)
   for (let chunk = await next; chunk.length > 0; chunk = await next) {
     position += chunk.length
-    next = readAt(file, handle, position, TRIP)
+    next = readAt(file, handle, position, trip)
     next.catch(() => {})
     for (let at = 0; at < chunk.length; at += CHUNK) {
       onRead?.(position - Math.max(0, chunk.length - at - CHUNK))

@@ -25,12 +25,12 @@ export function mixtures(from: readonly string[], count: number): string[] {
   )
 }
 
+let characters: string[] | undefined
+
 /** Every assigned character outside the private areas and the rarer ideographs, a few to a text. */
 export function everyCharacter(): string[] {
-  const characters = Array.from({ length: 0x20000 }, (_, point) => String.fromCodePoint(point)).filter(
+  const all = (characters ??= Array.from({ length: 0x20000 }, (_, point) => String.fromCodePoint(point)).filter(
     (character) => !/[\p{Cn}\p{Cs}\p{Co}]/u.test(character),
-  )
-  return Array.from({ length: Math.ceil(characters.length / 32) }, (_, i) =>
-    characters.slice(i * 32, i * 32 + 32).join(''),
-  )
+  ))
+  return Array.from({ length: Math.ceil(all.length / 32) }, (_, i) => all.slice(i * 32, i * 32 + 32).join(''))
 }

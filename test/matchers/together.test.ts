@@ -1,4 +1,8 @@
 import { describe, expect, test } from 'vitest'
+import { corpus } from 'vitest-llm-data'
+import { datasetSuite } from '../../dist/src/suites/dataset.js'
+import { fileWith, has, python } from '../support/index.ts'
+import { runSuite } from '../support/run-suite.ts'
 import { runVitest } from '../support/run-vitest.ts'
 
 async function runTogether(...args) {
@@ -62,4 +66,19 @@ test('a ranking that is shuffled before the round trip does not wait for it', as
   const { ran, failed, output } = await runTogether('-t', 'release r', '--sequence.shuffle.tests', '--sequence.seed=3')
   expect({ ran, failed }).toEqual({ ran: 2, failed: [] })
   expect(output).toContain('ranking')
+})
+
+test.runIf(has.python)('checks that group a Parquet corpus by different columns each get their own', async () => {
+  const path = fileWith('a.parquet', '')
+  const rows = ['One.', 'Two.'].map((text) => ({ text, language: 'en', source: 'web' }))
+  const code =
+    'import pyarrow as pa, pyarrow.parquet as pq\nresult = pq.write_table(pa.Table.from_pylist(data[1]), data[0])'
+  await python(code, [path, rows])
+  const checks = { size: { rows: 2, groupBy: 'source' } }
+  const results = await runSuite(datasetSuite({ data: corpus(path), groupBy: 'language', checks }))
+  expect(Object.fromEntries(results.map(({ name, reports }) => [name, reports[0]!.groups!.groups[0]!.name]))).toEqual({
+    size: 'web',
+    text: 'en',
+    duplicates: 'en',
+  })
 })

@@ -121,7 +121,7 @@ describe('retried', { retry: 1 }, () => {
   presets.describePretraining({
     name: 'mended',
     tokenizer: {
-      encode: (text) => [...text].map((each) => each.codePointAt(0) % 128),
+      encode: (text) => Array.from(Buffer.from(text), (byte) => byte % 128),
       decode: (ids) => String.fromCodePoint(...ids),
     },
     corpus: llm.corpus(function* () {

@@ -37,6 +37,7 @@ describe('a column that must have text', () => {
       expect(notesOf(task)).toEqual([`in ${name.toLowerCase()}`])
     }
     await expect([sound, sound, rest]).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'empty-text': 1 })
     expect(notesOf(task)).toEqual([`it has no ${name.toLowerCase()}`])
   })
 
@@ -44,6 +45,7 @@ describe('a column that must have text', () => {
     const sound = { id: 'a', conversation: TURNS }
     await expect([sound, sound]).toHaveCleanText()
     await expect([sound, { id: 'b', conversation: null }]).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'empty-text': 1 })
     expect(notesOf(task)).toEqual(['it has no messages'])
   })
 
@@ -58,11 +60,13 @@ describe('a column that must have text', () => {
     const rows = ['question', 'problem', 'query'].map((name) => ({ [name]: ASKED, answer: SAID }))
     await expect(rows).toHaveCleanText()
     await expect([...rows, { problem: ASKED }]).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'empty-text': 1 })
     expect(notesOf(task)).toEqual(['it has no answer'])
   })
 
   test('a row with only a query fails among documents', async ({ task }) => {
     await expect([{ text: SAID }, { text: ASKED }, { query: ASKED }]).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'empty-text': 1 })
     expect(notesOf(task)).toEqual(['it has no text'])
   })
 })
@@ -77,17 +81,19 @@ describe('a column that sound data leaves empty', () => {
   test.for<[string, object]>([
     ['query', { text: SAID }],
     ['problem', { messages: TURNS }],
-  ])('so may %s beside %j, which a row with it still needs', async ([name, bare]) => {
+  ])('so may %s beside %j, which a row with it still needs', async ([name, bare], { task }) => {
     const full = { ...bare, [name]: 'Some words.' }
     await expect([full, full, { ...bare, [name]: '' }, bare]).toHaveCleanText()
     await expect([full, full, { [name]: 'Some words.' }]).not.toHaveCleanText()
+    expect(codesOf(task)).toEqual({ 'empty-text': 1 })
   })
 })
 
-test('an address tells rows apart as their problem, and not under a name that is unknown', async () => {
+test('an address tells rows apart as their problem, and not under a name that is unknown', async ({ task }) => {
   const rows = (name) => dataset([1, 2].map((n) => ({ [name]: `https://example.org/${n}`, solution: SAID })))
   await expect(rows('problem')).toHaveNoDuplicates()
   await expect(rows('origin')).not.toHaveNoDuplicates()
+  expect(codesOf(task)).toEqual({ duplicate: 1 })
 })
 
 test('each reader takes the column that it prefers', async () => {

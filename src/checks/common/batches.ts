@@ -14,7 +14,7 @@ export interface BatchesRead extends Pick<Read, 'faults'> {
 
 export interface BatchMarks {
   /** The place is that of a row, `locate(batch, row)`, or else the batch's own `location`. */
-  flag(...given: Required<Parameters<Marks['flag']>>): void
+  flag: (...given: Required<Parameters<Marks['flag']>>) => void
 }
 
 interface BatchFold<State> extends Omit<Fold<unknown, State>, 'add' | 'finish'> {

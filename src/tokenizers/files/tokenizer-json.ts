@@ -101,7 +101,9 @@ export function addedTokensWith(definition: Definition, more: AddedToken[]): Add
 }
 
 export function modelVocabulary({ model: { vocab } }: Definition): [string, number][] {
-  return Array.isArray(vocab) ? vocab.map(([token], id) => [token, id]) : Object.entries(vocab)
+  if (Array.isArray(vocab)) return vocab.map(([token], id) => [token, id])
+  // On an object of this size, Object.entries takes three times as long.
+  return Object.keys(vocab).map((token) => [token, vocab[token]!])
 }
 
 export function mergesOf({ model: { merges = [] } }: Definition): [left: string, right: string][] {

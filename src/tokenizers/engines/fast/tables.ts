@@ -1,4 +1,4 @@
-import { mergesOf, type Definition } from '../../files/tokenizer-json.js'
+import { mergesOf, modelVocabulary, type Definition } from '../../files/tokenizer-json.js'
 import { BYTE_CHARACTERS } from '../../spelling.js'
 import { HASH_FACTOR, PAIR_FACTOR } from './bits.js'
 import { META_SPACE, type Plan } from './plan.js'
@@ -44,7 +44,7 @@ const slotsFor = (count: number): number => 2 ** Math.ceil(Math.log2(count * 2 +
 
 /** Undefined for a vocabulary with anything odd about it, which stays with the reference engine. */
 export function buildTables(definition: Definition, plan: Plan): Tables | undefined {
-  const vocabulary = new Map(Object.entries(definition.model.vocab as Record<string, number>))
+  const vocabulary = new Map(modelVocabulary(definition))
   const pairs = mergesOf(definition)
   const isSentencePiece = plan.cutting.by === 'spaces'
   let size = 0
@@ -81,10 +81,8 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
   })
   if (isSentencePiece && !vocabulary.has(META_SPACE)) return undefined
   const characterIds = isSentencePiece ? singleCharacters(vocabulary) : sharedInts(0)
-  const classes = sharedBytes(0x110000)
-  classes.set(characterClasses())
   const whole = plan.ignoreMerges ? wholeTokens(vocabulary, size) : undefined
-  return { plan, classes, merges, mayMerge, byteIds, characterIds, joinsSpace, whole }
+  return { plan, classes: characterClasses(), merges, mayMerge, byteIds, characterIds, joinsSpace, whole }
 }
 
 function singleCharacters(vocabulary: Map<string, number>): Int32Array {

@@ -12,7 +12,7 @@ const BITS: Record<string, number> = {
 }
 
 function expand(runs: string, values: Record<string, number>): Uint8Array {
-  const table = new Uint8Array(0x110000)
+  const table = new Uint8Array(new SharedArrayBuffer(0x110000))
   let from = 0
   for (const [, letter, length] of runs.replaceAll('\n', '').matchAll(/([A-Z])([\da-z]*)/g)) {
     const to = from + (length ? parseInt(length, 36) : 1)
@@ -22,11 +22,13 @@ function expand(runs: string, values: Record<string, number>): Uint8Array {
   return table
 }
 
+let classTable: Uint8Array | undefined
+
 /** The bits of each code point. 0 for one that a later Unicode may assign, whose text the reference engine must take. */
 export function characterClasses(): Uint8Array {
-  const classes = expand(CLASS_RUNS, BITS)
-  classes[0x0a] = classes[0x0d] = SPACE | NEWLINE
-  return classes
+  classTable ??= expand(CLASS_RUNS, BITS)
+  classTable[0x0a] = classTable[0x0d] = SPACE | NEWLINE
+  return classTable
 }
 
 let newer: Uint8Array | undefined
