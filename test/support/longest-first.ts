@@ -20,6 +20,14 @@ const LONGEST = [
   'matchers/snapshot',
   'matchers/messages',
   'prompts/as-transformers',
+  'scaling/merge',
+  'matchers/gate',
+  // These work while they are imported, which Vitest's recorded durations leave out.
+  'matchers/views',
+  'matchers/together',
+  'matchers/adapter',
+  'report/faults',
+  'contract/formats',
 ].map((name) => `/test/${name}.test.ts`)
 
 function rankOf({ moduleId }: TestSpecification) {
