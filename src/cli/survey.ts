@@ -4,9 +4,8 @@ import { escapeInvisible, escapeLine } from '../core/quote.js'
 import type { CheckReport } from '../core/report.js'
 import { formatFinding } from '../report/text.js'
 import { runCheck, type Invocation } from '../run/check.js'
-import { Together } from '../run/together.js'
-import { companionsOf, startCheck, type Started } from '../suites/start.js'
-import type { ChosenCheck, Suite } from '../suites/suite.js'
+import { runChecks } from '../suites/start.js'
+import type { Suite } from '../suites/suite.js'
 
 /** Runs the checks that the test will run, on the part that `init` reads, and says what they find. */
 export class Survey {
@@ -48,16 +47,7 @@ export class Survey {
 
   /** Runs a preset's checks. */
   async run(suite: Suite): Promise<void> {
-    const left = new Set(suite.checks)
-    const started = new Map<ChosenCheck, Started>()
-    for (const first of left) {
-      const run = new Together()
-      for (const check of companionsOf(first, [...left].slice(1))) {
-        left.delete(check)
-        started.set(check, startCheck(run, suite, check, { redact: this.redact, limitMs: 0 }))
-      }
-      await run.run()
-    }
+    const started = await runChecks(suite, { redact: this.redact })
     for (const check of suite.checks) {
       await this.attempt(async () => {
         for (const outcome of await started.get(check)!.outcomes) this.tell((await outcome).report)

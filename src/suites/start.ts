@@ -35,3 +35,21 @@ export function startCheck(
   )
   return { progress, outcomes }
 }
+
+/** Runs all of a suite's checks to their end, with no time limit. */
+export async function runChecks(
+  suite: Suite,
+  host: Pick<RunContext, 'redact'> = {},
+): Promise<Map<ChosenCheck, Started>> {
+  const left = new Set(suite.checks)
+  const started = new Map<ChosenCheck, Started>()
+  for (const first of left) {
+    const run = new Together()
+    for (const check of companionsOf(first, [...left].slice(1))) {
+      left.delete(check)
+      started.set(check, startCheck(run, suite, check, { ...host, limitMs: 0 }))
+    }
+    await run.run()
+  }
+  return started
+}

@@ -1,6 +1,5 @@
 import { isNotApplicable } from '../../dist/src/core/errors.js'
-import { Together } from '../../dist/src/run/together.js'
-import { companionsOf, startCheck, type Started } from '../../dist/src/suites/start.js'
+import { runChecks, type Started } from '../../dist/src/suites/start.js'
 import type { ChosenCheck, Suite } from '../../dist/src/suites/suite.js'
 
 async function resultOf(check: ChosenCheck, { outcomes }: Started) {
@@ -17,16 +16,7 @@ async function resultOf(check: ChosenCheck, { outcomes }: Started) {
 
 /** Runs a preset's suite in this process. For each check: its name, the state that its test would have, and its reports. */
 export async function runSuite(suite: Suite) {
-  const left = new Set(suite.checks)
-  const started = new Map<ChosenCheck, Started>()
-  for (const first of left) {
-    const run = new Together()
-    for (const check of companionsOf(first, [...left].slice(1))) {
-      left.delete(check)
-      started.set(check, startCheck(run, suite, check, { limitMs: 0 }))
-    }
-    await run.run()
-  }
+  const started = await runChecks(suite)
   return Promise.all(
     suite.checks.map(async (check) => ({
       name: check.title.split(':')[0]!,
