@@ -154,7 +154,21 @@ export const CODES = {
   'empty-document': rowError,
   'unfilled-shard': error,
   'mixed-tokenizers': error,
+  'foreign-tokens': error,
+  'bos-missing': rowError,
   'too-slow': error,
+
+  'row-missing': rowError,
+  'row-repeated': rowError,
+  'row-cut': rowError,
+  'row-changed': rowError,
+  'part-dropped': rowError,
+  'foreign-text': rowError,
+
+  'sequence-missing': rowError,
+  'same-order': error,
+  'uneven-ranks': error,
+  'resume-mismatch': error,
 
   score: error,
 } satisfies Record<string, CodeFacts>
