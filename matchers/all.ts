@@ -34,6 +34,7 @@ import { toHaveShiftConsistency, type ShiftOptions } from '../src/checks/shift/c
 import { toHaveDatasetSize, type SizeOptions } from '../src/checks/size/check.js'
 import { toMatchPromptSnapshot } from '../src/checks/snapshot/prompts.js'
 import { toMatchTokenSnapshot } from '../src/checks/snapshot/tokens.js'
+import { toMatchSource } from '../src/checks/source/check.js'
 import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../src/checks/template/check.js'
 import {
   toSustainThroughput,
@@ -120,6 +121,7 @@ export const CHECKS: readonly AnyCheck[] = [
   toMatchExamples,
   toMatchPromptSnapshot,
   toMatchRowSchema,
+  toMatchSource,
   toMatchTokenSnapshot,
   toPassCheck,
   toRankFirst,
@@ -207,6 +209,8 @@ declare module 'vitest' {
     toHaveSoundLossMask<A>(this: OnBatches<A>, options?: With<LossMaskOptions>): Promise<void>
     /** The ids and masks, less padding, equal those of the reference. */
     toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<SpecialIdOptions>): Promise<void>
+    /** The trainer gets each row of the source whole, once, in any order, and nothing else. */
+    toMatchSource<A>(this: OnBatches<A>, source: Rows, options?: With<SpecialIdOptions>): Promise<void>
     /** Roles are known and in order, no message is empty, and tool calls fit their tools and results. */
     toBeWellFormedConversations<A>(this: OnRows<A>, options?: With<WellFormedOptions>): Promise<void>
 

@@ -3,10 +3,10 @@ import { UsageError } from '../core/errors.js'
 import { transform, type Feed, type Traits } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { checkOptions, is, wholeFrom, type Rules } from '../core/options.js'
-import { isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
+import { hasMethod, isIterable, isPromise, isRecord, kindOf } from '../core/values.js'
 import { DATASET_RULES, type DatasetOptions } from '../data/dataset.js'
 import { checkedFields } from '../io/arrays/field-names.js'
-import { rankOf } from '../io/arrays/tensor.js'
+import { hasDims, rankOf } from '../io/arrays/tensor.js'
 import { isPath, openSource, type Paths, type Source } from '../io/source.js'
 import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
@@ -103,4 +103,24 @@ function isOneBatch(value: unknown): boolean {
   if (isPair(value)) return rankOf(value[1]) <= 2
   if (feedOf(value) || value instanceof URL || isPromise(value)) return false
   return isRecord(value) && (!isIterable(value) || Object.prototype.toString.call(value) === '[object Map]')
+}
+
+export function isLoaderList(subject: unknown): subject is unknown[] {
+  return Array.isArray(subject) && subject.some(isLoader)
+}
+
+/** The loaders of a list, or else the subject itself. */
+export function loadersIn(caller: string, subject: unknown): unknown[] {
+  if (!isLoaderList(subject)) return [subject]
+  if (subject.every((each) => isLoader(each) || Array.isArray(each))) return subject
+  throw new UsageError(`${caller}: this list mixes loaders with other values. Give one loader for each rank.`)
+}
+
+/** As opposed to one batch, which may be an array or a map itself. */
+function isLoader(value: unknown): boolean {
+  const isNamed = (each: unknown): boolean => isRecord(each) && rankOf(each) === 0
+  // An [x, y] pair of matrices has three axes, and a list of them four.
+  if (Array.isArray(value)) return rankOf(value) > 3 || (value.length > 0 && value.every(isNamed))
+  if (typeof value === 'function') return true
+  return isNamed(value) && isIterable(value) && !hasDims(value) && !hasMethod(value, 'get')
 }

@@ -64,6 +64,7 @@ export async function* cutBatches(
       `The longest shard of ${description} has ${plural(longestRest, 'token')}, and one row takes ${figure(length + 1)}.`,
       {
         fix: 'Lower sequenceLength.',
+        options: ['sequenceLength'],
       },
     )
   }

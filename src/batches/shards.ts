@@ -106,6 +106,12 @@ export function isFromShards(feed: Feed<unknown>): boolean {
   return feed.traits?.shards !== undefined
 }
 
+/** Whether a subject is `shards(...)` itself, without a step after it. */
+export function isWholeShards(subject: unknown): boolean {
+  const feed = feedOf(subject)
+  return feed !== undefined && feed.traits?.shards?.read === feed.read
+}
+
 /** The files of a matcher's subject. */
 export function shardsOf(caller: string, subject: unknown): ShardSource {
   const feed = feedOf(subject)
@@ -114,7 +120,7 @@ export function shardsOf(caller: string, subject: unknown): ShardSource {
     throw new UsageError(
       `${caller}: expected shards(path), but got ${feed ? 'another kind of data' : kindOf(subject)}.`,
     )
-  if (source.read === feed!.read) return source
+  if (isWholeShards(subject)) return source
   throw new UsageError(
     `${caller}: whole files are checked, so give it shards(...) itself, without take, sample, filter or map. To check fewer, narrow the pattern.`,
   )

@@ -47,6 +47,8 @@ export interface RunContext {
   readonly afterReading: Set<(context: RunContext) => Promise<void>>
   /** Of each file only this share, from its start, is to be read. */
   readonly portion?: number
+  /** Called by `take` and `sample` if they leave items out. */
+  readonly onPart?: () => void
   /** The Hub sources that were read. */
   readonly hubSources: Map<string, HubRevision>
   /**

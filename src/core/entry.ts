@@ -15,8 +15,11 @@ export interface Entry<T> {
   row?: Record<string, unknown>
   /** The number of words that the source declares for exactly this value. */
   words?: number
-  /** Of a batch that we made: for each of its rows, the entries in it and the positions at which they start. */
-  madeOf?: (Entry<unknown> & { start: number })[][]
+  /**
+   * Of a batch that we made, or matched to its source: for each of its rows, the entries in it and the positions at which
+   * they start. `mayRepeat`: the source has it that often, or an endless loader may have started again.
+   */
+  madeOf?: (Entry<unknown> & { start: number; mayRepeat?: boolean })[][]
   /** From a loader that timed itself, in place of a value: the wait for a batch, its ids, and those that are not padding. */
   timing?: { ms: number; tokens: number; real: number | undefined }
   loader?: LoaderFacts

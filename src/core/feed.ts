@@ -69,13 +69,18 @@ export function paced<T>(chunk: Entry<T>[], { timed }: RunContext): Entry<T>[][]
 
 export async function* takeFirst<T>(feed: Feed<T>, count: number, context: RunContext): Chunks<T> {
   let left = count
-  for await (const chunk of feed.read(context)) {
+  for await (const chunk of feed.read(behindPart(feed, context))) {
     const kept = chunk.length > left ? chunk.slice(0, left) : chunk
     left -= kept.length
     if (count < Infinity) context.progress.share = Math.max(context.progress.share ?? 0, 1 - left / count)
     yield kept
-    if (left === 0) return
+    if (left === 0) return context.onPart?.()
   }
+}
+
+/** A `take` on what the items were made from leaves none of them out. */
+function behindPart({ isChosenPart }: Feed<unknown>, context: RunContext): RunContext {
+  return isChosenPart ? context : { ...context, onPart: undefined }
 }
 
 /** A uniform sample by reservoir, in source order. It keeps copies, because a loader may reuse its buffers. */
@@ -85,7 +90,7 @@ export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number,
   const random = seededRandom(seed)
   const kept: { index: number; entry: Entry<T> }[] = []
   let index = 0
-  for await (const chunk of feed.read(context)) {
+  for await (const chunk of feed.read(behindPart(feed, context))) {
     for (const entry of chunk) {
       const slot = index < count ? index : Math.floor(random() * (index + 1))
       if (slot < count)
@@ -96,6 +101,7 @@ export async function* takeSample<T>(feed: Feed<T>, count: number, seed: number,
       index++
     }
   }
+  if (index > count) context.onPart?.()
   context.notes.add(`The sample was drawn from ${figure(index)} in all.`)
   if (kept.length > 0) yield kept.sort((a, b) => a.index - b.index).map(({ entry }) => entry)
 }

@@ -4,6 +4,8 @@ export interface Location {
   line?: number
   /** For a batch that was made of a file without lines: the file's row, as `row` is then the batch's. */
   fileRow?: number
+  /** Which of several loaders. */
+  loader?: number
   batch?: number
   row?: number
   /** Index of a token in its row. */
@@ -30,10 +32,11 @@ export function formatLocation(location: Location): string {
   const { file, line, fileRow } = location
   const parts = file === undefined ? [] : [line === undefined ? file : `${file}:${line}`]
   if (fileRow !== undefined) parts.push(`row ${fileRow}`)
-  for (const key of ['batch', 'row', 'position', 'character'] as const) {
-    if (location[key] !== undefined)
-      parts.push(`${key === 'batch' && fileRow !== undefined ? 'in ' : ''}${key} ${location[key]}`)
-  }
+  const keys = (['loader', 'batch', 'row', 'position', 'character'] as const).filter(
+    (key) => location[key] !== undefined,
+  )
+  const isInBatch = fileRow !== undefined && location.batch !== undefined
+  for (const key of keys) parts.push(`${isInBatch && key === keys[0] ? 'in ' : ''}${key} ${location[key]}`)
   return parts.join(', ')
 }
 

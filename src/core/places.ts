@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import type { Place, Stretch } from './location.js'
 
-const NUMBERS = ['line', 'fileRow', 'batch', 'row', 'position'] as const
+const NUMBERS = ['line', 'fileRow', 'loader', 'batch', 'row', 'position'] as const
 const RUN = NUMBERS.length + 1
 const FULL = 1024 * RUN
 const ABSENT = -1
@@ -21,7 +21,7 @@ export class Places {
       last.fill(ABSENT)
     }
     const { runs } = this.#open
-    const numbers = [place.line, place.fileRow, place.batch, place.row, place.position]
+    const numbers = [place.line, place.fileRow, place.loader, place.batch, place.row, place.position]
     const latest = runs.length - NUMBERS.length
     let [isSame, goesOn] = [latest > 0, latest > 0]
     for (let i = 0; i < numbers.length; i++) {

@@ -24,18 +24,23 @@ export function conversationsOfSides(pairs: Feed<PreferencePair>): Feed<Conversa
   return [conversationsOfSide(pairs, 'chosen'), conversationsOfSide(pairs, 'rejected')]
 }
 
+/** The prompt, unless the side brings it, and the side. */
+export function messagesOfSide(pair: PreferencePair, name: SideName): [prompt: Message[], own: Message[]] {
+  const [prompt, own] = [asMessages(pair.prompt, 'user'), asMessages(pair[name], 'assistant')]
+  const { role = 'assistant' } = own[0] ?? {}
+  const bringsPrompt = role !== 'assistant' && (typeof pair.prompt === 'string' || role === prompt[0]?.role)
+  return [bringsPrompt ? [] : prompt, own]
+}
+
 /** One side of each pair of messages as a whole conversation, with the prompt once. */
 function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
   function asConversation({ value: pair, location, row }: Entry<PreferencePair>): Entry<Conversation> | undefined {
-    const own = asMessages(pair[name], 'assistant')
+    const [prompt, own] = messagesOfSide(pair, name)
     // An empty side is the fault of the pair.
     if (isPlainPair(pair) || own.length === 0) return undefined
-    const prompt = asMessages(pair.prompt, 'user')
-    const bringsPrompt =
-      own[0]!.role !== 'assistant' && (typeof pair.prompt === 'string' || own[0]!.role === prompt[0]?.role)
     const placed = (messages: Message[], column: string): Message[] =>
       messages.map((message, i) => withOrigin(message, { location, path: `${column}[${i}]` }))
-    const messages = [...placed(bringsPrompt ? [] : prompt, 'prompt'), ...placed(own, name)]
+    const messages = [...placed(prompt, 'prompt'), ...placed(own, name)]
     const { tools, chat_template_kwargs } = pair
     return { value: { ...besideMessages({ tools, chat_template_kwargs }, location), messages }, location, row }
   }

@@ -1,4 +1,5 @@
 import type { Fold, Marks } from '../checks/check.js'
+import { withFirstLine } from '../checks/common/findings.js'
 import { withColumns, type RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { Faults, type RowFault } from '../core/faults.js'
@@ -55,6 +56,7 @@ export async function runFold<Item, State>(fold: Fold<Item, State>, context: Run
     findings: read.faults.findings(),
     ...conclusion,
   }
+  if (feed.traits?.traceOf) summary.findings = summary.findings.map(withFirstLine)
   await viewer?.finish(summary)
   return summary
 }

@@ -15,10 +15,11 @@ import { FORMAT_RULE } from '../formats/tokenize.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
+import { fineTuning, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
 import { sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
-interface Checks {
+interface Checks extends FineTuningChecks {
   conversations: WellFormedOptions
   text: CleanTextOptions
   template: SoundTemplateOptions
@@ -33,6 +34,8 @@ export interface ChatDataOptions extends SuiteOptions<Checks>, GroupOptions {
   tokenizer?: OtherTokenizer
   /** Default: `chatTemplate()`, under which rows are judged by the model's own limit. */
   format?: PromptFormat
+  /** The trainer's own batches. One epoch of them is matched to `data`, and checked. */
+  loader?: Loaders
 }
 
 const PRESET = 'describeChatData'
@@ -42,6 +45,7 @@ export function chatSuite(options: ChatDataOptions): Suite {
     data: required(is.checkedLater),
     tokenizer: is.checkedLater,
     format: FORMAT_RULE,
+    loader: is.checkedLater,
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
@@ -51,6 +55,7 @@ export function chatSuite(options: ChatDataOptions): Suite {
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
   const examples = sharedExamples(data, tokenizer, format)
+  const trainer = fineTuning(PRESET, options, feed, tokenizer)
   const noTokenizer = !tokenizer && 'the option tokenizer'
 
   return createSuite<Checks>(options, {
@@ -73,13 +78,14 @@ export function chatSuite(options: ChatDataOptions): Suite {
       lossMask: {
         title: 'loss falls on the answers and their stop token',
         lacks: noTokenizer,
-        calls: async (tuning) => invoke(toHaveSoundLossMask, await examples(), tuning),
+        calls: trainer.lossMask ?? (async (tuning) => invoke(toHaveSoundLossMask, await examples(), tuning)),
       },
       truncation: {
         title: 'the length limit costs no question, answer or ending',
         lacks: noTokenizer,
         ...truncationCheck(examples, groupBy),
       },
+      ...trainer.checks,
     },
   })
 }

@@ -1,6 +1,7 @@
 import { speakerOf } from '../batches/ends.js'
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../checks/conversations/check.js'
+import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
 import { toBeValidPreferencePairs, type PreferencePairOptions } from '../checks/pairs/check.js'
 import { readTokenPairs } from '../checks/pairs/layouts.js'
 import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../checks/template/check.js'
@@ -21,16 +22,18 @@ import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
+import { fineTuning, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
 import { sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
-interface Checks {
+interface Checks extends FineTuningChecks {
   pairs: GroupOptions
   text: CleanTextOptions
   conversations: WellFormedOptions
   template: SoundTemplateOptions
   tokenized: PreferencePairOptions
   truncation: GroupOptions
+  lossMask: LossMaskOptions
 }
 
 export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOptions {
@@ -40,6 +43,8 @@ export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOption
   tokenizer?: OtherTokenizer
   /** How the trainer makes examples of them. Default: `chatTemplate()`, under which rows are judged by the model's own limit. */
   format?: PromptFormat<AnyExample>
+  /** The trainer's own batches. One epoch of them is matched to `data`, and checked. */
+  loader?: Loaders
 }
 
 const PRESET = 'describePreferenceData'
@@ -49,6 +54,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
     data: required(is.checkedLater),
     tokenizer: is.checkedLater,
     format: FORMAT_RULE,
+    loader: is.checkedLater,
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
@@ -58,6 +64,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
   const examples = sharedExamples(data, tokenizer, format)
+  const trainer = fineTuning(PRESET, options, feed, tokenizer)
   async function sides(context: RunContext): Promise<Handle<Conversation>[]> {
     if (isPlainPair(await firstPairOf(feed, context)))
       throw new NotApplicable('These pairs are plain text, which has no turns.')
@@ -106,6 +113,15 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         lacks: !tokenizer && 'the option tokenizer',
         ...truncationCheck(examples, groupBy),
       },
+      lossMask: {
+        title: 'loss falls on the answers and their stop token',
+        lacks: !trainer.lossMask && 'the option loader',
+        async calls(tuning, context) {
+          const isPlain = isPlainPair(await firstPairOf(feed, context))
+          return trainer.lossMask!({ trainOn: 'completion', ...(isPlain && { template: null }), ...tuning })
+        },
+      },
+      ...trainer.checks,
     },
   })
 }

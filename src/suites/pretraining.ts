@@ -1,34 +1,42 @@
-import { wholeBatchesOf } from '../batches/batches.js'
-import { isFromShards } from '../batches/shards.js'
-import type { IdRangeOptions, Loader, Range, SpecialIdOptions } from '../checks/common/options.js'
+import { loadersIn, wholeBatchesOf } from '../batches/batches.js'
+import { isWholeShards, shards, shardsOf } from '../batches/shards.js'
+import type { Range, SpecialIdOptions } from '../checks/common/options.js'
 import { toHaveCharactersPerTokenWithin, toHaveFertilityBelow } from '../checks/compactness/check.js'
 import { toEncodeDeterministically, type DeterminismOptions } from '../checks/determinism/check.js'
-import { toHaveTokenIdsInRange } from '../checks/id-range/check.js'
 import { toHaveSoundLossMask } from '../checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
 import { toHaveEosRatioWithin, toHavePackingEfficiencyAbove } from '../checks/padding/check.js'
 import { toHaveNoRepeatedSequences, type RepeatOptions } from '../checks/repeats/check.js'
 import { toRoundTrip, type RoundTripFloors } from '../checks/round-trip/check.js'
-import { toHaveBatchShape, type BatchShape } from '../checks/shape/check.js'
-import { toHaveShiftConsistency, type ShiftOptions } from '../checks/shift/check.js'
+import { toHaveSoundShards, type SoundShardsOptions } from '../checks/shards/check.js'
+import { toMatchSource } from '../checks/source/check.js'
 import { toSustainThroughput, type LoaderThroughputOptions } from '../checks/throughput/check.js'
 import { BOTTLENECK_RATE } from '../checks/throughput/rates.js'
 import { toHaveNoUnknownTokens, type UnknownTokenOptions } from '../checks/unknown-tokens/check.js'
-import { NotApplicable } from '../core/errors.js'
+import { isInputError, NotApplicable, UsageError } from '../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
 import type { Feed } from '../core/feed.js'
-import { createHandle, feedOf } from '../core/handle.js'
+import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import { once } from '../core/values.js'
 import { withinBytes } from '../data/portion.js'
 import { documentsOf, withoutBlanks, type Text } from '../data/text.js'
+import type { Paths } from '../io/source.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
-import { asTokenizer, partsOf } from '../tokenizers/tokenizer.js'
-import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
+import { asTokenizer, partsOf, type Tokenizer } from '../tokenizers/tokenizer.js'
+import {
+  batchChecks,
+  needsLoader,
+  tracedPipeline,
+  type BatchChecks,
+  type Loaders,
+  type Pipeline,
+} from './pipeline-checks.js'
+import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
-interface Checks {
+interface Checks extends BatchChecks {
   roundTrip: RoundTripFloors
   unknownTokens: UnknownTokenOptions
   /** Runs only when it is given a range. 3.5 to 4.5 is usual for English. */
@@ -36,11 +44,9 @@ interface Checks {
   /** Runs only when it is given a limit. */
   fertility: { below: number }
   determinism: DeterminismOptions
-  shape: BatchShape
-  idRange: IdRangeOptions
-  shift: ShiftOptions
+  shards: SoundShardsOptions
+  source: SpecialIdOptions
   lossMask: LossMaskOptions
-  repeats: RepeatOptions
   /** Default: from one token in a million to every second token. */
   eos: { within?: Range } & SpecialIdOptions
   /** Default: 0.8. */
@@ -51,13 +57,17 @@ interface Checks {
 
 export interface PretrainingOptions extends SuiteOptions<Checks>, ExecutorOptions {
   tokenizer: OtherTokenizer
-  /** For the checks of the tokenizer. */
+  /** For the checks of the tokenizer. Default: `source`. */
   corpus?: Text
-  /** For the checks of batches and speed. */
-  loader?: Loader
+  /** The documents that `shards` and `loader` must hold, each whole and once. */
+  source?: Text
+  /** Token files, as `shards(...)` or as their paths. */
+  shards?: Handle<unknown> | Paths
+  /** For the checks of batches and speed. A list of loaders needs `source`. */
+  loader?: Loaders
   /** How many documents that are not blank to check. `Infinity` for all. Default: all, up to 1 GB of files, or 100 MB outside the fast engine. */
   take?: number
-  /** How many batches to check, and to time. Default: 1,000 and 50. `Infinity` for all. */
+  /** How many batches to check, and to time. Default: 1,000, or with `source` one epoch, and 50. `Infinity` for all. */
   batches?: number
 }
 
@@ -70,14 +80,20 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
   const own = {
     tokenizer: required(is.checkedLater),
     corpus: is.checkedLater,
+    source: is.checkedLater,
+    shards: is.checkedLater,
     loader: is.checkedLater,
     take: is.countOrAll,
     batches: is.countOrAll,
   }
   checkOptions(PRESET, options, { ...own, ...EXECUTOR_RULES, ...SUITE_RULES })
-  const { tokenizer: source, corpus, loader, take, batches: count = CHECKED_BATCHES, checks = {}, executor } = options
+  const { source, corpus = source, loader, take, checks = {}, executor } = options
+  if (source !== undefined && (loader ?? options.shards) === undefined)
+    throw new UsageError(
+      `${PRESET}: source is what shards or a loader are matched to. Give one of those, or call it corpus.`,
+    )
 
-  const tokenizer = lazyTokenizer(PRESET, source)
+  const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const documents = corpus === undefined ? undefined : withoutBlanks(documentsOf(PRESET, corpus))
   const firstDocuments = (most: number): Feed<unknown> => feedOf(createHandle(documents!).take(most))!
   const local = once(async () => {
@@ -87,21 +103,24 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
   })
   const text = executor ? once(async () => createHandle(firstDocuments(take ?? Infinity))) : local
 
-  const feed = loader === undefined ? undefined : wholeBatchesOf(PRESET, loader)
-  const all = feed && createHandle(feed)
-  const traits = { ...feed?.traits, asked: feed?.inMemory ? undefined : count }
-  const first = all && createHandle(shared({ ...feedOf(all.take(count))!, traits }))
-  function needTrainersLabels(): void {
-    if (isFromShards(feed!)) throw new NotApplicable('A shard stores no labels: those are made by the trainer.')
-  }
+  const files =
+    options.shards === undefined || feedOf(options.shards) ? options.shards : shards(options.shards as Paths)
+  if (files) shardsOf(PRESET, files)
+  const pipeline = loader === undefined ? undefined : pipelineOf(options, tokenizer)
+  const first = (): Promise<Handle<unknown>> => pipeline!.batches()
+  const { shape, idRange, shift, repeats, boundaries } = batchChecks(pipeline, 'stated')
 
   const noCorpus = !documents && 'the option corpus'
-  const noLoader = !all && 'the option loader'
+  const noLoader = needsLoader(pipeline)
 
   return createSuite<Checks>(options, {
     preset: PRESET,
     name: 'before pre-training',
-    visited: documents ? async () => [await local()] : () => [first],
+    visited: documents
+      ? async () => [await local()]
+      : pipeline
+        ? async () => [await first()]
+        : 'the option corpus or loader',
     checks: {
       roundTrip: {
         title: 'documents decode to themselves',
@@ -145,65 +164,110 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
         lacks: noCorpus,
         calls: async (tuning) => invoke(toEncodeDeterministically, await tokenizer(), await local(), tuning),
       },
-      shape: {
-        title: 'batches are rectangular, with integer ids',
-        lacks: noLoader,
-        calls: (tuning) => invoke(toHaveBatchShape, first, tuning),
+      shards: {
+        title: 'the shards are whole, and of this tokenizer',
+        lacks: !files && 'the option shards',
+        calls: async (tuning) =>
+          invoke(toHaveSoundShards, files, { tokenizer: await tokenizer(), executor, ...tuning }),
       },
-      idRange: {
-        title: 'every id is in the vocabulary',
-        lacks: noLoader,
-        calls: async (tuning) => invoke(toHaveTokenIdsInRange, first, { tokenizer: await tokenizer(), ...tuning }),
-      },
-      shift: {
-        title: 'labels are shifted exactly once',
-        lacks: noLoader,
+      source: {
+        title: 'the trainer gets every document whole, once, and nothing else',
+        lacks: source === undefined && 'the option source',
         async calls(tuning) {
-          needTrainersLabels()
-          return invoke(toHaveShiftConsistency, first, { tokenizer: await tokenizer(), ...tuning })
+          const given = { tokenizer: await tokenizer(), ...tuning }
+          const batches = pipeline && (isWholeShards(loader) ? loader : await first())
+          return [files, batches].flatMap((each) => (each ? invoke(toMatchSource, each, sourceOf(source), given) : []))
         },
       },
+      shape,
+      idRange,
+      shift,
       lossMask: {
         title: 'EOS is trained, and padding is not',
         lacks: noLoader,
         calls: async (tuning) =>
-          invoke(toHaveSoundLossMask, first, {
+          invoke(toHaveSoundLossMask, await first(), {
             tokenizer: await tokenizer(),
             trainOn: 'all',
             template: null,
             ...tuning,
           }),
       },
-      repeats: {
-        title: 'no row comes twice in an epoch',
-        lacks: noLoader,
-        calls: async (tuning) => invoke(toHaveNoRepeatedSequences, first, { tokenizer: await tokenizer(), ...tuning }),
-      },
+      repeats: pipeline || !files || source !== undefined ? repeats : repeatsInShards(repeats, files, tokenizer),
+      boundaries,
       eos: {
         title: 'documents end in EOS',
         lacks: noLoader,
         calls: async ({ within = [0.000001, 0.5], ...tuning }) =>
-          invoke(toHaveEosRatioWithin, first, within, { tokenizer: await tokenizer(), ...tuning }),
+          invoke(toHaveEosRatioWithin, await first(), within, { tokenizer: await tokenizer(), ...tuning }),
       },
       packing: {
         title: 'little is spent on padding',
         lacks: noLoader,
         calls: async ({ above = 0.8, ...tuning }) =>
-          invoke(toHavePackingEfficiencyAbove, first, above, { tokenizer: await tokenizer(), ...tuning }),
+          invoke(toHavePackingEfficiencyAbove, await first(), above, { tokenizer: await tokenizer(), ...tuning }),
       },
       throughput: {
         title: 'the loader is fast enough',
         runs: 'apart',
         lacks: noLoader,
         async calls({ tokensPerSecond = JUST_OVER_BOTTLENECK, ...tuning }) {
-          if (feed!.inMemory) throw new NotApplicable('These batches are in memory, so there is no loader to time.')
-          return invoke(toSustainThroughput, all, tokensPerSecond, {
-            tokenizer: await tokenizer(),
-            batches: options.batches,
-            ...tuning,
-          })
+          if (pipeline!.first.inMemory)
+            throw new NotApplicable('These batches are in memory, so there is no loader to time.')
+          return invoke(
+            toSustainThroughput,
+            source === undefined ? loader : loadersIn(PRESET, loader)[0],
+            tokensPerSecond,
+            {
+              tokenizer: await tokenizer(),
+              batches: options.batches,
+              ...tuning,
+            },
+          )
         },
       },
     },
   })
+}
+
+function sourceOf(source: unknown): Handle<string> {
+  return createHandle(documentsOf(PRESET, source))
+}
+
+/** With a source one epoch is read, and without one the first batches. */
+function pipelineOf(
+  { loader, source, batches: count, checks }: PretrainingOptions,
+  tokenizer: () => Promise<Tokenizer>,
+): Pipeline {
+  if (source !== undefined) {
+    const parts = loadersIn(PRESET, loader).map((each) =>
+      createHandle(wholeBatchesOf(PRESET, each)).take(count ?? Infinity),
+    )
+    return tracedPipeline(PRESET, parts, documentsOf(PRESET, source), tokenizer, checks?.source)
+  }
+  const feed = wholeBatchesOf(PRESET, loader)
+  const asked = count ?? CHECKED_BATCHES
+  const traits = { ...feed.traits, asked: feed.inMemory ? undefined : asked }
+  const batches = createHandle(shared({ ...feedOf(createHandle(feed).take(asked))!, traits }))
+  return { first: feed, tokenizer, batches: () => Promise.resolve(batches) }
+}
+
+/** Where no source tells that a shard is there twice, its rows do. */
+function repeatsInShards(
+  { title }: SuiteCheck<RepeatOptions>,
+  files: unknown,
+  tokenizer: () => Promise<Tokenizer>,
+): SuiteCheck<RepeatOptions> {
+  return {
+    title,
+    async calls(tuning, context) {
+      try {
+        for await (const _ of feedOf(files)!.read(context)) break
+      } catch (error) {
+        const isShort = isInputError(error) && error.details.options?.includes('sequenceLength')
+        throw isShort ? new NotApplicable(error.problem, error.details) : error
+      }
+      return invoke(toHaveNoRepeatedSequences, files, { tokenizer: await tokenizer(), ...tuning })
+    },
+  }
 }

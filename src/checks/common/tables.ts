@@ -71,7 +71,7 @@ function doubled(shard: Int32Array): Int32Array<ArrayBuffer> {
   return larger
 }
 
-const PARTS = ['line', 'fileRow', 'batch', 'row'] as const
+const PARTS = ['line', 'fileRow', 'loader', 'batch', 'row'] as const
 
 /** The locations of rows by their number, from 1, in about 4 bytes each. */
 export class Locations {

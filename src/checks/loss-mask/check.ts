@@ -1,6 +1,8 @@
+import { locate, type Batch } from '../../batches/batch.js'
 import { batchesOf } from '../../batches/batches.js'
 import { InputError, NotApplicable } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
+import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { either, is, oneOf, wholeFrom } from '../../core/options.js'
 import type { Describe } from '../../core/tally.js'
@@ -13,6 +15,15 @@ import { addToStream, explainsCuts, noStream, OF_CUTS } from './cut-stream.js'
 import { createMaskJudge, type LossMaskOptions } from './judge.js'
 
 const OWN_REMARKS = new Set(['boundary-token-merge', 'stop-token-not-trained'])
+
+function oneForEachLine(batch: Batch, row: number, positions: number[]): [position: number, place: Location][] {
+  const places = new Map<string, [number, Location]>()
+  for (const at of positions) {
+    const { position: _, ...place } = locate(batch, row, at)
+    if (!places.has(formatLocation(place))) places.set(formatLocation(place), [at, place])
+  }
+  return [...places.values()]
+}
 
 export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
   name: 'toHaveSoundLossMask',
@@ -42,10 +53,10 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
         const item = itemOf(entry)
         if (item.batch) totals.batches++
         const rules = judge.rulesFor(item)
-        for (const { sequences, remarks } of item.rows) {
+        for (const [row, { sequences, remarks }] of item.rows.entries()) {
           const seen = new Set<RowFault>()
-          const flagOnce = (fault: RowFault, describe: Describe): void => {
-            if (!seen.has(fault)) flag(fault, describe, sequences[0]!.location)
+          const flagOnce = (fault: RowFault, describe: Describe, place = sequences[0]!.location): void => {
+            if (!seen.has(fault)) flag(fault, describe, place)
             seen.add(fault)
           }
           let hasTurns = true
@@ -63,10 +74,13 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
             hasTurns &&= hasParts
             if (end > start) addToStream(stream, sequence, wholeStarts)
             if (found.size > 0) await judge.pieces?.learn(ids)
-            for (const [fault, { position, note }] of found) {
+            for (const [fault, { position, note, later = [] }] of found) {
               // The format may know why.
               const known = remarks.find((remark) => remark.fault.code === fault.code)?.fault
-              flagOnce(known ?? fault, maskCase(sequence, position, judge.pieces, note))
+              // A packed row that knows its lines has the fault once for each.
+              const [first, ...others] = item.batch ? oneForEachLine(item.batch, row, [position, ...later]) : []
+              flagOnce(known ?? fault, maskCase(sequence, position, judge.pieces, note), first?.[1])
+              for (const [at, place] of others) flag(known ?? fault, maskCase(sequence, at, judge.pieces, note), place)
             }
             totals.tokens += end - start
             for (let i = start + 1; i < end; i++) if (trained[i]) totals.trainedTokens++

@@ -87,8 +87,8 @@ export interface MaskRules {
   closes: ((id: number) => boolean) | undefined
 }
 
-/** For each fault that a row has, its first position. */
-export type FaultPositions = Map<RowFault, { position: number; note?: string }>
+/** For each fault that a row has, its first position, and one in each later turn that has it. */
+export type FaultPositions = Map<RowFault, { position: number; note?: string; later?: number[] }>
 
 /** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
 export function judgeMask(
@@ -99,7 +99,8 @@ export function judgeMask(
   const { ids, trained, start, end, documents } = sequence
   const found: FaultPositions = new Map()
   const flag = (fault: RowFault, position: number | undefined, note?: string): void => {
-    if (position !== undefined && !found.has(fault)) found.set(fault, { position, note })
+    if (position !== undefined && !found.get(fault)?.later!.push(position))
+      found.set(fault, { position, note, later: [] })
   }
   const first = (from: number, to: number, test: (i: number) => boolean): number | undefined => {
     for (let i = from; i < to; i++) if (test(i)) return i

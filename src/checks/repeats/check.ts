@@ -1,8 +1,8 @@
 import { locate, readBatch, showAround, type Batch } from '../../batches/batch.js'
-import { batchesOf, traitsOf } from '../../batches/batches.js'
+import { batchesOf, isLoaderList, loadersIn, traitsOf } from '../../batches/batches.js'
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Chunks } from '../../core/entry.js'
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
@@ -10,8 +10,6 @@ import { figure, plural } from '../../core/numbers.js'
 import { is, oneOf } from '../../core/options.js'
 import type { Advice, Summary } from '../../core/report.js'
 import { Tally, type Describe } from '../../core/tally.js'
-import { hasMethod, isIterable, isRecord } from '../../core/values.js'
-import { hasDims, rankOf } from '../../io/arrays/tensor.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
 import { batchesRead, noTokens } from '../common/batches.js'
@@ -73,15 +71,12 @@ export interface RepeatOptions extends SpecialIdOptions {
 
 export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
   name: 'toHaveNoRepeatedSequences',
-  subject: (subject) => (Array.isArray(subject) && subject.some(isLoader) ? 'loaders' : 'batches'),
+  subject: (subject) => (isLoaderList(subject) ? 'loaders' : 'batches'),
   options: { by: oneOf('row', 'document'), endless: is.boolean, ...SPECIAL_ID_RULES },
   plan(call) {
     const { name, subject, options } = call
-    const list: unknown[] = Array.isArray(subject) && subject.some(isLoader) ? subject : [subject]
-    if (list.length > 1 && !list.every((each) => isLoader(each) || Array.isArray(each)))
-      throw new UsageError(`${name}: this list mixes loaders with other values. Give one loader for each rank.`)
     const { by = 'row' } = options
-    const loaders = list.map((each): LoaderProgress => {
+    const loaders = loadersIn(name, subject).map((each): LoaderProgress => {
       const feed = batchesOf(name, each)
       const splitter = new SequenceSplitter(by, specialIds(name, feed, options), optionalTokenizer(name, options))
       return { feed, splitter, rows: 0, batches: 0 }
@@ -123,6 +118,7 @@ export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
             seen.repeatsBefore.set(locations.add(location), counts.repeats)
             continue
           }
+          if (batch.madeOf?.[row]?.length && batch.madeOf[row].every(({ mayRepeat }) => mayRepeat)) continue
           counts.repeats++
           seen.repeatsOf.set(first, seen.repeatsOf.get(first) + 1)
           if (first <= loader.before) counts.acrossLoaders++
@@ -196,13 +192,4 @@ function usualCount(repeatsOf: Numbers, distinct: number): [times: number, seque
     counts.set(times, (counts.get(times) ?? 0) + 1)
   }
   return [...counts].reduce((best, each) => (each[1] > best[1] ? each : best))
-}
-
-/** As opposed to one batch, which may be an array or a map itself. */
-function isLoader(value: unknown): boolean {
-  const isNamed = (each: unknown): boolean => isRecord(each) && rankOf(each) === 0
-  // An [x, y] pair of matrices has three axes, and a list of them four.
-  if (Array.isArray(value)) return rankOf(value) > 3 || (value.length > 0 && value.every(isNamed))
-  if (typeof value === 'function') return true
-  return isNamed(value) && isIterable(value) && !hasDims(value) && !hasMethod(value, 'get')
 }

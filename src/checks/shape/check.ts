@@ -39,6 +39,8 @@ const wrongDtype = (wanted: Dtype = 'int64'): RowFault => ({
 
 interface ShapesSoFar {
   kinds: Set<string>
+  /** Of several, the one that is being read. */
+  loader?: number
   firstFields?: string[]
   /** A batch with too few rows, which is a fault only if another follows it. */
   short?: Case
@@ -59,6 +61,8 @@ export const toHaveBatchShape: Check<[], BatchShape> = {
       add(seen, batch, { flag }) {
         const { ids, location } = batch
         const misshapen = ({ note, location: place }: Case): void => flag(WRONG_SHAPE, () => ({ note }), place)
+        if (location.loader !== seen.loader)
+          Object.assign(seen, { loader: location.loader, short: undefined, firstFields: undefined })
         if (seen.short) misshapen(seen.short)
         seen.short = undefined
         if (seen.kinds.size < MOST_KINDS) seen.kinds.add(`${formatShape(ids.shape)} ${ids.dtype}`)

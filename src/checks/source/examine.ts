@@ -1,0 +1,127 @@
+// When all is read: what the leftovers hold of the examples that did not come whole, and what else.
+import { createContext, type RunContext } from '../../core/context.js'
+import type { Feed } from '../../core/feed.js'
+import { Numbers } from '../common/tables.js'
+import type { Gap } from './gaps.js'
+import type { Span } from './loose-parts.js'
+import type { Matching } from './matching.js'
+import type { Example } from './parts.js'
+import { RemainsFinder, type Remains } from './remains.js'
+import { findScraps } from './scraps.js'
+import { Seeds } from './seeds.js'
+import { readSourceRows, type SourceRow, type SpelledPart } from './source-rows.js'
+import type { Trace } from './trace.js'
+import { findForeign, Markup, unclaimedIn } from './unclaimed.js'
+
+export interface Examined {
+  /** By example. One that lacks copies and is not here was found in pieces. */
+  remains: Map<number, Remains>
+  /** By leftover, where its foreign text starts. */
+  foreign: Map<number, number>
+  /** Examples are split between rows, as in windows of a stream. */
+  isSplit: boolean
+  /** The windows do not meet, so they were drawn at random places. */
+  isRandom: boolean
+  isElsewhere(gap: Gap): boolean
+}
+
+export function readAgain(
+  source: Feed<unknown>,
+  { text }: Matching,
+  { signal, progress }: RunContext,
+): AsyncIterable<SourceRow> {
+  return readSourceRows(source, text, { ...createContext(signal), progress })
+}
+
+export async function examine(trace: Trace, source: Feed<unknown>, context: RunContext): Promise<Examined> {
+  const { matching } = trace
+  const { leftovers, index } = matching
+  let [wholes, isComplete] = [0, true]
+  for (let number = 1; number <= index.count; number++) {
+    wholes += matching.seen.get(number)
+    isComplete &&= matching.lacks(number) === 0
+  }
+  const markup = await Markup.of(matching.text.tokenizer, index.kind !== 'document')
+  if (wholes > 0) {
+    const all = unclaimedIn(leftovers, new Map())
+    markup.learn(leftovers, all, wholes)
+    const rules = { markup, knownIn: () => [], unnoticed: 0, isSplit: false }
+    if (isComplete && findForeign(leftovers, all, rules).size === 0)
+      return { remains: new Map(), foreign: new Map(), isSplit: false, isRandom: false, isElsewhere: () => false }
+  }
+
+  if (trace.reading === 'endless') leftovers.forgetRepeatsFrom(matching.lateFrom)
+  const seeds = await Seeds.of(leftovers, context.signal)
+  const finder = new RemainsFinder(trace, seeds)
+  const remains = new Map<number, Remains>()
+  const structured: string[] = []
+  await eachExample(source, matching, context, (number, example) => finder.claimSeeds(number, example))
+  await eachExample(source, matching, context, (number, example) => {
+    const found = finder.find(number, example)
+    // Of a part of a loader, most examples are absent.
+    if (
+      found &&
+      (trace.reading !== 'part' || found.difference || found.dropped || found.gaps.length > 0 || found.surplus)
+    )
+      remains.set(number, found)
+    if (example.structured && matching.lacks(number) > 0 && structured.length < 10_000)
+      structured.push(example.structured)
+  })
+
+  const { cuts, claims, excused } = finder
+  let isSplit = (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
+  const gaps = [...remains.values()].flatMap(({ gaps: own, absent }) => (absent ? [...own, absent.gap] : own))
+  const ranges = unclaimedIn(leftovers, claims).filter(({ isAttached }) => isSplit || !isAttached)
+  const scraps = findScraps(
+    gaps.flatMap(({ elsewhere }) => elsewhere?.scraps ?? []),
+    ranges,
+    matching,
+  )
+  const hasScraps = ({ elsewhere }: Gap): boolean => elsewhere?.scraps.every((scrap) => scraps.has(scrap)) === true
+  for (const gap of gaps.filter((each) => hasScraps(each) && !each.elsewhere!.isShared)) {
+    for (const scrap of gap.elsewhere!.scraps) {
+      const place = scraps.get(scrap)!
+      if (place === 'split' || gap.side !== 'all') isSplit ||= scrap.trim() !== ''
+      else if (!claims.get(place.leftover)?.push(place.span)) claims.set(place.leftover, [place.span])
+    }
+  }
+
+  const unclaimed = unclaimedIn(leftovers, claims).filter(({ leftover }) => !excused.has(leftover))
+  markup.learn(leftovers, unclaimed, wholes + claims.size)
+  if (isSplit) for (const json of structured) markup.add(json)
+  const knownIn = (leftover: number): Span[] =>
+    seeds
+      .ownersIn(leftover)
+      .flatMap(([at, owner]): Span[] => (owner > 0 || (owner < 0 && isSplit) ? [[at, at + seeds.size]] : []))
+  return {
+    remains,
+    foreign: findForeign(leftovers, unclaimed, { markup, knownIn, unnoticed: 3 * seeds.size, isSplit }),
+    isSplit,
+    isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < cuts.starts / 4,
+    isElsewhere: (gap) => hasScraps(gap) && (isSplit || !gap.elsewhere!.isShared),
+  }
+}
+
+/** Rows of one length, of which some hold several examples or start inside one. */
+function looksLikeStream({ lengths, counts }: Matching, startsInside: number): boolean {
+  const longest = [...lengths.keys()].reduce((a, b) => Math.max(a, b), 0)
+  const full = [0, 1, 2].reduce((sum, less) => sum + (lengths.get(longest - less) ?? 0), 0)
+  return full >= Math.max(2, 0.9 * (counts.sequences - 1)) && counts.withSeveral + startsInside > 0
+}
+
+/** Each distinct example, once. */
+async function eachExample(
+  source: Feed<unknown>,
+  matching: Matching,
+  context: RunContext,
+  visit: (number: number, example: Example<SpelledPart>) => void,
+): Promise<void> {
+  const visited = new Numbers()
+  for await (const { examples } of readAgain(source, matching, context)) {
+    for (const example of examples) {
+      const number = matching.index.numberOf(example)
+      if (!visited.get(number)) visit(number, example)
+      visited.set(number, 1)
+    }
+  }
+}

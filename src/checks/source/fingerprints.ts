@@ -1,0 +1,150 @@
+import { scramble } from '../common/hash.js'
+import { HashTable, Numbers, type Hash } from '../common/tables.js'
+
+const [A, B] = [0x2c1b3c6d, 0x297a2d3b]
+const MIXED = Int32Array.from({ length: 256 }, (_, byte) => scramble(byte + 1))
+const LOW_BITS = 14
+
+function powersOf(base: number): (exponent: number) => number {
+  const steps = (step: number): Int32Array => {
+    const powers = new Int32Array(2 ** LOW_BITS + 1).fill(1)
+    for (let i = 1; i < powers.length; i++) powers[i] = Math.imul(powers[i - 1]!, step)
+    return powers
+  }
+  const low = steps(base)
+  const high = steps(low[2 ** LOW_BITS]!)
+  return (exponent) => Math.imul(low[exponent & (2 ** LOW_BITS - 1)]!, high[exponent >> LOW_BITS]!)
+}
+const [powerOfA, powerOfB] = [powersOf(A), powersOf(B)]
+
+/** Bytes of which any range can be hashed at once. */
+export class HashedBytes {
+  bytes: Buffer = Buffer.alloc(0)
+  #a = new Int32Array(1)
+  #b = new Int32Array(1)
+  readonly #hash: Hash = { a: 0, b: 0, c: 0 }
+
+  set(bytes: Buffer): this {
+    if (this.#a.length <= bytes.length) {
+      this.#a = new Int32Array(Math.ceil(bytes.length * 1.25) + 1)
+      this.#b = new Int32Array(this.#a.length)
+    }
+    const [allA, allB] = [this.#a, this.#b]
+    for (let i = 0, a = 0, b = 0; i < bytes.length; i++) {
+      const mixed = MIXED[bytes[i]!]!
+      allA[i + 1] = a = (Math.imul(a, A) + mixed) | 0
+      allB[i + 1] = b = (Math.imul(b, B) + (mixed >>> 7)) | 0
+    }
+    this.bytes = bytes
+    return this
+  }
+
+  /** A third of `hash`, to tell quickly what is not there. */
+  quick(from: number, to: number): number {
+    return scramble(this.#a[to]! - Math.imul(this.#a[from]!, powerOfA(to - from)))
+  }
+
+  /** It holds until the next call. */
+  hash(from = 0, to = this.bytes.length): Hash {
+    const hash = this.#hash
+    hash.a = this.quick(from, to)
+    hash.b = scramble(this.#b[to]! - Math.imul(this.#b[from]!, powerOfB(to - from)))
+    hash.c = to - from
+    return hash
+  }
+}
+
+/** A text is looked for by as many of its first bytes as the greatest of these that it has. */
+const HEADS = [16, 8, 4, 2, 1]
+const HEAD_BITS = 26
+const LENGTHS = 2 ** 26
+
+/** Distinct texts, numbered from 1, of which only hashes are kept. */
+export class Fingerprints {
+  count = 0
+  readonly lengths = new Numbers()
+  readonly #numbers = new HashTable()
+  readonly #quick = new Numbers()
+  readonly #heads = new Numbers()
+  /** Each head with the length of a text that has it, in order. */
+  #sought = new Float64Array(0)
+  #hasHead = new Uint8Array(0)
+  #headSizes: number[] = []
+
+  add(text: HashedBytes): number {
+    const { length } = text.bytes
+    const number = this.#numbers.add(text.hash(), this.count + 1)
+    if (number <= this.count) return number
+    this.lengths.set(number, length)
+    this.#quick.set(number, text.quick(0, length))
+    this.#heads.set(number, headOf(text, 0, headSize(length)))
+    return ++this.count
+  }
+
+  /** 0 if the range is none of the texts. */
+  numberOf(within: HashedBytes, from?: number, to?: number): number {
+    return this.#numbers.get(within.hash(from, to))
+  }
+
+  isAt(number: number, within: HashedBytes, at: number): boolean {
+    const end = at + this.lengths.get(number)
+    return within.quick(at, end) === (this.#quick.get(number) | 0) && this.numberOf(within, at, end) === number
+  }
+
+  /** Chooses the texts that `startingAt` has to find. */
+  seek(isSought: (number: number) => boolean): void {
+    const [sought, sizes] = [new Float64Array(this.count), new Set<number>()]
+    this.#hasHead = new Uint8Array(2 ** (HEAD_BITS - 3))
+    let count = 0
+    for (let number = 1; number <= this.count; number++) {
+      const [head, length] = [this.#heads.get(number), this.lengths.get(number)]
+      if (length >= LENGTHS || !isSought(number)) continue
+      sought[count++] = head * LENGTHS + length
+      sizes.add(headSize(length))
+      this.#hasHead[head >> 3]! |= 1 << (head & 7)
+    }
+    this.#sought = sought
+      .subarray(0, count)
+      .sort()
+      .filter((each, i, all) => each !== all[i - 1])
+    this.#headSizes = [...sizes]
+  }
+
+  /** Undefined where there is none, as at most places. */
+  startingAt(within: HashedBytes, at: number): number[] | undefined {
+    const [sought, room] = [this.#sought, within.bytes.length - at]
+    let found: number[] | undefined
+    for (const size of this.#headSizes) {
+      if (size > room) continue
+      const head = headOf(within, at, size)
+      if (!(this.#hasHead[head >> 3]! & (1 << (head & 7)))) continue
+      const first = head * LENGTHS
+      for (let i = firstWhere(sought.length, (j) => sought[j]! >= first); i < sought.length; i++) {
+        const length = sought[i]! - first
+        if (length > room || length >= LENGTHS) break
+        const number = this.numberOf(within, at, at + length)
+        if (number) (found ??= []).push(number)
+      }
+    }
+    return found
+  }
+}
+
+function headSize(length: number): number {
+  return HEADS.find((size) => size <= length)!
+}
+
+function headOf(text: HashedBytes, at: number, size: number): number {
+  return text.quick(at, at + size) >>> (32 - HEAD_BITS)
+}
+
+/** The first index below `count` that passes a test which all later ones pass too, or else `count`. */
+export function firstWhere(count: number, passes: (index: number) => boolean): number {
+  let [low, high] = [0, count]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (passes(middle)) high = middle
+    else low = middle + 1
+  }
+  return low
+}

@@ -1,0 +1,201 @@
+import { speakerOf } from '../../batches/ends.js'
+import { specialIdsOf } from '../../tokenizers/pieces.js'
+import type { TokenText } from '../../tokenizers/token-text.js'
+import { Numbers } from '../common/tables.js'
+import { firstWhere, HashedBytes } from './fingerprints.js'
+import { AROUND, Leftovers } from './leftovers.js'
+import type { Span } from './loose-parts.js'
+import type { Sequence } from './sequences.js'
+import type { SourceIndex } from './source-index.js'
+import { WholeConversations, type Whole } from './whole-conversations.js'
+import { LONGEST_BY_CHANCE, skipSpace, wholeDocuments } from './whole-documents.js'
+
+/** What may be wrong with an example whose texts are all there. */
+export type Oddity = 'swapped' | 'mispaired' | 'role' | 'earlier reasoning'
+
+/** From which position of its row a sequence holds which example. 0 is text that is not known. */
+export interface Origin {
+  start: number
+  example: number
+  isWhole: boolean
+}
+
+export interface Matched {
+  origins: Origin[]
+  bytes: number
+}
+
+/** Repeats that come after this share of the source may be the next epoch of an endless loader. */
+const EARLY = 0.75
+/** In bytes. No template ends a conversation with more. */
+const LONGEST_ENDING = 48
+
+/** What the trainer has got so far: how often each example came whole, and the text that is left over. */
+export class Matching {
+  readonly leftovers = new Leftovers()
+  readonly seen = new Numbers()
+  readonly seenEarly = new Numbers()
+  /** Of those, the times when it may have been a piece of another example. */
+  readonly seenInDoubt = new Numbers()
+  /** The sequence with its first copy too many. */
+  readonly surplusIn = new Numbers()
+  readonly oddities = new Map<number, { oddity: Oddity; sequence: number }>()
+  /** About how many bytes of text, without markup. */
+  given = 0
+  /** The first sequence that was not early. */
+  lateFrom = Infinity
+  /** How many sequences have each number of tokens. */
+  readonly lengths = new Map<number, number>()
+  readonly counts = { sequences: 0, withSeveral: 0, neighbours: 0, neighboursInSource: 0 }
+  readonly #hashed = new HashedBytes()
+  readonly #conversations: WholeConversations
+  readonly #specialIds: Set<number>
+  #current!: { sequence: Sequence; starts: Uint32Array; number?: number }
+
+  constructor(
+    readonly index: SourceIndex,
+    readonly text: TokenText,
+  ) {
+    this.#conversations = new WholeConversations(index, this.#hashed, (example) => this.lacks(example) > 0)
+    this.#specialIds = specialIdsOf(text.tokenizer)
+  }
+
+  /** How many copies of an example have not come whole. */
+  lacks(example: number): number {
+    return this.index.copies.get(example) - this.seen.get(example)
+  }
+
+  async add(sequence: Sequence): Promise<Matched> {
+    const { bytes, starts } = await this.text.ofIds(sequence.ids)
+    this.#hashed.set(bytes)
+    this.#current = { sequence, starts }
+    if (this.given >= EARLY * this.index.total.bytes)
+      this.lateFrom = Math.min(this.lateFrom, this.leftovers.sequences.count + 1)
+    const found = this.index.kind === 'document' ? this.#addDocuments() : this.#addConversations()
+    const origins = found
+      .sort((a, b) => a.start - b.start)
+      .filter((each, i) => each.isWhole || each.example !== found[i - 1]?.example)
+      .map((each, i) => ({ ...each, start: sequence.start + (i === 0 ? 0 : this.#tokenAt(each.start)) }))
+
+    const { counts, lengths } = this
+    counts.sequences++
+    lengths.set(sequence.ids.length, (lengths.get(sequence.ids.length) ?? 0) + 1)
+    if (origins.length > 1 && origins.some(({ isWhole }) => isWhole)) counts.withSeveral++
+    for (const [i, { example, isWhole }] of origins.entries()) {
+      if (!isWhole || !origins[i - 1]?.isWhole) continue
+      counts.neighbours++
+      if (origins[i - 1]!.example === example - 1) counts.neighboursInSource++
+    }
+    return { origins, bytes: bytes.length }
+  }
+
+  /** The first that is noticed of an example stays, unless it is only a warning. */
+  notice(example: number, oddity: Oddity, sequence = this.#sequenceNumber()): void {
+    if ((this.oddities.get(example)?.oddity ?? 'earlier reasoning') === 'earlier reasoning')
+      this.oddities.set(example, { oddity, sequence })
+  }
+
+  #addDocuments(): Origin[] {
+    const { sequence, starts } = this.#current
+    const { bytes } = this.#hashed
+    const [ranges, spelled]: [Span[], Map<number, number>] = [[[0, bytes.length]], new Map()]
+    for (let i = 0; i < sequence.ids.length; i++) {
+      if (!this.#specialIds.has(sequence.ids[i]!)) continue
+      if (!this.text.separators.has(sequence.ids[i]!)) spelled.set(starts[i]!, starts[i + 1]!)
+      else ranges[ranges.push([starts[i + 1]!, bytes.length]) - 2]![1] = starts[i]!
+    }
+    const origins: Origin[] = []
+    for (const [from, to] of ranges) {
+      const wholes = wholeDocuments(this.index.texts, this.#hashed, [from, to], spelled)
+      let at = from
+      const keepUntil = (end: number): void => {
+        if (skipSpace(bytes, at, end) >= end || spelled.get(at) === end) return
+        const place = (end === bytes.length ? AROUND.last : 0) | (origins.length > 0 ? AROUND.follows : 0)
+        const around = AROUND.openStart | AROUND.openEnd | (wholes.length > 0 ? AROUND.attached : 0) | place
+        this.#keep([at, end], around, this.#tokenAt(end) - this.#tokenAt(at))
+        this.given += end - at
+        origins.push({ start: at, example: 0, isWhole: false })
+      }
+      for (const whole of wholes) {
+        const [[start, end]] = whole.spans as [Span]
+        keepUntil(start)
+        this.#count(whole, whole.isNested || (end - start < LONGEST_BY_CHANCE && (from === 0 || to === bytes.length)))
+        origins.push({ start, example: whole.example, isWhole: true })
+        at = end
+      }
+      keepUntil(to)
+    }
+    return origins
+  }
+
+  #addConversations(): Origin[] {
+    const { ids, side } = this.#current.sequence
+    const { bytes } = this.#hashed
+    const { wholes, sightings } = this.#conversations.find(side)
+    const origins: Origin[] = []
+    const keepBetween = (before: Whole | undefined, after: Whole | undefined): void => {
+      const [from, to] = [before?.spans.at(-1)![1] ?? 0, after ? startOf(after) : bytes.length]
+      const isStructured = before?.isStructured || after?.isStructured
+      const around =
+        (!before || before.isNested ? AROUND.openStart : 0) |
+        (!after || after.isNested ? AROUND.openEnd : 0) |
+        (before || after ? AROUND.attached : 0) |
+        (isStructured ? AROUND.structured : 0) |
+        (after ? 0 : AROUND.last) |
+        (before ? AROUND.follows : 0)
+      if (from >= to || (this.#keep([from, to], around, ids.length) > 1 && (before || after))) return
+      // Half of it is taken for markup, so that an endless loader is rather read too far.
+      if (!isStructured) this.given += (to - from) / 2
+      const opens =
+        !before && (this.#specialIds.has(ids[0]!) || speakerOf(bytes.toString('latin1', 0, 64)) !== undefined)
+      if (!opens && !isStructured && !after !== !before && to - from > LONGEST_ENDING)
+        origins.push({ start: before ? from + LONGEST_ENDING / 2 : 0, example: 0, isWhole: false })
+      for (
+        let i = firstWhere(sightings.length, (j) => sightings[j]![0] >= from);
+        sightings[i] && sightings[i]![0] < to;
+        i++
+      )
+        origins.push({ start: sightings[i]![0], example: sightings[i]![1], isWhole: false })
+    }
+    for (const [i, whole] of wholes.entries()) {
+      const { example, spans } = whole
+      keepBetween(wholes[i - 1], whole)
+      for (const [j, [start]] of whole.isStructured ? [] : spans.entries())
+        if (j > 0 && spans[j - 1]![1] < start) this.#keep([spans[j - 1]![1], start], AROUND.attached, ids.length)
+      this.#count(whole, whole.isNested)
+      if (whole.lacksEarlierReasoning) this.notice(example, 'earlier reasoning')
+      if (whole.hasOtherRole) this.notice(example, 'role')
+      if (side && side !== this.index.sideOf(example)) this.notice(example, 'swapped')
+      origins.push({ start: startOf(whole), example, isWhole: true })
+    }
+    keepBetween(wholes.at(-1), undefined)
+    return origins
+  }
+
+  #count({ example, spans }: Whole, isInDoubt = false): void {
+    const addTo = (numbers: Numbers): void => numbers.set(example, numbers.get(example) + 1)
+    addTo(this.seen)
+    if (this.lateFrom === Infinity) addTo(this.seenEarly)
+    if (isInDoubt) addTo(this.seenInDoubt)
+    if (this.lacks(example) === -1) this.surplusIn.set(example, this.#sequenceNumber())
+    for (const [start, end] of spans) this.given += end - start
+  }
+
+  #keep(span: Span, around: number, tokens: number): number {
+    const position = this.#current.sequence.start + this.#tokenAt(span[0])
+    return this.leftovers.add(this.#hashed, span, around, { sequence: this.#sequenceNumber(), position, tokens })
+  }
+
+  #sequenceNumber(): number {
+    return (this.#current.number ??= this.leftovers.sequences.add(this.#current.sequence.location))
+  }
+
+  #tokenAt(byte: number): number {
+    const { starts } = this.#current
+    return firstWhere(starts.length, (i) => starts[i]! > byte) - 1
+  }
+}
+
+function startOf({ spans }: Whole): number {
+  return spans.reduce((first, [start]) => Math.min(first, start), Infinity)
+}
