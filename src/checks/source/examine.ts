@@ -59,33 +59,24 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   await eachExample(source, matching, context, (number, example) => {
     const found = finder.find(number, example)
     // Of a part of a loader, most examples are absent.
-    if (
-      found &&
-      (trace.reading !== 'part' || found.difference || found.dropped || found.gaps.length > 0 || found.surplus)
-    )
-      remains.set(number, found)
+    if (found && (trace.reading !== 'part' || !found.absent || found.differing)) remains.set(number, found)
     if (example.structured && matching.lacks(number) > 0 && structured.length < 10_000)
       structured.push(example.structured)
   })
 
-  const { cuts, claims, excused } = finder
-  let isSplit = (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
-  const gaps = [...remains.values()].flatMap(({ gaps: own, absent }) => (absent ? [...own, absent.gap] : own))
-  const ranges = unclaimedIn(leftovers, claims).filter(({ isAttached }) => isSplit || !isAttached)
-  const scraps = findScraps(
-    gaps.flatMap(({ elsewhere }) => elsewhere?.scraps ?? []),
-    ranges,
-    matching,
-  )
-  const hasScraps = ({ elsewhere }: Gap): boolean => elsewhere?.scraps.every((scrap) => scraps.has(scrap)) === true
-  for (const gap of gaps.filter((each) => hasScraps(each) && !each.elsewhere!.isShared)) {
-    for (const scrap of gap.elsewhere!.scraps) {
-      const place = scraps.get(scrap)!
-      if (place === 'split' || gap.side !== 'all') isSplit ||= scrap.trim() !== ''
-      else if (!claims.get(place.leftover)?.push(place.span)) claims.set(place.leftover, [place.span])
-    }
+  const { cuts, claims } = finder
+  for (const each of remains.values()) {
+    const { leftover, span } = each.differing ?? {}
+    if (span && finder.isClaimed(leftover!, (span[0] + span[1]) / 2)) each.differing = undefined
   }
+  const looksSplit =
+    (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
+  const { isSplit, isElsewhere } = placeScraps([...remains.values()], finder, matching, looksSplit, seeds.size)
 
+  // Beside a changed text, the rest of its leftover is likely the change.
+  const excused = new Set(finder.structured)
+  for (const { differing, gaps, absent } of remains.values())
+    if (differing && ![...gaps, ...(absent ? [absent.gap] : [])].every(isElsewhere)) excused.add(differing.leftover)
   const unclaimed = unclaimedIn(leftovers, claims).filter(({ leftover }) => !excused.has(leftover))
   markup.learn(leftovers, unclaimed, wholes + claims.size)
   if (isSplit) for (const json of structured) markup.add(json)
@@ -98,8 +89,44 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
     foreign: findForeign(leftovers, unclaimed, { markup, knownIn, unnoticed: 3 * seeds.size, isSplit }),
     isSplit,
     isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < cuts.starts / 4,
-    isElsewhere: (gap) => hasScraps(gap) && (isSplit || !gap.elsewhere!.isShared),
+    isElsewhere,
   }
+}
+
+/** A scrap in a row that holds no example shows by itself that examples are split. */
+function placeScraps(
+  remains: Remains[],
+  finder: RemainsFinder,
+  matching: Matching,
+  looksSplit: boolean,
+  seedSize: number,
+): Pick<Examined, 'isSplit' | 'isElsewhere'> {
+  const gaps = remains.flatMap(({ gaps: own, absent }) => (absent ? [...own, absent.gap] : own))
+  const ends = looksSplit ? [] : remains.flatMap(({ dropped }) => dropped.flatMap((part) => part.ends ?? []))
+  // A short stretch may have been claimed by chance.
+  const long = [...finder.claims].map(([leftover, spans]): [number, Span[]] => [
+    leftover,
+    spans.filter(([from, to]) => !looksSplit || to - from > 4 * seedSize),
+  ])
+  const ranges = unclaimedIn(matching.leftovers, new Map(long)).filter(({ isAttached }) => looksSplit || !isAttached)
+  const scraps = findScraps(
+    [...ends, ...gaps.flatMap(({ elsewhere }) => elsewhere?.scraps ?? [])],
+    ranges,
+    matching,
+    looksSplit,
+  )
+  const hasScraps = ({ elsewhere }: Gap): boolean => elsewhere?.scraps.every((scrap) => scraps.has(scrap)) === true
+
+  let isSplit = looksSplit || ends.some((end) => scraps.has(end))
+  for (const gap of gaps.filter((each) => hasScraps(each) && !each.elsewhere!.isShared)) {
+    for (const scrap of gap.elsewhere!.scraps) {
+      const place = scraps.get(scrap)!
+      if (place === 'split' || gap.side !== 'all') isSplit ||= scrap.trim() !== ''
+      else finder.claim(place.leftover, place.span)
+    }
+  }
+  if (isSplit && !looksSplit) return placeScraps(remains, finder, matching, true, seedSize)
+  return { isSplit, isElsewhere: (gap) => hasScraps(gap) && (isSplit || !gap.elsewhere!.isShared) }
 }
 
 /** Rows of one length, of which some hold several examples or start inside one. */

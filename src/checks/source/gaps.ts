@@ -95,10 +95,13 @@ function elsewhere(
       ({ offset }) => offset,
     )
     if (lost === '' || (lost.length > seedSize && /^[\t-\r ]+$/.test(lost))) continue
+    if (isPartShared[i]) {
+      found.isShared = true
+      continue
+    }
     // Between two stretches of one part there can only be whole rows, and each of those has a seed.
     if (isInsidePart && hits.length === 0) return undefined
-    if (isPartShared[i] && lost.length === text.length) found.isShared = true
-    else if (!isInsidePart && lost.length <= Math.max(3 * seedSize, LONGEST_BY_CHANCE))
+    if (!isInsidePart && lost.length <= Math.max(3 * seedSize, LONGEST_BY_CHANCE))
       found.scraps.push(Buffer.from(lost, 'latin1').toString('latin1'))
     else if ([...hits, end].every((at, j) => at - (j === 0 ? start : hits[j - 1]! + seedSize) <= 2 * seedSize))
       found.isShared = true

@@ -2,7 +2,7 @@
 import type { Examined } from './examine.js'
 import type { Gap } from './gaps.js'
 import type { PartKind } from './parts.js'
-import type { Remains } from './remains.js'
+import type { Lacking } from './remains.js'
 import type { BatchSizes, Trace } from './trace.js'
 
 /** `part` counts among the parts in order, and `offset` is in its bytes. */
@@ -40,12 +40,18 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
   const mayHide = untold <= matching.counts.sequences
   const longest = [...matching.lengths.keys()].reduce((a, b) => Math.max(a, b), 0)
 
-  function damageOf({ difference, gaps, dropped = [] }: Pick<Remains, 'gaps' | 'difference' | 'dropped'>): Loss[] {
-    if (difference) return [{ ...difference, copies: 1, bytes: 0, side: difference.offset === 0 ? 'start' : 'end' }]
+  function differenceOf({ differing }: Lacking): Loss[] {
+    if (!differing) return []
+    const { difference, leftover } = differing
+    return [{ ...difference!, leftover, copies: 1, bytes: 0, side: difference!.offset === 0 ? 'start' : 'end' }]
+  }
+  function damageOf(lacking: Lacking): Loss[] {
+    const { gaps, dropped, differing } = lacking
+    if (differing && !gaps.every(isElsewhere)) return differenceOf(lacking)
     const lost = gaps.filter((gap) => !isElsewhere(gap) && (judgesCoverage || !isSplit))
     const [gap] = lost
     if (!gap) {
-      const own = dropped.filter(({ ifAlone }) => !ifAlone || !isSplit)
+      const own = dropped.filter(({ ends }) => !ends?.length || !isSplit)
       const first = own.find(({ kind }) => kind !== 'earlier reasoning') ?? own[0]
       return first ? [{ kind: 'dropped', copies: 1, bytes: 0, loose: first, leftover: first.leftover }] : []
     }
@@ -75,11 +81,12 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
   for (const [number, remains] of examined.remains) {
     const { absent, guess } = remains
     const losses = damageOf(remains)
-    if (absent && judgesCoverage && !(isElsewhere(absent.gap) && (mayHide || !absent.gap.elsewhere!.isShared))) {
-      const guessed = guess && !isSplit ? damageOf(guess) : []
-      const copies = absent.copies - guessed.length
+    if (absent && !(isElsewhere(absent.gap) && (mayHide || !absent.gap.elsewhere!.isShared))) {
+      const guessed = guess && !isSplit ? [...differenceOf(guess), ...damageOf(guess)] : []
+      const damaged = remains.differing && losses.length === 0 ? differenceOf(remains) : guessed
+      const copies = judgesCoverage ? absent.copies - damaged.length : 0
       losses.push(
-        ...guessed,
+        ...damaged,
         ...(copies > 0 ? [{ kind: 'missing' as const, copies, bytes: copies * absent.gap.bytes }] : []),
       )
     }

@@ -37,6 +37,8 @@ export class Matching {
   readonly seenEarly = new Numbers()
   /** Of those, the times when it may have been a piece of another example. */
   readonly seenInDoubt = new Numbers()
+  /** The text of such documents, where they came too often. */
+  readonly spareTexts = new Set<string>()
   /** The sequence with its first copy too many. */
   readonly surplusIn = new Numbers()
   readonly oddities = new Map<number, { oddity: Oddity; sequence: number }>()
@@ -120,6 +122,8 @@ export class Matching {
         const [[start, end]] = whole.spans as [Span]
         keepUntil(start)
         this.#count(whole, whole.isNested || (end - start < LONGEST_BY_CHANCE && (from === 0 || to === bytes.length)))
+        if (this.lacks(whole.example) < 0 && this.seenInDoubt.get(whole.example) > 0)
+          this.spareTexts.add(bytes.toString('latin1', start, end))
         origins.push({ start, example: whole.example, isWhole: true })
         at = end
       }

@@ -1,27 +1,30 @@
+// Looks for the examples that did not come whole in the leftovers. The source is read again, so its text is at hand.
 import { depthsOf, describeGap, rangesWhere, type Gap, type Surroundings } from './gaps.js'
 import type { Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
-// Looks for the examples that did not come whole in the leftovers. The source is read again, so its text is at hand.
-import type { Example, PartKind } from './parts.js'
-import { isInOrder } from './parts.js'
+import { isInOrder, type Example, type PartKind } from './parts.js'
 import type { Hit, Seeds } from './seeds.js'
 import type { SpelledPart } from './source-rows.js'
 import { Follower, type Stretch, type TextPart } from './stretches.js'
 import type { Trace } from './trace.js'
-import type { Difference } from './walk.js'
+
+/** What an example lacks, by the stretches that have no difference. */
+export interface Lacking {
+  gaps: Gap[]
+  /** A stretch that fills a gap with a difference. */
+  differing?: Stretch
+  /** Parts without a fixed place. One with `ends`, its first and last bytes, may lie in another row. */
+  dropped: { kind: PartKind; turn?: number; leftover: number; ends?: string[] }[]
+}
 
 /** What the leftovers hold of an example, where that is not just the copies that it lacked. */
-export interface Remains {
+export interface Remains extends Lacking {
   /** How many copies have left no stretch, and the gap that each is. */
   absent?: { copies: number; gap: Gap }
-  gaps: Gap[]
-  difference?: Difference & { leftover: number }
-  /** Parts without a fixed place. `ifAlone`: it is lacking unless examples are split between rows. */
-  dropped?: { kind: PartKind; turn?: number; leftover: number; ifAlone: boolean }[]
   /** A leftover with a copy too many. */
   surplus?: number
   /** For an example without a seed of its own: what the likeliest leftover lacks of it. */
-  guess?: Pick<Remains, 'gaps' | 'difference' | 'dropped'>
+  guess?: Lacking
 }
 
 /** In bytes. Windows may overlap by a token, and those of some tokenizers are long. */
@@ -31,8 +34,8 @@ const MOST_GUESSES = 8
 export class RemainsFinder {
   /** For each leftover, the ranges that examples account for. */
   readonly claims = new Map<number, Span[]>()
-  /** Leftovers of which the rest proves nothing, as they hold tools or calls, or the changed text of an example. */
-  readonly excused = new Set<number>()
+  /** Leftovers of examples with tools or calls, in which the rest proves nothing. */
+  readonly structured = new Set<number>()
   /** Stretches that start or end inside an example, and the places where two of them meet. */
   readonly cuts = { starts: 0, ends: 0, joins: 0, afterAnother: 0 }
   readonly #matching: Matching
@@ -69,38 +72,56 @@ export class RemainsFinder {
     const exact = found.filter(
       ({ difference, leftover }) => !difference && (lacks > 0 || !leftovers.has(leftover, 'structured')),
     )
+    for (const { leftover, span } of exact) {
+      this.claim(leftover, span)
+      if (example.structured) this.structured.add(leftover)
+    }
     const surplus = this.#surplus(number, exact, follower.length)
-    if (lacks <= 0) return (this.#accept(exact, example), surplus ? { gaps: [], surplus } : undefined)
+    if (lacks <= 0) return surplus ? { gaps: [], dropped: [], surplus } : undefined
 
-    const known = index.partsOf(number).filter(isInOrder)
+    this.#countCuts(exact, follower)
     const surroundings = {
       follower,
       seedSize: this.seeds.size,
       sharedHits: hits.map((each) => each.filter((hit) => !isOwn(hit))),
-      isPartShared: known.map(({ text }) => index.users.get(text) > 1),
+      isPartShared: index
+        .partsOf(number)
+        .filter(isInOrder)
+        .map(({ text }) => index.users.get(text) > 1),
     }
-    const isEnough = (stretches: Stretch[]): boolean =>
-      this.#depths(stretches, follower.length).every(([, , depth]) => depth >= lacks)
-    const isMoreThanChance = ({ matched, leftover, difference }: Stretch): boolean =>
-      !difference || matched >= Math.min(200, 0.4 * follower.length, 0.6 * leftovers.lengthOf(leftover))
-    const stretches = isEnough(exact) ? exact : found.filter(isMoreThanChance)
-    this.#countCuts(exact, follower)
-    this.#accept(stretches, example)
-
-    const covered = stretches.reduce(
-      (sum, each) => sum + (each.to - each.from - USUAL_OVERLAP) * leftovers.copies.get(each.leftover),
+    const depths = this.#depths(exact, follower.length)
+    const covered = exact.reduce(
+      (sum, { from, to, leftover }) => sum + (to - from - USUAL_OVERLAP) * leftovers.copies.get(leftover),
       0,
     )
-    const copies = stretches.length > 0 ? Math.max(1, Math.min(lacks, Math.ceil(covered / follower.length))) : 0
-    const present = isEnough(stretches) ? lacks : copies
-    const remains: Remains = { surplus, ...this.#lacking(stretches, present, surroundings) }
+    const least = depths.reduce((min, [, , depth]) => Math.min(min, depth), Infinity)
+    const present = Math.min(lacks, Math.max(least, Math.sign(exact.length), Math.ceil(covered / follower.length)))
+    const differing = found
+      .filter(
+        ({ difference, matched, leftover, from, to }) =>
+          difference &&
+          matched >=
+            Math.min(200, 0.4 * follower.length, Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover))) &&
+          depths.some(([start, end, depth]) => depth < lacks && start < to && end > from),
+      )
+      .sort((a, b) => a.from - b.from)[0]
+    const remains: Remains = { surplus, ...this.#lacking(exact, present, surroundings), differing }
     if (present < lacks)
       remains.absent = { copies: lacks - present, gap: describeGap(0, follower.length, [], surroundings) }
-    const guess = present === 0 && this.trace.reading !== 'part' ? this.#guess(follower, hits) : undefined
-    if (guess) remains.guess = this.#lacking([guess], 1, surroundings)
-    return remains.absent || remains.difference || remains.dropped || remains.gaps.length > 0 || surplus
-      ? remains
-      : undefined
+    const guess = present === 0 && !differing && this.trace.reading !== 'part' ? this.#guess(follower, hits) : undefined
+    if (guess)
+      remains.guess = guess.difference
+        ? { gaps: [], dropped: [], differing: guess }
+        : this.#lacking([guess], 1, surroundings)
+    return remains.absent || remains.dropped.length + remains.gaps.length > 0 || surplus ? remains : undefined
+  }
+
+  claim(leftover: number, span: Span): void {
+    if (!this.claims.get(leftover)?.push(span)) this.claims.set(leftover, [span])
+  }
+
+  isClaimed(leftover: number, at: number): boolean {
+    return this.claims.get(leftover)?.some(([from, to]) => at >= from && at < to) === true
   }
 
   #follow(follower: Follower, hits: Hit[][]): Stretch[] {
@@ -111,11 +132,10 @@ export class RemainsFinder {
       .sort((a, b) => a.leftover - b.leftover || a.at - b.at)
     const stretches: Stretch[] = []
     for (const place of places) {
-      const last = stretches.at(-1)
-      if (last?.leftover === place.leftover && place.at < last.span[1]) continue
+      const last = stretches.at(-1)?.leftover === place.leftover ? stretches.at(-1) : undefined
+      if (last && place.at < last.span[1] && (!last.difference || last.matched > LONGEST_OVERLAP)) continue
       const stretch = follower.stretchAt(place.leftover, place)
-      if (last?.leftover !== place.leftover || stretch.span[0] >= last.span[1]) stretches.push(stretch)
-      else if (stretch.matched > last.matched) stretches[stretches.length - 1] = stretch
+      if (!last || stretch.span[0] >= last.span[1] || (last.difference && !stretch.difference)) stretches.push(stretch)
     }
     return stretches
   }
@@ -136,49 +156,40 @@ export class RemainsFinder {
     return again && counted.findLast(({ from, to }) => from < again[1] && to > again[0])!.leftover
   }
 
-  #lacking(
-    stretches: Stretch[],
-    copies: number,
-    surroundings: Surroundings,
-  ): Pick<Remains, 'gaps' | 'difference' | 'dropped'> {
+  #lacking(exact: Stretch[], copies: number, surroundings: Surroundings): Lacking {
     const { follower } = surroundings
-    const [differing] = stretches.filter(({ difference }) => difference).sort((a, b) => a.from - b.from)
-    const ranges = rangesWhere(this.#depths(stretches, follower.length), (depth) => depth < copies)
-    const dropped = stretches.length > 0 && !differing ? this.#dropped(stretches, follower) : []
+    const ranges = rangesWhere(this.#depths(exact, follower.length), (depth) => depth < copies)
     return {
-      gaps: ranges.slice(0, 100).map(([from, to]) => describeGap(from, to, stretches, surroundings)),
-      difference: differing && { ...differing.difference!, leftover: differing.leftover },
-      dropped: dropped.length > 0 ? dropped : undefined,
+      gaps: ranges.map(([from, to]) => describeGap(from, to, exact, surroundings)),
+      dropped:
+        exact.length > 0 && follower.parts.length > follower.inOrder.length ? this.#dropped(exact, follower) : [],
     }
   }
 
   /** Of an example that is split between rows, only a long part that has no seed anywhere is known to be lacking. */
-  #dropped(stretches: Stretch[], follower: Follower): NonNullable<Remains['dropped']> {
-    const hasNoSeed = ({ bytes }: TextPart): boolean =>
-      bytes.length >= 4 * this.seeds.size && this.seeds.hitsOf(bytes).length === 0
-    const alone = stretches.find(({ from, to }) => from === 0 && to === follower.length)
-    const { leftover } = alone ?? stretches[0]!
-    const {
-      spans = [],
-      lacking = follower.parts.filter((part) => !isInOrder(part) && hasNoSeed(part)),
-      mayBeBeyond = true,
-    } = alone ? follower.placeLoose(alone) : {}
-    this.claims.get(leftover)?.push(...spans)
-    const isComplete =
-      this.trace.reading !== 'part' && this.#depths(stretches, follower.length).every(([, , depth]) => depth > 0)
-    if (!alone && !isComplete) return []
-    return lacking.map((part) => ({
-      kind: part.kind,
-      turn: part.turn,
-      leftover,
-      ifAlone: mayBeBeyond && !(isComplete && hasNoSeed(part)),
-    }))
+  #dropped(exact: Stretch[], follower: Follower): Lacking['dropped'] {
+    const isNowhere = ({ bytes }: TextPart): boolean =>
+      this.trace.reading !== 'part' && bytes.length >= 4 * this.seeds.size && this.seeds.hitsOf(bytes).length === 0
+    const alone = exact.find(({ from, to }) => from === 0 && to === follower.length)
+    const { leftover } = alone ?? exact[0]!
+    if (!alone)
+      return follower.parts.flatMap((part) =>
+        !isInOrder(part) && isNowhere(part) ? { kind: part.kind, turn: part.turn, leftover, ends: [] } : [],
+      )
+    const { spans, lacking, mayBeBeyond } = follower.placeLoose(alone)
+    for (const span of spans) this.claim(leftover, span)
+    return lacking.map((part) => {
+      const ends = isNowhere(part)
+        ? []
+        : [part.bytes.subarray(0, USUAL_OVERLAP), part.bytes.subarray(-USUAL_OVERLAP)].map((end) =>
+            end.toString('latin1'),
+          )
+      return { kind: part.kind, turn: part.turn, leftover, ends: mayBeBeyond(part) ? ends : undefined }
+    })
   }
 
   /** Tries the places of the seed that fewest leftovers have. */
   #guess(follower: Follower, hits: Hit[][]): Stretch | undefined {
-    const isFree = ({ leftover, at }: { leftover: number; at: number }): boolean =>
-      !this.claims.get(leftover)?.some(([from, to]) => at >= from && at < to)
     const [rarest = []] = hits
       .flatMap((own, part) =>
         own
@@ -188,26 +199,19 @@ export class RemainsFinder {
           ),
       )
       .sort((a, b) => a.length - b.length)
-    const [best] = rarest
-      .filter(isFree)
+    return rarest
+      .filter(({ leftover, at }) => !this.isClaimed(leftover, at))
       .slice(0, MOST_GUESSES)
       .map((place) => follower.stretchAt(place.leftover, place))
-      .filter(({ difference, matched }) =>
-        difference ? matched >= 0.8 * follower.length : matched >= Math.min(follower.length, 3 * this.seeds.size),
+      .filter(
+        ({ difference, matched }) =>
+          matched >= (difference ? 0.8 * follower.length : Math.min(follower.length, 3 * this.seeds.size)),
       )
-      .sort((a, b) => b.matched - a.matched)
-    return best
-  }
-
-  #accept(stretches: Stretch[], { structured }: Example<SpelledPart>): void {
-    for (const { leftover, span, difference } of stretches) {
-      if (!this.claims.get(leftover)?.push(span)) this.claims.set(leftover, [span])
-      if (structured || difference) this.excused.add(leftover)
-    }
+      .sort((a, b) => b.matched - a.matched)[0]
   }
 
   #countCuts(exact: Stretch[], { starts, length }: Follower): void {
-    const { cuts } = this
+    const [{ cuts }, { leftovers }] = [this, this.#matching]
     const sorted = exact.toSorted((a, b) => a.from - b.from)
     for (const [i, { from, to, isOpen, leftover }] of sorted.entries()) {
       const joins = i > 0 && from > 0 && Math.abs(sorted[i - 1]!.to - from) <= USUAL_OVERLAP
@@ -215,8 +219,7 @@ export class RemainsFinder {
       if (joins) cuts.joins++
       if (!isOpen[1] || to === length) continue
       cuts.ends++
-      if (this.#matching.leftovers.has(leftover, 'last') && this.#matching.leftovers.has(leftover, 'follows'))
-        cuts.afterAnother++
+      if (leftovers.has(leftover, 'last') && leftovers.has(leftover, 'follows')) cuts.afterAnother++
     }
   }
 }

@@ -10,9 +10,14 @@ const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toStrin
 
 export type ScrapPlace = { leftover: number; span: Span } | 'split'
 
-/** The place of each scrap that the ranges hold, whole or at the end of one and the start of another. */
-export function findScraps(scraps: Iterable<string>, ranges: Unclaimed[], matching: Matching): Map<string, ScrapPlace> {
-  const { leftovers, index } = matching
+/** The place of each scrap that the ranges hold, whole or from the end of one to the start of another. */
+export function findScraps(
+  scraps: Iterable<string>,
+  ranges: Unclaimed[],
+  matching: Matching,
+  looksSplit: boolean,
+): Map<string, ScrapPlace> {
+  const { leftovers } = matching
   const [texts, hashed] = [new Fingerprints(), new HashedBytes()]
   const numberOf = (table: Fingerprints, text: string): number =>
     table.numberOf(hashed.set(Buffer.from(trim(text), 'latin1')))
@@ -26,7 +31,7 @@ export function findScraps(scraps: Iterable<string>, ranges: Unclaimed[], matchi
   texts.seek(() => true)
 
   const places = new Map<number, ScrapPlace>()
-  const [heads, tails]: [string[], string[]] = [[], []]
+  const [heads, tails, middles]: [string[], string[], Set<string>] = [[], [], new Set()]
   for (const {
     leftover,
     span: [from, to],
@@ -38,27 +43,34 @@ export function findScraps(scraps: Iterable<string>, ranges: Unclaimed[], matchi
         if (!places.has(number))
           places.set(number, { leftover, span: [from + at, from + at + texts.lengths.get(number)] })
     }
+    if (to - from < longest && to - from === leftovers.lengthOf(leftover)) middles.add(bytes.toString('latin1'))
     if (from === 0 && leftovers.has(leftover, 'openStart')) heads.push(bytes.toString('latin1', 0, longest))
     if (to === leftovers.lengthOf(leftover) && leftovers.has(leftover, 'openEnd'))
       tails.push(reversed(bytes.subarray(-longest)))
   }
+  // A piece of a row that equals a short document was counted as that, and is in no leftover.
+  for (const text of looksSplit ? matching.spareTexts : []) {
+    const spaced = ['', ' ', '\n'].flatMap((space) => [space + text, text + space])
+    for (const each of spaced) middles.add(each)
+    for (let at = 0; at < Math.min(16, text.length); at++) heads.push(text.slice(at))
+    heads.push(...spaced)
+    tails.push(...spaced.map((each) => reversed(Buffer.from(each, 'latin1'))))
+  }
   heads.sort()
   tails.sort()
 
-  /** It was taken for a whole document that came once too often. */
-  const isSpare = (text: string): boolean => {
-    const number = index.kind === 'document' ? numberOf(index.texts, text) : 0
-    return number > 0 && matching.seenInDoubt.get(number) > 0 && matching.lacks(number) < 0
-  }
   const starts = (sorted: string[], text: string): boolean =>
     sorted[firstWhere(sorted.length, (i) => sorted[i]! >= text)]?.startsWith(text) === true
   function isSplit(scrap: string): boolean {
     const backwards = reversed(Buffer.from(scrap, 'latin1'))
-    for (let cut = 1; cut < scrap.length; cut++) {
-      if (!starts(tails, backwards.slice(-cut)) && !isSpare(scrap.slice(0, cut))) continue
+    const cuts = new Set<number>()
+    for (let cut = 1; cut < scrap.length; cut++) if (starts(tails, backwards.slice(-cut))) cuts.add(cut)
+    for (const cut of cuts) {
       // Both sides may have the token at the cut.
-      for (let from = cut; from >= Math.max(1, cut - 16); from--)
-        if (starts(heads, scrap.slice(from)) || isSpare(scrap.slice(from))) return true
+      for (let from = cut; from >= Math.max(1, cut - 16); from--) {
+        if (starts(heads, scrap.slice(from))) return true
+        for (let to = cut + 1; to < scrap.length; to++) if (middles.has(scrap.slice(from, to))) cuts.add(to)
+      }
     }
     return false
   }
@@ -67,7 +79,12 @@ export function findScraps(scraps: Iterable<string>, ranges: Unclaimed[], matchi
   for (const scrap of wanted) {
     const place =
       places.get(numberOf(texts, scrap)) ??
-      (trim(scrap) === '' || isSpare(scrap) || isSplit(scrap) ? 'split' : undefined)
+      (trim(scrap) === '' ||
+      starts(heads, scrap) ||
+      starts(tails, reversed(Buffer.from(scrap, 'latin1'))) ||
+      isSplit(scrap)
+        ? 'split'
+        : undefined)
     if (place) found.set(scrap, place)
   }
   return found

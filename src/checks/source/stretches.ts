@@ -95,8 +95,12 @@ export class Follower {
     }
   }
 
-  /** Around a stretch that has all parts in order. `mayBeBeyond`: those that are lacking may be in another leftover. */
-  placeLoose({ leftover, span: [start, end] }: Stretch): { spans: Span[]; lacking: TextPart[]; mayBeBeyond: boolean } {
+  /** Around a stretch that has all parts in order. `mayBeBeyond`: a part that is lacking may be in another leftover. */
+  placeLoose({ leftover, span: [start, end] }: Stretch): {
+    spans: Span[]
+    lacking: TextPart[]
+    mayBeBeyond: (part: TextPart) => boolean
+  } {
     const { leftovers } = this
     const reach = 2 * MOST_MARKUP + this.#slack
     const base = Math.max(0, start - reach)
@@ -111,11 +115,12 @@ export class Follower {
     return {
       spans: spans.map(([from, to]) => [base + from, base + to]),
       lacking,
-      mayBeBeyond:
-        (start <= near && leftovers.has(leftover, 'openStart')) ||
-        (!isInOrder(this.parts.at(-1)!) &&
-          leftovers.lengthOf(leftover) - end <= near &&
-          leftovers.has(leftover, 'openEnd')),
+      mayBeBeyond: (part) =>
+        this.parts.indexOf(part) > this.parts.findLastIndex(isInOrder)
+          ? leftovers.lengthOf(leftover) - end <= near && leftovers.has(leftover, 'openEnd')
+          : this.parts.indexOf(part) < this.parts.findIndex(isInOrder) &&
+            start <= near &&
+            leftovers.has(leftover, 'openStart'),
     }
   }
 }

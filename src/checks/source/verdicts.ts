@@ -96,7 +96,9 @@ export async function judgeRows(
         : undefined
     const usual = descriptions.get(fault)?.usual
     const pattern = [fault === CUT && usual ? undefined : ofRows, usual].filter(Boolean).join('; ')
-    return own.findings().map((found) => (pattern ? { ...found, summary: `${found.summary}: ${pattern}` } : withFirstLine(found)))
+    return own
+      .findings()
+      .map((found) => (pattern ? { ...found, summary: `${found.summary}: ${pattern}` } : withFirstLine(found)))
   })
   return {
     findings: errorsFirst(findings),

@@ -10,7 +10,7 @@ export interface Whole {
   spans: Span[]
   /** A template prints more of it than its parts, in a form of its own. */
   isStructured?: boolean
-  /** Other examples have each of its texts, so it may be a piece of one of them. */
+  /** Each of its texts is short or in other examples too, so it may be a piece of one of them. */
   isNested?: boolean
   lacksEarlierReasoning?: boolean
   hasOtherRole?: boolean
@@ -112,7 +112,7 @@ export class WholeConversations {
       spans: [...candidate.spans, ...spans].sort((a, b) => a[1] - b[1]),
       score: spans.reduce((sum, [first, last]) => sum + last - first, candidate.score - lacking.length / 8),
       isStructured: structured > 0 || parts.some(({ kind }) => kind === 'earlier reasoning'),
-      isNested: inOrder.every(({ text }) => this.index.users.get(text) > 1),
+      isNested: inOrder.every(({ text, length }) => this.index.users.get(text) > 1 || length < DISTINCTIVE),
       lacksEarlierReasoning: lacking.length > 0,
       hasOtherRole: inOrder.some((part, i) =>
         this.#hasOtherRole(part, candidate.spans[i]![0], [...spans, ...candidate.spans]),
