@@ -1,13 +1,17 @@
 import { locate, showAround, type Batch, type Field } from '../../batches/batch.js'
-import { batchesOf } from '../../batches/batches.js'
+import { batchesOf, traitsOf } from '../../batches/batches.js'
+import { paddingIdsOf } from '../../batches/padding.js'
 import type { RowFault } from '../../core/faults.js'
 import type { Place } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
 import { finding, type Finding } from '../../core/report.js'
 import type { Describe } from '../../core/tally.js'
-import { addUp, type Check } from '../check.js'
+import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
+import { addUp, type Check, type Fold } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
+import { IdSample, sampleSettings } from '../foreign-tokens/sample.js'
+import { stretchesOfBatch } from '../foreign-tokens/stretches.js'
 import { viewTokens } from '../views/viewers.js'
 
 /** How many ids each narrow type can tell apart. */
@@ -33,15 +37,21 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
   name: 'toHaveTokenIdsInRange',
   subject: 'batches',
   options: VOCABULARY_SIZE_RULES,
-  plan(call) {
+  async plan(call) {
     const feed = batchesOf(call.name, call.subject)
     const size = vocabularySizeOf(call.name, call.options)
-    return foldBatches({
+    const tokenizer = optionalTokenizer(call.name, call.options)
+    const known = paddingIdsOf(feed, {}, tokenizer)
+    // `pack` made its ids itself, and never adds a BOS.
+    const isPacked = traitsOf(feed).eosId !== undefined
+    const sample = tokenizer && new IdSample(isPacked ? {} : await sampleSettings(tokenizer, known))
+    const fold = foldBatches({
       feed,
       viewer: () => viewTokens(call, feed),
       start: (): { narrow?: Finding[] } => ({}),
       merge: addUp,
       add(state, batch, { flag }) {
+        sample?.add(stretchesOfBatch(batch, known))
         const { ids, decoder } = batch
         const { labels } = decoder ?? batch
         const narrow = state.narrow
@@ -65,7 +75,17 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
           findings: [...faults.findings(), ...narrow],
         }
       },
-    })
+    }) as Fold<unknown, unknown>
+    if (!sample) return fold
+    return {
+      ...fold,
+      async finish(state, read) {
+        const inRange = await fold.finish(state, read)
+        const { findings, notes } = await sample.judge(tokenizer, call.context.signal)
+        const expected = `${inRange.expected}, as the tokenizer gives them`
+        return { ...inRange, expected, findings: [...inRange.findings!, ...findings], notes }
+      },
+    }
   },
 }
 

@@ -6,6 +6,7 @@ import { either, is, wholeFrom } from '../../core/options.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
+import { IdSample, sampleSettings } from '../foreign-tokens/sample.js'
 import type { ShardExpectations } from './findings.js'
 import { mergeShards } from './merge.js'
 import type { ScanOptions, ShardResult } from './result.js'
@@ -40,30 +41,43 @@ export const toHaveSoundShards: Check<[], SoundShardsOptions> = {
     if (eosId !== null && eosId >= vocabularySize)
       throw new UsageError(`${name}: the EOS id ${eosId} is not in a vocabulary of ${vocabularySize}.`)
     const { bos: bosId, pad: padId } = tokenizer?.special ?? {}
-    const wanted = { vocabularySize, eosId, bosId, padId, documents, tokens, packed }
+    const sampling = tokenizer && (await sampleSettings(tokenizer, { eosId: eosId ?? undefined, padId }))
+    const wanted = { vocabularySize, eosId, bosId, padId, documents, tokens, packed, sampling }
     Object.assign(context.progress, { done: 0, unit: 'token', share: undefined })
-    const results = executor ? await scanOn(executor, source, wanted, context) : []
-    if (!executor) for await (const shard of source.list(context)) results.push(await scanShard(shard, wanted, context))
-    return mergeShards(results, wanted, source.description)
+    const results: ShardResult[] = []
+    const all = new IdSample(sampling ?? {})
+    const scanned = executor ? scanOn(executor, source, wanted, context) : scanHere(source, wanted, context)
+    for await (const { sample, ...result } of scanned) {
+      results.push(result)
+      if (sample) all.merge(sample)
+    }
+    const summary = mergeShards(results, wanted, source.description)
+    if (!tokenizer) return summary
+    const { findings, notes } = await all.judge(tokenizer, context.signal)
+    return { ...summary, findings: [...summary.findings, ...findings], notes: [...summary.notes!, ...notes] }
   },
 }
 
-async function scanOn(
+async function* scanHere(source: ShardSource, options: ScanOptions, context: RunContext): AsyncIterable<ShardResult> {
+  for await (const shard of source.list(context)) yield scanShard(shard, options, context)
+}
+
+async function* scanOn(
   executor: Executor,
   source: ShardSource,
   options: ScanOptions,
   context: RunContext,
-): Promise<ShardResult[]> {
+): AsyncIterable<ShardResult> {
   const tasks: Task[] = []
   for await (const shard of source.list(context)) {
     const paths = [shard, shard.index, shard.lossMask, shard.metadata].flatMap((file) => file?.path ?? [])
     tasks.push({ kind: 'shard', name: shard.name, paths, input: { shard, options } })
   }
-  const results: ShardResult[] = []
+  let done = 0
   context.progress.share = 0
   for await (const result of executor.run(tasks, context) as AsyncIterable<ShardResult>) {
     context.progress.done += result.tokens
-    context.progress.share = results.push(result) / tasks.length
+    context.progress.share = ++done / tasks.length
+    yield result
   }
-  return results
 }

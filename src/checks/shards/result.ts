@@ -2,6 +2,7 @@ import type { FaultCounts } from '../../core/faults.js'
 import type { Advice, Case } from '../../core/report.js'
 import { Tally, type Tallied } from '../../core/tally.js'
 import type { Piece } from '../../io/shards/shard.js'
+import type { Sampled, SampleSettings } from '../foreign-tokens/sample.js'
 
 export interface ScanOptions {
   vocabularySize: number
@@ -9,6 +10,8 @@ export interface ScanOptions {
   eosId: number | null
   bosId?: number
   padId?: number
+  /** Where there is a tokenizer to judge a sample of the ids. */
+  sampling?: SampleSettings
 }
 
 /** What one shard holds. */
@@ -42,6 +45,7 @@ export interface ShardResult<T = Tallied> {
   outside: T
   /** Runs of zeros that are no padding. */
   unfilled: T
+  sample?: Sampled
   notes: string[]
   faults: FaultCounts
 }

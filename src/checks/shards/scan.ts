@@ -8,6 +8,8 @@ import { Mismatch } from '../../io/arrays/errors.js'
 import type { Values } from '../../io/arrays/values.js'
 import { readShard } from '../../io/shards/read.js'
 import type { Piece, Shard } from '../../io/shards/shard.js'
+import { IdSample } from '../foreign-tokens/sample.js'
+import { stretchesOfShard } from '../foreign-tokens/stretches.js'
 import { whyNoId } from '../id-range/check.js'
 import { noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
@@ -21,11 +23,14 @@ export async function scanShard(
 ): Promise<ShardResult> {
   const scanner = new Scanner(shard.name, options)
   const zeros = new ZeroRuns(shard.name, options)
+  const sample = options.sampling && new IdSample(options.sampling)
+  const stretchesOf = stretchesOfShard(shard.name, options.eosId !== null)
   const [notes, faults] = [new Set<string>(), new Faults()]
   try {
     for await (const piece of readShard(shard, { ...context, notes, faults })) {
       scanner.add(piece)
       zeros.add(piece)
+      sample?.add(stretchesOf(piece))
       context.progress.done += piece.ids.length
     }
   } catch (error) {
@@ -35,7 +40,13 @@ export async function scanShard(
       return { ...noResult(shard.name), mismatch: { location, note: problem }, advice: { cause: reason, fix: advice! } }
     return { ...noResult(shard.name), mismatch: { location, note: advice ? `${problem} ${advice}` : problem } }
   }
-  return { ...scanner.result, unfilled: zeros.finish(), notes: [...notes], faults: faults.counts() }
+  return {
+    ...scanner.result,
+    unfilled: zeros.finish(),
+    sample: sample?.toJSON(),
+    notes: [...notes],
+    faults: faults.counts(),
+  }
 }
 
 /** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */
