@@ -7,7 +7,9 @@ export const WIDTH = 96
 const encoded = once(async (name) => {
   const tokenizer = await whole(name)
   const texts = CORPORA.flatMap((corpus) => documentsOf(corpus).slice(0, 20))
-  const all = await Promise.all(texts.map(async (text) => Array.from<number>(await tokenizer.encode(text))))
+  const all = await Promise.all(
+    texts.map(async (text) => Array.from<number>(await tokenizer.encode(text, { addSpecialTokens: true }))),
+  )
   const starts = all.map((ids, i) => [...ids.slice(0, 20 + (i % 60)), tokenizer.special.eos])
   return [...new Map(starts.map((ids) => [ids.slice(0, 20).join(), ids])).values()]
 })

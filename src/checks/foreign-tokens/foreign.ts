@@ -4,13 +4,15 @@ import { Tally } from '../../core/tally.js'
 import { asTransformersBuilds } from '../../tokenizers/rebuilt.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { SplitCounter, type Splits } from './splits.js'
-import type { FileSample } from './windows.js'
+import type { FileSample, Window } from './windows.js'
 
 /** docs/batches.md says what this share is set from. */
 const MOST_FOREIGN = 0.03
 /** In a few rows, a few odd words are a large share, and still no pattern. */
 const FEWEST_KINDS = 10
 const MOST_CASES = 8
+/** Of more files than this, one is done with if so many of its ids are all the tokenizer's own. */
+const [MANY_FILES, FIRST_IDS] = [64, 512]
 
 const ADVICE: Advice = {
   cause:
@@ -30,7 +32,9 @@ export async function findForeignTokens(
 ): Promise<{ findings: Found[]; note: string }> {
   const own = new SplitCounter(tokenizer, signal)
   let ofClass: SplitCounter | undefined
-  async function count(windows: FileSample['windows']): Promise<Splits> {
+  async function count(windows: Window[]): Promise<Splits> {
+    const first = files.length > MANY_FILES ? await own.count(firstOf(windows)) : undefined
+    if (first && first.judged > FIRST_IDS / 2 && first.foreign === 0) return first
     const splits = await own.count(windows)
     const built = isForeign(splits) && (await asTransformersBuilds(tokenizer))
     if (!built || built === tokenizer) return splits
@@ -51,11 +55,11 @@ export async function findForeignTokens(
   }
 
   const seen = files.reduce((sum, [, file]) => sum + file.seen, 0)
-  const where = files.length > 1 ? `each of ${plural(files.length, 'file')}` : 'what was read'
+  const where = files.length > 1 ? ` from each of ${plural(files.length, 'file')}` : ''
   const note =
     all.judged === 0
       ? 'No ids could be decoded and encoded again, so foreign-tokens was not judged.'
-      : `For foreign-tokens, ${figure(all.judged)} of ${plural(seen, 'id')} were decoded and encoded again, from all over ${where}.`
+      : `For foreign-tokens, ${figure(all.judged)} of ${plural(seen, 'id')} were drawn at random${where}, decoded, and encoded again.`
   const summary = 'ids that this tokenizer would not have given'
   if (foreignFiles.count === 0 && isForeign(all)) {
     const cases = [{ ...all.example!, note: shareOf(all) }]
@@ -63,6 +67,11 @@ export async function findForeignTokens(
   }
   const inFiles = `${summary}, in ${figure(foreignFiles.count)} of ${plural(files.length, 'file')}`
   return { findings: foreignFiles.findings('foreign-tokens', { summary: inFiles, ...ADVICE }), note }
+}
+
+function firstOf(windows: Window[]): Window[] {
+  let ids = 0
+  return windows.filter((window) => (ids += window.ids.length) <= FIRST_IDS)
 }
 
 function shareOf({ judged, foreign }: Splits): string {

@@ -61,5 +61,7 @@ export function stretchesOfShard(file: string, hasDelimiter: boolean): (piece: P
 }
 
 export function copyOf(ids: ArrayLike<number>, from: number, to: number): number[] {
-  return Array.prototype.slice.call(ids, from, to) as number[]
+  const copy: number[] = []
+  for (let i = from; i < to; i++) copy.push(ids[i]!)
+  return copy
 }
