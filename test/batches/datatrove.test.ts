@@ -78,9 +78,9 @@ describe.runIf(has.slow)("written by datatrove's own steps", () => {
 
   test('shards of two tokenizers fail every check that reads them', async ({ task }) => {
     await expect(shards(`${folder}/mixed`)).not.toHaveSoundShards({ tokenizer })
-    expect(codesOf(task)).toEqual({ 'mixed-tokenizers': 1 })
+    expect(codesOf(task)).toEqual({ 'mixed-tokenizers': 1, 'foreign-tokens': 1 })
     await expect(shards(`${folder}/mixed`, { sequenceLength: 8 })).not.toHaveTokenIdsInRange({ tokenizer })
-    expect(codesOf(task)).toEqual({ 'mixed-tokenizers': 1 })
+    expect(codesOf(task)).toEqual({ 'mixed-tokenizers': 1, 'foreign-tokens': 1 })
   })
 })
 
