@@ -1,50 +1,40 @@
-import type { RunContext } from '../../core/context.js'
+import { traitsOf } from '../../batches/batches.js'
+import { paddingIdsOf } from '../../batches/padding.js'
 import { UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
-import type { Stretch } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { checkOptions, either, is, oneOf, rule, wholeFrom } from '../../core/options.js'
-import { eachPlace, Places } from '../../core/places.js'
-import { finding, MAX_CASES, type Advice, type Found, type Summary } from '../../core/report.js'
-import { isRecord } from '../../core/values.js'
+import { isIterable, isRecord } from '../../core/values.js'
 import { GROUP_RULES, Groups, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
-import type { Check } from '../check.js'
+import { formatOf } from '../../formats/tokenize.js'
+import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import type { Call, Check } from '../check.js'
 import { BY_RULE, type By } from '../common/compared-part.js'
-import { Numbers } from '../common/tables.js'
-import { WORD } from '../common/words.js'
-import { describeOverlap, type Overlap } from './shared-case.js'
-import { findSharedText } from './shared-text.js'
-import { readInStep, Side } from './sides.js'
+import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
+import { compareText } from './compare-text.js'
+import { compareTokens } from './compare-tokens.js'
+import type { Compared, Request } from './comparison.js'
+import { contentsIn, contentsOf } from './contents.js'
+import { decoderOf } from './decode.js'
+import { Overlaps } from './overlaps.js'
+import { Reading, type ReadSide } from './reading.js'
+import { TextSide } from './text-side.js'
+import { wholeShards } from './token-rows.js'
+import { TokenSide } from './token-side.js'
 
 export interface ByEachSide {
   subject?: By
   other?: By
 }
 
-export interface DisjointOptions extends GroupOptions {
+export interface DisjointOptions extends GroupOptions, SpecialIdOptions {
   /** What to compare: a column, a list of columns or a function of the row, for both sides or for each. */
   by?: By | ByEachSide
-  /** How long a shared run must be. Default: 13 words, or 50 with `unit: 'character'`. */
+  /** How long a shared run must be. Default: 13 words, 50 with `unit: 'character'`, or 50 tokens. */
   ngram?: number
-  /** What `ngram` counts. Default: words, and as many characters as make a word in scripts without spaces. */
+  /** What `ngram` counts in text. Default: words, and as many characters as make a word in scripts without spaces. */
   unit?: 'word' | 'character'
-}
-
-type Code = 'contamination' | 'short-overlap'
-
-const ADVICE: Record<Code, Advice & { what: string }> = {
-  contamination: {
-    what: 'with text that the other side has too',
-    cause:
-      'The split was made before duplicates were removed, or both sides draw on one source. Scores on such rows measure memory.',
-    fix: 'Remove these rows from the training side. If the shared text is only an instruction, name the content in by.',
-  },
-  'short-overlap': {
-    what: 'of under 5 words that the other side has too',
-    cause: 'Headings, names and stock phrases occur in any two corpora.',
-    fix: "If that is what they are, allow: ['short-overlap'].",
-  },
 }
 
 export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
@@ -56,129 +46,83 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
     ngram: wholeFrom(1),
     unit: oneOf('word', 'character'),
     ...GROUP_RULES,
+    ...SPECIAL_ID_RULES,
   },
-  plan({ name, subject, options, context }, other) {
-    if (isRecord(options.by))
-      checkOptions(`${name}, in by`, options.by as ByEachSide, { subject: BY_RULE, other: BY_RULE })
-    return checkDisjoint({ subject: rowsOf(name, subject), other: rowsOf(name, other) }, options, context)
-  },
-}
-
-async function checkDisjoint(
-  feeds: { subject: Feed<unknown>; other: Feed<unknown> },
-  { by, unit, ngram = unit === 'character' ? 50 : 13, groupBy }: DisjointOptions,
-  context: RunContext,
-): Promise<Summary> {
-  const byIsShared = !isRecord(by)
-  const each: ByEachSide = byIsShared ? { subject: by as By, other: by as By } : by
-  const groups = new Groups(groupBy)
-  const subject = new Side({ feed: feeds.subject, by: each.subject, byIsShared }, context, groups)
-  const other = new Side({ feed: feeds.other, by: each.other, byIsShared }, context)
-  const overlaps = new Overlaps(groups)
-  const notes: string[] = []
-  let doubts: Found[] = []
-  try {
-    const [smaller, larger] = await readInStep(subject, other)
-    if (byIsShared && by !== undefined && typeof by !== 'function' && subject.unit !== 'row' && other.unit !== 'row')
-      throw new UsageError(
-        'toBeDisjointFrom: by names a column, but both sides are text. Leave it out, or use dataset().',
-      )
-    const templates = await findSharedText({
-      smaller,
-      larger,
-      subjectIsSmaller: smaller === subject,
-      measure: { unit, run: ngram * WORD },
+  async plan(call, given) {
+    const { name, options, context } = call
+    const { by, ngram } = options
+    const byIsShared = !isRecord(by)
+    const each: ByEachSide = byIsShared ? { subject: by as By, other: by as By } : by
+    if (!byIsShared) checkOptions(`${name}, in by`, each, { subject: BY_RULE, other: BY_RULE })
+    const groups = new Groups(options.groupBy)
+    const overlaps = new Overlaps(groups)
+    const own = new Reading({ feed: sideOf(name, call.subject), by: each.subject, byIsShared, groups }, context)
+    const theirs = new Reading({ feed: sideOf(name, given), by: each.other, byIsShared }, context)
+    const { subject, other, shared, run, advices, doubts, notes } = await compare(call, [own, theirs], {
+      ngram,
+      overlaps,
       signal: context.signal,
-      found: (own, theirs, match) => overlaps.add({ own, other: theirs, match }),
-    })
-    const { inLarger } = templates
-    if (inLarger.count < Math.min(100, larger.rows / 10)) {
-      doubts = inLarger.findings('template-overlap', {
-        summary: `text that was passed over as a template is in only ${figure(inLarger.count)} of the larger side's ${plural(larger.rows, larger.unit)}`,
-        cause:
-          'Many rows of the smaller side share it, as they would an instruction. But it may be a passage that several questions are about.',
-        fix: 'Compare that passage by itself: name its column in by, or call the column context.',
-      })
-    }
-    if (templates.rows > 0) {
-      notes.push(
-        `Text that ${plural(templates.least, smaller.unit)} or more of ${smaller === subject ? 'this' : 'the other'} side have was taken for a template, and passed over in ${figure(templates.rows)}.`,
-      )
-    }
-  } finally {
-    await Promise.all([subject.close(), other.close()])
-  }
+    }).finally(() => Promise.all([own.close(), theirs.close()]))
 
-  for (const { leftOut, options, unit: noun } of [subject, other])
-    if (leftOut > 0) notes.push(`Left out, for want of text: ${plural(leftOut, noun)} of ${options.feed.description}.`)
-  const { counts, first } = overlaps
-  const shared = counts.contamination + counts['short-overlap']
-  const read = (side: Side): string => `${plural(side.rows, side.unit)} from ${side.options.feed.description}`
-  return {
-    checked: subject.rows,
-    read: `${read(subject)}, against ${read(other)}`,
-    expected: `no ${subject.unit} shares its text, or a run of ${plural(ngram, unit ?? 'word')}, with the other side`,
-    measured: `shared text in ${figure(shared)} of ${plural(subject.rows, subject.unit)}${shared > 0 ? ` (${percent(shared / subject.rows)})` : ''}`,
-    metrics: { contaminated: counts.contamination, shortOverlaps: counts['short-overlap'], otherRows: other.rows },
-    findings: (['contamination', 'short-overlap'] as const)
-      .filter((code) => counts[code] > 0)
-      .map((code) => {
-        const { what, ...advice } = ADVICE[code]
-        const cases = first[code].map((overlap) => describeOverlap(overlap, unit))
-        return finding(code, {
-          count: counts[code],
-          summary: `${plural(counts[code], subject.unit)} ${what}`,
-          cases,
-          places: overlaps.placesOf(code),
-          ...advice,
-        })
-      })
-      .concat(doubts),
-    groups: groups.finish(),
-    notes,
-  }
+    const { counts } = overlaps
+    const count = counts.contamination + counts['short-overlap']
+    const read = (side: ReadSide): string =>
+      `${plural(side.rows, side.unit)} from ${side.reading.options.feed.description}`
+    return {
+      checked: subject.rows,
+      read: `${read(subject)}, against ${read(other)}`,
+      expected: `no ${subject.unit} shares its ${shared}, or a run of ${run}, with the other side`,
+      measured: `shared ${shared} in ${figure(count)} of ${plural(subject.rows, subject.unit)}${count > 0 ? ` (${percent(count / subject.rows)})` : ''}`,
+      metrics: { contaminated: counts.contamination, shortOverlaps: counts['short-overlap'], otherRows: other.rows },
+      findings: [...(await overlaps.findings(subject.unit, advices)), ...doubts],
+      groups: groups.finish(),
+      notes,
+    }
+  },
 }
 
-/** Counts each row of the subject once, under its worst code, and keeps the first few in the subject's order. */
-class Overlaps {
-  readonly counts: Record<Code, number> = { contamination: 0, 'short-overlap': 0 }
-  readonly first: Record<Code, Overlap[]> = { contamination: [], 'short-overlap': [] }
+function sideOf(name: string, rows: unknown): Feed<unknown> {
+  const isOneBatch = isRecord(rows) && (rows instanceof Map || !isIterable(rows)) && contentsOf(rows) !== 'text'
+  return wholeShards(isOneBatch ? { ...rowsOf(name, [rows]), description: 'an object' } : rowsOf(name, rows))
+}
 
-  private readonly places = { contamination: new Places(), 'short-overlap': new Places() }
-  /** The indexes of the rows with a short overlap, in the order of their places; and those of them that have more. */
-  private readonly short = { indexes: new Numbers(), count: 0, worse: new Set<number>() }
+/** By ids where both sides have those of one tokenizer, and otherwise by text. */
+async function compare(
+  { name, options, context }: Call<DisjointOptions>,
+  readings: [subject: Reading, other: Reading],
+  request: Request,
+): Promise<Compared> {
+  const given = optionalTokenizer(name, options)
+  const feeds = readings.map((reading) => reading.options.feed)
+  const contents = [await contentsIn(readings[1]), await contentsIn(readings[0])].reverse()
+  const made = await Promise.all(
+    feeds.map(async (feed) => (await formatOf(feed))?.tokenizer ?? traitsOf(feed).tokenizer),
+  )
+  const tokenizer = given ?? made[0] ?? made[1]
 
-  constructor(private readonly groups: Groups) {}
-
-  placesOf(code: Code): Stretch[] {
-    const { stretches } = this.places[code]
-    if (code === 'contamination') return stretches
-    const left = new Places()
-    let at = 0
-    for (const place of eachPlace(stretches)) if (!this.short.worse.has(this.short.indexes.get(at++))) left.add(place)
-    return left.stretches
+  if (!contents.includes('text') && !areUnlike(made.map((own) => own ?? given))) {
+    if (options.unit) throw new UsageError(`${name}: unit is for text, and both sides hold tokens. Leave it out.`)
+    if (contents.every((each) => each === 'both'))
+      context.notes.add('The rows were compared by their token ids. To compare their text, name its column in by.')
+    const known = paddingIdsOf(feeds[0]!, paddingIdsOf(feeds[1]!, options), tokenizer)
+    return compareTokens(new TokenSide(readings[0]), new TokenSide(readings[1]), { ...known, tokenizer }, request)
   }
+  const [subject, other] = readings.map((reading, i) => {
+    const own = made[i] ?? given
+    if (contents[i] === 'text' || (contents[i] === 'both' && !own)) return new TextSide(reading)
+    if (own) return new TextSide(reading, decoderOf(reading, own))
+    throw new UsageError(
+      `${name}: ${i === 0 ? 'the subject' : 'the other side'} holds token ids, and ${i === 0 ? 'the other side' : 'the subject'} text. Give the { tokenizer } that made the ids.`,
+    )
+  })
+  return compareText(subject!, other!, options.unit, request)
+}
 
-  add(overlap: Overlap): void {
-    const { item } = overlap.own
-    const code = overlap.match.kind === 'short' ? 'short-overlap' : 'contamination'
-    if (item.code === code || item.code === 'contamination') return
-    this.places[code].add(item.location)
-    if (code === 'short-overlap') this.short.indexes.set(this.short.count++, item.index)
-    if (item.code) {
-      this.short.worse.add(item.index)
-      this.count(item.code, item.group, -1)
-      this.first[item.code] = this.first[item.code].filter(({ own }) => own.item !== item)
-    }
-    item.code = code
-    this.count(code, item.group, 1)
-    this.first[code] = [...this.first[code], overlap]
-      .sort((a, b) => a.own.item.index - b.own.item.index)
-      .slice(0, MAX_CASES)
-  }
-
-  private count(code: Code, group: string | undefined, amount: number): void {
-    this.counts[code] += amount
-    this.groups.count(group, code, amount)
-  }
+/** Whether some ids stand for other tokens in the two. */
+function areUnlike([one, other]: (LoadedTokenizer | undefined)[]): boolean {
+  if (!one || !other) return false
+  const size = Math.min(one.vocabularySize ?? 0, other.vocabularySize ?? 0)
+  return [0.1, 0.3, 0.5, 0.7]
+    .map((share) => [one, other].map((each) => each.idToToken(Math.floor(share * size))))
+    .some(([a, b]) => a !== undefined && b !== undefined && a !== b)
 }

@@ -3,9 +3,9 @@ import { quote } from '../../core/quote.js'
 import { Tally } from '../../core/tally.js'
 import { joined, type Item, type Passage } from '../common/passages.js'
 import { Words, wordSize } from '../common/words.js'
-import type { Side } from './sides.js'
 import { Templates } from './templates.js'
 import { TextIndex, type Match, type Measure } from './text-index.js'
+import type { TextSide } from './text-side.js'
 
 /** What was left out of the smaller side as a template. */
 export interface TemplateCount {
@@ -17,8 +17,8 @@ export interface TemplateCount {
 }
 
 export interface Comparison {
-  smaller: Side
-  larger: Side
+  smaller: TextSide
+  larger: TextSide
   subjectIsSmaller: boolean
   measure: Measure
   signal: AbortSignal | undefined
@@ -90,7 +90,7 @@ export async function findSharedText(comparison: Comparison): Promise<TemplateCo
     for (const item of larger.waiting.splice(0)) {
       if (item.index % 16 === 0) await letTimersRun(signal)
       scan(item)
-      if (batched > Math.max(LEAST_BATCH, smaller.characters)) await searchBatch()
+      if (batched > Math.max(LEAST_BATCH, smaller.size)) await searchBatch()
     }
   } while (await larger.advance())
   await searchBatch()

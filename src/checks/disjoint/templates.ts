@@ -4,6 +4,11 @@ import { askedIn, type Item, type Passage } from '../common/passages.js'
 import { HashTable, Numbers, type Hash } from '../common/tables.js'
 import { WORD, type Words } from '../common/words.js'
 
+/** In how many of so many rows a template is, at least. */
+export function leastInTemplate(rows: number): number {
+  return rows === 2 ? 2 : Math.max(3, Math.min(100, Math.ceil(rows / 10)))
+}
+
 /** Text that so many different rows have that it is their frame and not their content, like an inline system prompt. */
 export class Templates {
   /** In how many rows a template is, at least. */
@@ -38,7 +43,7 @@ export class Templates {
         words.eachRun(this.run, (hash) => this.count(hash, row))
       }
     }
-    this.least = row === 2 ? 2 : Math.max(3, Math.min(100, Math.ceil(row / 10)))
+    this.least = leastInTemplate(row)
   }
 
   /** The stretches of a passage outside any template, or undefined if it holds none. */
