@@ -17,7 +17,7 @@ import { toHaveTokenIdsInRange } from '../src/checks/id-range/check.js'
 import { toKeepUpWith, type Consumer, type KeepUpOptions } from '../src/checks/keep-up/check.js'
 import { toHaveSoundLossMask } from '../src/checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../src/checks/loss-mask/judge.js'
-import { toMatchExamples } from '../src/checks/match-examples/check.js'
+import { toMatchExamples, type MatchExamplesOptions } from '../src/checks/match-examples/check.js'
 import { toPassCheck } from '../src/checks/own/check.js'
 import type { OwnCheck, WithCodes } from '../src/checks/own/define.js'
 import { toHaveEosRatioWithin, toHavePackingEfficiencyAbove } from '../src/checks/padding/check.js'
@@ -192,8 +192,12 @@ declare module 'vitest' {
     toHaveCleanText<A>(this: OnRows<A>, options?: With<CleanTextOptions>): Promise<void>
     /** No whole example repeats; with `similarity`, nor nearly. */
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
-    /** No row shares its normalised text, or a long run, with `other`. */
-    toBeDisjointFrom<A>(this: OnRows<A>, other: Rows, options?: With<DisjointOptions>): Promise<void>
+    /** No row shares its normalised text or its tokens, or a long run, with `other`. */
+    toBeDisjointFrom<A>(
+      this: Needs<A, 'rows or batches', object, EncoderDecoder | PromiseLike<unknown>>,
+      other: object,
+      options?: With<DisjointOptions>,
+    ): Promise<void>
     /** No item is flagged by a check from `defineCheck`. */
     toPassCheck<A, Code extends string>(
       this: OnRows<A>,
@@ -208,7 +212,7 @@ declare module 'vitest' {
     /** Loss falls on the answers and their stop token, and not on what others said. */
     toHaveSoundLossMask<A>(this: OnBatches<A>, options?: With<LossMaskOptions>): Promise<void>
     /** The ids and masks, less padding, equal those of the reference. */
-    toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<SpecialIdOptions>): Promise<void>
+    toMatchExamples<A>(this: OnBatches<A>, reference: object, options?: With<MatchExamplesOptions>): Promise<void>
     /** The trainer gets each row of the source whole, once, in any order, and nothing else. */
     toMatchSource<A>(this: OnBatches<A>, source: Rows, options?: With<SpecialIdOptions>): Promise<void>
     /** Roles are known and in order, no message is empty, and tool calls fit their tools and results. */

@@ -19,7 +19,7 @@ export interface BatchMarks {
 
 interface BatchFold<State> extends Omit<Fold<unknown, State>, 'add' | 'finish'> {
   add(state: State, batch: Batch, marks: BatchMarks): void | Promise<void>
-  finish(state: State, read: BatchesRead): Conclusion
+  finish(state: State, read: BatchesRead): Conclusion | Promise<Conclusion>
 }
 
 /** A fold over batches with their fields recognised. Batches without a single token are nothing to check. */
@@ -39,10 +39,10 @@ export function foldBatches<State>(fold: BatchFold<State>): Plan {
       state.hasTokens ||= batch.ids.rows.some(({ length }) => length > 0)
       return fold.add(state.own, batch, marks)
     },
-    finish({ own, rows, hasTokens }, all) {
+    async finish({ own, rows, hasTokens }, all) {
       if (!hasTokens) throw noTokens(feed)
       const read = batchesRead(rows, all.checked, feed)
-      return { checked: rows, read, ...fold.finish(own, { ...all, batches: all.checked, rows, read }) }
+      return { checked: rows, read, ...(await fold.finish(own, { ...all, batches: all.checked, rows, read })) }
     },
   })
 }

@@ -7,7 +7,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { finding, type Finding } from '../../core/report.js'
 import type { Describe } from '../../core/tally.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
-import { addUp, type Check, type Fold } from '../check.js'
+import { addUp, type Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
 import { IdSample, sampleSettings } from '../foreign-tokens/sample.js'
@@ -45,7 +45,7 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
     // `pack` made its ids itself, and never adds a BOS.
     const isPacked = traitsOf(feed).eosId !== undefined
     const sample = tokenizer && new IdSample(isPacked ? {} : await sampleSettings(tokenizer, known))
-    const fold = foldBatches({
+    return foldBatches({
       feed,
       viewer: () => viewTokens(call, feed),
       start: (): { narrow?: Finding[] } => ({}),
@@ -66,26 +66,18 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
           if (outside) flag(OUTSIDE, ...outside)
         }
       },
-      finish({ narrow = [] }, { rows, faults }) {
+      async finish({ narrow = [] }, { rows, faults }) {
         const faultyRows = faults.tallyOf(OUTSIDE).count
+        const { findings = [], notes } = (await sample?.judge(tokenizer!, call.context.signal)) ?? {}
         return {
-          expected: `ids and labels from 0 to ${figure(size - 1)}`,
+          expected: `ids and labels from 0 to ${figure(size - 1)}${sample ? ', as the tokenizer gives them' : ''}`,
           measured: `${figure(faultyRows)} of ${plural(rows, 'row')} with an id outside that`,
           metrics: { rows, faultyRows, vocabularySize: size },
-          findings: [...faults.findings(), ...narrow],
+          findings: [...faults.findings(), ...narrow, ...findings],
+          ...(notes && { notes }),
         }
       },
-    }) as Fold<unknown, unknown>
-    if (!sample) return fold
-    return {
-      ...fold,
-      async finish(state, read) {
-        const inRange = await fold.finish(state, read)
-        const { findings, notes } = await sample.judge(tokenizer, call.context.signal)
-        const expected = `${inRange.expected}, as the tokenizer gives them`
-        return { ...inRange, expected, findings: [...inRange.findings!, ...findings], notes }
-      },
-    }
+    })
   },
 }
 

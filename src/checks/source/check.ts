@@ -12,8 +12,10 @@ import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { noTokens } from '../common/batches.js'
 import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
+import { IdSample } from '../foreign-tokens/sample.js'
 import { examine } from './examine.js'
 import { lossesOf } from './losses.js'
+import type { Sequence } from './sequences.js'
 import { traced, type Trace } from './trace.js'
 import { judgeRows } from './verdicts.js'
 
@@ -30,9 +32,22 @@ export const toMatchSource: Check<[source: unknown], SpecialIdOptions> = {
     const tokenizer =
       (await formatOf(first))?.tokenizer ?? optionalTokenizer(name, options) ?? traitsOf(first).tokenizer
     if (!tokenizer) throw new UsageError(`${name}: give the { tokenizer } that the ids are of, to decode them.`)
-    const feed = traitsOf(first).traceOf
-      ? first
-      : traced(loaders, source, { ...options, tokenizer, readsFiles: list.every(isWholeShards) })
+    // A preset has traced its loader already, and samples its ids in another check.
+    const sample = traitsOf(first).traceOf ? undefined : new IdSample({})
+    const onSequence = ({ ids, location, start }: Sequence): void =>
+      sample!.add([
+        {
+          ids,
+          from: 0,
+          to: ids.length,
+          opens: true,
+          isFull: true,
+          locate: (at) => ({ ...location, position: start + at }),
+        },
+      ])
+    const feed = sample
+      ? traced(loaders, source, { ...options, tokenizer, onSequence, readsFiles: list.every(isWholeShards) })
+      : first
 
     let trace: Trace | undefined
     try {
@@ -42,7 +57,9 @@ export const toMatchSource: Check<[source: unknown], SpecialIdOptions> = {
       }
       if (!trace) throw nothingToCheck(feed, 'batch', context)
       if (trace.matching.counts.sequences === 0) throw noTokens(feed)
-      return await conclude(trace, feed, source, context)
+      const summary = await conclude(trace, feed, source, context)
+      const { findings = [], notes = [] } = (await sample?.judge(tokenizer, context.signal)) ?? {}
+      return { ...summary, findings: [...findings, ...summary.findings], notes: [...summary.notes!, ...notes] }
     } finally {
       trace?.matching.leftovers.close()
     }

@@ -37,7 +37,7 @@ export class Matching {
   readonly seenEarly = new Numbers()
   /** Of those, the times when it may have been a piece of another example. */
   readonly seenInDoubt = new Numbers()
-  /** The text of such documents, where they came too often. */
+  /** The text of such documents, where they end a row of several, or came too often. */
   readonly spareTexts = new Set<string>()
   /** The sequence with its first copy too many. */
   readonly surplusIn = new Numbers()
@@ -121,8 +121,12 @@ export class Matching {
       for (const whole of wholes) {
         const [[start, end]] = whole.spans as [Span]
         keepUntil(start)
-        this.#count(whole, whole.isNested || (end - start < LONGEST_BY_CHANCE && (from === 0 || to === bytes.length)))
-        if (this.lacks(whole.example) < 0 && this.seenInDoubt.get(whole.example) > 0)
+        const isAtEdge = end - start < LONGEST_BY_CHANCE && (from === 0 || to === bytes.length)
+        this.#count(whole, whole.isNested || isAtEdge)
+        if (
+          (isAtEdge && ranges.length > 2) ||
+          (this.lacks(whole.example) < 0 && this.seenInDoubt.get(whole.example) > 0)
+        )
           this.spareTexts.add(bytes.toString('latin1', start, end))
         origins.push({ start, example: whole.example, isWhole: true })
         at = end

@@ -29,7 +29,7 @@ export interface Remains extends Lacking {
 
 /** In bytes. Windows may overlap by a token, and those of some tokenizers are long. */
 const [USUAL_OVERLAP, LONGEST_OVERLAP] = [24, 96]
-const MOST_GUESSES = 8
+const [MOST_TRIES, MOST_GUESSES] = [3, 8]
 
 export class RemainsFinder {
   /** For each leftover, the ranges that examples account for. */
@@ -131,11 +131,17 @@ export class RemainsFinder {
       )
       .sort((a, b) => a.leftover - b.leftover || a.at - b.at)
     const stretches: Stretch[] = []
+    let tries = 0
     for (const place of places) {
-      const last = stretches.at(-1)?.leftover === place.leftover ? stretches.at(-1) : undefined
-      if (last && place.at < last.span[1] && (!last.difference || last.matched > LONGEST_OVERLAP)) continue
+      const last = stretches.at(-1)
+      const isInside = last?.leftover === place.leftover && place.at < last.span[1]
+      // A phrase that the example has twice may have led to the wrong place in it, so a few more seeds are tried.
+      tries = isInside ? tries + 1 : 0
+      if (isInside && (!last.difference || tries > MOST_TRIES)) continue
       const stretch = follower.stretchAt(place.leftover, place)
-      if (!last || stretch.span[0] >= last.span[1] || (last.difference && !stretch.difference)) stretches.push(stretch)
+      if (last?.leftover !== place.leftover || stretch.span[0] >= last.span[1]) stretches.push(stretch)
+      else if (last.difference && (!stretch.difference || stretch.matched > last.matched))
+        stretches[stretches.length - 1] = stretch
     }
     return stretches
   }

@@ -10,7 +10,7 @@ import { TokenText } from '../../tokenizers/token-text.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { SpecialIdOptions } from '../common/options.js'
 import { Matching, type Matched } from './matching.js'
-import { batchReader, sequencesOfShards, type ReadBatch } from './sequences.js'
+import { batchReader, sequencesOfShards, type ReadBatch, type Sequence } from './sequences.js'
 import { SourceIndex } from './source-index.js'
 import { readSourceRows } from './source-rows.js'
 
@@ -47,6 +47,7 @@ export interface TraceOptions extends Omit<SpecialIdOptions, 'tokenizer'> {
   tokenizer: LoadedTokenizer
   /** Of `shards(...)`, read every id of the files, and pass on no batches. */
   readsFiles?: boolean
+  onSequence?: (sequence: Sequence) => void
 }
 
 export function traced(loaders: Feed<unknown>[], source: Feed<unknown>, options: TraceOptions): Feed<unknown> {
@@ -99,10 +100,10 @@ async function* readLoader(
   const context = { ...outer, progress: createContext().progress, onPart }
   const { shards } = traitsOf(feed)
   const known = paddingIdsOf(feed, options, options.tokenizer)
+  const match = (sequence: Sequence): Promise<Matched> => (options.onSequence?.(sequence), matching.add(sequence))
   if (options.readsFiles && shards) {
     for await (const sequences of sequencesOfShards(shards, known.eosId, context)) {
-      for (const sequence of sequences)
-        addSizes(sizes, { sequences: [sequence], rows: 0 }, [await matching.add(sequence)])
+      for (const sequence of sequences) addSizes(sizes, { sequences: [sequence], rows: 0 }, [await match(sequence)])
       yield { value: sequences, location: {} }
     }
     return
@@ -122,7 +123,7 @@ async function* readLoader(
       }
       const batch = readBatch(entry)
       const matched: Matched[] = []
-      for (const sequence of batch.sequences) matched.push(await matching.add(sequence))
+      for (const sequence of batch.sequences) matched.push(await match(sequence))
       sizes.dropsLast = entry.loader?.dropsLast
       addSizes(sizes, batch, matched)
       comparePairs(matching, batch, matched)

@@ -46,7 +46,8 @@ export function wholeDocuments(
       chain.push({ example, spans: [[at, end]], isNested: end - at < LONGEST_BY_CHANCE })
       at = skipSpace(bytes, end, to)
     }
-    if (chain.length >= FEWEST_IN_CHAIN || (isAfterBound && isBound(at))) for (const whole of chain) found.push(whole)
+    const isLong = chain.length >= FEWEST_IN_CHAIN && at - chain[0]!.spans[0]![0] >= LONGEST_BY_CHANCE
+    if (isLong || (isAfterBound && isBound(at))) for (const whole of chain) found.push(whole)
     while (!isBound(at) && bytes[at] !== LINE_FEED) at++
     isAfterBound = specials.has(at)
     at = skipSpace(bytes, specials.get(at) ?? at, to)
