@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { letTimersRun, type RunContext } from '../core/context.js'
-import type { Chunks } from '../core/entry.js'
+import type { Chunks, LoaderFacts } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkArgument, checkOptions, is, rule } from '../core/options.js'
@@ -110,6 +110,7 @@ async function* read(
   const kill = (): void => running.kill()
   signal?.addEventListener('abort', kill)
   let batch = 0
+  let loader: LoaderFacts | undefined
   const stopped = async (): Promise<LoaderState> => {
     await running.stop()
     return { target: description, interpreter, delivered: batch, output: running.output }
@@ -120,16 +121,20 @@ async function* read(
       if (frame.kind === 'end') return
       if (frame.kind === 'error') throw raised(frame, await stopped())
       if (frame.kind === 'refusal') throw refused(frame, await stopped())
+      if (frame.kind === 'loader') {
+        loader = frame.facts
+        continue
+      }
       if (frame.kind === 'item') {
         if (fields) refuseLongTuple(frame.value, batch)
         if (timed) context.notes.add(`${whySent}, so the time includes sending each batch to Node.`)
-        yield [{ value: frame.value, location: { batch: batch++ } }]
+        yield [{ value: frame.value, location: { batch: batch++ }, loader }]
         continue
       }
       if (frame.timings.length > 0) context.notes.add('Timed inside Python.')
       for (let i = 0; i < frame.timings.length; i += 3) {
         const [ms, tokens, real] = frame.timings.slice(i, i + 3) as [number, number, number | null]
-        yield [{ value: {}, location: { batch: batch++ }, timing: { ms, tokens, real: real ?? undefined } }]
+        yield [{ value: {}, location: { batch: batch++ }, loader, timing: { ms, tokens, real: real ?? undefined } }]
       }
     }
     signal?.throwIfAborted()

@@ -1,5 +1,13 @@
 import type { Location } from './location.js'
 
+/** What a Python loader says of itself. */
+export interface LoaderFacts {
+  /** Its `len()`. */
+  length?: number
+  /** Whether it leaves out a last batch that is not full. */
+  dropsLast?: boolean
+}
+
 export interface Entry<T> {
   value: T
   location: Location
@@ -11,6 +19,7 @@ export interface Entry<T> {
   madeOf?: (Entry<unknown> & { start: number })[][]
   /** From a loader that timed itself, in place of a value: the wait for a batch, its ids, and those that are not padding. */
   timing?: { ms: number; tokens: number; real: number | undefined }
+  loader?: LoaderFacts
 }
 
 /** Entries travel in small arrays, because an await for each row would cost more than reading it. */

@@ -69,8 +69,8 @@ export function createHandle<T>(feed: Feed<T>): Handle<T> {
     map<U>(change: (item: T) => U) {
       checkArgument('map', 'its argument', change, is.function)
       const step = callOn('The map function', change, (entry, value) => {
-        const { location, row, madeOf } = entry
-        return { value, location, row, madeOf: madeOf && feed.madeOfMapped?.(entry, value) }
+        const { location, row, madeOf, loader } = entry
+        return { value, location, row, loader, madeOf: madeOf && feed.madeOfMapped?.(entry, value) }
       })
       return derive<Awaited<U>>('mapped', LOCAL_FUNCTION, (context) =>
         transform(feed.read({ ...context, columns: undefined }), step),

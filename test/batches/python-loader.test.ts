@@ -3,6 +3,8 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'nod
 import { resolve } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { batches, corpus, pythonLoader } from 'vitest-llm-data'
+import { createContext } from '../../dist/src/core/context.js'
+import { feedOf } from '../../dist/src/core/handle.js'
 import { collect, failure, folderWith, has, lastReport, PYTHON, tidy } from '../support/index.ts'
 import { runVitest } from '../support/run-vitest.ts'
 
@@ -156,6 +158,15 @@ def make():
     await expect(batches(loaderOf(code), { fields: { ids: 'src' } }).take(1)).toHaveShiftConsistency()
     expect(await failure(expect(loaderOf(code)).toHaveBatchShape())).toContain('"src", "labels", "pixel_values"')
     expect(await failure(expect(loaderOf(code).map((batch) => batch)).toHaveBatchShape())).toContain('it was sent')
+  })
+
+  test.each([
+    ['def make(): yield [1]', {}],
+    ['def make(): return [[1], [2]]', { length: 2 }],
+    ['class make(list):\n drop_last = True\n def __init__(self): self.append([1])', { length: 1, dropsLast: true }],
+  ])('each entry has what the loader says of itself, also after a map: %j', async (code, facts) => {
+    const chunks = await collect(feedOf(loaderOf(code).map((item) => item))!.read(createContext()))
+    expect(chunks.flat().at(-1)!.loader).toEqual(facts)
   })
 
   test('a long tuple needs names, and rows of text feed a corpus', async () => {

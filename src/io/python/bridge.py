@@ -225,7 +225,7 @@ def import_file(file: Path) -> ModuleType:
     return module
 
 
-def open_loader(request: dict[str, Any]) -> Iterable[Any]:
+def open_loader(request: dict[str, Any]) -> Any:
     # The first entry is this file's folder, unless PYTHONSAFEPATH left it out.
     sys.path[:] = [str(Path.cwd()), *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
     sys.argv[:] = [request["file"] or request["module"]]
@@ -237,21 +237,43 @@ def open_loader(request: dict[str, Any]) -> Iterable[Any]:
     loader = target(**request["args"]) if callable(target) or request["args"] else target
     if isinstance(loader, (Mapping, str, bytes)):
         raise Refusal("mapping" if isinstance(loader, Mapping) else "loader", type(loader).__name__)
-    if isinstance(loader, Iterable):
+    if isinstance(loader, Iterable) or (hasattr(loader, "__getitem__") and hasattr(loader, "__len__")):
         return loader
-    # A map-style dataset need not raise IndexError at its end, which is all that iter() would stop at.
-    if hasattr(loader, "__getitem__") and hasattr(loader, "__len__"):
-        return (loader[i] for i in range(len(loader)))
     raise Refusal("loader", type(loader).__name__)
 
 
-def lazily(loader: Iterable[Any]) -> Generator[Any, None, None]:
+def drops_last(loader: Any) -> bool | None:
+    """The innermost batch sampler decides. accelerate's loaders hand on the attributes of the one that they wrap."""
+    sampler = getattr(loader, "batch_sampler", None)
+    # A DataLoader that does not make the batches itself has drop_last=False, whatever becomes of the last.
+    is_mute = hasattr(loader, "batch_sampler") and getattr(loader, "batch_size", 0) is None
+    own = None if is_mute else getattr(loader, "drop_last", None)
+    inner = None if sampler is None else drops_last(sampler)
+    return next((each for each in (inner, own) if isinstance(each, bool)), None)
+
+
+def facts_of(loader: Any) -> dict[str, Any]:
+    """What the loader says of itself. One over a stream has a `__len__` that raises, or gives sys.maxsize."""
+    facts: dict[str, Any] = {}
+    with contextlib.suppress(Exception):
+        if (length := len(loader)) < 2**53:
+            facts["length"] = length
+    with contextlib.suppress(Exception):
+        if (drops := drops_last(loader)) is not None:
+            facts["dropsLast"] = drops
+    return facts
+
+
+def lazily(loader: Any) -> Generator[Any, None, None]:
     """Makes starting the workers part of the first batch's time, and runs a generator's `finally` on `close`."""
-    yield from loader
+    # A map-style dataset need not raise IndexError at its end, which is all that iter() would stop at.
+    yield from loader if isinstance(loader, Iterable) else (loader[i] for i in range(len(loader)))
 
 
 def stream(out: BinaryIO, request: dict[str, Any]) -> None:
-    with contextlib.closing(lazily(open_loader(request))) as items:
+    loader = open_loader(request)
+    send(out, {"kind": "loader", "facts": facts_of(loader)})
+    with contextlib.closing(lazily(loader)) as items:
         if request["count"]:
             send_timings(out, items, request)
         else:

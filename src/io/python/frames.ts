@@ -1,3 +1,4 @@
+import type { LoaderFacts } from '../../core/entry.js'
 import { parseJson } from '../text/json-value.js'
 
 /** What bridge.py writes first. Whatever comes before it is the noise of a wrapper script or of `sitecustomize`. */
@@ -6,6 +7,7 @@ const GREETING = Buffer.from('\0vitest-llm-data bridge\0')
 export type Refusal = 'name' | 'loader' | 'mapping' | 'item' | 'columns'
 
 export type Frame =
+  | { kind: 'loader'; facts: LoaderFacts }
   | { kind: 'item'; value: unknown }
   /** For each batch: the wait in milliseconds, its tokens, and those that are not padding or else null. */
   | { kind: 'timings'; timings: number[] }
