@@ -3,6 +3,7 @@ import type { OwnCheck, WithCodes } from '../src/checks/own/define.js'
 import { benchmarkSuite, type BatchBenchmarksOptions } from '../src/suites/batch-benchmarks.js'
 import { chatSuite, type ChatDataOptions } from '../src/suites/chat.js'
 import { datasetSuite, type DatasetContractOptions } from '../src/suites/dataset.js'
+import { loaderSuite, type LoaderOptions } from '../src/suites/loader.js'
 import { preferenceSuite, type PreferenceDataOptions } from '../src/suites/preference.js'
 import { pretrainingSuite, type PretrainingOptions } from '../src/suites/pretraining.js'
 import { retrievalQaSuite, type RetrievalQaSuiteOptions } from '../src/suites/retrieval-qa.js'
@@ -14,6 +15,7 @@ export type {
   BatchBenchmarksOptions,
   ChatDataOptions,
   DatasetContractOptions,
+  LoaderOptions,
   PreferenceDataOptions,
   PretrainingOptions,
   RetrievalQaSuiteOptions,
@@ -52,6 +54,11 @@ export function describeRetrievalQa<Code extends string = never>(
 /** The checks to pass before a pre-training run starts. */
 export function describePretraining<Code extends string = never>(options: WithAlso<PretrainingOptions, Code>): void {
   declareSuite(pretrainingSuite, options)
+}
+
+/** A loader across its ranks and epochs, and when it is resumed. */
+export function describeLoader<Code extends string = never>(options: WithAlso<LoaderOptions, Code>): void {
+  declareSuite(loaderSuite, options)
 }
 
 /** The checks to pass before a tokenizer ships. */

@@ -2,10 +2,10 @@ import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { letTimersRun, type RunContext } from '../core/context.js'
-import type { Chunks, LoaderFacts } from '../core/entry.js'
+import type { Chunks, Entry, LoaderFacts } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import { createHandle, type Handle } from '../core/handle.js'
-import { checkArgument, checkOptions, is, rule } from '../core/options.js'
+import { checkArgument, checkOptions, is, rule, wholeFrom } from '../core/options.js'
 import { isRecord } from '../core/values.js'
 import { fold } from '../io/arrays/field-names.js'
 import { hasDims } from '../io/arrays/tensor.js'
@@ -28,6 +28,8 @@ export interface PythonLoaderOptions extends BatchSettings {
   cwd?: string | URL
   /** Names for the parts of a tuple, in order. */
   columns?: readonly string[]
+  /** Takes `state_dict()` after so many batches, and gives what follows `load_state_dict` in a new process. */
+  resumeAfter?: number
 }
 
 interface Target {
@@ -64,6 +66,7 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
     ),
     cwd: is.path,
     columns: is.strings,
+    resumeAfter: wholeFrom(0),
     ...BATCH_RULES,
   })
   checkFieldNames('pythonLoader', options)
@@ -82,11 +85,19 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
   })
 }
 
-async function* read(
+async function* read(target: Target, options: PythonLoaderOptions, context: RunContext): Chunks<unknown> {
+  const { resumeAfter } = options
+  const state = resumeAfter ? yield* run(target, options, context, { saveAfter: resumeAfter }) : undefined
+  yield* run(target, options, context, { state })
+}
+
+/** One Python process. With `saveAfter` it yields nothing, and returns the loader's state. */
+async function* run(
   { description, cwd, ...target }: Target,
   { python, args = {}, columns, ...options }: PythonLoaderOptions,
   context: RunContext,
-): Chunks<unknown> {
+  checkpoint: { saveAfter?: number; state?: string },
+): AsyncGenerator<Entry<unknown>[], string | undefined> {
   for (const path of [cwd, target.file ?? cwd]) {
     try {
       statSync(path)
@@ -105,11 +116,11 @@ async function* read(
   const whySent = count ? 'The ids of these batches cannot be counted in Python' : 'A map or filter follows the loader'
 
   signal?.throwIfAborted()
-  const request = { ...target, args, columns: columns ?? null, fields, count }
+  const request = { ...target, ...checkpoint, args, columns: columns ?? null, fields, count }
   const running = new PythonProcess({ python: interpreter.path, script: BRIDGE, cwd, env }, request)
   const kill = (): void => running.kill()
   signal?.addEventListener('abort', kill)
-  let batch = 0
+  let batch = checkpoint.state === undefined ? 0 : options.resumeAfter!
   let loader: LoaderFacts | undefined
   const stopped = async (): Promise<LoaderState> => {
     await running.stop()
@@ -118,19 +129,18 @@ async function* read(
   try {
     for await (const frame of readFrames(running.stdout)) {
       await letTimersRun(signal)
-      if (frame.kind === 'end') return
+      if (frame.kind === 'end') return undefined
+      if (frame.kind === 'state') return frame.state
       if (frame.kind === 'error') throw raised(frame, await stopped())
       if (frame.kind === 'refusal') throw refused(frame, await stopped())
-      if (frame.kind === 'loader') {
-        loader = frame.facts
-        continue
-      }
+      if (frame.kind === 'loader') loader = frame.facts
+      if (frame.kind === 'passed') batch++
       if (frame.kind === 'item') {
         if (fields) refuseLongTuple(frame.value, batch)
         if (timed) context.notes.add(`${whySent}, so the time includes sending each batch to Node.`)
         yield [{ value: frame.value, location: { batch: batch++ }, loader }]
-        continue
       }
+      if (frame.kind !== 'timings') continue
       if (frame.timings.length > 0) context.notes.add('Timed inside Python.')
       for (let i = 0; i < frame.timings.length; i += 3) {
         const [ms, tokens, real] = frame.timings.slice(i, i + 3) as [number, number, number | null]

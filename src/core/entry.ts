@@ -6,6 +6,8 @@ export interface LoaderFacts {
   length?: number
   /** Whether it leaves out a last batch that is not full. */
   dropsLast?: boolean
+  /** Where several workers read an `IterableDataset`: how many. Each has a last batch of its own. */
+  streams?: number
 }
 
 export interface Entry<T> {

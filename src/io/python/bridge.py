@@ -9,6 +9,7 @@ Only the standard library is imported. torch and NumPy are recognised by what th
 from __future__ import annotations
 
 import array
+import base64
 import contextlib
 import ctypes
 import dataclasses
@@ -18,6 +19,7 @@ import importlib.util
 import itertools
 import json
 import os
+import pickle
 import signal
 import struct
 import sys
@@ -261,6 +263,9 @@ def facts_of(loader: Any) -> dict[str, Any]:
     with contextlib.suppress(Exception):
         if (drops := drops_last(loader)) is not None:
             facts["dropsLast"] = drops
+    with contextlib.suppress(Exception):
+        if any(kind.__name__ == "IterableDataset" for kind in type(loader.dataset).__mro__) and loader.num_workers > 1:
+            facts["streams"] = int(loader.num_workers)
     return facts
 
 
@@ -270,8 +275,28 @@ def lazily(loader: Any) -> Generator[Any, None, None]:
     yield from loader if isinstance(loader, Iterable) else (loader[i] for i in range(len(loader)))
 
 
+def send_state(out: BinaryIO, loader: Any, after: int) -> None:
+    """Takes a checkpoint in the middle of the loop, as a trainer does. It travels through Node, so no file is written."""
+    lacking = [name for name in ("state_dict", "load_state_dict") if not hasattr(loader, name)]
+    if lacking:
+        raise Refusal("stateless", f"{type(loader).__name__}, which has no {' and no '.join(lacking)}")
+    with contextlib.closing(lazily(loader)) as items:
+        read = 0
+        for _ in itertools.islice(items, after):
+            send(out, {"kind": "passed"})
+            read += 1
+        if read < after:
+            raise Refusal("short", str(after))
+        send(out, {"kind": "state", "state": base64.b64encode(pickle.dumps(loader.state_dict())).decode()})
+
+
 def stream(out: BinaryIO, request: dict[str, Any]) -> None:
     loader = open_loader(request)
+    if "saveAfter" in request:
+        send_state(out, loader, request["saveAfter"])
+        return
+    if "state" in request:
+        loader.load_state_dict(pickle.loads(base64.b64decode(request["state"])))
     send(out, {"kind": "loader", "facts": facts_of(loader)})
     with contextlib.closing(lazily(loader)) as items:
         if request["count"]:

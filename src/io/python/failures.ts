@@ -13,6 +13,9 @@ export interface LoaderState {
   output: string
 }
 
+const STATEFUL =
+  "Return torchdata's StatefulDataLoader; with accelerate, set use_stateful_dataloader. If your trainer resumes by skipping batches, pass the number in args and skip them there."
+
 function when({ delivered }: LoaderState): string {
   return delivered === 0 ? 'before its first batch' : `after ${plural(delivered, 'batch')}`
 }
@@ -32,6 +35,7 @@ export function raised({ type, traceback }: Frame & { kind: 'error' }, state: Lo
       type === 'ModuleNotFoundError',
       `It ran under ${state.interpreter.description}. Install the module there, or give { python: 'path/to/python' }.`,
     ],
+    [traceback.includes("no attribute 'dl_state_dict'"), STATEFUL],
     [type === 'SystemExit', "Keep argument parsing and training under if __name__ == '__main__'."],
     [
       /missing \d+ required .*argument|unexpected keyword/.test(traceback),
@@ -74,6 +78,8 @@ export function refused({ of, detail }: Frame & { kind: 'refusal' }, state: Load
       `${target} yielded a tuple of ${detail} ${when(state)}, which does not fit the option columns.`,
       'Give one name for each part.',
     ],
+    stateless: [`${target} cannot be resumed: it gave a value of the type ${detail}.`, STATEFUL],
+    short: [`${target} ended ${when(state)}, so it cannot be resumed after ${detail}.`, 'Give a smaller resumeAfter.'],
   }
   const [problem, fix] = words[of]
   return new InputError(problem, { fix })

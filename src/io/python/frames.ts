@@ -4,13 +4,17 @@ import { parseJson } from '../text/json-value.js'
 /** What bridge.py writes first. Whatever comes before it is the noise of a wrapper script or of `sitecustomize`. */
 const GREETING = Buffer.from('\0vitest-llm-data bridge\0')
 
-export type Refusal = 'name' | 'loader' | 'mapping' | 'item' | 'columns'
+export type Refusal = 'name' | 'loader' | 'mapping' | 'item' | 'columns' | 'stateless' | 'short'
 
 export type Frame =
   | { kind: 'loader'; facts: LoaderFacts }
   | { kind: 'item'; value: unknown }
   /** For each batch: the wait in milliseconds, its tokens, and those that are not padding or else null. */
   | { kind: 'timings'; timings: number[] }
+  /** A batch was read on the way to a checkpoint. */
+  | { kind: 'passed' }
+  /** The loader's `state_dict()`, pickled, in base64. */
+  | { kind: 'state'; state: string }
   | { kind: 'refusal'; of: Refusal; detail: string }
   | { kind: 'error'; type: string; traceback: string }
   | { kind: 'end' }
