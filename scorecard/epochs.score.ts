@@ -2,7 +2,7 @@
 import { describeLoader } from 'vitest-llm-data/presets'
 import { preset } from './harness.ts'
 import { chunks } from './real-batches.ts'
-import { below, CORPORA, documentsOf, once, rotate, sample } from './real-text.ts'
+import { below, CORPORA, documentsOf, once, sample } from './real-text.ts'
 import { LOSSLESS, whole } from './real-tokenizers.ts'
 
 const WIDTH = 128
@@ -48,10 +48,11 @@ const stack = (rows) => Object.fromEntries(Object.keys(rows[0]).map((key) => [ke
 const dealt = (items, { rank, ranks }) => items.filter((_, i) => i % ranks === rank)
 const shuffled = (dice, items) => sample(dice, items, items.length)
 
-/** A sound pipeline, of which `change` replaces some steps. */
-function pipeline(code, label, layout, change = (_sound, _dice) => ({})) {
-  preset(code, `${label} (${layout})`, async (dice) => {
-    const name = rotate(dice, LOSSLESS)
+/** A sound pipeline, of which `change` replaces some steps. The seeds take the layouts in turn. */
+function pipeline(code, label, change = (_sound, _dice) => ({})) {
+  preset(code, label, async (dice) => {
+    const layout = Object.keys(LAYOUTS)[dice.seed % 3]!
+    const name = dice.pick(LOSSLESS)
     const tokenizer = await whole(name)
     const documents = sample(dice, await encoded(name), 300 + below(dice, 40)).map((ids) => [
       ...ids.slice(0, 10 + below(dice, dice.pick([50, 400]))),
@@ -84,58 +85,56 @@ function pipeline(code, label, layout, change = (_sound, _dice) => ({})) {
   })
 }
 
-for (const layout of Object.keys(LAYOUTS)) {
-  pipeline(undefined, 'a sound loader', layout)
-  pipeline(undefined, 'a fifth of the data is there twice', layout, ({ documents }, dice) => {
-    const orders = once((_epoch) => shuffled(dice, [...documents, ...documents.slice(0, 60)]))
-    return { order: ({ epoch }) => orders(epoch) }
-  })
-  pipeline(undefined, 'the function ignores ranks, on data with duplicates', layout, ({ documents, share }, dice) => {
-    const orders = once((_epoch) => shuffled(dice, [...documents, ...documents.slice(0, 60)]))
-    return {
-      order: ({ epoch }) => orders(epoch),
-      share: (rows, { rank }) => share(rows, { rank, ranks: 2 }),
-      options: { ranks: 2 },
-    }
-  })
-  pipeline(undefined, 'each rank packs its own share, and the trainer joins', layout, ({ order, share }) => ({
-    order: (call) => share(order(call), call),
-    share: (rows) => rows,
-    options: { checks: { steps: false } },
-  }))
+pipeline(undefined, 'a sound loader')
+pipeline(undefined, 'a fifth of the data is there twice', ({ documents }, dice) => {
+  const orders = once((_epoch) => shuffled(dice, [...documents, ...documents.slice(0, 60)]))
+  return { order: ({ epoch }) => orders(epoch) }
+})
+pipeline(undefined, 'the function ignores ranks, on data with duplicates', ({ documents, share }, dice) => {
+  const orders = once((_epoch) => shuffled(dice, [...documents, ...documents.slice(0, 60)]))
+  return {
+    order: ({ epoch }) => orders(epoch),
+    share: (rows, { rank }) => share(rows, { rank, ranks: 2 }),
+    options: { ranks: 2 },
+  }
+})
+pipeline(undefined, 'each rank packs its own share, and the trainer joins', ({ order, share }) => ({
+  order: (call) => share(order(call), call),
+  share: (rows) => rows,
+  options: { checks: { steps: false } },
+}))
 
-  pipeline('repeated-sequence', 'the data is not split', layout, () => ({ share: (rows) => rows }))
-  pipeline('repeated-sequence', 'each rank reads all, in its own order', layout, ({ orders }) => ({
-    order: ({ epoch, rank }) => orders(epoch * 10 + rank),
-    share: (rows) => rows,
-  }))
-  pipeline('repeated-sequence', 'each rank shuffles with its own seed', layout, ({ orders }) => ({
-    order: ({ epoch, rank }) => orders(epoch * 10 + rank),
-    options: { epochs: 1 },
-  }))
-  pipeline('sequence-missing', 'the data is split twice', layout, ({ share }) => ({
-    share: (rows, call) => share(share(rows, call), call),
-    options: { resumeAfter: undefined },
-  }))
-  pipeline('sequence-missing', 'the second epoch lacks every fifth document', layout, ({ orders }) => ({
-    order: ({ epoch }) => orders(epoch).filter((_, i) => epoch === 0 || i % 5 > 0),
-    target: { mentions: 'that epoch 1 lacks' },
-  }))
-  pipeline('sequence-missing', 'documents are drawn with replacement', layout, ({ documents }, dice) => {
-    const draws = once((_epoch) => documents.map(() => dice.pick(documents)))
-    return { order: ({ epoch }) => draws(epoch), options: { ranks: 1 } }
-  })
-  pipeline('same-order', 'set_epoch is not called', layout, ({ orders }) => ({ order: () => orders(0) }))
-  pipeline('uneven-ranks', 'one rank ends a step early', layout, ({ resume }) => ({
-    resume: (batches, call) => resume(call.rank === 1 ? batches.slice(0, -1) : batches, call),
-    target: { mentions: 'rank 1 takes' },
-  }))
-  pipeline('resume-mismatch', 'prefetched batches are counted as read', layout, () => ({
-    resume: (batches, { resumeAfter }) => batches.slice(resumeAfter && resumeAfter + 2),
-    target: { at: { batch: 5 }, mentions: 'batch 7 of the unbroken run' },
-  }))
-  pipeline('resume-mismatch', 'a checkpoint forgets the epoch', layout, ({ orders }) => ({
-    order: ({ epoch, resumeAfter }) => orders(resumeAfter ? 0 : epoch),
-    target: { at: { batch: 5 }, mentions: 'epoch 1' },
-  }))
-}
+pipeline('repeated-sequence', 'the data is not split', () => ({ share: (rows) => rows }))
+pipeline('repeated-sequence', 'each rank reads all, in its own order', ({ orders }) => ({
+  order: ({ epoch, rank }) => orders(epoch * 10 + rank),
+  share: (rows) => rows,
+}))
+pipeline('repeated-sequence', 'each rank shuffles with its own seed', ({ orders }) => ({
+  order: ({ epoch, rank }) => orders(epoch * 10 + rank),
+  options: { epochs: 1 },
+}))
+pipeline('sequence-missing', 'the data is split twice', ({ share }) => ({
+  share: (rows, call) => share(share(rows, call), call),
+  options: { resumeAfter: undefined },
+}))
+pipeline('sequence-missing', 'the second epoch lacks every fifth document', ({ orders }) => ({
+  order: ({ epoch }) => orders(epoch).filter((_, i) => epoch === 0 || i % 5 > 0),
+  target: { mentions: 'that epoch 1 lacks' },
+}))
+pipeline('sequence-missing', 'documents are drawn with replacement', ({ documents }, dice) => {
+  const draws = once((_epoch) => documents.map(() => dice.pick(documents)))
+  return { order: ({ epoch }) => draws(epoch), options: { ranks: 1 } }
+})
+pipeline('same-order', 'set_epoch is not called', ({ orders }) => ({ order: () => orders(0) }))
+pipeline('uneven-ranks', 'one rank ends a step early', ({ resume }) => ({
+  resume: (batches, call) => resume(call.rank === 1 ? batches.slice(0, -1) : batches, call),
+  target: { mentions: 'rank 1 takes' },
+}))
+pipeline('resume-mismatch', 'prefetched batches are counted as read', () => ({
+  resume: (batches, { resumeAfter }) => batches.slice(resumeAfter && resumeAfter + 2),
+  target: { at: { batch: 5 }, mentions: 'batch 7 of the unbroken run' },
+}))
+pipeline('resume-mismatch', 'a checkpoint forgets the epoch', ({ orders }) => ({
+  order: ({ epoch, resumeAfter }) => orders(resumeAfter ? 0 : epoch),
+  target: { at: { batch: 5 }, mentions: 'epoch 1' },
+}))

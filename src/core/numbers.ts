@@ -23,7 +23,7 @@ export function percent(share: number): string {
 
 /** `1 row`, `2,000 rows`, `3 batches`. */
 export function plural(count: number, noun: string): string {
-  return `${figure(count)} ${noun}${count === 1 ? '' : noun.endsWith('ch') ? 'es' : 's'}`
+  return `${figure(count)} ${noun}${count === 1 ? '' : noun.endsWith('tch') ? 'es' : 's'}`
 }
 
 export function median(values: readonly number[]): number {

@@ -20,9 +20,25 @@ const TEMPLATE = `{% for message in messages %}
 
 // Its batches are ready beforehand, so that no example's verdict on speed depends on the machine's load.
 const LOADER = `
+import random
+
 def make_loader(split="train", rank=0, world_size=1):
     rows = [[2 + n] + [5] * 1022 + [1] for n in range(rank, 120, world_size)]
     return [{"input_ids": [row], "labels": [row]} for row in rows]
+
+class Resumable:
+    def __init__(self, batches): self.batches, self.at = batches, 0
+    def state_dict(self): return {"at": self.at}
+    def load_state_dict(self, state): self.at = state["at"]
+    def __iter__(self):
+        for batch in self.batches[self.at:]:
+            self.at += 1
+            yield batch
+
+def make_epoch(rank, ranks, epoch):
+    batches = make_loader()
+    random.Random(epoch).shuffle(batches)
+    return Resumable(batches[rank::ranks])
 `
 
 /** A chat model for transformers, which makes up the weights that the empty file lacks. */

@@ -17,7 +17,8 @@ export interface Difference {
   isExplained: (portion: Portion, ...epochs: Epoch[]) => boolean
 }
 
-export const REPACKED = 'Rows are cut or packed in another way, so their tokens and phrases were compared.'
+export const REPACKED =
+  'Rows are cut or packed in another way, so their tokens and phrases were compared. That is finer where eosId or position_ids tell the documents apart.'
 
 export function compare(one: Epoch, other: Epoch): Difference {
   const exact: Difference = {
@@ -58,6 +59,6 @@ export function findingsOf(
   const tally = new Tally()
   for (const [reading, i] of spots) tally.add(reading.placeOf(i))
   if (tally.count === 0) tally.add({ note: 'in pieces too short to place' })
-  const amount = isRepacked ? `at least ${figure(tokens)} tokens` : plural(sequences, 'sequence')
+  const amount = isRepacked ? `${figure(tokens)} tokens or more` : plural(sequences, 'sequence')
   return tally.findings(code, { summary: `${amount} ${what}`, count: sequences, ...parts })
 }

@@ -1,7 +1,7 @@
 import { scramble } from '../common/hash.js'
 import { Numbers } from '../common/tables.js'
 
-export const TOKEN_BUCKETS = 2 ** 18
+const TOKEN_BUCKETS = 2 ** 18
 /** One phrase in so many is kept. Its hash decides, so the same are kept in every packing. */
 export const SPARSE = 16
 const PHRASE_LENGTH = 5
@@ -11,6 +11,8 @@ const ALL_PHRASES_UP_TO = 2 ** 16
 /** What is left of sequences when they are cut elsewhere: how often each token comes, and hashes of short phrases. */
 export class Content {
   readonly tokenCounts = new Numbers()
+  /** No token is counted past this place. */
+  lastBucket = 0
   private readonly phrases = new Numbers()
   private readonly ends: number[] = []
   private count = 0
@@ -27,6 +29,7 @@ export class Content {
       if (i > 0 && token === tokens[i - 1]) continue
       const bucket = token & (TOKEN_BUCKETS - 1)
       this.tokenCounts.set(bucket, this.tokenCounts.get(bucket) + 1)
+      this.lastBucket = Math.max(this.lastBucket, bucket)
       // After five shifts of seven bits, nothing of a token is left in the hash.
       hash = (hash << 7) ^ scramble(token + 1)
       if (++length < PHRASE_LENGTH) continue

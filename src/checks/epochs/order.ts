@@ -83,7 +83,7 @@ function hasSameRows({ rows }: Reading, { rows: before }: Reading): boolean {
   return rows.length >= FEWEST_NEIGHBOURS && rows.filter((row) => had.has(row)).length >= NEARLY_ALL * rows.length
 }
 
-/** Rows that come once, and still follow the row that they followed in the epoch before. */
+/** Whether rows keep their neighbours from the epoch before. A duplicate has several, and is left out. */
 function keptBlocks(ranks: Epoch, earlier: Epoch): Found[] {
   const [times, next] = [new Numbers(), new Numbers()]
   for (const { rows } of earlier) {
@@ -93,7 +93,7 @@ function keptBlocks(ranks: Epoch, earlier: Epoch): Found[] {
     }
   }
   const kept = ranks.flatMap(({ rows }) =>
-    rows.flatMap((row, i) => (times.get(row) === 1 ? next.get(row) === rows[i + 1] : [])),
+    rows.flatMap((row, i) => (times.get(row) > 1 ? [] : next.get(row) === rows[i + 1])),
   )
   const count = sum(kept, Number)
   if (count < Math.max(FEWEST_NEIGHBOURS, kept.length * KEPT_NEIGHBOURS)) return []

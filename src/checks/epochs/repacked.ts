@@ -1,4 +1,4 @@
-import { SPARSE, TOKEN_BUCKETS } from './content.js'
+import { SPARSE } from './content.js'
 import { countSequences, spotsOf, sum, type Amount, type Epoch, type Spot } from './reading.js'
 
 /** Some of an epoch's data. Where rows were cut anew, `spots` are only the rows in which it shows best. */
@@ -16,6 +16,11 @@ export interface Excess {
 const SHARED_IF_REPACKED = 0.2
 /** A row is without a match if it has so many phrases, over so many tokens, and nearly all of them are. */
 const UNMATCHED = { phrases: 6, tokens: 32, share: 0.9 }
+/** The border of two documents makes new phrases, but no further copies of old ones. So a shorter run of those tells. */
+const COPIED = { phrases: 3, tokens: 32 }
+
+/** `taken`: the other epoch has the phrase, but less often. */
+type Match = 'found' | 'taken' | 'none'
 
 export function portionOf(spots: Spot[]): Portion {
   return { spots, sequences: spots.length, tokens: sum(spots, ([{ lengths }, i]) => lengths[i]!) }
@@ -57,19 +62,24 @@ export class Phrases {
   /** Rows show a long stretch of text that has no match. The counts of tokens show short ones, but not where they are. */
   beyond(other: Phrases): Excess {
     const used = new Uint32Array(other.sorted.length)
-    const [absent, copies] = [new Unmatched(this.step), new Unmatched(this.step)]
+    const [absent, copies] = [new Unmatched(), new Unmatched()]
     for (const spot of spotsOf(this.epoch)) {
       const phrases = spot[0].content.phrasesOf(spot[1], this.step)
-      let [lacking, further] = [0, 0]
-      for (const phrase of phrases) {
+      const matches = phrases.map((phrase): Match => {
         const first = other.firstFrom(phrase)
-        if (other.sorted[first] !== phrase) lacking++
-        else if (other.sorted[first + used[first]!] === phrase) used[first]!++
-        else further++
-      }
-      const isUnmatched = lacking + further >= phrases.length * UNMATCHED.share
-      absent.add(spot, lacking, isUnmatched && lacking >= further)
-      copies.add(spot, further, isUnmatched && lacking < further)
+        if (other.sorted[first] !== phrase) return 'none'
+        if (other.sorted[first + used[first]!] !== phrase) return 'taken'
+        used[first]!++
+        return 'found'
+      })
+      const [none, taken] = [
+        sum(matches, (each) => Number(each === 'none')),
+        sum(matches, (each) => Number(each === 'taken')),
+      ]
+      const least = Math.max(UNMATCHED.phrases, UNMATCHED.tokens / this.step, phrases.length * UNMATCHED.share)
+      const isAbsent = none + taken >= least && none >= taken
+      absent.add(spot, none * this.step, isAbsent ? spot[0].lengths[spot[1]]! : 0)
+      copies.add(spot, taken * this.step, taken === 0 || isAbsent ? 0 : this.tokensInRuns(phrases, matches))
     }
     const tokens = tokensBeyond(this.epoch, other.epoch)
     const areCopies = copies.tokens > tokens / 2
@@ -78,6 +88,19 @@ export class Phrases {
       absent: absent.portion(areCopies ? 0 : tokens, perToken),
       copies: copies.portion(areCopies ? tokens : 0, perToken),
     }
+  }
+
+  private tokensInRuns(phrases: number[], matches: Match[]): number {
+    const run = new Set<number>()
+    let tokens = 0
+    for (const [i, match] of matches.entries()) {
+      if (match === 'taken') run.add(phrases[i]!)
+      if (matches[i + 1] === 'taken' || run.size === 0) continue
+      const span = (run.size - 1) * this.step
+      if (run.size >= COPIED.phrases && span >= COPIED.tokens) tokens += span
+      run.clear()
+    }
+    return tokens
   }
 
   private countOf(phrase: number): number {
@@ -95,31 +118,30 @@ export class Phrases {
   }
 }
 
-/** Gathers the phrases that have no match. */
+/** Gathers what has no match. */
 class Unmatched {
-  /** About how many they stand for. */
+  /** About how many, with those that only a cut or a border has spoilt. */
   tokens = 0
+  private sure = 0
   private readonly spots: Spot[] = []
-  private worst: { spots: Spot[]; phrases: number } = { spots: [], phrases: 0 }
+  private worst: { spots: Spot[]; tokens: number } = { spots: [], tokens: 0 }
 
-  constructor(private readonly step: number) {}
-
-  add(spot: Spot, phrases: number, isWholeRow: boolean): void {
-    this.tokens += phrases * this.step
-    if (phrases > this.worst.phrases) this.worst = { spots: [spot], phrases }
-    if (isWholeRow && phrases >= UNMATCHED.phrases && phrases * this.step >= UNMATCHED.tokens) this.spots.push(spot)
+  add(spot: Spot, tokens: number, sure: number): void {
+    this.tokens += tokens
+    this.sure += sure
+    if (tokens > this.worst.tokens) this.worst = { spots: [spot], tokens }
+    if (sure > 0) this.spots.push(spot)
   }
 
   portion(leastTokens: number, sequencesPerToken: number): Portion {
-    const seen = portionOf(this.spots)
-    if (seen.tokens >= leastTokens) return seen
-    const sequences = Math.max(seen.sequences, Math.ceil(leastTokens * sequencesPerToken))
-    return { spots: seen.sequences > 0 ? seen.spots : this.worst.spots, sequences, tokens: leastTokens }
+    const tokens = Math.max(this.sure, leastTokens)
+    const sequences = Math.max(this.spots.length, Math.ceil(tokens * sequencesPerToken))
+    return { spots: this.sure > 0 || tokens === 0 ? this.spots : this.worst.spots, sequences, tokens }
   }
 }
 
 function tokensBeyond(one: Epoch, other: Epoch): number {
-  const more = new Float64Array(TOKEN_BUCKETS)
+  const more = new Float64Array(Math.max(...one.map(({ content }) => content.lastBucket)) + 1)
   for (const { content } of one) for (let i = 0; i < more.length; i++) more[i]! += content.tokenCounts.get(i)
   for (const { content } of other) for (let i = 0; i < more.length; i++) more[i]! -= content.tokenCounts.get(i)
   return more.reduce((total, each) => total + Math.max(0, each), 0)

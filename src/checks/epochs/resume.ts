@@ -72,7 +72,7 @@ function mismatchOf(resumed: Reading, unbroken: Reading, after: number): Mismatc
   }
   const from = all.indexOf(got[first]!)
   const note = from === -1 ? 'the unbroken run has no such batch' : `this is batch ${from} of the unbroken run`
-  const goesOn = first === 0 && from !== -1 && got.every((batch, i) => batch === (all[from + i] ?? batch))
+  const goesOn = first === 0 && from !== -1 && got.slice(0, 3).every((batch, i) => batch === all[from + i])
   return at(
     !goesOn ? 'gives other batches' : from === 0 ? 'starts its epoch again' : 'goes on at another batch',
     first,

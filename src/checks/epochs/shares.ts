@@ -31,6 +31,7 @@ const WORKERS: Advice = {
 const LEAST_OVERLAP = 0.15
 /** A piece at the end of a window may be one word. */
 const SHORTEST_PIECE = 8
+const NEARLY_ALL = 0.9
 
 /** The ranks of each epoch together get what one rank alone would. */
 export const sharedEpochs = epochCheck(async (epochs, readings, context) => {
@@ -133,10 +134,10 @@ function byWorkers(ranks: Epoch): Found[] {
   const repeats = ranks.flatMap((reading) => {
     const { within } = repeatsOf([reading])
     const batches = reading.batches()
-    const echoes = batches.filter((batch, i) => batch === batches[i - 1]).length
-    const isEchoed = echoes >= batches.length / 2 && batches.length - echoes > 4 && reading.batchSizes[0]! > 1
+    const echoed = new Set(batches.filter((batch, i) => batch === batches[i - 1])).size
+    const isEchoed = echoed > Math.max(4, NEARLY_ALL * new Set(batches).size) && reading.batchSizes[0]! > 1
     const again = new Set(within.map(([{ sequences }, i]) => sequences[i]))
-    const isMultiplied = reading.streams > 1 && again.size > 0.9 * new Set(reading.sequences).size
+    const isMultiplied = reading.streams > 1 && again.size > NEARLY_ALL * new Set(reading.sequences).size
     return isEchoed || isMultiplied ? within : []
   })
   const what = `of epoch ${ranks[0]!.call.epoch} that their rank has had before`

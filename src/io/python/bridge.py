@@ -276,7 +276,7 @@ def lazily(loader: Any) -> Generator[Any, None, None]:
 
 
 def send_state(out: BinaryIO, loader: Any, after: int) -> None:
-    """Takes a checkpoint in the middle of the loop, as a trainer does. It travels through Node, so no file is written."""
+    """Takes a checkpoint inside the loop, as a trainer does. It travels through Node, so no file is written."""
     lacking = [name for name in ("state_dict", "load_state_dict") if not hasattr(loader, name)]
     if lacking:
         raise Refusal("stateless", f"{type(loader).__name__}, which has no {' and no '.join(lacking)}")
