@@ -66,7 +66,7 @@ function pipeline(code, label, change = (_sound, _dice) => ({})) {
       order: ({ epoch }) => orders(epoch),
       rows: LAYOUTS[layout],
       // As DistributedSampler does: it fills up from the start, or drops the end.
-      share(rows, call) {
+      share: (rows, call) => {
         const count = (dropsLast ? Math.floor : Math.ceil)(rows.length / call.ranks) * call.ranks
         return dealt([...rows, ...rows].slice(0, count), call)
       },

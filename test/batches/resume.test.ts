@@ -124,7 +124,7 @@ def make(): return StatefulDataLoader(Rows(), batch_size=2, num_workers=2, drop_
     const entries = await entriesOf(
       pythonLoader(`${folderWith({ 'data.py': code })}/data.py:make`, { python, resumeAfter: 3 }),
     )
-    expect(entries.map(({ value }: any) => Array.from(value.data, Number))).toEqual([
+    expect(entries.map(({ value }) => Array.from((value as { data: BigInt64Array }).data, Number))).toEqual([
       [5, 7],
       [8, 10],
       [9, 11],

@@ -289,7 +289,9 @@ test("a user's own check visits each rank", async () => {
     defineCheck({
       name: 'full',
       faults: { short: { cause: 'a', fix: 'b' } },
-      visit: (batch: any, flag) => void (batch.input_ids.length < 4 && flag('short')),
+      visit(batch: { input_ids: number[][] }, flag) {
+        if (batch.input_ids.length < 4) flag('short')
+      },
     }),
   ]
   expect(await alarmsOf(sound, { also })).toEqual(['also failed short short'])
