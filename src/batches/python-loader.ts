@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { letTimersRun, type RunContext } from '../core/context.js'
+import { createContext, letTimersRun, type RunContext } from '../core/context.js'
 import type { Chunks, Entry, LoaderFacts } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import { createHandle, type Handle } from '../core/handle.js'
@@ -70,19 +70,37 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
     ...BATCH_RULES,
   })
   checkFieldNames('pythonLoader', options)
+  const found = targetOf(target, options)
+  const { fields, padId, ignoreIndex } = options
+  return createHandle({
+    description: found.description,
+    traits: { fields, padId, ignoreIndex, inPython: true },
+    fingerprint: () => Promise.resolve(undefined),
+    read: (context) => read(found, options, context) as Chunks<T>,
+  })
+}
+
+function targetOf(target: string, options: PythonLoaderOptions): Target {
   const [, file, module = null, name] = TARGET.exec(target) ?? []
   if (name === undefined)
     throw new UsageError("pythonLoader: name a file and a function in it, as in 'train/data.py:make_loader'.")
   const cwd = resolve(toPath(options.cwd ?? '.'))
   const path = file === undefined ? null : resolve(cwd, file)
   const description = `${path === null ? module : displayPath(path)}:${name}`
-  const { fields, padId, ignoreIndex } = options
-  return createHandle({
-    description,
-    traits: { fields, padId, ignoreIndex, inPython: true },
-    fingerprint: () => Promise.resolve(undefined),
-    read: (context) => read({ description, cwd, file: path, module, name }, options, context) as Chunks<T>,
-  })
+  return { description, cwd, file: path, module, name }
+}
+
+/** The function's parameters, how many batches it gives up to `most`, and whether its loader can be resumed. */
+export async function inspectLoader(
+  target: string,
+  options: PythonLoaderOptions,
+  offered: Record<string, unknown>,
+  most: number,
+): Promise<{ parameters: string[]; batches: number; isStateful: boolean }> {
+  const { value } = await run(targetOf(target, options), { ...options, args: offered }, createContext(), {
+    inspect: most,
+  }).next()
+  return JSON.parse(value as string) as never
 }
 
 async function* read(target: Target, options: PythonLoaderOptions, context: RunContext): Chunks<unknown> {
@@ -91,12 +109,12 @@ async function* read(target: Target, options: PythonLoaderOptions, context: RunC
   yield* run(target, options, context, { state })
 }
 
-/** One Python process. With `saveAfter` it yields nothing, and returns the loader's state. */
+/** One Python process. With `saveAfter` or `inspect` it yields nothing, and returns the loader's state or what it found. */
 async function* run(
   { description, cwd, ...target }: Target,
   { python, args = {}, columns, ...options }: PythonLoaderOptions,
   context: RunContext,
-  checkpoint: { saveAfter?: number; state?: string },
+  checkpoint: { saveAfter?: number; state?: string; inspect?: number },
 ): AsyncGenerator<Entry<unknown>[], string | undefined> {
   for (const path of [cwd, target.file ?? cwd]) {
     try {

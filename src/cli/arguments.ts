@@ -34,6 +34,10 @@ const FLAGS = {
   lowercase: ['BOOLEAN', 'whether a bare vocab.txt lowercases: true or false'],
   tiktoken: ['NAME', 'the encoding of a renamed tiktoken file, such as cl100k_base'],
   maxLength: ['N', "your trainer's sequence length"],
+  loader: ['FILE:NAME', "a Python function that returns your trainer's loader, to match with the data"],
+  python: ['PATH', 'the interpreter for that, if it is not the active one'],
+  trainOn: ['PART', 'what your trainer means to train on: assistant (default), last, completion or all'],
+  labels: ['HOW', 'shifted, if your loss takes the labels as they are, or aligned, if your model shifts them'],
   dtype: ['TYPE', 'of shards without a header, such as uint16'],
   vocabularySize: ['N', 'for shards that come without a tokenizer'],
 } as const
@@ -51,6 +55,7 @@ as your trainer will see it.
 
   vitest-llm-data init tokenizer/ 'data/*.jsonl.gz'
   vitest-llm-data init hf://owner/model sft.parquet --max-length 4096
+  vitest-llm-data init model/ chat.jsonl --loader train/sft.py:make_loader
   vitest-llm-data init train.bin --dtype uint16 --vocabulary-size 50257 --eos 50256
 
 Flags, for what cannot be guessed:

@@ -8,6 +8,7 @@ import { asTokenizerPath } from './find-tokenizer.js'
 import { identify, type DataSet } from './identify.js'
 import { existingConfig, isTaken, planProject, writeProject } from './project.js'
 import { addChat } from './suites/chat.js'
+import { refuseLoaderWithout } from './suites/loader.js'
 import { addPreference } from './suites/preference.js'
 import { addQuestions } from './suites/questions.js'
 import { addShards } from './suites/shards.js'
@@ -41,6 +42,7 @@ export async function init(paths: string[], flags: Flags, print: (text: string) 
     job.tokenizer = await addTokenizer(job, { path: tokenizer, template, probeTemplate })
     if (beside.length > 0) survey.say(`Data in its folder is read only if you name it: ${listSome(beside, 4)}.`)
   }
+  refuseLoaderWithout(job, sets)
   for (const set of sets) await SUITES[set.kind](job, set)
   flags.refuseUnused()
 

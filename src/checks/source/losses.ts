@@ -99,10 +99,10 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
   }
 }
 
-/** How many rows a last batch that was dropped may have had. */
-function spareRowsOf({ sizes, batches, dropsLast }: BatchSizes): number {
+/** How many rows the last batches that were dropped may have had. */
+function spareRowsOf({ sizes, batches, facts: { dropsLast, streams = 1 } = {} }: BatchSizes): number {
   const most = Math.max(...sizes)
-  return (dropsLast ?? (sizes.size === 1 && batches > 1)) ? Math.max(0, most - 1) : 0
+  return (dropsLast ?? (sizes.size === 1 && batches > 1)) ? streams * Math.max(0, most - 1) : 0
 }
 
 /** Each worker, file or batch of a `map` may be a stream that loses its own last part of a row. */
@@ -113,19 +113,24 @@ function fitsLastRows({ loaders, matching }: Trace, byExample: Losses['byExample
   const [missing, cut] = [all.filter(({ kind }) => kind === 'missing'), all.filter(({ isAtRowEnd }) => isAtRowEnd)]
   const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0)
   const spareRows = sum(loaders, spareRowsOf)
-  const isPacked = loaders.some((each) => each.isPacked || (each.dropsLast && each.sizes.size > 1))
+  const isPacked = loaders.some((each) => each.isPacked || (each.facts?.dropsLast && each.sizes.size > 1))
   if (!isSplit && !isPacked) return sum(missing, ({ copies }) => copies) <= spareRows
 
   const lost = sum([...missing, ...cut], ({ bytes }) => bytes)
   const inLastBatches = sum(loaders, (each) =>
-    Math.min(spareRowsOf(each) * each.mostBytes.inRow, each.mostBytes.inBatch),
+    Math.min(spareRowsOf(each) * each.mostBytes.inRow, (each.facts?.streams ?? 1) * each.mostBytes.inBatch),
   )
   if (!isSplit) return lost <= inLastBatches
 
   const row = Math.max(...loaders.map(({ mostBytes }) => mostBytes.inRow))
   const ends = cut.filter(({ side }) => side === 'end').length
   const { index, counts } = matching
-  const mostStreams = Math.max(FEWEST_STREAMS, index.files, Math.ceil(index.rows / ROWS_IN_STREAM))
+  const mostStreams = Math.max(
+    FEWEST_STREAMS,
+    sum(loaders, ({ facts }) => facts?.streams ?? 1),
+    index.files,
+    Math.ceil(index.rows / ROWS_IN_STREAM),
+  )
   const isInSourceOrder = counts.neighbours >= 5 && counts.neighboursInSource > 0.8 * counts.neighbours
   const isAlone = ([number, losses]: [number, Loss[]]): boolean =>
     losses[0]!.kind === 'missing' &&

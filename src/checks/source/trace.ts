@@ -2,7 +2,7 @@
 import { traitsOf } from '../../batches/batches.js'
 import { paddingIdsOf } from '../../batches/padding.js'
 import { createContext, type RunContext } from '../../core/context.js'
-import type { Chunks, Entry } from '../../core/entry.js'
+import type { Chunks, Entry, LoaderFacts } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { listSome } from '../../core/quote.js'
@@ -21,7 +21,8 @@ export interface BatchSizes {
   sizes: Set<number>
   isPacked: boolean
   mostBytes: { inRow: number; inBatch: number }
-  dropsLast?: boolean
+  /** What it says of itself. */
+  facts?: LoaderFacts
 }
 
 export interface Trace {
@@ -124,7 +125,7 @@ async function* readLoader(
       const batch = readBatch(entry)
       const matched: Matched[] = []
       for (const sequence of batch.sequences) matched.push(await match(sequence))
-      sizes.dropsLast = entry.loader?.dropsLast
+      sizes.facts = entry.loader
       addSizes(sizes, batch, matched)
       comparePairs(matching, batch, matched)
       yield { ...entry, madeOf: entry.madeOf ?? madeOf(matching, batch, matched, mayBeEndless) }

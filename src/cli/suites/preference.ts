@@ -3,6 +3,7 @@ import { chatTemplate } from '../../formats/chat-template.js'
 import { promptCompletion } from '../../formats/prompt-completion.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
+import { addLoader } from './loader.js'
 import { addContract, addPreset, lengthLimit, openSet, type Job } from './shared.js'
 
 export async function addPreference(job: Job, set: DataSet): Promise<void> {
@@ -14,7 +15,8 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
   const { chosen, rejected } = asPair({ value: set.first, location: {} }, columns).value
   const isPlain = typeof chosen === 'string' && typeof rejected === 'string'
   const isReady = isPlain ? tokenizer?.loaded.special.eos !== undefined : tokenizer?.hasTemplate
-  let rendering = {}
+  const loader = await addLoader(job, sample)
+  let rendering: object = { tokenizer: loader && tokenizer!.code }
   if (tokenizer && isReady) {
     const makeFormat = isPlain ? promptCompletion : chatTemplate
     const limit = await lengthLimit(job, sample, makeFormat(), { orModels: true })
@@ -24,9 +26,14 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
       checks: { truncation: limit ? undefined : commented(false, 'Give the format a maxLength, and remove this.') },
     }
   } else {
+    if (loader) rendering = { ...rendering, checks: { template: false, tokenized: false, truncation: false } }
     const lacking = !tokenizer ? 'a tokenizer' : isPlain ? '--eos' : 'a .jinja chat template'
     survey.say(`To test the pairs as a trainer sees them, add ${lacking}.`)
   }
-  await addPreset(job, 'describePreferenceData', `pairs of ${sample.title}`, { data: sample.code, ...rendering })
+  await addPreset(job, 'describePreferenceData', `pairs of ${sample.title}`, {
+    data: sample.code,
+    ...rendering,
+    loader,
+  })
   await addContract(job, sample, tokenizer)
 }

@@ -95,7 +95,20 @@ export async function addPreset(
   options: object,
 ): Promise<void> {
   file.preset(name, title, options)
-  await survey.run(SUITES[name](evaluate(options) as never))
+  const surveyed = evaluate(options) as PresetOptions
+  const isLoaderLeftOut = (options as PresetOptions).loader !== undefined && surveyed.loader === undefined
+  await survey.run(SUITES[name]((isLoaderLeftOut ? withoutLoader(surveyed) : surveyed) as never))
+}
+
+type PresetOptions = { loader?: unknown; source?: unknown; checks?: Record<string, unknown> }
+
+/** For a survey of only the first rows, which a loader cannot be matched to. */
+function withoutLoader({ source, checks: { shift: _, ...checks } = {}, ...others }: PresetOptions): object {
+  return {
+    ...others,
+    ...(source !== undefined && { corpus: source }),
+    checks: { ...checks, ...(checks.lossMask !== undefined && { lossMask: false }) },
+  }
 }
 
 /** What holds for rows of any kind: clean text, no repeats, and no fewer rows. */

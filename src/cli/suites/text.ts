@@ -7,6 +7,7 @@ import { documentsOf, withoutBlanks } from '../../data/text.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import { commented } from '../code.js'
 import { readerOptions, textColumn, type DataSet } from '../identify.js'
+import { addLoader, shiftOf } from './loader.js'
 import { addContract, addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js'
 
 export async function addDataset(job: Job, set: DataSet): Promise<void> {
@@ -49,9 +50,15 @@ async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {
     }
   }
   const common = { tokenizer: tokenizer!.code, corpus: sample.code }
+  const loader = await addLoader(job, sample)
+  const ofLoader = loader && {
+    shift: shiftOf(job, loader),
+    packing: commented(false, 'To judge padding and speed, give these { above: 0.8 } and { tokensPerSecond: 30_000 }.'),
+    throughput: false,
+  }
   await addPreset(job, 'describePretraining', `tokens of ${sample.title}`, {
-    ...common,
-    checks: sample.isWhole ? limits : undefined,
+    ...(loader ? { tokenizer: common.tokenizer, source: sample.code, loader } : common),
+    checks: { ...(sample.isWhole && limits), ...ofLoader },
   })
   if (sample.isWhole || !statistics) return
   survey.say('These two limits are tested on the same documents. The other checks read on.')

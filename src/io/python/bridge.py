@@ -16,6 +16,7 @@ import dataclasses
 import faulthandler
 import importlib
 import importlib.util
+import inspect
 import itertools
 import json
 import os
@@ -227,7 +228,7 @@ def import_file(file: Path) -> ModuleType:
     return module
 
 
-def open_loader(request: dict[str, Any]) -> Any:
+def find_target(request: dict[str, Any]) -> Any:
     # The first entry is this file's folder, unless PYTHONSAFEPATH left it out.
     sys.path[:] = [str(Path.cwd()), *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
     sys.argv[:] = [request["file"] or request["module"]]
@@ -235,8 +236,11 @@ def open_loader(request: dict[str, Any]) -> Any:
     if not hasattr(module, request["name"]):
         own = [name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
         raise Refusal("name", ", ".join(own))
-    target = getattr(module, request["name"])
-    loader = target(**request["args"]) if callable(target) or request["args"] else target
+    return getattr(module, request["name"])
+
+
+def open_loader(target: Any, args: dict[str, Any]) -> Any:
+    loader = target(**args) if callable(target) or args else target
     if isinstance(loader, (Mapping, str, bytes)):
         raise Refusal("mapping" if isinstance(loader, Mapping) else "loader", type(loader).__name__)
     if isinstance(loader, Iterable) or (hasattr(loader, "__getitem__") and hasattr(loader, "__len__")):
@@ -290,8 +294,27 @@ def send_state(out: BinaryIO, loader: Any, after: int) -> None:
         send(out, {"kind": "state", "state": base64.b64encode(pickle.dumps(loader.state_dict())).decode()})
 
 
+def send_inspection(out: BinaryIO, target: Any, offered: dict[str, Any], most: int) -> None:
+    """Calls the function with those of the offered arguments that it takes, and tries a checkpoint of its loader."""
+    parameters = list(inspect.signature(target).parameters) if callable(target) else []
+    loader = open_loader(target, {name: offered[name] for name in parameters if name in offered})
+    with contextlib.closing(lazily(loader)) as items:
+        batches = sum(1 for _ in itertools.islice(items, most))
+        try:
+            # accelerate's loaders have the method, and it raises unless they wrap a loader that keeps a state.
+            is_stateful = loader.state_dict() is not None and hasattr(loader, "load_state_dict")
+        except Exception:
+            is_stateful = False
+    found = {"parameters": parameters, "batches": batches, "isStateful": is_stateful}
+    send(out, {"kind": "state", "state": json.dumps(found)})
+
+
 def stream(out: BinaryIO, request: dict[str, Any]) -> None:
-    loader = open_loader(request)
+    target = find_target(request)
+    if "inspect" in request:
+        send_inspection(out, target, request["args"], request["inspect"])
+        return
+    loader = open_loader(target, request["args"])
     if "saveAfter" in request:
         send_state(out, loader, request["saveAfter"])
         return

@@ -13,7 +13,7 @@ export type Frame =
   | { kind: 'timings'; timings: number[] }
   /** A batch was read on the way to a checkpoint. */
   | { kind: 'passed' }
-  /** The loader's `state_dict()`, pickled, in base64. */
+  /** The loader's `state_dict()`, pickled, in base64; or what an inspection found, as JSON. */
   | { kind: 'state'; state: string }
   | { kind: 'refusal'; of: Refusal; detail: string }
   | { kind: 'error'; type: string; traceback: string }
