@@ -26,7 +26,7 @@ async function prepare() {
   writeFileSync(
     `${WORK}/vitest.config.mts`,
     `import { llmData } from 'vitest-llm-data/plugin'
-export default { plugins: [llmData()], test: { include: ['*.test.ts'], isolate: false, server: { deps: { external: [/dist/] } } } }`,
+export default { plugins: [llmData()], test: { include: ['*.test.ts'], isolate: false, server: { deps: { external: [/.dist.(src|matchers|presets)./] } } } }`,
   )
   writeFileSync(`${WORK}/python`, `#!/bin/sh\nexec "${PYTHON}" -S "${PRELOADED}" run ${SOCKET} "$@"\n`, { mode: 0o755 })
   const all = JSON.parse(readFileSync(`${WORK}/setups.json`, 'utf8'))

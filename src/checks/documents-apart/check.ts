@@ -144,12 +144,19 @@ export function documentsApartWhere(packed: 'always' | 'stated' | 'several'): Ch
             )
           }
           // Windows of one stream, as TRL's `wrapped` packing makes, are meant to run across documents.
+          // In pre-training, so is often the one label after each EOS.
           const isMeant = packed !== 'always' && seen.names.size === 0 && seen.startsInside && !eosEndsDocument
           return {
             expected: 'positions and lengths that restart at each document, and no label across its end',
             measured: `${figure(faultyRows)} of ${plural(rows, 'row')} with a fault, at ${plural(boundaries, 'document end')} inside rows (by ${[...seen.names, ...(usesEos ? ['EOS'] : [])].join(', ')})`,
             metrics: { rows, faultyRows, boundaries },
-            findings: faults.findings().map((found) => (isMeant ? { ...found, severity: 'warning' } : found)),
+            findings: faults
+              .findings()
+              .map((found) =>
+                isMeant || (packed === 'stated' && found.cause === BOUNDARY_FAULTS.label.cause)
+                  ? { ...found, severity: 'warning' }
+                  : found,
+              ),
           }
         },
       })

@@ -67,6 +67,12 @@ export const MASK_FAULTS = {
     cause: 'The mask was shifted and the labels were not, or the reverse; or it was measured with or without BOS.',
     fix: 'Shift mask and labels together, and measure the prompt as it is encoded in the row.',
   },
+  openTurn: {
+    code: 'generation-prompt-in-training-text',
+    what: 'with an empty assistant turn after the last answer',
+    cause: 'The conversation was rendered with add_generation_prompt=True, as for inference.',
+    fix: 'Render it with add_generation_prompt=False.',
+  },
   bos: {
     code: 'double-bos',
     what: 'with BOS twice',
@@ -140,7 +146,14 @@ export function judgeMask(
     return found
   }
 
-  for (const part of parts) if (part.name === 'unclosed') flagUnclosed(part.end)
+  for (const [i, { name, start: from, end: to }] of parts.entries()) {
+    if (name === 'unclosed') flagUnclosed(to)
+    const followsAnswer =
+      parts[i - 1]?.name === 'stop' && !documents.some((at) => at >= parts[i - 1]!.end && at <= from)
+    const isClosed = parts[i + 1]?.name === 'stop' && parts[i + 1]!.end === (documents.find((at) => at > from) ?? end)
+    if (!sequence.parts && name === 'answer' && from === to && followsAnswer && isClosed)
+      flag(MASK_FAULTS.openTurn, from)
+  }
 
   /** Tokens beside an answer that are trained only because its span is moved. */
   const explained = new Set<number>()

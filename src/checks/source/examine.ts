@@ -2,27 +2,23 @@
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
 import { Numbers } from '../common/tables.js'
-import type { Gap } from './gaps.js'
 import type { Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
 import type { Example } from './parts.js'
+import { NOTHING_PLACED, placeScraps, type Placed } from './placed.js'
 import { RemainsFinder, type Remains } from './remains.js'
-import { findScraps } from './scraps.js'
 import { Seeds } from './seeds.js'
 import { readSourceRows, type SourceRow, type SpelledPart } from './source-rows.js'
 import type { Trace } from './trace.js'
 import { findForeign, Markup, unclaimedIn } from './unclaimed.js'
 
-export interface Examined {
+export interface Examined extends Placed {
   /** By example. One that lacks copies and is not here was found in pieces. */
   remains: Map<number, Remains>
   /** By leftover, where its foreign text starts. */
   foreign: Map<number, number>
-  /** Examples are split between rows, as in windows of a stream. */
-  isSplit: boolean
   /** The windows do not meet, so they were drawn at random places. */
   isRandom: boolean
-  isElsewhere(gap: Gap): boolean
 }
 
 export function readAgain(
@@ -47,7 +43,7 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
     markup.learn(leftovers, all, wholes)
     const rules = { markup, knownIn: () => [], unnoticed: 0, isSplit: false }
     if (isComplete && findForeign(leftovers, all, rules).size === 0)
-      return { remains: new Map(), foreign: new Map(), isSplit: false, isRandom: false, isElsewhere: () => false }
+      return { remains: new Map(), foreign: new Map(), isRandom: false, ...NOTHING_PLACED }
   }
 
   if (trace.reading === 'endless') leftovers.forgetRepeatsFrom(matching.lateFrom)
@@ -71,7 +67,8 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   }
   const looksSplit =
     (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
-  const { isSplit, isElsewhere } = placeScraps([...remains.values()], finder, matching, looksSplit, seeds.size)
+  const placed = placeScraps([...remains.values()], finder, matching, looksSplit, seeds.size)
+  const { isSplit, isElsewhere, scraps } = placed
 
   // Beside a changed text, the rest of its leftover is likely the change.
   const excused = new Set(finder.structured)
@@ -86,47 +83,16 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
       .flatMap(([at, owner]): Span[] => (owner > 0 || (owner < 0 && isSplit) ? [[at, at + seeds.size]] : []))
   return {
     remains,
-    foreign: findForeign(leftovers, unclaimed, { markup, knownIn, unnoticed: 3 * seeds.size, isSplit }),
-    isSplit,
+    foreign: findForeign(leftovers, unclaimed, {
+      markup,
+      knownIn,
+      unnoticed: 3 * seeds.size,
+      isSplit,
+      scraps: trace.reading === 'part' ? undefined : scraps,
+    }),
+    ...placed,
     isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < cuts.starts / 4,
-    isElsewhere,
   }
-}
-
-/** A scrap in a row that holds no example shows by itself that examples are split. */
-function placeScraps(
-  remains: Remains[],
-  finder: RemainsFinder,
-  matching: Matching,
-  looksSplit: boolean,
-  seedSize: number,
-): Pick<Examined, 'isSplit' | 'isElsewhere'> {
-  const gaps = remains.flatMap(({ gaps: own, absent }) => (absent ? [...own, absent.gap] : own))
-  const ends = looksSplit ? [] : remains.flatMap(({ dropped }) => dropped.flatMap((part) => part.ends ?? []))
-  // A short stretch may have been claimed by chance.
-  const long = [...finder.claims].map(([leftover, spans]): [number, Span[]] => [
-    leftover,
-    spans.filter(([from, to]) => !looksSplit || to - from > 4 * seedSize),
-  ])
-  const ranges = unclaimedIn(matching.leftovers, new Map(long)).filter(({ isAttached }) => looksSplit || !isAttached)
-  const scraps = findScraps(
-    [...ends, ...gaps.flatMap(({ elsewhere }) => elsewhere?.scraps ?? [])],
-    ranges,
-    matching,
-    looksSplit,
-  )
-  const hasScraps = ({ elsewhere }: Gap): boolean => elsewhere?.scraps.every((scrap) => scraps.has(scrap)) === true
-
-  let isSplit = looksSplit || ends.some((end) => scraps.has(end))
-  for (const gap of gaps.filter((each) => hasScraps(each) && !each.elsewhere!.isShared)) {
-    for (const scrap of gap.elsewhere!.scraps) {
-      const place = scraps.get(scrap)!
-      if (place === 'split' || gap.side !== 'all') isSplit ||= scrap.trim() !== ''
-      else finder.claim(place.leftover, place.span)
-    }
-  }
-  if (isSplit && !looksSplit) return placeScraps(remains, finder, matching, true, seedSize)
-  return { isSplit, isElsewhere: (gap) => hasScraps(gap) && (isSplit || !gap.elsewhere!.isShared) }
 }
 
 /** Rows of one length, of which some hold several examples or start inside one. */

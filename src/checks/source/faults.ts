@@ -1,5 +1,5 @@
 import type { RowFault } from '../../core/faults.js'
-import type { Oddity } from './matching.js'
+import type { Oddity } from './oddities.js'
 import type { PartKind } from './parts.js'
 
 export const MISSING: RowFault = {
@@ -133,6 +133,24 @@ export const ODDITIES: Record<Oddity, RowFault> = {
     what: 'with a message under another role',
     cause: 'The script maps roles wrongly, or sets them by position.',
     fix: 'Keep the role of each message.',
+  },
+  joined: {
+    code: 'row-changed',
+    what: 'whose answer runs into its prompt',
+    cause: 'The script strips each text, and so the space or line break between the two is lost.',
+    fix: 'Leave the ends of the texts as they are, or put a separator between them.',
+  },
+  nulls: {
+    code: 'stray-null',
+    what: 'whose tools or calls reach the trainer with nulls that the source does not have',
+    cause: 'A table such as datasets.Dataset gives every call and tool the keys of all the others.',
+    fix: 'Keep them as JSON, with the feature Json() or as strings, and parse them when you render.',
+  },
+  'quoted arguments': {
+    code: 'tool-arguments-double-encoded',
+    what: 'whose tool arguments reach the trainer quoted and escaped',
+    cause: 'The arguments are a string of JSON when the template applies tojson to them.',
+    fix: 'Give the template the arguments as objects.',
   },
   'earlier reasoning': DROPPED['earlier reasoning'],
 }

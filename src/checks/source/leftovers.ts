@@ -18,6 +18,8 @@ export const AROUND = {
   last: 16,
   /** Another example comes before it in its sequence. */
   follows: 32,
+  /** It is set apart as a document is, away from both ends of its sequence. */
+  enclosed: 64,
 } as const
 
 const MOST_BYTES = 4e9

@@ -37,7 +37,10 @@ export function placeLooseParts<P extends Sized>(
     let at: number
     if (part.kind === 'system' || part.kind === 'tools') {
       at = search.last(part, from, core[0])
-      if (at === -1) at = search.first(part, from, part.kind === 'system' ? core[1] : to)
+      if (at === -1) at = search.first(part, from, core[1])
+      // A tool's name that comes only once after the question is in its call.
+      if (at === -1 && part.kind === 'tools' && search.first(part, from, to) < search.last(part, from, to))
+        at = search.first(part, from, to)
     } else {
       // A call may quote the question, and reasoning the answer, so the neighbours are taken as far apart as they can be.
       const [before, after] = [parts.slice(0, i).findLast(isInOrder), parts.slice(i).find(isInOrder)]

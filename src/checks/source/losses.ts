@@ -51,7 +51,7 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
     const lost = gaps.filter((gap) => !isElsewhere(gap) && (judgesCoverage || !isSplit))
     const [gap] = lost
     if (!gap) {
-      const own = dropped.filter(({ ends }) => !ends?.length || !isSplit)
+      const own = dropped.filter((each) => !examined.isBeyond(each) && (judgesCoverage || !isSplit || !each.ends))
       const first = own.find(({ kind }) => kind !== 'earlier reasoning') ?? own[0]
       return first ? [{ kind: 'dropped', copies: 1, bytes: 0, loose: first, leftover: first.leftover }] : []
     }

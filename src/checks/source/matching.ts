@@ -5,13 +5,11 @@ import { Numbers } from '../common/tables.js'
 import { firstWhere, HashedBytes } from './fingerprints.js'
 import { AROUND, Leftovers } from './leftovers.js'
 import type { Span } from './loose-parts.js'
+import type { Oddity } from './oddities.js'
 import type { Sequence } from './sequences.js'
 import type { SourceIndex } from './source-index.js'
 import { WholeConversations, type Whole } from './whole-conversations.js'
 import { LONGEST_BY_CHANCE, skipSpace, wholeDocuments } from './whole-documents.js'
-
-/** What may be wrong with an example whose texts are all there. */
-export type Oddity = 'swapped' | 'mispaired' | 'role' | 'earlier reasoning'
 
 /** From which position of its row a sequence holds which example. 0 is text that is not known. */
 export interface Origin {
@@ -113,7 +111,12 @@ export class Matching {
       const keepUntil = (end: number): void => {
         if (skipSpace(bytes, at, end) >= end || spelled.get(at) === end) return
         const place = (end === bytes.length ? AROUND.last : 0) | (origins.length > 0 ? AROUND.follows : 0)
-        const around = AROUND.openStart | AROUND.openEnd | (wholes.length > 0 ? AROUND.attached : 0) | place
+        const isEnclosed = this.#tokenAt(from) > 1 && sequence.ids.length - this.#tokenAt(to) > 1
+        const around =
+          AROUND.openStart |
+          AROUND.openEnd |
+          (wholes.length > 0 ? AROUND.attached : isEnclosed ? AROUND.enclosed : 0) |
+          place
         this.#keep([at, end], around, this.#tokenAt(end) - this.#tokenAt(at))
         this.given += end - at
         origins.push({ start: at, example: 0, isWhole: false })
@@ -171,8 +174,7 @@ export class Matching {
       for (const [j, [start]] of whole.isStructured ? [] : spans.entries())
         if (j > 0 && spans[j - 1]![1] < start) this.#keep([spans[j - 1]![1], start], AROUND.attached, ids.length)
       this.#count(whole, whole.isNested)
-      if (whole.lacksEarlierReasoning) this.notice(example, 'earlier reasoning')
-      if (whole.hasOtherRole) this.notice(example, 'role')
+      if (whole.oddity) this.notice(example, whole.oddity)
       if (side && side !== this.index.sideOf(example)) this.notice(example, 'swapped')
       origins.push({ start: startOf(whole), example, isWhole: true })
     }

@@ -76,7 +76,9 @@ function exampleOf(messages: Message[], beside: Record<string, unknown>, row: En
     ...tools,
     beside.variables ?? beside.chat_template_kwargs,
     beside.documents,
-    ...messages.filter(({ role, tool_calls: calls }) => isResult(role) || calls?.length),
+    ...messages.map(({ role, content, tool_calls: calls }) =>
+      isResult(role) ? content : calls?.length ? calls : undefined,
+    ),
   ].filter((each) => each != null)
   return { parts, structured: structured.length > 0 ? toJson(structured) : undefined }
 }
@@ -140,5 +142,5 @@ function asCells(text: string, row: Entry<unknown>['row'] = {}): string[] {
     if (next === undefined) return [text]
     found.push(next)
   }
-  return found
+  return found.length > 1 ? found : [text]
 }

@@ -8,13 +8,20 @@ import type { SpelledPart } from './source-rows.js'
 import { Follower, type Stretch, type TextPart } from './stretches.js'
 import type { Trace } from './trace.js'
 
+/** A part without a fixed place that is lacking. One with `ends`, its first and last bytes, may lie in another row. */
+export interface Dropped {
+  kind: PartKind
+  turn?: number
+  leftover: number
+  ends?: string[]
+}
+
 /** What an example lacks, by the stretches that have no difference. */
 export interface Lacking {
   gaps: Gap[]
   /** A stretch that fills a gap with a difference. */
   differing?: Stretch
-  /** Parts without a fixed place. One with `ends`, its first and last bytes, may lie in another row. */
-  dropped: { kind: PartKind; turn?: number; leftover: number; ends?: string[] }[]
+  dropped: Dropped[]
 }
 
 /** What the leftovers hold of an example, where that is not just the copies that it lacked. */
@@ -173,7 +180,7 @@ export class RemainsFinder {
   }
 
   /** Of an example that is split between rows, only a long part that has no seed anywhere is known to be lacking. */
-  #dropped(exact: Stretch[], follower: Follower): Lacking['dropped'] {
+  #dropped(exact: Stretch[], follower: Follower): Dropped[] {
     const isNowhere = ({ bytes }: TextPart): boolean =>
       this.trace.reading !== 'part' && bytes.length >= 4 * this.seeds.size && this.seeds.hitsOf(bytes).length === 0
     const alone = exact.find(({ from, to }) => from === 0 && to === follower.length)

@@ -2,10 +2,9 @@
 import { Fingerprints, firstWhere, HashedBytes } from './fingerprints.js'
 import { splitsWord, type Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
-import type { Unclaimed } from './unclaimed.js'
+import { trim, type Unclaimed } from './unclaimed.js'
 import { LONGEST_BY_CHANCE } from './whole-documents.js'
 
-const trim = (text: string): string => text.replace(/^[\t-\r ]+|[\t-\r ]+$/g, '')
 const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toString('latin1')
 
 export type ScrapPlace = { leftover: number; span: Span } | 'split'

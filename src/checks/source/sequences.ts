@@ -85,7 +85,10 @@ function sequencesOf(batch: Batch, known: PaddingIds): Sequence[] {
   return paddingOf(batch, known).flatMap((padding, row) => {
     const values = batch.ids.rows[row]!
     const [start, end] = padding.text('with-eos')
-    const next = batch.convention === 'shifted' ? batch.labels?.rows[row] : undefined
+    const labels = batch.labels?.rows[row]
+    // Whatever its name says, a field may be shifted.
+    const leads = (i: number): boolean => labels?.[i] === values[i + 1] && labels?.[i] !== values[i]
+    const next = batch.convention === 'shifted' || leads(start) || leads(end - 2) ? labels : undefined
     const target = Array.from(batch.decoder?.labels?.rows[row] ?? []).filter((label) => label >= 0)
     const documents = startsWithin(padding.starts(), start, end)
     return documentSpans({ start, documents, end }).flatMap(([from, to]) => {

@@ -1,6 +1,7 @@
 import { ValueHash } from '../common/hash.js'
 import { HashTable, Locations, Numbers } from '../common/tables.js'
 import { Fingerprints, HashedBytes } from './fingerprints.js'
+import { NULL } from './oddities.js'
 import { isInOrder, PART_KINDS, SIDES, type Example, type PartKind, type Side } from './parts.js'
 import type { RowKind, SourceRow, SpelledPart } from './source-rows.js'
 
@@ -9,6 +10,7 @@ export interface KnownPart {
   kind: PartKind
   text: number
   length: number
+  isSpaced?: boolean
 }
 
 /** Shorter texts turn up by chance. */
@@ -36,7 +38,8 @@ export class SourceIndex {
   readonly #examples = new HashTable()
   readonly #pairs = new HashTable()
   readonly #sides = new Numbers()
-  /** The text and the kind of each part, and for each example where its parts end. */
+  readonly #withNull = new Numbers()
+  /** Two numbers for each part, its text and its traits, and for each example where its parts end. */
   readonly #parts = new Numbers()
   readonly #partsEnd = new Numbers()
   readonly #hashed = new HashedBytes()
@@ -84,16 +87,26 @@ export class SourceIndex {
   }
 
   partsOf(number: number): KnownPart[] {
-    const known = (kind: PartKind, text: number): KnownPart => ({ kind, text, length: this.texts.lengths.get(text) })
-    if (this.kind === 'document') return [known('text', number)]
+    const known = (text: number, traits = 0): KnownPart => ({
+      kind: PART_KINDS[traits >> 1]!,
+      text,
+      length: this.texts.lengths.get(text),
+      isSpaced: traits % 2 === 1,
+    })
+    if (this.kind === 'document') return [known(number)]
     const parts: KnownPart[] = []
     for (let i = this.#partsEnd.get(number - 1); i < this.#partsEnd.get(number); i += 2)
-      parts.push(known(PART_KINDS[this.#parts.get(i + 1)]!, this.#parts.get(i)))
+      parts.push(known(this.#parts.get(i), this.#parts.get(i + 1)))
     return parts
   }
 
   sideOf(number: number): Side {
     return SIDES[this.#sides.get(number)]
+  }
+
+  /** Whether the source itself has a null in the example's JSON. */
+  hasNull(number: number): boolean {
+    return this.#withNull.get(number) > 0
   }
 
   arePair(chosen: number, rejected: number): boolean {
@@ -109,12 +122,14 @@ export class SourceIndex {
     let end = this.#partsEnd.get(number - 1)
     for (const [i, text] of texts.entries()) {
       this.#parts.set(end++, text)
-      this.#parts.set(end++, PART_KINDS.indexOf(parts[i]!.kind))
+      this.#parts.set(end++, 2 * PART_KINDS.indexOf(parts[i]!.kind) + Number(parts[i]!.isSpaced))
       if (this.lastUser.get(text) !== number) this.users.set(text, this.users.get(text) + 1)
       this.lastUser.set(text, number)
     }
     this.#partsEnd.set(number, end)
     this.#sides.set(number, SIDES.indexOf(side))
+    if (structured && [structured, ...parts.map(({ bytes }) => String(bytes))].some((each) => each.search(NULL) !== -1))
+      this.#withNull.set(number, 1)
     this.structured.set(number, Buffer.byteLength(structured))
   }
 }

@@ -16,6 +16,8 @@ export type RowKind = 'document' | 'conversation' | 'pair'
 /** A part as the tokenizer would spell it. */
 export interface SpelledPart extends Omit<Part, 'text'> {
   bytes: Buffer
+  /** The source has whitespace between it and the part before. */
+  isSpaced: boolean
 }
 
 export interface SourceRow {
@@ -73,7 +75,12 @@ function examplesOf(kind: RowKind, feed: Feed<unknown>, context: RunContext): Ch
 /** Takes the bytes of its parts from the end of `spelled`. An example is found by its parts in order, so it needs one. */
 function withBytes(example: Example, spelled: Buffer[]): Example<SpelledPart>[] {
   const parts = example.parts
-    .map(({ kind, turn }) => ({ kind, turn, bytes: spelled.pop()! }))
+    .map(({ kind, turn, text }, i, all) => ({
+      kind,
+      turn,
+      bytes: spelled.pop()!,
+      isSpaced: /\s/.test(`${all[i - 1]?.text.at(-1)}${text[0]}`),
+    }))
     .filter(({ bytes }) => bytes.length > 0)
   if (parts.length > 0 && !parts.some(isInOrder)) parts.at(-1)!.kind = 'turn'
   return parts.length > 0 ? [{ ...example, parts }] : []

@@ -67,15 +67,11 @@ export class Follower {
     const first = last - back.part
     const start = { part: first, offset: inOrder[first]!.length - back.offset, at: at - base - back.at }
 
-    const end = walk(
-      bytes.toString('latin1'),
-      inOrder.map(({ text }) => text),
-      start,
-      {
-        ...limits,
-        endsOpen: at + margin >= leftovers.lengthOf(leftover) && leftovers.has(leftover, 'openEnd'),
-      },
-    )
+    const [text, texts] = [bytes.toString('latin1'), inOrder.map((each) => each.text)]
+    const isOpen = at + margin >= leftovers.lengthOf(leftover) && leftovers.has(leftover, 'openEnd')
+    let end = walk(text, texts, start, { ...limits, endsOpen: isOpen })
+    // It took a short part that is changed for the end of the text.
+    if (end.part < part) end = walk(text, texts, start, { ...limits, near: 0, endsOpen: isOpen })
     const from = starts[first]! + start.offset
     const atStart: Difference =
       start.offset === 0

@@ -30,8 +30,11 @@ export function textOf(leftovers: Leftovers, { leftover, span }: Unclaimed): str
   return leftovers.bytesOf(leftover, ...span).toString('latin1')
 }
 
+/** Less the ASCII whitespace at its ends. */
+export const trim = (text: string): string => text.replace(/^[\t-\r ]+|[\t-\r ]+$/g, '')
+
 /** In bytes as characters. */
-export const WORD = /[a-z\d\x80-\xff]+/gi
+const WORD = /[a-z\d\x80-\xff]+/gi
 const TAG = /<[^<>\s]*>|\[\/?[A-Z_]+\]/
 const LONGEST_MARKUP = 2 ** 14
 const MOST_WORDS = 500_000
@@ -85,6 +88,8 @@ export interface ForeignRules {
   /** How many letters it takes, where a piece of an example may have gone unnoticed. */
   unnoticed: number
   isSplit: boolean
+  /** All scraps of examples, where those are known. */
+  scraps?: ReadonlySet<string>
 }
 
 /** Beside an example a template may write a name, a date or a number. */
@@ -98,12 +103,15 @@ export function findForeign(leftovers: Leftovers, unclaimed: Unclaimed[], rules:
     const { leftover, span, isAttached } = each
     if (found.has(leftover) || leftovers.has(leftover, 'structured')) continue
     let [letters, start] = [0, 0]
-    for (const { 0: word, 1: tag, index } of textOf(leftovers, each).matchAll(rules.markup.pattern)) {
+    const text = textOf(leftovers, each)
+    const mayBeScrap =
+      rules.isSplit && (!leftovers.has(leftover, 'enclosed') || isAttached || rules.scraps?.has(trim(text)) !== false)
+    for (const { 0: word, 1: tag, index } of text.matchAll(rules.markup.pattern)) {
       if (!tag && rules.markup.has(word)) continue
       if (known?.leftover !== leftover) known = { leftover, spans: rules.knownIn(leftover), next: 0 }
       const at = span[0] + index
       while (known.spans[known.next] && known.spans[known.next]![1] <= at) known.next++
-      const isUnsure = rules.isSplit || known.spans.length > 0
+      const isUnsure = mayBeScrap || known.spans.length > 0
       if (tag ? isUnsure : known.spans[known.next] && known.spans[known.next]![0] < at + word.length) letters = 0
       else if (!tag) [start, letters] = [letters === 0 ? at : start, letters + word.length]
       if (letters < (isUnsure ? rules.unnoticed : isAttached ? FEWEST_ATTACHED : 1)) continue

@@ -1,5 +1,6 @@
 import { firstWhere, type HashedBytes } from './fingerprints.js'
 import { MOST_MARKUP, placeLooseParts, slackOf, splitsWord, type Search, type Span } from './loose-parts.js'
+import { oddityOf, type Oddity } from './oddities.js'
 import { isInOrder, type Side } from './parts.js'
 import { DISTINCTIVE, type KnownPart, type SourceIndex } from './source-index.js'
 
@@ -12,8 +13,7 @@ export interface Whole {
   isStructured?: boolean
   /** Each of its texts is short or in other examples too, so it may be a piece of one of them. */
   isNested?: boolean
-  lacksEarlierReasoning?: boolean
-  hasOtherRole?: boolean
+  oddity?: Oddity
 }
 
 interface Candidate extends Whole {
@@ -22,8 +22,6 @@ interface Candidate extends Whole {
   end: number
   score: number
 }
-
-const HEADER = /(?:(?:>|\n|#)\s*|<\|)(user|human|system|assistant|model|gpt)(?:\|>|<[^<>]+>|:|\n)\s*$/i
 
 /** Finds the conversations, or the sides of pairs, that a sequence holds whole. */
 export class WholeConversations {
@@ -107,25 +105,18 @@ export class WholeConversations {
     const { spans, lacking } = placeLooseParts(parts, this.#search, [start, end], region)
     if (lacking.some(({ kind }) => kind !== 'earlier reasoning')) return undefined
     const inOrder = parts.filter(isInOrder)
+    const placed = inOrder.map((part, i): [KnownPart, Span] => [part, candidate.spans[i]!])
+    const all = [...candidate.spans, ...spans].sort((a, b) => a[1] - b[1])
+    const structure = structured > 0 ? { hasNull: this.index.hasNull(example) } : undefined
     return {
       ...candidate,
-      spans: [...candidate.spans, ...spans].sort((a, b) => a[1] - b[1]),
+      spans: all,
       score: spans.reduce((sum, [first, last]) => sum + last - first, candidate.score - lacking.length / 8),
       isStructured: structured > 0 || parts.some(({ kind }) => kind === 'earlier reasoning'),
       isNested: inOrder.every(({ text, length }) => this.index.users.get(text) > 1 || length < DISTINCTIVE),
-      lacksEarlierReasoning: lacking.length > 0,
-      hasOtherRole: inOrder.some((part, i) =>
-        this.#hasOtherRole(part, candidate.spans[i]![0], [...spans, ...candidate.spans]),
-      ),
+      oddity:
+        oddityOf(this.text.bytes, placed, all, structure) ?? (lacking.length > 0 ? 'earlier reasoning' : undefined),
     }
-  }
-
-  /** Whether the markup before a question names the assistant, or that before an answer someone else. */
-  #hasOtherRole({ kind }: KnownPart, at: number, spans: Span[]): boolean {
-    if (kind !== 'question' && kind !== 'answer') return false
-    const from = spans.reduce((last, [, end]) => (end <= at ? Math.max(last, end) : last), Math.max(0, at - 48))
-    const role = HEADER.exec(this.text.bytes.toString('latin1', from, at))?.[1]
-    return role !== undefined && /^(assistant|model|gpt)$/i.test(role) !== (kind === 'answer')
   }
 
   #scan({ text, length }: KnownPart, from: number, until: number, step: 1 | -1): number {
