@@ -88,8 +88,7 @@ async function conclude(
     reading === 'endless' &&
       'The loader went on after it had given as much as the source holds, and was taken to be endless. Its later epochs are no repeats.',
     examined.isRandom &&
-      reading === 'endless' &&
-      'Its windows are at random places, so coverage and repeats were not judged.',
+      'The windows do not meet, as when they are drawn at random places. So neither coverage nor repeats were judged.',
     losses.untold > 0 &&
       `${plural(losses.untold, 'row')} split between windows have only text that others have too, so they were not told apart.`,
   ]

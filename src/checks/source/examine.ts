@@ -62,8 +62,8 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
 
   const { cuts, claims } = finder
   for (const each of remains.values()) {
-    const { leftover, span } = each.differing ?? {}
-    if (span && finder.isClaimed(leftover!, (span[0] + span[1]) / 2)) each.differing = undefined
+    const { leftover, span, isFurther } = each.differing ?? {}
+    if (span && !isFurther && finder.isClaimed(leftover!, (span[0] + span[1]) / 2)) each.differing = undefined
   }
   const looksSplit =
     (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
@@ -91,7 +91,7 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
       scraps: trace.reading === 'part' ? undefined : scraps,
     }),
     ...placed,
-    isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < cuts.starts / 4,
+    isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < 0.6 * cuts.starts,
   }
 }
 

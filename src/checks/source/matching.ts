@@ -39,6 +39,8 @@ export class Matching {
   readonly spareTexts = new Set<string>()
   /** The sequence with its first copy too many. */
   readonly surplusIn = new Numbers()
+  /** By example, where leftovers hold a text that it alone has. */
+  readonly sightings = new Map<number, { leftover: number; at: number; text: number }[]>()
   readonly oddities = new Map<number, { oddity: Oddity; sequence: number }>()
   /** About how many bytes of text, without markup. */
   given = 0
@@ -154,19 +156,23 @@ export class Matching {
         (isStructured ? AROUND.structured : 0) |
         (after ? 0 : AROUND.last) |
         (before ? AROUND.follows : 0)
-      if (from >= to || (this.#keep([from, to], around, ids.length) > 1 && (before || after))) return
+      const isNew = from < to && this.#keep([from, to], around, ids.length) === 1
+      if (!isNew && (before || after)) return
       // Half of it is taken for markup, so that an endless loader is rather read too far.
       if (!isStructured) this.given += (to - from) / 2
       const opens =
         !before && (this.#specialIds.has(ids[0]!) || speakerOf(bytes.toString('latin1', 0, 64)) !== undefined)
       if (!opens && !isStructured && !after !== !before && to - from > LONGEST_ENDING)
         origins.push({ start: before ? from + LONGEST_ENDING / 2 : 0, example: 0, isWhole: false })
-      for (
-        let i = firstWhere(sightings.length, (j) => sightings[j]![0] >= from);
-        sightings[i] && sightings[i]![0] < to;
-        i++
-      )
-        origins.push({ start: sightings[i]![0], example: sightings[i]![1], isWhole: false })
+      const firstFrom = (at: number): number => firstWhere(sightings.length, (i) => sightings[i]![0] >= at)
+      for (const [at, text] of sightings.slice(firstFrom(from), firstFrom(to))) {
+        const [example, place] = [
+          this.index.lastUser.get(text),
+          { leftover: this.leftovers.count, at: at - from, text },
+        ]
+        origins.push({ start: at, example, isWhole: false })
+        if (isNew && !this.sightings.get(example)?.push(place)) this.sightings.set(example, [place])
+      }
     }
     for (const [i, whole] of wholes.entries()) {
       const { example, spans } = whole

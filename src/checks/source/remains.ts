@@ -1,4 +1,5 @@
 // Looks for the examples that did not come whole in the leftovers. The source is read again, so its text is at hand.
+import { firstWhere } from './fingerprints.js'
 import { depthsOf, describeGap, rangesWhere, type Gap, type Surroundings } from './gaps.js'
 import type { Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
@@ -7,6 +8,7 @@ import type { Hit, Seeds } from './seeds.js'
 import type { SpelledPart } from './source-rows.js'
 import { Follower, type Stretch, type TextPart } from './stretches.js'
 import type { Trace } from './trace.js'
+import type { Cursor } from './walk.js'
 
 /** A part without a fixed place that is lacking. One with `ends`, its first and last bytes, may lie in another row. */
 export interface Dropped {
@@ -33,6 +35,8 @@ export interface Remains extends Lacking {
   /** For an example without a seed of its own: what the likeliest leftover lacks of it. */
   guess?: Lacking
 }
+
+type Place = Cursor & { leftover: number }
 
 /** In bytes. Windows may overlap by a token, and those of some tokenizers are long. */
 const [USUAL_OVERLAP, LONGEST_OVERLAP] = [24, 96]
@@ -67,15 +71,21 @@ export class RemainsFinder {
   }
 
   find(number: number, example: Example<SpelledPart>): Remains | undefined {
-    const { leftovers, index } = this.#matching
+    const { leftovers, index, sightings } = this.#matching
     const lacks = this.#matching.lacks(number)
     const follower = new Follower(example, leftovers)
     const isOwn = ({ seed }: Hit): boolean => Math.abs(this.seeds.ownerOf(seed)) === number
     const hits = follower.inOrder.map(({ bytes }) => this.seeds.hitsOf(bytes))
-    const found = this.#follow(
-      follower,
-      hits.map((each) => each.filter(isOwn)),
-    )
+    const known = index.partsOf(number).filter(isInOrder)
+    const sighted = (lacks > 0 ? (sightings.get(number) ?? []) : []).map((place) => ({
+      ...place,
+      part: known.findIndex(({ text }) => text === place.text),
+      offset: 0,
+    }))
+    const found = this.#follow(follower, [
+      ...hits.flatMap((own, part) => own.filter(isOwn).flatMap((hit) => this.#placesOf(hit, part))),
+      ...sighted.filter(({ part }) => part >= 0),
+    ])
     const exact = found.filter(
       ({ difference, leftover }) => !difference && (lacks > 0 || !leftovers.has(leftover, 'structured')),
     )
@@ -91,10 +101,7 @@ export class RemainsFinder {
       follower,
       seedSize: this.seeds.size,
       sharedHits: hits.map((each) => each.filter((hit) => !isOwn(hit))),
-      isPartShared: index
-        .partsOf(number)
-        .filter(isInOrder)
-        .map(({ text }) => index.users.get(text) > 1),
+      isPartShared: known.map(({ text }) => index.users.get(text) > 1),
     }
     const depths = this.#depths(exact, follower.length)
     const covered = exact.reduce(
@@ -103,14 +110,17 @@ export class RemainsFinder {
     )
     const least = depths.reduce((min, [, , depth]) => Math.min(min, depth), Infinity)
     const present = Math.min(lacks, Math.max(least, Math.sign(exact.length), Math.ceil(covered / follower.length)))
-    const differing = found
-      .filter(
-        ({ difference, matched, leftover, from, to }) =>
-          difference &&
-          matched >=
-            Math.min(200, 0.4 * follower.length, Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover))) &&
-          depths.some(([start, end, depth]) => depth < lacks && start < to && end > from),
+    const goesOn = ({ from, to, isOpen }: Stretch): boolean =>
+      exact.some(
+        (each) =>
+          (isOpen[0] && Math.abs(each.to - from) <= USUAL_OVERLAP) ||
+          (isOpen[1] && Math.abs(each.from - to) <= USUAL_OVERLAP),
       )
+    const isMoreThanChance = ({ matched, leftover }: Stretch): boolean =>
+      matched >= Math.min(200, 0.4 * follower.length, Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover)))
+    const differing = found
+      .filter((each) => each.difference && (isMoreThanChance(each) || goesOn(each)))
+      .filter(({ from, to }) => depths.some(([start, end, depth]) => depth < lacks && start < to && end > from))
       .sort((a, b) => a.from - b.from)[0]
     const remains: Remains = { surplus, ...this.#lacking(exact, present, surroundings), differing }
     if (present < lacks)
@@ -131,12 +141,12 @@ export class RemainsFinder {
     return this.claims.get(leftover)?.some(([from, to]) => at >= from && at < to) === true
   }
 
-  #follow(follower: Follower, hits: Hit[][]): Stretch[] {
-    const places = hits
-      .flatMap((own, part) =>
-        own.flatMap(({ offset, seed }) => this.seeds.placesOf(seed).map((place) => ({ ...place, part, offset }))),
-      )
-      .sort((a, b) => a.leftover - b.leftover || a.at - b.at)
+  #placesOf({ offset, seed }: Hit, part: number, most?: number): Place[] {
+    return this.seeds.placesOf(seed, most).map((place) => ({ ...place, part, offset }))
+  }
+
+  #follow(follower: Follower, places: Place[]): Stretch[] {
+    places.sort((a, b) => a.leftover - b.leftover || a.at - b.at)
     const stretches: Stretch[] = []
     let tries = 0
     for (const place of places) {
@@ -150,7 +160,7 @@ export class RemainsFinder {
       else if (last.difference && (!stretch.difference || stretch.matched > last.matched))
         stretches[stretches.length - 1] = stretch
     }
-    return stretches
+    return stretches.flatMap((each) => (each.further ? [each, each.further] : [each]))
   }
 
   #depths(stretches: Stretch[], length: number): ReturnType<typeof depthsOf> {
@@ -204,18 +214,13 @@ export class RemainsFinder {
   /** Tries the places of the seed that fewest leftovers have. */
   #guess(follower: Follower, hits: Hit[][]): Stretch | undefined {
     const [rarest = []] = hits
-      .flatMap((own, part) =>
-        own
-          .slice(-64)
-          .map(({ offset, seed }) =>
-            this.seeds.placesOf(seed, 4 * MOST_GUESSES).map((place) => ({ ...place, part, offset })),
-          ),
-      )
+      .flatMap((own, part) => own.slice(-64).map((hit) => this.#placesOf(hit, part, 4 * MOST_GUESSES)))
       .sort((a, b) => a.length - b.length)
     return rarest
       .filter(({ leftover, at }) => !this.isClaimed(leftover, at))
       .slice(0, MOST_GUESSES)
       .map((place) => follower.stretchAt(place.leftover, place))
+      .map((each) => each.further ?? each)
       .filter(
         ({ difference, matched }) =>
           matched >= (difference ? 0.8 * follower.length : Math.min(follower.length, 3 * this.seeds.size)),
@@ -225,9 +230,10 @@ export class RemainsFinder {
 
   #countCuts(exact: Stretch[], { starts, length }: Follower): void {
     const [{ cuts }, { leftovers }] = [this, this.#matching]
-    const sorted = exact.toSorted((a, b) => a.from - b.from)
-    for (const [i, { from, to, isOpen, leftover }] of sorted.entries()) {
-      const joins = i > 0 && from > 0 && Math.abs(sorted[i - 1]!.to - from) <= USUAL_OVERLAP
+    const ends = exact.map(({ to }) => to).sort((a, b) => a - b)
+    for (const { from, to, isOpen, leftover } of exact) {
+      const nearest = ends[firstWhere(ends.length, (i) => ends[i]! >= from - USUAL_OVERLAP / 2)]!
+      const joins = from > 0 && nearest !== to && nearest <= from + USUAL_OVERLAP / 2
       if (isOpen[0] && from > 0 && (joins || !starts.includes(from))) cuts.starts++
       if (joins) cuts.joins++
       if (!isOpen[1] || to === length) continue

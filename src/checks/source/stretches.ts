@@ -16,6 +16,9 @@ export interface Stretch {
   difference?: Difference
   /** The example may go on before it, or after it, in another leftover. */
   isOpen: [before: boolean, after: boolean]
+  /** Where it ends near the end of its leftover: the same, if that end is taken for a part that was changed. */
+  further?: Stretch
+  isFurther?: boolean
 }
 
 export interface TextPart extends SpelledPart {
@@ -52,9 +55,19 @@ export class Follower {
   }
 
   /** From a place where the example and a leftover agree, as far as it goes both ways. */
-  stretchAt(leftover: number, { part, offset, at }: Cursor): Stretch {
+  stretchAt(leftover: number, cursor: Cursor): Stretch {
+    const own = this.#walkFrom(leftover, cursor, NEAR + this.#slack)
+    const endsBetweenParts =
+      (own.isOpen[0] && own.from > 0 && this.starts.includes(own.from)) ||
+      (own.isOpen[1] && this.starts.includes(own.to))
+    const further = endsBetweenParts ? this.#walkFrom(leftover, cursor, 0) : own
+    if (further.matched <= own.matched || !further.difference) return own
+    return own.difference ? further : { ...own, further: { ...further, isFurther: true } }
+  }
+
+  #walkFrom(leftover: number, { part, offset, at }: Cursor, near: number): Stretch {
     const { leftovers, inOrder, starts } = this
-    const limits = { reach: MOST_MARKUP + this.#slack, near: NEAR + this.#slack }
+    const limits = { reach: MOST_MARKUP + this.#slack, near }
     const margin = 2 * this.length + limits.reach + NEAR * inOrder.length
     const base = Math.max(0, at - margin)
     const bytes = leftovers.bytesOf(leftover, base, at + margin)
@@ -69,9 +82,7 @@ export class Follower {
 
     const [text, texts] = [bytes.toString('latin1'), inOrder.map((each) => each.text)]
     const isOpen = at + margin >= leftovers.lengthOf(leftover) && leftovers.has(leftover, 'openEnd')
-    let end = walk(text, texts, start, { ...limits, endsOpen: isOpen })
-    // It took a short part that is changed for the end of the text.
-    if (end.part < part) end = walk(text, texts, start, { ...limits, near: 0, endsOpen: isOpen })
+    const end = walk(text, texts, start, { ...limits, endsOpen: isOpen })
     const from = starts[first]! + start.offset
     const atStart: Difference =
       start.offset === 0

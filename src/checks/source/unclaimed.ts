@@ -93,6 +93,8 @@ export interface ForeignRules {
 }
 
 /** Beside an example a template may write a name, a date or a number. */
+const DATE =
+  /^(\d{1,4}|(Jan|Febr?)(uary)?|Mar(ch)?|Apr(il)?|May|June?|July?|Aug(ust)?|(Sep(tem)?|Octo?|Nov(em)?|Dec(em)?)(ber)?)$/
 const FEWEST_ATTACHED = 12
 
 /** Where foreign text starts in each leftover that has some. */
@@ -107,7 +109,7 @@ export function findForeign(leftovers: Leftovers, unclaimed: Unclaimed[], rules:
     const mayBeScrap =
       rules.isSplit && (!leftovers.has(leftover, 'enclosed') || isAttached || rules.scraps?.has(trim(text)) !== false)
     for (const { 0: word, 1: tag, index } of text.matchAll(rules.markup.pattern)) {
-      if (!tag && rules.markup.has(word)) continue
+      if (!tag && (rules.markup.has(word) || (isAttached && DATE.test(word)))) continue
       if (known?.leftover !== leftover) known = { leftover, spans: rules.knownIn(leftover), next: 0 }
       const at = span[0] + index
       while (known.spans[known.next] && known.spans[known.next]![1] <= at) known.next++

@@ -56,10 +56,12 @@ export function walk(text: string, parts: readonly string[], start: Cursor, limi
     const isNearEnd = limits.endsOpen && text.length - at <= limits.near
     let next = startOf(text, at, parts, part + 1, limits)
     if (!next && isNearEnd && offset === own.length) return ending(true)
-    next ??= changedStartOf(text, at, parts, part + 1, limits)
+    let later: Cursor | undefined
+    for (let i = part + 2; !next && !later && i < Math.min(parts.length, part + 5); i++)
+      if (parts[i]!.length >= DISTINCTIVE / 2) later = startOf(text, at, parts, i, limits)
+    next ??= changedStartOf(text.slice(0, later?.at), at, parts, part + 1, limits)
     if (!next) differs('dropped', { part: part + 1, offset: 0, at })
-    for (let later = part + 2; !next && later < Math.min(parts.length, part + 5); later++)
-      if (parts[later]!.length >= DISTINCTIVE) next = startOf(text, at, parts, later, limits)
+    next ??= later
     if (!next) return ending(false)
     if (next.offset > 0) differs('changed', { part: next.part, offset: 0, at: Math.max(at, next.at - next.offset) })
     ;({ part, offset, at } = next)

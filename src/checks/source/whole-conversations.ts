@@ -39,7 +39,7 @@ export class WholeConversations {
   }
 
   /** `sightings`: where a text stands that only one example has, whole or not. */
-  find(side: Side): { wholes: Whole[]; sightings: [at: number, example: number][] } {
+  find(side: Side): { wholes: Whole[]; sightings: [at: number, text: number][] } {
     const { index, text } = this
     const candidates: Candidate[] = []
     const sightings: [number, number][] = []
@@ -47,8 +47,9 @@ export class WholeConversations {
       const found = index.texts.startingAt(text, at)
       if (!found) continue
       for (const anchor of found) {
-        if (index.users.get(anchor) === 1 && index.texts.lengths.get(anchor) >= DISTINCTIVE)
-          sightings.push([at, index.lastUser.get(anchor)])
+        const length = index.texts.lengths.get(anchor)
+        if (index.users.get(anchor) === 1 && length >= DISTINCTIVE / 2 && !this.#isInsideWord(at, at + length))
+          sightings.push([at, anchor])
         for (let example = index.firstAnchored.get(anchor); example; example = index.nextAnchored.get(example)) {
           const candidate = this.#around(example, anchor, at, side)
           if (candidate) candidates.push(candidate)
