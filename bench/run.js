@@ -15,6 +15,7 @@ const BENCHMARKS = [
   'schema',
   'duplicates',
   'chat',
+  'source',
   'loader',
   'report',
 ]

@@ -4,7 +4,7 @@ import type { TokenText } from '../../tokenizers/token-text.js'
 import { Numbers } from '../common/tables.js'
 import { firstWhere, HashedBytes } from './fingerprints.js'
 import { AROUND, Leftovers } from './leftovers.js'
-import type { Span } from './loose-parts.js'
+import { MOST_MARKUP, type Span } from './loose-parts.js'
 import type { Oddity } from './oddities.js'
 import type { Sequence } from './sequences.js'
 import type { SourceIndex } from './source-index.js'
@@ -42,8 +42,9 @@ export class Matching {
   /** By example, where leftovers hold a text that it alone has. */
   readonly sightings = new Map<number, { leftover: number; at: number; text: number }[]>()
   readonly oddities = new Map<number, { oddity: Oddity; sequence: number }>()
-  /** About how many bytes of text, without markup. */
+  /** The bytes of the source's text that have come, at least. With markup, there were `#allBytes`. */
   given = 0
+  #allBytes = 0
   /** The first sequence that was not early. */
   lateFrom = Infinity
   /** How many sequences have each number of tokens. */
@@ -71,8 +72,9 @@ export class Matching {
     const { bytes, starts } = await this.text.ofIds(sequence.ids)
     this.#hashed.set(bytes)
     this.#current = { sequence, starts }
-    if (this.given >= EARLY * this.index.total.bytes)
+    if (this.#allBytes >= EARLY * this.index.total.bytes)
       this.lateFrom = Math.min(this.lateFrom, this.leftovers.sequences.count + 1)
+    this.#allBytes += bytes.length
     const found = this.index.kind === 'document' ? this.#addDocuments() : this.#addConversations()
     const origins = found
       .sort((a, b) => a.start - b.start)
@@ -158,8 +160,8 @@ export class Matching {
         (before ? AROUND.follows : 0)
       const isNew = from < to && this.#keep([from, to], around, ids.length) === 1
       if (!isNew && (before || after)) return
-      // Half of it is taken for markup, so that an endless loader is rather read too far.
-      if (!isStructured) this.given += (to - from) / 2
+      const usual = this.index.total.bytes / this.index.total.examples
+      if (!isStructured) this.given += ((to - from) * usual) / (usual + MOST_MARKUP)
       const opens =
         !before && (this.#specialIds.has(ids[0]!) || speakerOf(bytes.toString('latin1', 0, 64)) !== undefined)
       if (!opens && !isStructured && !after !== !before && to - from > LONGEST_ENDING)

@@ -93,7 +93,9 @@ export class RemainsFinder {
       this.claim(leftover, span)
       if (example.structured) this.structured.add(leftover)
     }
-    const surplus = this.#surplus(number, exact, follower.length)
+    const isPartShared = known.map(({ text }) => index.users.get(text) > 1)
+    // The pieces of an example whose every text others have too may be theirs.
+    const surplus = isPartShared.includes(false) ? this.#surplus(number, exact, follower.length) : undefined
     if (lacks <= 0) return surplus ? { gaps: [], dropped: [], surplus } : undefined
 
     this.#countCuts(exact, follower)
@@ -101,7 +103,7 @@ export class RemainsFinder {
       follower,
       seedSize: this.seeds.size,
       sharedHits: hits.map((each) => each.filter((hit) => !isOwn(hit))),
-      isPartShared: known.map(({ text }) => index.users.get(text) > 1),
+      isPartShared,
     }
     const depths = this.#depths(exact, follower.length)
     const covered = exact.reduce(
@@ -172,7 +174,7 @@ export class RemainsFinder {
     const isEndless = this.trace.reading === 'endless'
     const due = Math.max(0, index.copies.get(number) - (isEndless ? seenEarly : seen).get(number))
     const counted = exact.filter(({ leftover }) => !isEndless || leftovers.firstSequenceOf(leftover) < lateFrom)
-    const least = Math.max(USUAL_OVERLAP, Math.min(0.8 * length, LONGEST_OVERLAP))
+    const least = Math.max(LONGEST_OVERLAP / 2, Math.min(0.8 * length, LONGEST_OVERLAP))
     const again = rangesWhere(this.#depths(counted, length), (depth) => depth > due).find(
       ([from, to]) => to - from >= least,
     )
