@@ -5,6 +5,7 @@ import type { Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
 import { isInOrder, type Example, type PartKind } from './parts.js'
 import type { Hit, Seeds } from './seeds.js'
+import { DISTINCTIVE } from './source-index.js'
 import type { SpelledPart } from './source-rows.js'
 import { Follower, type Stretch, type TextPart } from './stretches.js'
 import type { Trace } from './trace.js'
@@ -50,6 +51,7 @@ export class RemainsFinder {
   /** Stretches that start or end inside an example, and the places where two of them meet. */
   readonly cuts = { starts: 0, ends: 0, joins: 0, afterAnother: 0 }
   readonly #matching: Matching
+  #owners: Set<number> | undefined
 
   constructor(
     private readonly trace: Trace,
@@ -73,6 +75,8 @@ export class RemainsFinder {
   find(number: number, example: Example<SpelledPart>): Remains | undefined {
     const { leftovers, index, sightings } = this.#matching
     const lacks = this.#matching.lacks(number)
+    this.#owners ??= this.seeds.soleOwners()
+    if (lacks <= 0 && !this.#owners.has(number)) return undefined
     const follower = new Follower(example, leftovers)
     const isOwn = ({ seed }: Hit): boolean => Math.abs(this.seeds.ownerOf(seed)) === number
     const hits = follower.inOrder.map(({ bytes }) => this.seeds.hitsOf(bytes))
@@ -94,8 +98,16 @@ export class RemainsFinder {
       if (example.structured) this.structured.add(leftover)
     }
     const isPartShared = known.map(({ text }) => index.users.get(text) > 1)
-    // The pieces of an example whose every text others have too may be theirs.
-    const surplus = isPartShared.includes(false) ? this.#surplus(number, exact, follower.length) : undefined
+    // A piece that holds only texts which others have too may be theirs.
+    const holdsOwnText = ({ from, to }: Stretch): boolean =>
+      known.some(
+        ({ length }, i) =>
+          !isPartShared[i] &&
+          (length >= DISTINCTIVE || to - from === follower.length) &&
+          follower.starts[i]! < to &&
+          follower.starts[i + 1]! > from,
+      )
+    const surplus = this.#surplus(number, exact.filter(holdsOwnText), follower.length)
     if (lacks <= 0) return surplus ? { gaps: [], dropped: [], surplus } : undefined
 
     this.#countCuts(exact, follower)

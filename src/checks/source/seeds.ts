@@ -76,6 +76,11 @@ export class Seeds {
     return this.#owners[seed]!
   }
 
+  /** The examples that came whole and own a seed all the same. */
+  soleOwners(): Set<number> {
+    return new Set(this.#owners.filter((owner) => owner < 0).map(Math.abs))
+  }
+
   /** Where the bytes of a seed stand, up to `most` times. */
   placesOf(first: number, most = Infinity): { leftover: number; at: number }[] {
     const places = []
