@@ -40,7 +40,9 @@ function init({ model, data, loader, facts, test }) {
   const isChat = data.every((path) => !/korean/.test(path))
   return run('node', [
     resolve('dist/src/cli/bin.js'),
-    ...['init', model, ...data, '--loader', loader, '--python', './python', '--name', test],
+    ...`init --loader ${loader} --python ./python --name ${test}`.split(' '),
+    model,
+    ...data,
     ...(facts.loss === 'all' && isChat ? ['--train-on', 'all'] : []),
     ...(facts.loaderShiftsLabels ? ['--labels', 'shifted'] : []),
   ])

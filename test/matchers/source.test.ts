@@ -10,6 +10,7 @@ import {
   shards,
   tokenize,
 } from 'vitest-llm-data'
+import { Spool } from '../../dist/src/checks/source/spool.js'
 import { codesOf, failure, folderWith, jsonLines, lastReport } from '../support/index.ts'
 import {
   chatIds,
@@ -418,4 +419,15 @@ describe('pairs', () => {
     ).not.toMatchSource(alike, options)
     expect(findingOf(task, 'row-changed').summary).toContain("9 rows whose chosen side is set against another row's")
   })
+})
+
+test('leftovers that outgrow memory are read back from a file', () => {
+  const spool = new Spool()
+  for (const byte of [1, 2, 3]) spool.append(Buffer.alloc(15e6, byte))
+  expect([0, 15e6, 45e6 - 2].map((at) => [...spool.read(at, at + 2)])).toEqual([
+    [1, 1],
+    [2, 2],
+    [3, 3],
+  ])
+  spool.close()
 })

@@ -402,3 +402,22 @@ test('toHaveSoundChatTemplate: the wrong stop token, and no system message', () 
   }))
 test('toHaveSoundChatTemplate: an open turn, on the probes', () =>
   expect(tokenizer).toHaveSoundChatTemplate({ template: chatMl.replace('add_generation_prompt', 'true') }))
+const notes = [
+  'The ferry leaves at six,\nand is back by nine.',
+  'The library opens at ten on weekdays.',
+  'Bread takes flour, water, salt and a night of waiting.',
+  'The clock in the square is four minutes fast.',
+]
+const idsOf = (texts) =>
+  Promise.all(texts.map(async (each) => ({ input_ids: [...(await tokenizer.encode(each)), tokenizer.special.eos!] })))
+test('toMatchSource passes', async () => expect(await idsOf(notes.toReversed())).toMatchSource(notes, { tokenizer }))
+test('toMatchSource: rows that are changed, cut, lost and repeated', async () =>
+  expect(
+    await idsOf([
+      notes[0]!.replace('\n', ' '),
+      notes[2]!.slice(0, 30),
+      notes[3],
+      notes[3],
+      'Quiz: which bird can fly backwards?',
+    ]),
+  ).toMatchSource(notes, { tokenizer }))

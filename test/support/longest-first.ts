@@ -14,6 +14,7 @@ const LONGEST = [
   'scaling/ray',
   'matchers/compatibility',
   'package/manual-examples',
+  'batches/resume',
   'cli/kinds',
   'report/reporter',
   'tokenizers/fast-ids',

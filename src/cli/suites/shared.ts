@@ -103,7 +103,7 @@ export async function addPreset(
 type PresetOptions = { loader?: unknown; source?: unknown; checks?: Record<string, unknown> }
 
 /** For a survey of only the first rows, which a loader cannot be matched to. */
-function withoutLoader({ source, checks: { shift: _, ...checks } = {}, ...others }: PresetOptions): object {
+function withoutLoader({ source, checks: { shift: _shift, ...checks } = {}, ...others }: PresetOptions): object {
   return {
     ...others,
     ...(source !== undefined && { corpus: source }),
