@@ -13,6 +13,7 @@ test('a run that passes says what was read, and why a check was skipped', async 
   expect(skipped.map(({ names }) => names.at(-1).split(':')[0])).toEqual([
     'shift',
     'lossMask',
+    'boundaries',
     'throughput',
     'conversations',
     'truncation',

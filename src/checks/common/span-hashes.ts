@@ -1,41 +1,52 @@
 import { scramble } from './hash.js'
 import type { Hash } from './tables.js'
 
-const BASES = [0x2c1b3c6d, 0x297a2d3b, 0x5bd1e995] as const
-const [A, B, C] = BASES
+const [A, B] = [0x2c1b3c6d, 0x297a2d3b]
+const LOW_BITS = 14
+
+function powersOf(base: number): (exponent: number) => number {
+  const steps = (step: number): Int32Array => {
+    const powers = new Int32Array(2 ** LOW_BITS + 1).fill(1)
+    for (let i = 1; i < powers.length; i++) powers[i] = Math.imul(powers[i - 1]!, step)
+    return powers
+  }
+  const low = steps(base)
+  const high = steps(low[2 ** LOW_BITS]!)
+  return (exponent) => Math.imul(low[exponent & (2 ** LOW_BITS - 1)]!, high[exponent >> LOW_BITS]!)
+}
+const [powerOfA, powerOfB] = [powersOf(A), powersOf(B)]
 
 /** One row of numbers at a time, with the hash of any span of it in constant time. */
 export class SpanHashes {
-  // For each length: three polynomial hashes of so many numbers, and their bases to that power.
-  private prefixes = new Int32Array(3)
-  private powers = Int32Array.of(1, 1, 1)
-  private readonly result: Hash = { a: 0, b: 0, c: 0 }
+  #a = new Int32Array(1)
+  #b = new Int32Array(1)
+  readonly #hash: Hash = { a: 0, b: 0, c: 0 }
 
   read(values: ArrayLike<number>): this {
-    if (this.prefixes.length < (values.length + 1) * 3) this.prefixes = new Int32Array((values.length + 1) * 3)
-    const { prefixes } = this
-    for (let i = 0, a = 0, b = 0, c = 0; i < values.length; i++) {
-      const mixed = scramble(values[i]! ^ C)
-      prefixes[i * 3 + 3] = a = (Math.imul(a, A) + mixed) | 0
-      prefixes[i * 3 + 4] = b = (Math.imul(b, B) + ((mixed << 11) | (mixed >>> 21))) | 0
-      prefixes[i * 3 + 5] = c = (Math.imul(c, C) + ((mixed << 22) | (mixed >>> 10))) | 0
+    if (this.#a.length <= values.length) {
+      this.#a = new Int32Array(Math.ceil(values.length * 1.25) + 1)
+      this.#b = new Int32Array(this.#a.length)
+    }
+    const [allA, allB] = [this.#a, this.#b]
+    for (let i = 0, a = 0, b = 0; i < values.length; i++) {
+      const mixed = scramble(values[i]! + 1)
+      allA[i + 1] = a = (Math.imul(a, A) + mixed) | 0
+      allB[i + 1] = b = (Math.imul(b, B) + (mixed >>> 7)) | 0
     }
     return this
   }
 
-  /** Of `[from, to)`. It holds until the next call. */
-  hash(from: number, to: number): Hash {
-    const power = (to - from) * 3
-    if (this.powers.length <= power) this.raiseTo(2 * (to - from))
-    const { prefixes, powers, result } = this
-    result.a = (prefixes[to * 3]! - Math.imul(prefixes[from * 3]!, powers[power]!)) | 0
-    result.b = (prefixes[to * 3 + 1]! - Math.imul(prefixes[from * 3 + 1]!, powers[power + 1]!)) | 0
-    result.c = (prefixes[to * 3 + 2]! - Math.imul(prefixes[from * 3 + 2]!, powers[power + 2]!)) | 0
-    return result
+  /** A third of `hash`, to tell quickly what is not there. */
+  quick(from: number, to: number): number {
+    return scramble(this.#a[to]! - Math.imul(this.#a[from]!, powerOfA(to - from)))
   }
 
-  private raiseTo(length: number): void {
-    const powers = (this.powers = new Int32Array((length + 1) * 3).fill(1, 0, 3))
-    for (let i = 3; i < powers.length; i++) powers[i] = Math.imul(powers[i - 3]!, BASES[i % 3]!)
+  /** Of `[from, to)`: 64 bits and the length. It holds until the next call. */
+  hash(from: number, to: number): Hash {
+    const hash = this.#hash
+    hash.a = this.quick(from, to)
+    hash.b = scramble(this.#b[to]! - Math.imul(this.#b[from]!, powerOfB(to - from)))
+    hash.c = to - from
+    return hash
   }
 }

@@ -1,56 +1,12 @@
-import { scramble } from '../common/hash.js'
-import { HashTable, Numbers, type Hash } from '../common/tables.js'
-
-const [A, B] = [0x2c1b3c6d, 0x297a2d3b]
-const MIXED = Int32Array.from({ length: 256 }, (_, byte) => scramble(byte + 1))
-const LOW_BITS = 14
-
-function powersOf(base: number): (exponent: number) => number {
-  const steps = (step: number): Int32Array => {
-    const powers = new Int32Array(2 ** LOW_BITS + 1).fill(1)
-    for (let i = 1; i < powers.length; i++) powers[i] = Math.imul(powers[i - 1]!, step)
-    return powers
-  }
-  const low = steps(base)
-  const high = steps(low[2 ** LOW_BITS]!)
-  return (exponent) => Math.imul(low[exponent & (2 ** LOW_BITS - 1)]!, high[exponent >> LOW_BITS]!)
-}
-const [powerOfA, powerOfB] = [powersOf(A), powersOf(B)]
+import { SpanHashes } from '../common/span-hashes.js'
+import { HashTable, Numbers } from '../common/tables.js'
 
 /** Bytes of which any range can be hashed at once. */
-export class HashedBytes {
+export class HashedBytes extends SpanHashes {
   bytes: Buffer = Buffer.alloc(0)
-  #a = new Int32Array(1)
-  #b = new Int32Array(1)
-  readonly #hash: Hash = { a: 0, b: 0, c: 0 }
 
   set(bytes: Buffer): this {
-    if (this.#a.length <= bytes.length) {
-      this.#a = new Int32Array(Math.ceil(bytes.length * 1.25) + 1)
-      this.#b = new Int32Array(this.#a.length)
-    }
-    const [allA, allB] = [this.#a, this.#b]
-    for (let i = 0, a = 0, b = 0; i < bytes.length; i++) {
-      const mixed = MIXED[bytes[i]!]!
-      allA[i + 1] = a = (Math.imul(a, A) + mixed) | 0
-      allB[i + 1] = b = (Math.imul(b, B) + (mixed >>> 7)) | 0
-    }
-    this.bytes = bytes
-    return this
-  }
-
-  /** A third of `hash`, to tell quickly what is not there. */
-  quick(from: number, to: number): number {
-    return scramble(this.#a[to]! - Math.imul(this.#a[from]!, powerOfA(to - from)))
-  }
-
-  /** It holds until the next call. */
-  hash(from = 0, to = this.bytes.length): Hash {
-    const hash = this.#hash
-    hash.a = this.quick(from, to)
-    hash.b = scramble(this.#b[to]! - Math.imul(this.#b[from]!, powerOfB(to - from)))
-    hash.c = to - from
-    return hash
+    return this.read((this.bytes = bytes))
   }
 }
 
@@ -73,7 +29,7 @@ export class Fingerprints {
 
   add(text: HashedBytes): number {
     const { length } = text.bytes
-    const number = this.#numbers.add(text.hash(), this.count + 1)
+    const number = this.#numbers.add(text.hash(0, length), this.count + 1)
     if (number <= this.count) return number
     this.lengths.set(number, length)
     this.#quick.set(number, text.quick(0, length))
@@ -82,7 +38,7 @@ export class Fingerprints {
   }
 
   /** 0 if the range is none of the texts. */
-  numberOf(within: HashedBytes, from?: number, to?: number): number {
+  numberOf(within: HashedBytes, from = 0, to = within.bytes.length): number {
     return this.#numbers.get(within.hash(from, to))
   }
 
