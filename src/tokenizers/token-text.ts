@@ -22,6 +22,7 @@ export class TokenText {
   readonly separators: Set<number>
   readonly #pieces: Pieces
   readonly #byId: (Buffer | undefined)[] = []
+  readonly #broken = new Set<number>()
   readonly #characters = new Uint8Array(0x110000)
   /** Finds what only the engine can spell. Null where that holds for all text. */
   #needsEngine: ((text: string) => boolean) | null | undefined
@@ -32,11 +33,17 @@ export class TokenText {
     this.separators.delete(tokenizer.special.unk === tokenizer.special.eos ? -1 : tokenizer.special.unk!)
   }
 
+  /** A tokenizer that was given as an object does not tell the bytes of a token that is part of a character. */
+  get losesSplitCharacters(): boolean {
+    return this.#broken.size > 0
+  }
+
   async ofIds(ids: ArrayLike<number>): Promise<Spelled> {
     const byId = this.#byId
     const starts = new Uint32Array(ids.length + 1)
     for (let i = 0; i < ids.length; i++)
       starts[i + 1] = starts[i]! + (byId[ids[i]!] ?? (await this.#learn(ids[i]!))).length
+    if (this.losesSplitCharacters) return this.#withRunsDecoded(ids)
     const bytes = Buffer.allocUnsafe(starts[ids.length]!)
     for (let i = 0, at = 0; i < ids.length; i++) {
       const own = byId[ids[i]!] ?? this.#pieces.bytes(ids[i]!)
@@ -55,10 +62,31 @@ export class TokenText {
     return texts.map((text, i) => (hard[i] ? spelled.pop()! : Buffer.from(text)))
   }
 
+  /** A run of such tokens is decoded together, and its text goes to the last. A character that an end splits is left out. */
+  async #withRunsDecoded(ids: ArrayLike<number>): Promise<Spelled> {
+    const [starts, parts]: [Uint32Array, Buffer[]] = [new Uint32Array(ids.length + 1), []]
+    let run: number[] = []
+    for (let i = 0; i < ids.length; i++) {
+      let own = this.#byId[ids[i]!] ?? this.#pieces.bytes(ids[i]!)
+      if (this.#broken.has(ids[i]!)) {
+        run.push(ids[i]!)
+        const text = this.#broken.has(ids[i + 1]!) ? '' : await this.tokenizer.decode(run)
+        own = Buffer.from(
+          text.replace(run.length > i ? /^\ufffd+/ : /^/, '').replace(i === ids.length - 1 ? /\ufffd+$/ : /$/, ''),
+        )
+      }
+      if (!this.#broken.has(ids[i + 1]!)) run = []
+      parts.push(own)
+      starts[i + 1] = starts[i]! + own.length
+    }
+    return { bytes: Buffer.concat(parts), starts }
+  }
+
   async #learn(id: number): Promise<Buffer> {
     await this.#pieces.learn([id])
     let bytes = this.#pieces.bytes(id)
     if (!Number.isInteger(id) || id < 0 || id >= MOST_IDS) return bytes
+    if (!partsOf(this.tokenizer).files && bytes.includes('\ufffd')) this.#broken.add(id)
     // Such vocabularies write no spaces, and mark where words go on or end instead.
     const { continuing_subword_prefix: prefix, end_of_word_suffix: suffix } =
       partsOf(this.tokenizer).files?.file.definition.model ?? {}

@@ -190,6 +190,11 @@ describe('conversations', () => {
     test.for([
       ['part-dropped', 'without the tools', { declared: [] }],
       ['part-dropped', 'without a tool call', { call: () => ({}) }],
+      [
+        'part-dropped',
+        'without a tool call, or a part',
+        { call: (each) => ({ ...each, arguments: { place: each.arguments.place } }) },
+      ],
       ['part-dropped', "without a tool's result", { result: () => 'ok' }],
       [
         'tool-arguments-double-encoded',

@@ -5,9 +5,9 @@ import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import type { Describe } from '../../core/tally.js'
 import { countText } from '../../core/text.js'
-import { CHANGED, CUT, CUT_AT_END, DROPPED, MISSING, MISSING_AT_END } from './faults.js'
+import { CHANGED, CUT, CUT_AT_END, DROPPED, MISSING, MISSING_AT_END, SCATTERED } from './faults.js'
+import type { Loss } from './last-rows.js'
 import type { Leftovers } from './leftovers.js'
-import type { Loss } from './losses.js'
 import { isInOrder, type Example } from './parts.js'
 import { kindOfChange } from './patterns.js'
 import type { SpelledPart } from './source-rows.js'
@@ -76,17 +76,23 @@ export function caseOfLoss(
     ),
     evidence: { source: quoteAt(source), ...(trainer && { trainer: quoteAt(trainer) }) },
   })
+  if (kind === 'scattered') return { fault: SCATTERED, describe }
   if (kind === 'dropped') return { fault: DROPPED[part.kind], describe }
   if (kind === 'changed') {
     const change = kindOfChange(source[1], trainer![1])
     return { fault: CHANGED, describe, traits: [change && `each first differs ${change}`] }
   }
   const tokens = leftover && plural(leftovers.tokens.get(leftover), 'token')
+  const isInWindow = leftover !== undefined && leftovers.lengthOf(leftover) > at + 64
   const limits =
     loss.side === 'end'
       ? [`everything past ${tokens}`, `everything past ${figure(character)} characters`]
       : [`all but the last ${tokens}`]
-  return { fault: loss.isAtRowEnd && isLastDropped ? CUT_AT_END : CUT, describe, traits: loss.isAtRowEnd ? [] : limits }
+  return {
+    fault: loss.isAtRowEnd && isLastDropped ? CUT_AT_END : CUT,
+    describe,
+    traits: loss.isAtRowEnd ? [] : limits.slice(isInWindow ? 1 : 0),
+  }
 }
 
 function noteOf(...parts: (string | false | undefined)[]): string | undefined {

@@ -2,15 +2,18 @@
 import { createContext, type RunContext } from '../../core/context.js'
 import type { Feed } from '../../core/feed.js'
 import { Numbers } from '../common/tables.js'
+import { ByteBalance } from './balance.js'
+import { findForeign } from './foreign.js'
 import type { Span } from './loose-parts.js'
+import { Markup } from './markup.js'
 import type { Matching } from './matching.js'
 import type { Example } from './parts.js'
 import { NOTHING_PLACED, placeScraps, type Placed } from './placed.js'
 import { RemainsFinder, type Remains } from './remains.js'
-import { Seeds } from './seeds.js'
+import { MANY, Seeds } from './seeds.js'
 import { readSourceRows, type SourceRow, type SpelledPart } from './source-rows.js'
 import type { Trace } from './trace.js'
-import { findForeign, Markup, unclaimedIn } from './unclaimed.js'
+import { attachedTexts, unclaimedIn } from './unclaimed.js'
 
 export interface Examined extends Placed {
   /** By example. One that lacks copies and is not here was found in pieces. */
@@ -19,6 +22,8 @@ export interface Examined extends Placed {
   foreign: Map<number, number>
   /** The windows do not meet, so they were drawn at random places. */
   isRandom: boolean
+  /** Of documents, where the trainer gets no byte too many: how many it lacks. */
+  lostBytes?: number
 }
 
 export function readAgain(
@@ -40,7 +45,7 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   const markup = await Markup.of(matching.text.tokenizer, index.kind !== 'document')
   if (wholes > 0) {
     const all = unclaimedIn(leftovers, new Map())
-    markup.learn(leftovers, all, wholes)
+    markup.learn(attachedTexts(leftovers, all), wholes)
     const rules = { markup, knownIn: () => [], unnoticed: 0, isSplit: false }
     if (isComplete && findForeign(leftovers, all, rules).size === 0)
       return { remains: new Map(), foreign: new Map(), isRandom: false, ...NOTHING_PLACED }
@@ -51,7 +56,14 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   const finder = new RemainsFinder(trace, seeds)
   const remains = new Map<number, Remains>()
   const structured: string[] = []
-  await eachExample(source, matching, context, (number, example) => finder.claimSeeds(number, example))
+  const isChat = index.kind !== 'document'
+  const balance = isChat ? undefined : new ByteBalance()
+  for (let number = 1; balance && number <= leftovers.count; number++)
+    balance.add(leftovers.bytesOf(number), -leftovers.copies.get(number))
+  await eachExample(source, matching, context, (number, example) => {
+    finder.claimSeeds(number, example)
+    balance?.add(example.parts[0]!.bytes, matching.lacks(number))
+  })
   await eachExample(source, matching, context, (number, example) => {
     const found = finder.find(number, example)
     // Of a part of a loader, most examples are absent.
@@ -66,24 +78,36 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
     if (span && !isFurther && finder.isClaimed(leftover!, (span[0] + span[1]) / 2)) each.differing = undefined
   }
   const looksSplit =
-    (cuts.starts > 0 && cuts.ends > 0) || cuts.afterAnother > 0 || looksLikeStream(matching, cuts.starts)
+    finder.maySplit &&
+    ((cuts.starts > 0 && cuts.ends > 0) ||
+      cuts.afterAnother > 0 ||
+      trace.loaders.some((each) => each.looksLikeStream(isChat)))
   const placed = placeScraps([...remains.values()], finder, matching, looksSplit, seeds.size)
   const { isSplit, isElsewhere, scraps } = placed
 
   // Beside a changed text, the rest of its leftover is likely the change.
   const excused = new Set(finder.structured)
-  for (const { differing, gaps, absent } of remains.values())
+  for (const { differing, gaps, absent, guess } of remains.values()) {
     if (differing && ![...gaps, ...(absent ? [absent.gap] : [])].every(isElsewhere)) excused.add(differing.leftover)
+    const guessed = guess?.differing ?? guess?.gaps[0]?.beside ?? guess?.dropped[0]
+    if (guessed && !isSplit) excused.add(guessed.leftover)
+  }
   const unclaimed = unclaimedIn(leftovers, claims).filter(({ leftover }) => !excused.has(leftover))
-  markup.learn(leftovers, unclaimed, wholes + claims.size)
-  if (isSplit) for (const json of structured) markup.add(json)
-  const knownIn = (leftover: number): Span[] =>
-    seeds
-      .ownersIn(leftover)
-      .flatMap(([at, owner]): Span[] => (owner > 0 || (owner < 0 && isSplit) ? [[at, at + seeds.size]] : []))
+  markup.learn(attachedTexts(leftovers, unclaimed), wholes + claims.size)
+  if (isSplit) for (const json of structured) markup.addWords(json)
+  // An example that alone has a seed has followed it, so text that it left unclaimed is there once too often.
+  function knownIn(leftover: number): Span[] {
+    const mayHoldPieces = !isSplit || leftovers.has(leftover, 'openStart') || leftovers.has(leftover, 'openEnd')
+    const isKnown = (owner: number): boolean =>
+      remains.has(Math.abs(owner)) ||
+      (mayHoldPieces && (owner === MANY || (owner === -MANY && isSplit) || (owner > 0 && trace.reading === 'part')))
+    return seeds.ownersIn(leftover).flatMap(([at, owner]): Span[] => (isKnown(owner) ? [[at, at + seeds.size]] : []))
+  }
+  const lostBytes = isSplit && trace.reading === 'all' ? balance?.lost : undefined
   return {
+    lostBytes,
     remains,
-    foreign: findForeign(leftovers, unclaimed, {
+    foreign: findForeign(leftovers, lostBytes === 0 ? [] : unclaimed, {
       markup,
       knownIn,
       unnoticed: 3 * seeds.size,
@@ -93,13 +117,6 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
     ...placed,
     isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < 0.6 * cuts.starts,
   }
-}
-
-/** Rows of one length, of which some hold several examples or start inside one. */
-function looksLikeStream({ lengths, counts }: Matching, startsInside: number): boolean {
-  const longest = [...lengths.keys()].reduce((a, b) => Math.max(a, b), 0)
-  const full = [0, 1, 2].reduce((sum, less) => sum + (lengths.get(longest - less) ?? 0), 0)
-  return full >= Math.max(2, 0.9 * (counts.sequences - 1)) && counts.withSeveral + startsInside > 0
 }
 
 /** Each distinct example, once. */

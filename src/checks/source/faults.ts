@@ -48,6 +48,13 @@ export const CHANGED: RowFault = {
   fix: 'Remove that step. If the change is meant, make it in the files, or in the source with .map().',
 }
 
+export const SCATTERED: RowFault = {
+  code: 'row-changed',
+  what: 'whose messages reach the trainer apart, or in another order',
+  cause: 'Columns were exchanged or are off by a row, turns were reordered, or each message was made a row of its own.',
+  fix: "Keep each row's messages together, in their order.",
+}
+
 export const FOREIGN: RowFault = {
   code: 'foreign-text',
   unit: 'place',

@@ -28,6 +28,7 @@ export interface Surroundings {
   /** For each part in order: where it has a seed that is not its own, and whether another example has all of it. */
   sharedHits: Hit[][]
   isPartShared: boolean[]
+  losesSplitCharacters: boolean
 }
 
 /** Ranges with how many of the stretches cover each, counting each with its weight. */
@@ -85,7 +86,7 @@ function elsewhere(
   from: number,
   to: number,
   isInsidePart: boolean,
-  { follower, seedSize, sharedHits, isPartShared }: Surroundings,
+  { follower, seedSize, sharedHits, isPartShared, losesSplitCharacters }: Surroundings,
 ): Gap['elsewhere'] {
   const found = { scraps: [] as string[], isShared: false }
   for (const [i, { text }] of follower.inOrder.entries()) {
@@ -95,6 +96,7 @@ function elsewhere(
       ({ offset }) => offset,
     )
     if (lost === '' || (lost.length > seedSize && /^[\t-\r ]+$/.test(lost))) continue
+    if (losesSplitCharacters && /^[\xc2-\xf4][\x80-\xbf]{1,3}$/.test(lost)) continue
     if (isPartShared[i]) {
       found.isShared = true
       continue

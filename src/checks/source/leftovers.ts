@@ -20,6 +20,8 @@ export const AROUND = {
   follows: 32,
   /** It is set apart as a document is, away from both ends of its sequence. */
   enclosed: 64,
+  /** Its sequence ends as a conversation does, so no length limit has cut that. */
+  finished: 128,
 } as const
 
 const MOST_BYTES = 4e9

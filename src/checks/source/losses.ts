@@ -1,26 +1,8 @@
-// What became of each example, and whether a trainer that drops its last rows explains it.
+// What became of each example.
 import type { Examined } from './examine.js'
-import type { Gap } from './gaps.js'
-import type { PartKind } from './parts.js'
+import { fitsLastRows, type Loss } from './last-rows.js'
 import type { Lacking } from './remains.js'
-import type { BatchSizes, Trace } from './trace.js'
-
-/** `part` counts among the parts in order, and `offset` is in its bytes. */
-export interface Loss {
-  kind: 'missing' | 'cut' | 'changed' | 'dropped'
-  copies: number
-  bytes: number
-  part?: number
-  offset?: number
-  /** Of a part without a fixed place. */
-  loose?: { kind: PartKind; turn?: number }
-  /** What is cut off. */
-  side?: Gap['side']
-  /** The rest could have been in another row. */
-  isAtRowEnd?: boolean
-  leftover?: number
-  at?: number
-}
+import type { Trace } from './trace.js'
 
 export interface Losses {
   byExample: Map<number, Loss[]>
@@ -38,7 +20,7 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
   const untold = hidden.reduce((sum, { absent }) => sum + (absent!.gap.elsewhere!.isShared ? absent!.copies : 0), 0)
   // The end of a row splits one example at most.
   const mayHide = untold <= matching.counts.sequences
-  const longest = [...matching.lengths.keys()].reduce((a, b) => Math.max(a, b), 0)
+  const { leftovers } = matching
 
   function differenceOf({ differing }: Lacking): Loss[] {
     if (!differing) return []
@@ -56,12 +38,16 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
       return first ? [{ kind: 'dropped', copies: 1, bytes: 0, loose: first, leftover: first.leftover }] : []
     }
     const { part, offset, side, beside } = gap
-    const isFull =
-      beside !== undefined &&
-      matching.leftovers.tokens.get(beside.leftover) === longest &&
-      matching.lengths.get(longest)! > 1
-    const isAtRowEnd = isSplit && (side !== 'end' || !beside || matching.leftovers.has(beside.leftover, 'last'))
-    const kind = gap.isWholeParts && !isFull && !isAtRowEnd ? 'dropped' : 'cut'
+    const isAtRowEnd = isSplit && (side !== 'end' || !beside || leftovers.has(beside.leftover, 'last'))
+    // A row that ends as it should has lost a turn, or has other text in its place.
+    const isUncut =
+      gap.isWholeParts && !isAtRowEnd && beside !== undefined && leftovers.has(beside.leftover, 'finished')
+    const otherAt = isUncut ? examined.foreign.get(beside.leftover) : undefined
+    if (otherAt !== undefined) {
+      examined.foreign.delete(beside!.leftover)
+      return [{ kind: 'changed', copies: 1, bytes: 0, part, offset, leftover: beside!.leftover, at: otherAt }]
+    }
+    const kind = lacking.isScattered ? 'scattered' : isUncut ? 'dropped' : 'cut'
     const bytes = lost.reduce((sum, each) => sum + each.bytes, 0)
     return [
       {
@@ -90,60 +76,12 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
         ...(copies > 0 ? [{ kind: 'missing' as const, copies, bytes: copies * absent.gap.bytes }] : []),
       )
     }
-    if (losses.length > 0) byExample.set(number, losses)
+    const real = losses.filter(({ kind }) => examined.lostBytes !== 0 || kind === 'changed')
+    if (real.length > 0) byExample.set(number, real)
   }
   return {
     byExample,
     untold: mayHide && isSplit && judgesCoverage ? untold : 0,
-    isLastDropped: fitsLastRows(trace, byExample, isSplit),
+    isLastDropped: fitsLastRows(trace, byExample, examined),
   }
-}
-
-/** How many rows the last batches that were dropped may have had. */
-function spareRowsOf({ sizes, batches, facts: { dropsLast, streams = 1 } = {} }: BatchSizes): number {
-  const most = Math.max(...sizes)
-  return (dropsLast ?? (sizes.size === 1 && batches > 1)) ? streams * Math.max(0, most - 1) : 0
-}
-
-/** Each worker, file or batch of a `map` may be a stream that loses its own last part of a row. */
-const [FEWEST_STREAMS, ROWS_IN_STREAM] = [8, 1000]
-
-function fitsLastRows({ loaders, matching }: Trace, byExample: Losses['byExample'], isSplit: boolean): boolean {
-  const all = [...byExample.values()].flat()
-  const [missing, cut] = [all.filter(({ kind }) => kind === 'missing'), all.filter(({ isAtRowEnd }) => isAtRowEnd)]
-  const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0)
-  const spareRows = sum(loaders, spareRowsOf)
-  const isPacked = loaders.some((each) => each.isPacked || (each.facts?.dropsLast && each.sizes.size > 1))
-  if (!isSplit && !isPacked) return sum(missing, ({ copies }) => copies) <= spareRows
-
-  const lost = sum([...missing, ...cut], ({ bytes }) => bytes)
-  const inLastBatches = sum(loaders, (each) =>
-    Math.min(spareRowsOf(each) * each.mostBytes.inRow, (each.facts?.streams ?? 1) * each.mostBytes.inBatch),
-  )
-  if (!isSplit) return lost <= inLastBatches
-
-  const row = Math.max(...loaders.map(({ mostBytes }) => mostBytes.inRow))
-  const ends = cut.filter(({ side }) => side === 'end').length
-  const { index, counts } = matching
-  const mostStreams = Math.max(
-    FEWEST_STREAMS,
-    sum(loaders, ({ facts }) => facts?.streams ?? 1),
-    index.files,
-    Math.ceil(index.rows / ROWS_IN_STREAM),
-  )
-  const isInSourceOrder = counts.neighbours >= 5 && counts.neighboursInSource > 0.8 * counts.neighbours
-  const isAlone = ([number, losses]: [number, Loss[]]): boolean =>
-    losses[0]!.kind === 'missing' &&
-    number < index.count &&
-    index.copies.get(number) === 1 &&
-    index.locations.get(number).file === index.locations.get(number + 1).file &&
-    matching.lacks(number - 1) <= 0 &&
-    matching.lacks(number + 1) <= 0
-  return (
-    lost <= Math.max(1, ends) * row + inLastBatches &&
-    ends <= mostStreams + spareRows &&
-    cut.length - ends <= spareRows &&
-    cut.every(({ side, bytes }) => side !== 'middle' || bytes >= row / 4) &&
-    !(isInSourceOrder && [...byExample].some(isAlone))
-  )
 }

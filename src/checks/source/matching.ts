@@ -21,6 +21,9 @@ export interface Origin {
 export interface Matched {
   origins: Origin[]
   bytes: number
+  /** It ends in a special token, or in whitespace after one. */
+  isFinished: boolean
+  holdsSeveral: boolean
 }
 
 /** Repeats that come after this share of the source may be the next epoch of an endless loader. */
@@ -47,13 +50,12 @@ export class Matching {
   #allBytes = 0
   /** The first sequence that was not early. */
   lateFrom = Infinity
-  /** How many sequences have each number of tokens. */
-  readonly lengths = new Map<number, number>()
-  readonly counts = { sequences: 0, withSeveral: 0, neighbours: 0, neighboursInSource: 0 }
+  repeatsEarly = false
+  readonly counts = { sequences: 0, neighbours: 0, neighboursInSource: 0 }
   readonly #hashed = new HashedBytes()
   readonly #conversations: WholeConversations
   readonly #specialIds: Set<number>
-  #current!: { sequence: Sequence; starts: Uint32Array; number?: number }
+  #current!: { sequence: Sequence; starts: Uint32Array; isFinished: boolean; number?: number }
 
   constructor(
     readonly index: SourceIndex,
@@ -71,7 +73,10 @@ export class Matching {
   async add(sequence: Sequence): Promise<Matched> {
     const { bytes, starts } = await this.text.ofIds(sequence.ids)
     this.#hashed.set(bytes)
-    this.#current = { sequence, starts }
+    const { ids } = sequence
+    const endsInSpace = skipSpace(bytes, starts[ids.length - 1]!, bytes.length) >= bytes.length
+    const isFinished = this.#specialIds.has(ids[ids.length - (endsInSpace ? 2 : 1)]!)
+    this.#current = { sequence, starts, isFinished }
     if (this.#allBytes >= EARLY * this.index.total.bytes)
       this.lateFrom = Math.min(this.lateFrom, this.leftovers.sequences.count + 1)
     this.#allBytes += bytes.length
@@ -81,16 +86,19 @@ export class Matching {
       .filter((each, i) => each.isWhole || each.example !== found[i - 1]?.example)
       .map((each, i) => ({ ...each, start: sequence.start + (i === 0 ? 0 : this.#tokenAt(each.start)) }))
 
-    const { counts, lengths } = this
+    const { counts } = this
     counts.sequences++
-    lengths.set(sequence.ids.length, (lengths.get(sequence.ids.length) ?? 0) + 1)
-    if (origins.length > 1 && origins.some(({ isWhole }) => isWhole)) counts.withSeveral++
     for (const [i, { example, isWhole }] of origins.entries()) {
       if (!isWhole || !origins[i - 1]?.isWhole) continue
       counts.neighbours++
       if (origins[i - 1]!.example === example - 1) counts.neighboursInSource++
     }
-    return { origins, bytes: bytes.length }
+    return {
+      origins,
+      bytes: bytes.length,
+      isFinished,
+      holdsSeveral: found.length > 1 && (origins.length > 1 || origins[0]!.example === 0),
+    }
   }
 
   /** The first that is noticed of an example stays, unless it is only a warning. */
@@ -157,6 +165,7 @@ export class Matching {
         (before || after ? AROUND.attached : 0) |
         (isStructured ? AROUND.structured : 0) |
         (after ? 0 : AROUND.last) |
+        (this.#current.isFinished ? AROUND.finished : 0) |
         (before ? AROUND.follows : 0)
       const isNew = from < to && this.#keep([from, to], around, ids.length) === 1
       if (!isNew && (before || after)) return
@@ -196,6 +205,7 @@ export class Matching {
     if (this.lateFrom === Infinity) addTo(this.seenEarly)
     if (isInDoubt) addTo(this.seenInDoubt)
     if (this.lacks(example) === -1) this.surplusIn.set(example, this.#sequenceNumber())
+    this.repeatsEarly ||= !isInDoubt && this.lacks(example) < 0 && this.lateFrom === Infinity
     for (const [start, end] of spans) this.given += end - start
   }
 

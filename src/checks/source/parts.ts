@@ -39,7 +39,7 @@ export type Side = (typeof SIDES)[number]
 export interface Example<P = Part> {
   parts: P[]
   side?: Side
-  /** What a template may print in a form of its own, as JSON: tools, calls, their results and variables. */
+  /** What a template may print in a form of its own, as JSON: tools, calls, their results, names and variables. */
   structured?: string
 }
 
@@ -65,7 +65,7 @@ export function examplesOfPair({ value: pair, row }: Entry<PreferencePair>): Exa
 
 function exampleOf(messages: Message[], beside: Record<string, unknown>, row: Entry<unknown>['row']): Example {
   const tools = Array.isArray(beside.tools) ? (beside.tools as unknown[]) : []
-  const declared = tools.map(functionOf).flatMap(({ name, description }) => phrasesOf([name, description]))
+  const declared = tools.flatMap(phrasesOfTool)
   const parts = [
     ...declared.map((text): Part => ({ kind: 'tools', text })),
     ...messages.flatMap((message, turn) =>
@@ -76,11 +76,23 @@ function exampleOf(messages: Message[], beside: Record<string, unknown>, row: En
     ...tools,
     beside.variables ?? beside.chat_template_kwargs,
     beside.documents,
+    ...messages.map(({ name }) => name),
     ...messages.map(({ role, content, tool_calls: calls }) =>
       isResult(role) ? content : calls?.length ? calls : undefined,
     ),
   ].filter((each) => each != null)
   return { parts, structured: structured.length > 0 ? toJson(structured) : undefined }
+}
+
+/** Templates print a tool's schema in many ways, but all name and describe its parameters. */
+function phrasesOfTool(tool: unknown): string[] {
+  const { name, description, parameters } = functionOf(tool)
+  const properties = isRecord(parameters) && isRecord(parameters.properties) ? parameters.properties : {}
+  return phrasesOf([
+    name,
+    description,
+    Object.entries(properties).map(([key, each]) => [key, isRecord(each) && each.description]),
+  ])
 }
 
 function isResult(role: string): boolean {
@@ -122,8 +134,10 @@ function partsOf(message: Message, isLast: boolean, row: Entry<unknown>['row']):
 function phrasesOf(value: unknown): string[] {
   const leavesOf = (each: unknown): string[] => {
     if (typeof each === 'string') return each.split(JSON_MARKS)
-    if (Number.isSafeInteger(each)) return [String(each)]
-    return (Array.isArray(each) ? each : isRecord(each) ? Object.values(each) : []).flatMap(leavesOf)
+    // Python and JavaScript write an exponent in different ways.
+    if (typeof each === 'number')
+      return Number.isSafeInteger(each) || /^-?\d+\.(?!0000)\d+$/.test(String(each)) ? [String(each)] : []
+    return (Array.isArray(each) ? each : isRecord(each) ? Object.entries(each) : []).flatMap(leavesOf)
   }
   return [...new Set(leavesOf(value).map(strip))]
     .filter((text) => /[\p{L}\p{N}]/u.test(text))

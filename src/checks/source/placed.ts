@@ -1,9 +1,10 @@
 import type { Gap } from './gaps.js'
 import type { Span } from './loose-parts.js'
+import { trim } from './markup.js'
 import type { Matching } from './matching.js'
 import type { Dropped, Remains, RemainsFinder } from './remains.js'
 import { findScraps } from './scraps.js'
-import { trim, unclaimedIn } from './unclaimed.js'
+import { unclaimedIn } from './unclaimed.js'
 
 /** What is known once the scraps of all examples were looked for. */
 export interface Placed {
@@ -59,10 +60,11 @@ export function placeScraps(
       else finder.claim(place.leftover, place.span)
     }
   }
+  isSplit &&= finder.maySplit
   if (isSplit && !looksSplit) return placeScraps(remains, finder, matching, true, seedSize)
   return {
     isSplit,
-    isElsewhere: (gap) => hasScraps(gap) && (isSplit || !gap.elsewhere!.isShared),
+    isElsewhere: (gap) => hasScraps(gap) && (isSplit || (finder.maySplit && !gap.elsewhere!.isShared)),
     isBeyond: (part) => isSplit && hasEnd(part),
     scraps: new Set(Array.from(scraps.keys(), trim)),
   }

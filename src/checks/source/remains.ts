@@ -24,6 +24,8 @@ export interface Lacking {
   gaps: Gap[]
   /** A stretch that fills a gap with a difference. */
   differing?: Stretch
+  /** Its other parts are there too, but in other rows or in another order. */
+  isScattered?: boolean
   dropped: Dropped[]
 }
 
@@ -50,6 +52,8 @@ export class RemainsFinder {
   readonly structured = new Set<number>()
   /** Stretches that start or end inside an example, and the places where two of them meet. */
   readonly cuts = { starts: 0, ends: 0, joins: 0, afterAnother: 0 }
+  /** Whether the shapes of the rows let an example go on in another. */
+  readonly maySplit: boolean
   readonly #matching: Matching
   #owners: Set<number> | undefined
 
@@ -58,6 +62,7 @@ export class RemainsFinder {
     private readonly seeds: Seeds,
   ) {
     this.#matching = trace.matching
+    this.maySplit = trace.matching.index.kind === 'document' || trace.loaders.some((each) => each.maySplitConversations)
   }
 
   /** Call with every example before any call of `find`. */
@@ -86,14 +91,14 @@ export class RemainsFinder {
       part: known.findIndex(({ text }) => text === place.text),
       offset: 0,
     }))
-    const found = this.#follow(follower, [
-      ...hits.flatMap((own, part) => own.filter(isOwn).flatMap((hit) => this.#placesOf(hit, part))),
-      ...sighted.filter(({ part }) => part >= 0),
-    ])
-    const exact = found.filter(
+    const seeded = hits.flatMap((own, part) => own.filter(isOwn).flatMap((hit) => this.#placesOf(hit, part)))
+    const found = this.#follow(follower, [...seeded, ...sighted.filter(({ part }) => part >= 0)])
+    const allExact = found.filter(
       ({ difference, leftover }) => !difference && (lacks > 0 || !leftovers.has(leftover, 'structured')),
     )
-    for (const { leftover, span } of exact) {
+    const [longest] = allExact.toSorted((a, b) => b.matched - a.matched)
+    const exact = allExact.filter(({ from, to }) => this.maySplit || (from === longest!.from && to === longest!.to))
+    for (const { leftover, span } of allExact) {
       this.claim(leftover, span)
       if (example.structured) this.structured.add(leftover)
     }
@@ -107,7 +112,12 @@ export class RemainsFinder {
           follower.starts[i]! < to &&
           follower.starts[i + 1]! > from,
       )
-    const surplus = this.#surplus(number, exact.filter(holdsOwnText), follower.length)
+    const withSeeds = new Set(seeded.map(({ leftover }) => leftover))
+    const surplus = this.#surplus(
+      number,
+      exact.filter((each) => holdsOwnText(each) && withSeeds.has(each.leftover)),
+      follower.length,
+    )
     if (lacks <= 0) return surplus ? { gaps: [], dropped: [], surplus } : undefined
 
     this.#countCuts(exact, follower)
@@ -116,6 +126,7 @@ export class RemainsFinder {
       seedSize: this.seeds.size,
       sharedHits: hits.map((each) => each.filter((hit) => !isOwn(hit))),
       isPartShared,
+      losesSplitCharacters: this.#matching.text.losesSplitCharacters,
     }
     const depths = this.#depths(exact, follower.length)
     const covered = exact.reduce(
@@ -136,7 +147,12 @@ export class RemainsFinder {
       .filter((each) => each.difference && (isMoreThanChance(each) || goesOn(each)))
       .filter(({ from, to }) => depths.some(([start, end, depth]) => depth < lacks && start < to && end > from))
       .sort((a, b) => a.from - b.from)[0]
-    const remains: Remains = { surplus, ...this.#lacking(exact, present, surroundings), differing }
+    const remains: Remains = {
+      surplus,
+      ...this.#lacking(exact, present, surroundings),
+      differing,
+      isScattered: exact.length < allExact.length,
+    }
     if (present < lacks)
       remains.absent = { copies: lacks - present, gap: describeGap(0, follower.length, [], surroundings) }
     const guess = present === 0 && !differing && this.trace.reading !== 'part' ? this.#guess(follower, hits) : undefined
@@ -171,8 +187,7 @@ export class RemainsFinder {
       if (isInside && (!last.difference || tries > MOST_TRIES)) continue
       const stretch = follower.stretchAt(place.leftover, place)
       if (last?.leftover !== place.leftover || stretch.span[0] >= last.span[1]) stretches.push(stretch)
-      else if (last.difference && (!stretch.difference || stretch.matched > last.matched))
-        stretches[stretches.length - 1] = stretch
+      else if (isBetter(stretch, last)) stretches[stretches.length - 1] = stretch
     }
     return stretches.flatMap((each) => (each.further ? [each, each.further] : [each]))
   }
@@ -255,4 +270,8 @@ export class RemainsFinder {
       if (leftovers.has(leftover, 'last') && leftovers.has(leftover, 'follows')) cuts.afterAnother++
     }
   }
+}
+
+function isBetter(own: Stretch, other: Stretch): boolean {
+  return !own.difference === !other.difference ? own.matched > other.matched : !own.difference
 }

@@ -1,8 +1,9 @@
 // Where a row ends inside an example, a few bytes may be all that one side has of it. No seed finds those.
 import { Fingerprints, firstWhere, HashedBytes } from './fingerprints.js'
 import { splitsWord, type Span } from './loose-parts.js'
+import { trim } from './markup.js'
 import type { Matching } from './matching.js'
-import { trim, type Unclaimed } from './unclaimed.js'
+import type { Unclaimed } from './unclaimed.js'
 import { LONGEST_BY_CHANCE } from './whole-documents.js'
 
 const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toString('latin1')

@@ -8,7 +8,8 @@ export interface Hit {
   seed: number
 }
 
-const MANY = 2 ** 31 - 1
+/** In place of an owner. */
+export const MANY = 2 ** 31 - 1
 /** The size of a seed, by the most bytes of leftovers that it is for. */
 const SIZES = [
   [12, 2 ** 20],

@@ -23,6 +23,8 @@ export interface Sequence {
   row: number
   start: number
   side?: Side
+  /** Of a shard whose ids are not in rows: the size of the chunks that it was cut to, or 0. */
+  flat?: { window: number }
 }
 
 /** Without a place to cut it, a shard is cut after so many tokens. */
@@ -111,6 +113,7 @@ export async function* sequencesOfShards(
 ): AsyncIterable<Sequence[]> {
   for await (const shard of source.list(context)) {
     let rest: Values | undefined
+    let flat: Sequence['flat']
     let [offset, row, hasParts] = [0, 0, false]
     const take = (end: number): Sequence => {
       const ids = rest!.subarray(0, end - offset)
@@ -118,11 +121,12 @@ export async function* sequencesOfShards(
         ? { location: { file: shard.name, row: row++ }, start: 0 }
         : { location: { file: shard.name }, start: offset }
       ;[rest, offset] = [rest!.subarray(end - offset), end]
-      return { ids, row: 0, ...place }
+      return { ids, row: 0, flat, ...place }
     }
     for await (const piece of readShard(shard, context)) {
       rest = joinValues(rest ? [rest, piece.ids] : [piece.ids])
       hasParts = piece.parts !== undefined
+      flat = !hasParts || piece.chunks?.isEvident ? { window: piece.chunks?.size ?? 0 } : undefined
       const cut = hasParts || eosId === undefined ? 0 : rest.lastIndexOf(eosId) + 1
       const ends = hasParts ? piece.ends : cut > 0 ? [offset + cut] : []
       const sequences = ends.filter((end) => end >= offset && end <= offset + rest!.length).map(take)

@@ -15,6 +15,8 @@ export interface KnownPart {
 
 /** Shorter texts turn up by chance. */
 export const DISTINCTIVE = 16
+/** A part without a fixed place leads to its example only if that many share each of the others. */
+const LOOSE_ANCHOR_COST = 32
 
 /** The distinct examples of a source, numbered from 1, without their text. A document's number is that of its text. */
 export class SourceIndex {
@@ -70,9 +72,10 @@ export class SourceIndex {
   finish(): void {
     if (this.kind === 'document') return this.texts.seek(() => true)
     for (let number = 1; number <= this.count; number++) {
-      const rarity = ({ text, length }: KnownPart): number => this.users.get(text) * (length < DISTINCTIVE ? 4 : 1)
+      const rarity = (part: KnownPart): number =>
+        this.users.get(part.text) * (part.length < DISTINCTIVE ? 4 : 1) * (isInOrder(part) ? 1 : LOOSE_ANCHOR_COST)
       const anchor = this.partsOf(number)
-        .filter(isInOrder)
+        .filter(({ kind }) => kind !== 'earlier reasoning')
         .reduce((best, part) => ((rarity(part) - rarity(best) || best.length - part.length) < 0 ? part : best))
       this.nextAnchored.set(number, this.firstAnchored.get(anchor.text))
       this.firstAnchored.set(anchor.text, number)

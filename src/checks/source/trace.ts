@@ -2,7 +2,7 @@
 import { traitsOf } from '../../batches/batches.js'
 import { paddingIdsOf } from '../../batches/padding.js'
 import { createContext, type RunContext } from '../../core/context.js'
-import type { Chunks, Entry, LoaderFacts } from '../../core/entry.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { listSome } from '../../core/quote.js'
@@ -11,25 +11,15 @@ import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { SpecialIdOptions } from '../common/options.js'
 import { Matching, type Matched } from './matching.js'
 import { batchReader, sequencesOfShards, type ReadBatch, type Sequence } from './sequences.js'
+import { Shapes } from './shapes.js'
 import { SourceIndex } from './source-index.js'
 import { readSourceRows } from './source-rows.js'
-
-/** The sizes of one loader's batches, which tell whether it may have dropped its last. */
-export interface BatchSizes {
-  batches: number
-  /** The numbers of rows, or for batches of one row the numbers of its documents. */
-  sizes: Set<number>
-  isPacked: boolean
-  mostBytes: { inRow: number; inBatch: number }
-  /** What it says of itself. */
-  facts?: LoaderFacts
-}
 
 export interface Trace {
   matching: Matching
   /** What reading the source found, apart from what the checks of batches report. */
   sourceContext: RunContext
-  loaders: BatchSizes[]
+  loaders: Shapes[]
   /** `part`: `take` or `sample` left some of it unread. */
   reading: 'all' | 'part' | 'endless'
 }
@@ -43,6 +33,8 @@ declare module '../../core/feed.js' {
 
 /** A loader that gives all twice is told from an endless one by reading on, for at most so many bytes of text. */
 const MOST_BEYOND = 16 * 2 ** 20
+/** One that repeats rows early is read further, because each of its workers may give all. */
+const MOST_WORKERS = 16
 
 export interface TraceOptions extends Omit<SpecialIdOptions, 'tokenizer'> {
   tokenizer: LoadedTokenizer
@@ -95,8 +87,8 @@ async function* readLoader(
 ): AsyncIterable<Entry<unknown>> {
   const { matching } = trace
   const { total, kind } = matching.index
-  const sizes: BatchSizes = { batches: 0, sizes: new Set(), isPacked: false, mostBytes: { inRow: 0, inBatch: 0 } }
-  trace.loaders.push(sizes)
+  const shapes = new Shapes()
+  trace.loaders.push(shapes)
   const onPart = feed.isChosenPart ? () => (trace.reading = 'part') : undefined
   const context = { ...outer, progress: createContext().progress, onPart }
   const { shards } = traitsOf(feed)
@@ -104,7 +96,8 @@ async function* readLoader(
   const match = (sequence: Sequence): Promise<Matched> => (options.onSequence?.(sequence), matching.add(sequence))
   if (options.readsFiles && shards) {
     for await (const sequences of sequencesOfShards(shards, known.eosId, context)) {
-      for (const sequence of sequences) addSizes(sizes, { sequences: [sequence], rows: 0 }, [await match(sequence)])
+      for (const sequence of sequences) shapes.add({ sequences: [sequence], rows: 0 }, [await match(sequence)])
+      shapes.flat ??= sequences.find(({ flat }) => flat)?.flat
       yield { value: sequences, location: {} }
     }
     return
@@ -118,34 +111,20 @@ async function* readLoader(
       const entry = loader === undefined ? own : { ...own, location: { loader, ...own.location } }
       const mayBeEndless = !feed.inMemory && !feed.stored && !shards && entry.loader?.length === undefined
       const beyond = matching.given - givenBefore - total.bytes
-      if (mayBeEndless && beyond > Math.min(1.05 * total.bytes, MOST_BEYOND) && batchesBeyond++ > 0) {
+      const most = Math.min(1.05 * total.bytes, MOST_BEYOND) * (matching.repeatsEarly ? MOST_WORKERS : 1)
+      if (mayBeEndless && beyond > most && batchesBeyond++ > 0) {
         trace.reading = 'endless'
         return
       }
       const batch = readBatch(entry)
       const matched: Matched[] = []
       for (const sequence of batch.sequences) matched.push(await match(sequence))
-      sizes.facts = entry.loader
-      addSizes(sizes, batch, matched)
+      shapes.facts = entry.loader
+      shapes.add(batch, matched)
       comparePairs(matching, batch, matched)
       yield { ...entry, madeOf: entry.madeOf ?? madeOf(matching, batch, matched, mayBeEndless) }
     }
   }
-}
-
-function addSizes(all: BatchSizes, { sequences, rows }: ReadBatch, matched: Matched[]): void {
-  all.batches++
-  all.sizes.add(rows === 1 ? sequences.length : rows)
-  all.isPacked ||=
-    (rows > 1 && sequences.length > rows) ||
-    matched.some(({ origins }) => origins.filter(({ isWhole }) => isWhole).length > 1)
-  const inRows: number[] = []
-  for (const [i, { row }] of sequences.entries()) inRows[row] = (inRows[row] ?? 0) + matched[i]!.bytes
-  all.mostBytes.inRow = inRows.reduce((most, bytes) => Math.max(most, bytes), all.mostBytes.inRow)
-  all.mostBytes.inBatch = Math.max(
-    all.mostBytes.inBatch,
-    inRows.reduce((sum, bytes) => sum + bytes, 0),
-  )
 }
 
 function comparePairs(matching: Matching, { sequences }: ReadBatch, matched: Matched[]): void {

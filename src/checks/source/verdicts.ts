@@ -132,7 +132,7 @@ function caseMaker(
     const odd = matching.oddities.get(number)
     if (odd && (later === 0 || odd.oddity === 'earlier reasoning'))
       cases.push(plainCase(ODDITIES[odd.oddity], example, `see ${where(odd.sequence)}`))
-    if (later > 0 || examined.isRandom) return cases
+    if (later > 0 || examined.isRandom || examined.lostBytes === 0) return cases
 
     const seen = (reading === 'endless' ? matching.seenEarly : matching.seen).get(number)
     const inPieces = examined.remains.get(number)?.surplus

@@ -41,7 +41,7 @@ export class WholeConversations {
   /** `sightings`: where a text stands that only one example has, whole or not. */
   find(side: Side): { wholes: Whole[]; sightings: [at: number, text: number][] } {
     const { index, text } = this
-    const candidates: Candidate[] = []
+    const all: Candidate[] = []
     const sightings: [number, number][] = []
     for (let at = 0; at < text.bytes.length; at++) {
       const found = index.texts.startingAt(text, at)
@@ -52,10 +52,11 @@ export class WholeConversations {
           sightings.push([at, anchor])
         for (let example = index.firstAnchored.get(anchor); example; example = index.nextAnchored.get(example)) {
           const candidate = this.#around(example, anchor, at, side)
-          if (candidate) candidates.push(candidate)
+          if (candidate) all.push(candidate)
         }
       }
     }
+    const candidates = all.filter((each) => !this.#skipsAnother(each, sightings))
     const chosen = bestApart(candidates)
     const wholes: Whole[] = []
     for (const [i, { start, end }] of chosen.entries()) {
@@ -73,15 +74,31 @@ export class WholeConversations {
     return { wholes, sightings }
   }
 
+  /** Whether another example's text stands between its parts, so that some of those are the next conversation's. */
+  #skipsAnother({ example, spans, start, end, parts }: Candidate, sightings: [at: number, text: number][]): boolean {
+    const { index } = this
+    if (index.structured.get(example) > 0 || parts.some(({ kind }) => kind === 'earlier reasoning')) return false
+    const firstFrom = (at: number): number => firstWhere(sightings.length, (i) => sightings[i]![0] >= at)
+    return sightings.slice(firstFrom(start), firstFrom(end)).some(
+      ([at, text]) =>
+        index.lastUser.get(text) !== example &&
+        !spans.some(([from, to]) => at >= from && at < to) &&
+        // One word may be the template's.
+        this.text.bytes.subarray(at, at + index.texts.lengths.get(text)).includes(' '),
+    )
+  }
+
   /** The parts in order, each as near as it can be to the one at `at`. */
   #around(example: number, anchor: number, at: number, side: Side): Candidate | undefined {
     const { index } = this
     const parts = index.partsOf(example)
     const inOrder = parts.filter(isInOrder)
     const reach = MOST_MARKUP + slackOf(parts, index.structured.get(example))
-    const middle = inOrder.findIndex(({ text }) => text === anchor)
-    let [start, end] = [at, at + inOrder[middle]!.length]
-    if (this.#isInsideWord(start, end)) return undefined
+    const own = inOrder.findIndex(({ text }) => text === anchor)
+    const middle = Math.max(own, 0)
+    let start = own === -1 ? this.#besideLoose(parts, anchor, at, reach) : at
+    let end = start + inOrder[middle]!.length
+    if (start === -1 || this.#isInsideWord(start, end)) return undefined
     const spans: Span[] = [[start, end]]
     for (const part of inOrder.slice(middle + 1)) {
       const next = this.#search.first(part, end, Math.min(this.text.bytes.length, end + reach + part.length))
@@ -98,6 +115,18 @@ export class WholeConversations {
     return { example, parts, spans, start, end, score: matched + preferred - (end - start) / 1e6 }
   }
 
+  /** Where the first part in order is, if one without a fixed place is at `at`. */
+  #besideLoose(parts: KnownPart[], loose: number, at: number, reach: number): number {
+    const first = parts.find(isInOrder)!
+    const most = parts.reduce((sum, { length }) => sum + length, reach)
+    const after = (): number => this.#search.first(first, at, Math.min(this.text.bytes.length, at + most))
+    const before = (): number => this.#search.last(first, Math.max(0, at - most), at)
+    const [likely, other] =
+      parts.findIndex(({ text }) => text === loose) < parts.indexOf(first) ? [after, before] : [before, after]
+    const found = likely()
+    return found === -1 ? other() : found
+  }
+
   #withLooseParts(candidate: Candidate, [from, to]: Span): Candidate | undefined {
     const { example, parts, start, end } = candidate
     const structured = this.index.structured.get(example)
@@ -106,7 +135,11 @@ export class WholeConversations {
     const { spans, lacking } = placeLooseParts(parts, this.#search, [start, end], region)
     if (lacking.some(({ kind }) => kind !== 'earlier reasoning')) return undefined
     const inOrder = parts.filter(isInOrder)
-    const placed = inOrder.map((part, i): [KnownPart, Span] => [part, candidate.spans[i]!])
+    const loose = parts.filter((part) => !isInOrder(part) && !lacking.includes(part))
+    const placed = [...inOrder, ...loose].map((part, i): [KnownPart, Span] => [
+      part,
+      candidate.spans[i] ?? spans[i - inOrder.length]!,
+    ])
     const all = [...candidate.spans, ...spans].sort((a, b) => a[1] - b[1])
     const structure = structured > 0 ? { hasNull: this.index.hasNull(example) } : undefined
     return {
