@@ -44,7 +44,7 @@ describe('a conversation is not whole', () => {
       numbered,
       ([question], i) => [question, numbered.at(i - 1)!.messages[1]],
       joined,
-      ['row-changed'],
+      ['part-dropped'],
     ],
     ['with a label that its neighbour has', labelled, inOne(answering(() => 'Yes')), joined, ['row-changed']],
     ['with a short answer in lower case', numbered, answering((text) => text.toLowerCase()), inRows, ['row-changed']],

@@ -10,7 +10,7 @@ import type { Matching } from './matching.js'
 import type { Example } from './parts.js'
 import { NOTHING_PLACED, placeScraps, type Placed } from './placed.js'
 import { RemainsFinder, type Remains } from './remains.js'
-import { MANY, Seeds } from './seeds.js'
+import { Seeds } from './seeds.js'
 import { readSourceRows, type SourceRow, type SpelledPart } from './source-rows.js'
 import type { Trace } from './trace.js'
 import { attachedTexts, unclaimedIn } from './unclaimed.js'
@@ -89,6 +89,8 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   const excused = new Set(finder.structured)
   for (const { differing, gaps, absent, guess } of remains.values()) {
     if (differing && ![...gaps, ...(absent ? [absent.gap] : [])].every(isElsewhere)) excused.add(differing.leftover)
+    for (const { beside } of isSplit ? [] : gaps)
+      if (beside && isCutShort(trace, beside.leftover)) excused.add(beside.leftover)
     const guessed = guess?.differing ?? guess?.gaps[0]?.beside ?? guess?.dropped[0]
     if (guessed && !isSplit) excused.add(guessed.leftover)
   }
@@ -97,13 +99,13 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
   if (isSplit) for (const json of structured) markup.addWords(json)
   // An example that alone has a seed has followed it, so text that it left unclaimed is there once too often.
   function knownIn(leftover: number): Span[] {
-    const mayHoldPieces = !isSplit || leftovers.has(leftover, 'openStart') || leftovers.has(leftover, 'openEnd')
-    const isKnown = (owner: number): boolean =>
-      remains.has(Math.abs(owner)) ||
-      (mayHoldPieces && (owner === MANY || (owner === -MANY && isSplit) || (owner > 0 && trace.reading === 'part')))
-    return seeds.ownersIn(leftover).flatMap(([at, owner]): Span[] => (isKnown(owner) ? [[at, at + seeds.size]] : []))
+    const isKnown = (owner: number, isShared: boolean): boolean =>
+      remains.has(Math.abs(owner)) || (owner > 0 && trace.reading === 'part') || (isShared && (owner > 0 || isSplit))
+    const owners = leftovers.has(leftover, 'inner') ? [] : seeds.ownersIn(leftover)
+    return owners.flatMap(([at, owner, isShared]): Span[] => (isKnown(owner, isShared) ? [[at, at + seeds.size]] : []))
   }
-  const lostBytes = isSplit && trace.reading === 'all' ? balance?.lost : undefined
+  const lostBytes =
+    isSplit && trace.reading === 'all' && !matching.text.losesSplitCharacters ? balance?.lost : undefined
   return {
     lostBytes,
     remains,
@@ -117,6 +119,11 @@ export async function examine(trace: Trace, source: Feed<unknown>, context: RunC
     ...placed,
     isRandom: trace.reading !== 'all' && cuts.starts >= 8 && cuts.joins < 0.6 * cuts.starts,
   }
+}
+
+/** Whether a length limit may have ended the sequence of a leftover. */
+export function isCutShort({ matching: { leftovers }, loaders }: Trace, leftover: number): boolean {
+  return !leftovers.has(leftover, 'finished') || loaders.some(({ limit }) => limit === leftovers.tokens.get(leftover))
 }
 
 /** Each distinct example, once. */

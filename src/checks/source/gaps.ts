@@ -103,10 +103,12 @@ function elsewhere(
     }
     // Between two stretches of one part there can only be whole rows, and each of those has a seed.
     if (isInsidePart && hits.length === 0) return undefined
-    if (!isInsidePart && lost.length <= Math.max(3 * seedSize, LONGEST_BY_CHANCE))
-      found.scraps.push(Buffer.from(lost, 'latin1').toString('latin1'))
-    else if ([...hits, end].every((at, j) => at - (j === 0 ? start : hits[j - 1]! + seedSize) <= 2 * seedSize))
-      found.isShared = true
+    const isCovered = (slack: number): boolean =>
+      [...hits, end].every((at, j) => at - (j === 0 ? start : hits[j - 1]! + seedSize) <= slack)
+    // A short text has a seed or two by chance, so it takes more of them.
+    const isShort = !isInsidePart && lost.length <= Math.max(3 * seedSize, LONGEST_BY_CHANCE)
+    if (isShort ? lost.length > 4 * seedSize && isCovered(seedSize) : isCovered(2 * seedSize)) found.isShared = true
+    else if (isShort) found.scraps.push(Buffer.from(lost, 'latin1').toString('latin1'))
     else return undefined
   }
   return found

@@ -20,8 +20,10 @@ export const AROUND = {
   follows: 32,
   /** It is set apart as a document is, away from both ends of its sequence. */
   enclosed: 64,
-  /** Its sequence ends as a conversation does, so no length limit has cut that. */
+  /** Its sequence ends as a conversation does. */
   finished: 128,
+  /** It lies between two parts of a whole example that is no piece of another. */
+  inner: 256,
 } as const
 
 const MOST_BYTES = 4e9

@@ -1,6 +1,6 @@
 // What became of each example.
-import type { Examined } from './examine.js'
-import { fitsLastRows, type Loss } from './last-rows.js'
+import { isCutShort, type Examined } from './examine.js'
+import { fitsLastRows, spareBytesOf, type Loss } from './last-rows.js'
 import type { Lacking } from './remains.js'
 import type { Trace } from './trace.js'
 
@@ -10,11 +10,16 @@ export interface Losses {
   untold: number
   /** All that is missing, or cut at the end of a row, fits into a last row or batch. */
   isLastDropped: boolean
+  /** Bytes that the trainer lacks, where no row could be named for them. */
+  unplacedBytes: number
 }
+
+/** A window that holds only whitespace is not kept, and some whitespace counts as bytes. */
+const FEWEST_LOST = 16
 
 export function lossesOf(trace: Trace, examined: Examined): Losses {
   const { matching, reading } = trace
-  const { isSplit, isRandom, isElsewhere } = examined
+  const { isSplit, isRandom, isElsewhere, lostBytes = 0 } = examined
   const judgesCoverage = reading !== 'part' && !isRandom
   const hidden = [...examined.remains.values()].filter(({ absent }) => absent && isElsewhere(absent.gap))
   const untold = hidden.reduce((sum, { absent }) => sum + (absent!.gap.elsewhere!.isShared ? absent!.copies : 0), 0)
@@ -40,8 +45,7 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
     const { part, offset, side, beside } = gap
     const isAtRowEnd = isSplit && (side !== 'end' || !beside || leftovers.has(beside.leftover, 'last'))
     // A row that ends as it should has lost a turn, or has other text in its place.
-    const isUncut =
-      gap.isWholeParts && !isAtRowEnd && beside !== undefined && leftovers.has(beside.leftover, 'finished')
+    const isUncut = gap.isWholeParts && !isAtRowEnd && beside !== undefined && !isCutShort(trace, beside.leftover)
     const otherAt = isUncut ? examined.foreign.get(beside.leftover) : undefined
     if (otherAt !== undefined) {
       examined.foreign.delete(beside!.leftover)
@@ -81,6 +85,7 @@ export function lossesOf(trace: Trace, examined: Examined): Losses {
   }
   return {
     byExample,
+    unplacedBytes: byExample.size === 0 && lostBytes > FEWEST_LOST + spareBytesOf(trace) ? lostBytes : 0,
     untold: mayHide && isSplit && judgesCoverage ? untold : 0,
     isLastDropped: fitsLastRows(trace, byExample, examined),
   }

@@ -189,7 +189,8 @@ export class Matching {
       const { example, spans } = whole
       keepBetween(wholes[i - 1], whole)
       for (const [j, [start]] of whole.isStructured ? [] : spans.entries())
-        if (j > 0 && spans[j - 1]![1] < start) this.#keep([spans[j - 1]![1], start], AROUND.attached, ids.length)
+        if (j > 0 && spans[j - 1]![1] < start)
+          this.#keep([spans[j - 1]![1], start], AROUND.attached | (whole.isNested ? 0 : AROUND.inner), ids.length)
       this.#count(whole, whole.isNested)
       if (whole.oddity) this.notice(example, whole.oddity)
       if (side && side !== this.index.sideOf(example)) this.notice(example, 'swapped')
@@ -205,7 +206,8 @@ export class Matching {
     if (this.lateFrom === Infinity) addTo(this.seenEarly)
     if (isInDoubt) addTo(this.seenInDoubt)
     if (this.lacks(example) === -1) this.surplusIn.set(example, this.#sequenceNumber())
-    this.repeatsEarly ||= !isInDoubt && this.lacks(example) < 0 && this.lateFrom === Infinity
+    this.repeatsEarly ||=
+      !isInDoubt && this.#current.isFinished && this.lacks(example) < 0 && this.lateFrom === Infinity
     for (const [start, end] of spans) this.given += end - start
   }
 

@@ -142,7 +142,12 @@ export class RemainsFinder {
           (isOpen[1] && Math.abs(each.from - to) <= USUAL_OVERLAP),
       )
     const isMoreThanChance = ({ matched, leftover }: Stretch): boolean =>
-      matched >= Math.min(200, 0.4 * follower.length, Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover)))
+      matched >=
+      Math.min(
+        200,
+        (this.trace.reading === 'part' ? 0.75 : 0.4) * follower.length,
+        Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover)),
+      )
     const differing = found
       .filter((each) => each.difference && (isMoreThanChance(each) || goesOn(each)))
       .filter(({ from, to }) => depths.some(([start, end, depth]) => depth < lacks && start < to && end > from))

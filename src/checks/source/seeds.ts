@@ -8,8 +8,7 @@ export interface Hit {
   seed: number
 }
 
-/** In place of an owner. */
-export const MANY = 2 ** 31 - 1
+const MANY = 2 ** 31 - 1
 /** The size of a seed, by the most bytes of leftovers that it is for. */
 const SIZES = [
   [12, 2 ** 20],
@@ -31,6 +30,8 @@ export class Seeds {
   /** The next seed with the same bytes. Only the first of them has an owner. */
   readonly #next: Uint32Array
   readonly #owners: Int32Array
+  /** 1 where more than one example has it, whole or not. */
+  readonly #isShared: Uint8Array
   readonly #hashed = new HashedBytes()
 
   private constructor(private readonly leftovers: Leftovers) {
@@ -45,6 +46,7 @@ export class Seeds {
     this.#checks = new Int32Array(count)
     this.#next = new Uint32Array(count)
     this.#owners = new Int32Array(count)
+    this.#isShared = new Uint8Array(count)
   }
 
   static async of(leftovers: Leftovers, signal: AbortSignal | undefined): Promise<Seeds> {
@@ -69,6 +71,7 @@ export class Seeds {
   /** An example that has a seed twice is not its owner, because the seed does not tell where in it. */
   claim(seed: number, owner: number): void {
     const known = this.#owners[seed]!
+    if (known !== 0) this.#isShared[seed] = 1
     if (known === 0 || (known < 0 && owner > 0)) this.#owners[seed] = owner
     else if (known > 0 === owner > 0) this.#owners[seed] = Math.sign(owner) * MANY
   }
@@ -92,10 +95,13 @@ export class Seeds {
     return places
   }
 
-  /** For each seed of a leftover, where it starts and its owner. */
-  ownersIn(leftover: number): [at: number, owner: number][] {
+  /** For each seed of a leftover: where it starts, its owner, and whether other examples have it too. */
+  ownersIn(leftover: number): [at: number, owner: number, isShared: boolean][] {
     this.#hashed.set(this.leftovers.bytesOf(leftover))
-    return this.#seedsIn(leftover).map(([, at]) => [at, this.#owners[this.#slots[this.#slotAt(at)]!]!])
+    return this.#seedsIn(leftover).map(([, at]) => {
+      const seed = this.#slots[this.#slotAt(at)]!
+      return [at, this.#owners[seed]!, this.#isShared[seed] === 1]
+    })
   }
 
   #add(leftover: number): void {

@@ -73,6 +73,11 @@ export class Shapes {
     return this.flat !== undefined || (endsInside && this.#firstIds.size > 1)
   }
 
+  /** The length of the longest sequences, if one of them ends in plain text. */
+  get limit(): number | undefined {
+    return this.#longest.unfinished === this.#longest.sequence ? this.#longest.sequence : undefined
+  }
+
   /** Rows of one length, but for a last one, that hold several examples or start in many ways. */
   looksLikeStream(isChat: boolean): boolean {
     const [short, all] = this.#shortRows

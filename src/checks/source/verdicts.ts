@@ -3,8 +3,8 @@ import type { RunContext } from '../../core/context.js'
 import { Faults, type RowFault } from '../../core/faults.js'
 import type { Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
-import { figure } from '../../core/numbers.js'
-import { errorsFirst, type Found, type Table } from '../../core/report.js'
+import { figure, plural } from '../../core/numbers.js'
+import { errorsFirst, finding, type Found, type Table } from '../../core/report.js'
 import { withFirstLine } from '../common/findings.js'
 import { Numbers } from '../common/tables.js'
 import { caseOfLoss, inLeftover, plainCase, quoteAt, type RowCase } from './cases.js'
@@ -100,6 +100,8 @@ export async function judgeRows(
       .findings()
       .map((found) => (pattern ? { ...found, summary: `${found.summary}: ${pattern}` } : withFirstLine(found)))
   })
+  const summary = `${plural(losses.unplacedBytes, 'byte')} of text that the trainer never gets, of rows that cannot be told apart`
+  if (losses.unplacedBytes > 0) findings.push(finding('row-cut', { summary, cause: CUT.cause, fix: CUT.fix }))
   return {
     findings: errorsFirst(findings),
     tables: tableOfFiles(divisions),
