@@ -1,6 +1,6 @@
 """Stands in for `python`, and runs each script in a fork of a process that has imported the trainers already.
 
-`preloaded.py serve SOCKET MODULE...` imports and waits. `preloaded.py run SOCKET SCRIPT` hands it this process's streams.
+`preloaded.py serve SOCKET MODULE...` imports and waits. `preloaded.py run SOCKET SCRIPT` hands it its streams.
 """
 
 import json

@@ -50,8 +50,10 @@ export class Markup {
         const count = (counts.get(phrase) ?? 0) + copies
         // A slice would keep the whole of its text in memory.
         const own = (): string => Buffer.from(phrase, 'latin1').toString('latin1')
-        if (count >= Math.min(3, examples)) this.#phrases.add(own()) && this.#addBytes(phrase)
-        else if (counts.has(phrase) || counts.size < MOST) counts.set(own(), count)
+        if (count >= Math.min(3, examples)) {
+          this.#phrases.add(own())
+          this.#addBytes(phrase)
+        } else if (counts.has(phrase) || counts.size < MOST) counts.set(own(), count)
       }
     }
   }

@@ -1,6 +1,7 @@
 // Looks for the examples that did not come whole in the leftovers. The source is read again, so its text is at hand.
-import { firstWhere } from './fingerprints.js'
+import { Cuts, USUAL_OVERLAP } from './cuts.js'
 import { depthsOf, describeGap, rangesWhere, type Gap, type Surroundings } from './gaps.js'
+import { followAll, guessStretch, placesOf } from './leads.js'
 import type { Span } from './loose-parts.js'
 import type { Matching } from './matching.js'
 import { isInOrder, type Example, type PartKind } from './parts.js'
@@ -9,7 +10,6 @@ import { DISTINCTIVE } from './source-index.js'
 import type { SpelledPart } from './source-rows.js'
 import { Follower, type Stretch, type TextPart } from './stretches.js'
 import type { Trace } from './trace.js'
-import type { Cursor } from './walk.js'
 
 /** A part without a fixed place that is lacking. One with `ends`, its first and last bytes, may lie in another row. */
 export interface Dropped {
@@ -39,19 +39,15 @@ export interface Remains extends Lacking {
   guess?: Lacking
 }
 
-type Place = Cursor & { leftover: number }
-
-/** In bytes. Windows may overlap by a token, and those of some tokenizers are long. */
-const [USUAL_OVERLAP, LONGEST_OVERLAP] = [24, 96]
-const [MOST_TRIES, MOST_GUESSES] = [3, 8]
+/** In bytes. The token that two windows share may be long. */
+const LONGEST_OVERLAP = 96
 
 export class RemainsFinder {
   /** For each leftover, the ranges that examples account for. */
   readonly claims = new Map<number, Span[]>()
   /** Leftovers of examples with tools or calls, in which the rest proves nothing. */
   readonly structured = new Set<number>()
-  /** Stretches that start or end inside an example, and the places where two of them meet. */
-  readonly cuts = { starts: 0, ends: 0, joins: 0, afterAnother: 0 }
+  readonly cuts = new Cuts()
   /** Whether the shapes of the rows let an example go on in another. */
   readonly maySplit: boolean
   readonly #matching: Matching
@@ -91,8 +87,8 @@ export class RemainsFinder {
       part: known.findIndex(({ text }) => text === place.text),
       offset: 0,
     }))
-    const seeded = hits.flatMap((own, part) => own.filter(isOwn).flatMap((hit) => this.#placesOf(hit, part)))
-    const found = this.#follow(follower, [...seeded, ...sighted.filter(({ part }) => part >= 0)])
+    const seeded = hits.flatMap((own, part) => own.filter(isOwn).flatMap((hit) => placesOf(this.seeds, hit, part)))
+    const found = followAll(follower, [...seeded, ...sighted.filter(({ part }) => part >= 0)])
     const allExact = found.filter(
       ({ difference, leftover }) => !difference && (lacks > 0 || !leftovers.has(leftover, 'structured')),
     )
@@ -120,7 +116,7 @@ export class RemainsFinder {
     )
     if (lacks <= 0) return surplus ? { gaps: [], dropped: [], surplus } : undefined
 
-    this.#countCuts(exact, follower)
+    this.cuts.add(exact, follower, leftovers)
     const surroundings = {
       follower,
       seedSize: this.seeds.size,
@@ -135,23 +131,12 @@ export class RemainsFinder {
     )
     const least = depths.reduce((min, [, , depth]) => Math.min(min, depth), Infinity)
     const present = Math.min(lacks, Math.max(least, Math.sign(exact.length), Math.ceil(covered / follower.length)))
-    const goesOn = ({ from, to, isOpen }: Stretch): boolean =>
-      exact.some(
-        (each) =>
-          (isOpen[0] && Math.abs(each.to - from) <= USUAL_OVERLAP) ||
-          (isOpen[1] && Math.abs(each.from - to) <= USUAL_OVERLAP),
-      )
-    const isMoreThanChance = ({ matched, leftover }: Stretch): boolean =>
-      matched >=
-      Math.min(
-        200,
-        (this.trace.reading === 'part' ? 0.75 : 0.4) * follower.length,
-        Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover)),
-      )
-    const differing = found
-      .filter((each) => each.difference && (isMoreThanChance(each) || goesOn(each)))
-      .filter(({ from, to }) => depths.some(([start, end, depth]) => depth < lacks && start < to && end > from))
-      .sort((a, b) => a.from - b.from)[0]
+    const differing = this.#differing(
+      found,
+      exact,
+      rangesWhere(depths, (depth) => depth < lacks),
+      follower,
+    )
     const remains: Remains = {
       surplus,
       ...this.#lacking(exact, present, surroundings),
@@ -160,7 +145,10 @@ export class RemainsFinder {
     }
     if (present < lacks)
       remains.absent = { copies: lacks - present, gap: describeGap(0, follower.length, [], surroundings) }
-    const guess = present === 0 && !differing && this.trace.reading !== 'part' ? this.#guess(follower, hits) : undefined
+    const guess =
+      present === 0 && !differing && this.trace.reading !== 'part'
+        ? guessStretch(this.seeds, follower, hits, ({ leftover, at }) => this.isClaimed(leftover, at))
+        : undefined
     if (guess)
       remains.guess = guess.difference
         ? { gaps: [], dropped: [], differing: guess }
@@ -176,25 +164,26 @@ export class RemainsFinder {
     return this.claims.get(leftover)?.some(([from, to]) => at >= from && at < to) === true
   }
 
-  #placesOf({ offset, seed }: Hit, part: number, most?: number): Place[] {
-    return this.seeds.placesOf(seed, most).map((place) => ({ ...place, part, offset }))
-  }
-
-  #follow(follower: Follower, places: Place[]): Stretch[] {
-    places.sort((a, b) => a.leftover - b.leftover || a.at - b.at)
-    const stretches: Stretch[] = []
-    let tries = 0
-    for (const place of places) {
-      const last = stretches.at(-1)
-      const isInside = last?.leftover === place.leftover && place.at < last.span[1]
-      // A phrase that the example has twice may have led to the wrong place in it, so a few more seeds are tried.
-      tries = isInside ? tries + 1 : 0
-      if (isInside && (!last.difference || tries > MOST_TRIES)) continue
-      const stretch = follower.stretchAt(place.leftover, place)
-      if (last?.leftover !== place.leftover || stretch.span[0] >= last.span[1]) stretches.push(stretch)
-      else if (isBetter(stretch, last)) stretches[stretches.length - 1] = stretch
-    }
-    return stretches.flatMap((each) => (each.further ? [each, each.further] : [each]))
+  /** The first stretch with a difference that is no chance, and holds what the exact ones lack. */
+  #differing(found: Stretch[], exact: Stretch[], uncovered: Span[], follower: Follower): Stretch | undefined {
+    const { leftovers } = this.#matching
+    const goesOn = ({ from, to, isOpen }: Stretch): boolean =>
+      exact.some(
+        (each) =>
+          (isOpen[0] && Math.abs(each.to - from) <= USUAL_OVERLAP) ||
+          (isOpen[1] && Math.abs(each.from - to) <= USUAL_OVERLAP),
+      )
+    const isMoreThanChance = ({ matched, leftover }: Stretch): boolean =>
+      matched >=
+      Math.min(
+        200,
+        (this.trace.reading === 'part' ? 0.75 : 0.4) * follower.length,
+        Math.max(2 * this.seeds.size, 0.6 * leftovers.lengthOf(leftover)),
+      )
+    return found
+      .filter((each) => each.difference && (isMoreThanChance(each) || goesOn(each)))
+      .filter(({ from, to }) => uncovered.some(([start, end]) => start < to && end > from))
+      .sort((a, b) => a.from - b.from)[0]
   }
 
   #depths(stretches: Stretch[], length: number): ReturnType<typeof depthsOf> {
@@ -244,39 +233,4 @@ export class RemainsFinder {
       return { kind: part.kind, turn: part.turn, leftover, ends: mayBeBeyond(part) ? ends : undefined }
     })
   }
-
-  /** Tries the places of the seed that fewest leftovers have. */
-  #guess(follower: Follower, hits: Hit[][]): Stretch | undefined {
-    const [rarest = []] = hits
-      .flatMap((own, part) => own.slice(-64).map((hit) => this.#placesOf(hit, part, 4 * MOST_GUESSES)))
-      .sort((a, b) => a.length - b.length)
-    return rarest
-      .filter(({ leftover, at }) => !this.isClaimed(leftover, at))
-      .slice(0, MOST_GUESSES)
-      .map((place) => follower.stretchAt(place.leftover, place))
-      .map((each) => each.further ?? each)
-      .filter(
-        ({ difference, matched }) =>
-          matched >= (difference ? 0.8 * follower.length : Math.min(follower.length, 3 * this.seeds.size)),
-      )
-      .sort((a, b) => b.matched - a.matched)[0]
-  }
-
-  #countCuts(exact: Stretch[], { starts, length }: Follower): void {
-    const [{ cuts }, { leftovers }] = [this, this.#matching]
-    const ends = exact.map(({ to }) => to).sort((a, b) => a - b)
-    for (const { from, to, isOpen, leftover } of exact) {
-      const nearest = ends[firstWhere(ends.length, (i) => ends[i]! >= from - USUAL_OVERLAP / 2)]!
-      const joins = from > 0 && nearest !== to && nearest <= from + USUAL_OVERLAP / 2
-      if (isOpen[0] && from > 0 && (joins || !starts.includes(from))) cuts.starts++
-      if (joins) cuts.joins++
-      if (!isOpen[1] || to === length) continue
-      cuts.ends++
-      if (leftovers.has(leftover, 'last') && leftovers.has(leftover, 'follows')) cuts.afterAnother++
-    }
-  }
-}
-
-function isBetter(own: Stretch, other: Stretch): boolean {
-  return !own.difference === !other.difference ? own.matched > other.matched : !own.difference
 }
