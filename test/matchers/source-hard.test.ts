@@ -123,6 +123,12 @@ describe('windows are quiet on', () => {
   })
 })
 
+test('a document whose lines are made documents has lost its line breaks', async ({ task }) => {
+  const texts = groups(documents, 3).map((three) => three.join('\n'))
+  await expect(windows(await documentIds(mixed(documents)), 64)).not.toMatchSource(texts, { tokenizer })
+  expect(errorCodesOf(task)).toEqual(['row-cut'])
+})
+
 test('workers that each give all are read to their end', async ({ task }) => {
   const all = await inRows(notes)
   await expect(function* () {

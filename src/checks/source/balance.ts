@@ -12,9 +12,10 @@ export class ByteBalance {
     if (times !== 0) for (let i = 0; i < bytes.length; i++) counts[bytes[i]!]! += times
   }
 
-  /** Less whitespace. Undefined if the trainer gets bytes that the source lacks, which could make up for others. */
+  /** Of whitespace only line breaks count. Undefined if the trainer gets bytes that the source lacks, which could make up for others. */
   get lost(): number | undefined {
     const counts = this.#counts.filter((_, byte) => byte > 0x7f || !isSpace(byte))
-    return counts.some((count) => count < 0) ? undefined : counts.reduce((sum, count) => sum + count)
+    const lineBreaks = Math.max(0, this.#counts[0x0a]!)
+    return counts.some((count) => count < 0) ? undefined : counts.reduce((sum, count) => sum + count, lineBreaks)
   }
 }
