@@ -1,5 +1,5 @@
 import type { Entry } from '../core/entry.js'
-import { InputError } from '../core/errors.js'
+import { InputError, NotApplicable } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
@@ -87,6 +87,11 @@ export function readBatch(
   const own = find('ids')
   const pairs = own ? undefined : stackPairs(field)
   const ids = own ?? pairs?.ids
+  if (!ids && field('chosen_ids', 'chosen_input_ids') && field('rejected_ids', 'rejected_input_ids'))
+    throw new NotApplicable('No field of this batch holds token ids for both sides of its pairs.', {
+      location,
+      fix: "Name one side: batches(source, { fields: { ids: 'chosen_ids' } }).",
+    })
   if (!ids)
     throw lacking('No field of this batch holds token ids.', `Name it: batches(source, { fields: { ids: 'my_ids' } }).`)
   const labels = find('labels')

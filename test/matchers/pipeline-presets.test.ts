@@ -1,26 +1,24 @@
 import { describe, expect, test } from 'vitest'
-import { chatTemplate, conversations, corpus, shards, tokenize, collate } from 'vitest-llm-data'
+import {
+  batches,
+  chatTemplate,
+  collate,
+  conversations,
+  corpus,
+  loadTokenizer,
+  markerChat,
+  shards,
+  tokenize,
+} from 'vitest-llm-data'
 import { chatSuite } from '../../dist/src/suites/chat.js'
 import { preferenceSuite } from '../../dist/src/suites/preference.js'
 import { pretrainingSuite } from '../../dist/src/suites/pretraining.js'
-import { collect, fileWith, folderWith, has, python } from '../support/index.ts'
-import { batches } from 'vitest-llm-data'
-import {
-  chatIds,
-  chats,
-  documentIds,
-  documents,
-  groups,
-  mixed,
-  packed,
-  padded,
-  saved,
-  say,
-  tokenizer,
-  windows,
-} from '../support/pipeline.ts'
+import { collect, fileWith, folderWith, has, python, SAMPLE } from '../support/index.ts'
+import * as trainer from '../support/pipeline.ts'
 import { checksOf, runSuite } from '../support/run-suite.ts'
 
+const { chatIds, chats, documentIds, documents, groups, mixed, packed, padded, saved, say, tokenizer, windows } =
+  trainer
 const data = conversations(saved(chats))
 const rows = await chatIds(chats)
 const notPassed = async (suite) => (await checksOf(suite)).filter((line) => !/ (passed|skipped)$/.test(line))
@@ -138,6 +136,13 @@ test('describePreferenceData matches its loader', async () => {
     return preferenceSuite({ data: pairs, tokenizer, loader })
   }
   expect(await notPassed(await suiteOf(mixed(pairs)))).toEqual([])
+  const format = markerChat({ maxLength: 512 })
+  const withMarkers = await loadTokenizer(`${SAMPLE}/tokenizer`, {
+    addTokens: ['<|user|>', '<|assistant|>', '<|end|>'],
+  })
+  const apart = await collect(collate(tokenize(pairs, { tokenizer: withMarkers, format }), { batchSize: 4 }))
+  const checks = await checksOf(preferenceSuite({ data: pairs, tokenizer: withMarkers, format, loader: apart }))
+  expect(checks).toEqual(expect.arrayContaining(['source passed', 'shape skipped']))
   const swapped = pairs.map((pair) => ({ ...pair, chosen: pair.rejected, rejected: pair.chosen }))
   expect(await notPassed(await suiteOf(swapped))).toEqual(['source failed row-changed'])
 })
