@@ -63,7 +63,9 @@ function textTrial(spoil) {
   return async (dice) => {
     const tokenizer = await whole(dice.pick(LOSSLESS))
     const texts = someDocuments(dice, [...ENGLISH, ...KOREAN], 40)
-    const index = texts.findLastIndex((text) => text.length > 130 && text.includes(' '))
+    const index = texts.findLastIndex(
+      (text) => text.length >= Math.min(130, Math.max(...texts.map(({ length }) => length))),
+    )
     const file = fileOf(texts)
     const given = texts.toSpliced(index, 1, ...spoil(texts[index]))
     const ids = await Promise.all(
