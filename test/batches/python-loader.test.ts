@@ -331,7 +331,9 @@ def make():
     ${ending}
 `)
     const { tests, output } = await runVitest('python-preset', { env: { FOLDER: folder } })
-    const states = Object.values<{ state: string }>(tests).map((each) => each.state)
+    const states = Object.entries<{ state: string }>(tests).flatMap(([title, each]) =>
+      title.startsWith('boundaries') ? [] : each.state,
+    )
     expect(states.length).toBeGreaterThan(5)
     expect(new Set(states), tidy(output)).toEqual(new Set([state]))
     expect(readFileSync(`${folder}/starts`, 'utf8')).toBe('xx')

@@ -82,7 +82,7 @@ const COPIES = {
 
 /** A folder with the given files, and a sample under each name that the manual's examples use. */
 export function folderWithSamples(files) {
-  const document = [...Array.from({ length: 499 }, (_, i) => i + 2), 1]
+  const document = [...Array(499).fill(readJson(`${SAMPLE}/tokenizer/tokenizer.json`).model.vocab.Ġthe), 1]
   const folder = folderWith({
     ...files,
     ...chatModel(),
