@@ -1,3 +1,4 @@
+import type { Hash as Sha } from 'node:crypto'
 import type { Location } from '../../core/location.js'
 
 const PAGE_BITS = 14
@@ -92,4 +93,10 @@ export class Locations {
     for (const { name, numbers } of this.parts) if (numbers.get(row) > 0) location[name] = numbers.get(row) - 1
     return location
   }
+}
+
+/** Ends a digest, and keeps its first 96 bits. */
+export function hashOf(sha: Sha): Hash {
+  const digest = sha.digest()
+  return { a: digest.readInt32LE(0), b: digest.readInt32LE(4), c: digest.readInt32LE(8) }
 }

@@ -1,8 +1,8 @@
 import { NotApplicable } from '../../core/errors.js'
-import { plural } from '../../core/numbers.js'
+import { plural, sum } from '../../core/numbers.js'
 import type { Advice, Found } from '../../core/report.js'
 import { compare, findingsOf, REPACKED } from './compare.js'
-import { amountRead, sum } from './reading.js'
+import { amountRead } from './reading.js'
 import { epochCheck } from './readings.js'
 
 const MISSING: Advice = {

@@ -1,4 +1,5 @@
-import { sum, type Amount, type Epoch, type Reading } from './reading.js'
+import { sum } from '../../core/numbers.js'
+import type { Amount, Epoch, Reading } from './reading.js'
 
 /** Where rows are cut anew, packers drop a remainder here and there, as `group_texts` does for every 1,000 documents. */
 const REMAINDERS = 0.01

@@ -1,8 +1,8 @@
 import { NotApplicable } from '../../core/errors.js'
-import { figure, plural } from '../../core/numbers.js'
+import { figure, plural, sum } from '../../core/numbers.js'
 import { finding, MAX_CASES, type Advice, type Found } from '../../core/report.js'
 import { Numbers } from '../common/tables.js'
-import { amountRead, countEach, sum, type Epoch, type Reading } from './reading.js'
+import { amountRead, countEach, type Epoch, type Reading } from './reading.js'
 import { epochCheck } from './readings.js'
 
 const UNSHUFFLED: Advice = {

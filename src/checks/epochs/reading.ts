@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { locate, type Batch } from '../../batches/batch.js'
 import type { Place } from '../../core/location.js'
-import { plural } from '../../core/numbers.js'
-import { HashTable, Locations } from '../common/tables.js'
+import { plural, sum } from '../../core/numbers.js'
+import { hashOf, HashTable, Locations } from '../common/tables.js'
 import { Content } from './content.js'
 
 /** Which batches `describeLoader` asks for. */
@@ -22,9 +22,7 @@ export class Numbering {
   private count = 0
 
   of(tokens: Int32Array): number {
-    const digest = createHash('sha256').update(tokens).digest()
-    const hash = { a: digest.readInt32LE(0), b: digest.readInt32LE(4), c: digest.readInt32LE(8) }
-    const number = this.hashes.add(hash, this.count + 1)
+    const number = this.hashes.add(hashOf(createHash('sha256').update(tokens)), this.count + 1)
     this.count = Math.max(this.count, number)
     return number
   }
@@ -104,10 +102,6 @@ export type Spot = [reading: Reading, sequence: number]
 
 export function* spotsOf(epoch: Epoch): Generator<Spot> {
   for (const reading of epoch) for (let i = 0; i < reading.sequences.length; i++) yield [reading, i]
-}
-
-export function sum<T>(items: readonly T[], amountOf: (item: T) => number): number {
-  return items.reduce((total, item) => total + amountOf(item), 0)
 }
 
 export function countSequences(readings: readonly Reading[]): number {

@@ -1,5 +1,6 @@
+import { sum } from '../../core/numbers.js'
 import { SPARSE } from './content.js'
-import { countSequences, spotsOf, sum, type Amount, type Epoch, type Spot } from './reading.js'
+import { countSequences, spotsOf, type Amount, type Epoch, type Spot } from './reading.js'
 
 /** Some of an epoch's data. Where rows were cut anew, `spots` are only the rows in which it shows best. */
 export interface Portion extends Amount {

@@ -1,11 +1,11 @@
 import type { RunContext } from '../../core/context.js'
 import { isInputError, isUsageError } from '../../core/errors.js'
-import { plural } from '../../core/numbers.js'
+import { plural, sum } from '../../core/numbers.js'
 import type { Advice, Found } from '../../core/report.js'
 import { Numbers } from '../common/tables.js'
 import { compare, findingsOf, REPACKED } from './compare.js'
 import { isFew } from './leeway.js'
-import { amountRead, countSequences, spotsOf, sum, type Epoch, type Reading, type Spot } from './reading.js'
+import { amountRead, countSequences, spotsOf, type Epoch, type Reading, type Spot } from './reading.js'
 import { epochCheck, type Readings } from './readings.js'
 import { portionOf } from './repacked.js'
 

@@ -5,7 +5,7 @@ import { EndFinder } from '../../batches/ends.js'
 import { paddingOf, type PaddingIds } from '../../batches/padding.js'
 import { holdsPairs } from '../../batches/pairs.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import type { Hash } from '../common/tables.js'
+import { hashOf, type Hash } from '../common/tables.js'
 
 export type RepeatUnit = 'row' | 'document'
 
@@ -126,9 +126,4 @@ function slice(values: ArrayLike<number>, start: number, end: number): Int32Arra
   const tokens = new Int32Array(end - start)
   for (let i = start; i < end; i++) tokens[i - start] = values[i]!
   return tokens
-}
-
-function hashOf(sha: Sha): Hash {
-  const digest = sha.digest()
-  return { a: digest.readInt32LE(0), b: digest.readInt32LE(4), c: digest.readInt32LE(8) }
 }

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/errors.js'
 import { Faults } from '../../core/faults.js'
-import { figure, plural } from '../../core/numbers.js'
+import { figure, plural, sum } from '../../core/numbers.js'
 import { MAX_CASES, type Summary } from '../../core/report.js'
 import { mergeTallies, Tally, type Tallied } from '../../core/tally.js'
 import { FILE_FAULTS } from '../../io/file-faults.js'
@@ -17,8 +17,7 @@ export function mergeShards(
   description: string,
 ): Summary {
   const { vocabularySize, eosId } = options
-  const sum = (count: (result: ShardResult) => number): number => results.reduce((all, each) => all + count(each), 0)
-  const tokens = sum((result) => result.tokens)
+  const tokens = sum(results, (result) => result.tokens)
   if (tokens === 0 && !results.some(({ mismatch }) => mismatch))
     throw new InputError(`There is nothing to check: the shards of ${description} hold no token.`)
   const notes = results.flatMap((result) => result.notes)

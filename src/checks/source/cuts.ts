@@ -1,4 +1,4 @@
-import { firstWhere } from './fingerprints.js'
+import { firstWhere } from '../../core/bisect.js'
 import type { Leftovers } from './leftovers.js'
 import type { Follower, Stretch } from './stretches.js'
 
@@ -17,7 +17,7 @@ export class Cuts {
   add(exact: Stretch[], { starts, length }: Follower, leftovers: Leftovers): void {
     const ends = exact.map(({ to }) => to).sort((a, b) => a - b)
     for (const { from, to, isOpen, leftover } of exact) {
-      const nearest = ends[firstWhere(ends.length, (i) => ends[i]! >= from - USUAL_OVERLAP / 2)]!
+      const nearest = ends[firstWhere(0, ends.length, (i) => ends[i]! >= from - USUAL_OVERLAP / 2)]!
       const joins = from > 0 && nearest !== to && nearest <= from + USUAL_OVERLAP / 2
       if (isOpen[0] && from > 0 && (joins || !starts.includes(from))) this.starts++
       if (joins) this.joins++

@@ -1,3 +1,4 @@
+import { firstWhere } from '../../core/bisect.js'
 import { SpanHashes } from '../common/span-hashes.js'
 import { HashTable, Numbers } from '../common/tables.js'
 
@@ -75,7 +76,7 @@ export class Fingerprints {
       const head = headOf(within, at, size)
       if (!(this.#hasHead[head >> 3]! & (1 << (head & 7)))) continue
       const first = head * LENGTHS
-      for (let i = firstWhere(sought.length, (j) => sought[j]! >= first); i < sought.length; i++) {
+      for (let i = firstWhere(0, sought.length, (j) => sought[j]! >= first); i < sought.length; i++) {
         const length = sought[i]! - first
         if (length > room || length >= LENGTHS) break
         const number = this.numberOf(within, at, at + length)
@@ -92,15 +93,4 @@ function headSize(length: number): number {
 
 function headOf(text: HashedBytes, at: number, size: number): number {
   return text.quick(at, at + size) >>> (32 - HEAD_BITS)
-}
-
-/** The first index below `count` that passes a test which all later ones pass too, or else `count`. */
-export function firstWhere(count: number, passes: (index: number) => boolean): number {
-  let [low, high] = [0, count]
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if (passes(middle)) high = middle
-    else low = middle + 1
-  }
-  return low
 }

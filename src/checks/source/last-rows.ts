@@ -1,3 +1,4 @@
+import { sum } from '../../core/numbers.js'
 import type { Examined } from './examine.js'
 import type { Gap } from './gaps.js'
 import type { PartKind } from './parts.js'
@@ -22,8 +23,6 @@ export interface Loss {
 
 /** Each worker, file or batch of a `map` may be a stream that loses its own last part of a row. */
 const [FEWEST_STREAMS, ROWS_IN_STREAM] = [8, 1000]
-
-const sum = <T>(items: T[], of: (item: T) => number): number => items.reduce((total, item) => total + of(item), 0)
 
 function bytesInLastBatches({ loaders }: Trace): number {
   return sum(loaders, (each) =>

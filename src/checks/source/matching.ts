@@ -1,8 +1,9 @@
 import { speakerOf } from '../../batches/ends.js'
+import { firstWhere } from '../../core/bisect.js'
 import { specialIdsOf } from '../../tokenizers/pieces.js'
 import type { TokenText } from '../../tokenizers/token-text.js'
 import { Numbers } from '../common/tables.js'
-import { firstWhere, HashedBytes } from './fingerprints.js'
+import { HashedBytes } from './fingerprints.js'
 import { AROUND, Leftovers } from './leftovers.js'
 import { MOST_MARKUP, type Span } from './loose-parts.js'
 import type { Oddity } from './oddities.js'
@@ -175,7 +176,7 @@ export class Matching {
         !before && (this.#specialIds.has(ids[0]!) || speakerOf(bytes.toString('latin1', 0, 64)) !== undefined)
       if (!opens && !isStructured && !after !== !before && to - from > LONGEST_ENDING)
         origins.push({ start: before ? from + LONGEST_ENDING / 2 : 0, example: 0, isWhole: false })
-      const firstFrom = (at: number): number => firstWhere(sightings.length, (i) => sightings[i]![0] >= at)
+      const firstFrom = (at: number): number => firstWhere(0, sightings.length, (i) => sightings[i]![0] >= at)
       for (const [at, text] of sightings.slice(firstFrom(from), firstFrom(to))) {
         const [example, place] = [
           this.index.lastUser.get(text),
@@ -222,7 +223,7 @@ export class Matching {
 
   #tokenAt(byte: number): number {
     const { starts } = this.#current
-    return firstWhere(starts.length, (i) => starts[i]! > byte) - 1
+    return firstWhere(0, starts.length, (i) => starts[i]! > byte) - 1
   }
 }
 

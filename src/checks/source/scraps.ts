@@ -1,12 +1,12 @@
 // Where a row ends inside an example, a few bytes may be all that one side has of it. No seed finds those.
-import { Fingerprints, firstWhere, HashedBytes } from './fingerprints.js'
+import { firstWhere } from '../../core/bisect.js'
+import { Fingerprints, HashedBytes } from './fingerprints.js'
 import { splitsWord, type Span } from './loose-parts.js'
 import { trim } from './markup.js'
 import type { Matching } from './matching.js'
 import type { Unclaimed } from './unclaimed.js'
+import { reversed } from './walk.js'
 import { LONGEST_BY_CHANCE } from './whole-documents.js'
-
-const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toString('latin1')
 
 export type ScrapPlace = { leftover: number; span: Span } | 'split'
 
@@ -60,7 +60,7 @@ export function findScraps(
   tails.sort()
 
   const starts = (sorted: string[], text: string): boolean =>
-    sorted[firstWhere(sorted.length, (i) => sorted[i]! >= text)]?.startsWith(text) === true
+    sorted[firstWhere(0, sorted.length, (i) => sorted[i]! >= text)]?.startsWith(text) === true
   function isSplit(scrap: string): boolean {
     const backwards = reversed(Buffer.from(scrap, 'latin1'))
     const cuts = new Set<number>()

@@ -1,5 +1,6 @@
+import { firstWhere } from '../../core/bisect.js'
 import { letTimersRun } from '../../core/context.js'
-import { firstWhere, HashedBytes } from './fingerprints.js'
+import { HashedBytes } from './fingerprints.js'
 import type { Leftovers } from './leftovers.js'
 
 /** A place where a part of an example and a leftover have the same few bytes. */
@@ -89,7 +90,7 @@ export class Seeds {
   placesOf(first: number, most = Infinity): { leftover: number; at: number }[] {
     const places = []
     for (let seed = first; seed && places.length < most; seed = this.#next[seed]!) {
-      const leftover = firstWhere(this.#lastOf.length, (i) => this.#lastOf[i]! >= seed)
+      const leftover = firstWhere(0, this.#lastOf.length, (i) => this.#lastOf[i]! >= seed)
       places.push({ leftover, at: this.#startOf(leftover, seed) })
     }
     return places

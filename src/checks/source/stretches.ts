@@ -2,7 +2,7 @@ import type { Leftovers } from './leftovers.js'
 import { MOST_MARKUP, placeLooseParts, slackOf, type Search, type Span } from './loose-parts.js'
 import { isInOrder, type Example } from './parts.js'
 import type { SpelledPart } from './source-rows.js'
-import { walk, type Cursor, type Difference } from './walk.js'
+import { reversed, walk, type Cursor, type Difference } from './walk.js'
 
 /** A stretch of an example that a leftover holds, perhaps with differences. */
 export interface Stretch {
@@ -28,8 +28,6 @@ export interface TextPart extends SpelledPart {
 
 /** The usual markup between two turns is shorter than this. */
 const NEAR = 200
-
-const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toString('latin1')
 
 /** An example, made ready to be followed through leftovers. */
 export class Follower {

@@ -120,3 +120,6 @@ function changedStartOf(
   }
   return undefined
 }
+
+/** As a string with one character for each byte, to be walked or sorted from its end. */
+export const reversed = (bytes: Buffer): string => Buffer.from(bytes).reverse().toString('latin1')

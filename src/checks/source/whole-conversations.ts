@@ -1,4 +1,5 @@
-import { firstWhere, type HashedBytes } from './fingerprints.js'
+import { firstWhere } from '../../core/bisect.js'
+import type { HashedBytes } from './fingerprints.js'
 import { MOST_MARKUP, placeLooseParts, slackOf, splitsWord, type Search, type Span } from './loose-parts.js'
 import { oddityOf, type Oddity } from './oddities.js'
 import { isInOrder, type Side } from './parts.js'
@@ -63,8 +64,8 @@ export class WholeConversations {
       const region: Span = [wholes.at(-1)?.spans.at(-1)![1] ?? 0, chosen[i + 1]?.start ?? text.bytes.length]
       region[0] = Math.max(region[0], chosen[i - 1]?.end ?? 0)
       // Examples that differ only in their system message or their calls take up the same range.
-      const first = firstWhere(candidates.length, (j) => candidates[j]!.end >= end)
-      const after = firstWhere(candidates.length, (j) => candidates[j]!.end > end)
+      const first = firstWhere(0, candidates.length, (j) => candidates[j]!.end >= end)
+      const after = firstWhere(0, candidates.length, (j) => candidates[j]!.end > end)
       const [best] = candidates
         .slice(first, after)
         .flatMap((each) => (each.start === start && this.#withLooseParts(each, region)) || [])
@@ -78,7 +79,7 @@ export class WholeConversations {
   #skipsAnother({ example, spans, start, end, parts }: Candidate, sightings: [at: number, text: number][]): boolean {
     const { index } = this
     if (index.structured.get(example) > 0 || parts.some(({ kind }) => kind === 'earlier reasoning')) return false
-    const firstFrom = (at: number): number => firstWhere(sightings.length, (i) => sightings[i]![0] >= at)
+    const firstFrom = (at: number): number => firstWhere(0, sightings.length, (i) => sightings[i]![0] >= at)
     return sightings.slice(firstFrom(start), firstFrom(end)).some(
       ([at, text]) =>
         index.lastUser.get(text) !== example &&
@@ -171,7 +172,7 @@ export class WholeConversations {
 /** The candidates that do not overlap and have the highest score together. It leaves all sorted by their ends. */
 function bestApart(candidates: Candidate[]): Candidate[] {
   candidates.sort((a, b) => a.end - b.end)
-  const before = candidates.map(({ start }) => firstWhere(candidates.length, (j) => candidates[j]!.end > start))
+  const before = candidates.map(({ start }) => firstWhere(0, candidates.length, (j) => candidates[j]!.end > start))
   const best = [0]
   for (const [i, { score }] of candidates.entries()) best.push(Math.max(best[i]!, best[before[i]!]! + score - 0.5))
   const chosen: Candidate[] = []

@@ -1,4 +1,5 @@
 import type { Encoding } from 'tokenizers'
+import { firstWhere } from '../../core/bisect.js'
 
 /** See `Located`. It searches, because handing over every token's offsets takes longer than encoding does. */
 export function placesIn(encoding: Encoding, text: string, positions: readonly number[], added: boolean): number[] {
@@ -25,13 +26,4 @@ export function placesIn(encoding: Encoding, text: string, positions: readonly n
     places.push(ended, started, started > ended ? point - offsets(ended)[0] : 0)
   }
   return places
-}
-
-function firstWhere(low: number, high: number, test: (index: number) => boolean): number {
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if (test(middle)) high = middle
-    else low = middle + 1
-  }
-  return low
 }
