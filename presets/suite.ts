@@ -1,13 +1,22 @@
-import { afterAll, beforeEach, describe, expect, inject, test, type TestContext } from 'vitest'
+import { afterAll, beforeEach, describe, expect, inject, test, type RunnerTask, type TestContext } from 'vitest'
 import { hostContext, safeToShow } from '../matchers/adapter/matcher.js'
 import { forgetEarlierAttempts, publish, type Verdict } from '../matchers/adapter/publish.js'
 import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
+import { targetOf, useInTest } from '../matchers/adapter/stored-files.js'
 import { explainTimeout } from '../matchers/adapter/supervise.js'
 import { isNotApplicable, messageOf } from '../src/core/errors.js'
-import { showProgress } from '../src/plugin/progress.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
+import { showProgress } from '../src/report/progress.js'
+import { Baseline } from '../src/run/baseline/baseline.js'
 import { TimedOut, Together } from '../src/run/together.js'
-import { companionsOf, startCheck, type Started } from '../src/suites/start.js'
+import {
+  companionsOf,
+  followProgress,
+  startCheck,
+  type Host,
+  type ShowProgress,
+  type Started,
+} from '../src/suites/start.js'
 import type { ChosenCheck, Suite, SuiteOptions } from '../src/suites/suite.js'
 import '../matchers/setup.js'
 
@@ -33,13 +42,24 @@ export function declareSuite<Options extends SuiteOptions<object>>(
   describe(suite.name, () => {
     const untouched = new Set(suite.checks)
     const started = new Map<ChosenCheck, Started>()
+    const opened = new Map<string, Promise<Baseline>>()
     let run = new Together()
     let running: Promise<unknown> = Promise.resolve()
 
     /** The first test starts the checks of all that will run with it. A check that is tried again runs alone. */
-    function start(check: ChosenCheck, tests: readonly { mode: string; timeout?: number }[]): void {
+    function start(check: ChosenCheck, tests: readonly (RunnerTask & { timeout?: number })[]): void {
       const testOf = (each: ChosenCheck): (typeof tests)[number] => tests[suite.checks.indexOf(each)]!
-      const host = { ...hostContext(), isRetry: !untouched.delete(check) }
+      const isRetry = !untouched.delete(check)
+      if (isRetry) opened.clear()
+      const baselines: Host['baselines'] = {
+        open(file) {
+          const target = targetOf(file, expect.getState())
+          if (!opened.has(target.path)) opened.set(target.path, Baseline.open(target))
+          return opened.get(target.path)!
+        },
+        useOf: (baseline, each, call) => useInTest(baseline, testOf(each), testOf(each).file.filepath, call),
+      }
+      const host = { ...hostContext(), isRetry, baselines }
       const others = [...untouched].filter((each) => ['run', 'queued'].includes(testOf(each).mode))
       const companions = companionsOf(check, others)
       // In the suite's order, in which a check can reuse the pass of an earlier one.
@@ -49,16 +69,9 @@ export function declareSuite<Options extends SuiteOptions<object>>(
         untouched.delete(each)
         started.set(each, startCheck(own, suite, each, { ...host, limitMs: testOf(each).timeout ?? 0 }))
       }
-      running = running.then(() => Promise.all([own.run(), showProgressOf(checks)]))
-    }
-
-    async function showProgressOf(checks: ChosenCheck[]): Promise<void> {
-      for (const check of checks) {
-        const { progress, outcomes } = started.get(check)!
-        const hide = settings && showProgress(`"${check.title}"`, progress, settings)
-        await Promise.allSettled(await outcomes.catch(() => []))
-        hide?.()
-      }
+      const followed = checks.map((each): [ChosenCheck, Started] => [each, started.get(each)!])
+      const show: ShowProgress = (label, progress) => settings && showProgress(label, progress, settings)
+      running = running.then(() => Promise.all([own.run(), followProgress(followed, show)]))
     }
 
     // The wait is in a hook without a limit, because a test's own would count the time of the other checks too.

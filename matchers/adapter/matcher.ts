@@ -1,13 +1,14 @@
-import { dirname, resolve } from 'node:path'
 import { inject, type MatcherState } from 'vitest'
 import type { AnyCheck } from '../../src/checks/check.js'
 import type { RunContext, SnapshotTarget } from '../../src/core/context.js'
 import { InputError, messageOf, redactError, UsageError } from '../../src/core/errors.js'
 import type { Policy } from '../../src/core/policy.js'
-import { toPath } from '../../src/io/paths.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
+import { Baseline } from '../../src/run/baseline/baseline.js'
+import { nthCall, type BaselineUse } from '../../src/run/baseline/use.js'
 import { runCheck } from '../../src/run/check.js'
-import { forgetEarlierAttempts, publish, type Verdict } from './publish.js'
+import { countCall, forgetEarlierAttempts, publish, type Verdict } from './publish.js'
+import { targetOf, useInTest } from './stored-files.js'
 import { supervise } from './supervise.js'
 
 /** Makes a check a matcher. */
@@ -19,16 +20,17 @@ export function matcherOf(check: AnyCheck) {
     const { task, poll: polled } = this
     const negated = Boolean(this.isNot)
     if (task) forgetEarlierAttempts(task)
-    /** As for Vitest's own file snapshots. */
-    const snapshotAt = (file: string | URL): SnapshotTarget => {
-      if (negated) throw new UsageError(`${name} cannot be used with .not.`)
-      return {
-        path: resolve(dirname(this.testPath ?? '.'), toPath(file)),
-        mode: this.snapshotState.snapshotUpdateState,
-      }
+    const snapshotAt = (file: string | URL, what = name): SnapshotTarget => {
+      if (negated) throw new UsageError(`${what} cannot be used with .not.`)
+      return targetOf(file, this)
     }
+    // Numbered now, as calls that run side by side may get there in any order.
+    const hasBaseline = (given.at(-1) as Policy | undefined)?.baseline !== undefined
+    const call = hasBaseline && task ? nthCall(name, countCall(task, name)) : name
+    const baselineAt = async (file: string | URL): Promise<BaselineUse> =>
+      useInTest(await Baseline.open(snapshotAt(file, `${name}: baseline`)), task, this.testPath, call)
     return supervise(name, task, inject(SETTINGS_KEY), (context) =>
-      runCheck({ check, subject, given }, { ...context, ...hostContext(), snapshotAt }),
+      runCheck({ check, subject, given }, { ...context, ...hostContext(), snapshotAt }, baselineAt),
     )
       .then((outcome) => {
         const { unread } = outcome

@@ -10,6 +10,7 @@ import type { Outcome } from '../../src/run/check.js'
 type Task = NonNullable<MatcherState['task']>
 
 const attempts = new WeakMap<Task, string>()
+const calls = new WeakMap<Task, string[]>()
 
 /** What `expect.poll` has tried and will try again. */
 const polls = new WeakSet<CheckRecord>()
@@ -27,8 +28,18 @@ function record(task: Task, check: ListedRecord, polled: boolean): void {
 /** Call when a check starts too, because it may throw before it has anything to record. */
 export function forgetEarlierAttempts(task: Task): void {
   const attempt = `${task.result?.retryCount} ${task.result?.repeatCount}`
-  if ((attempts.get(task) ?? attempt) !== attempt) task.meta.llmData = []
+  if ((attempts.get(task) ?? attempt) !== attempt) {
+    task.meta.llmData = []
+    calls.delete(task)
+  }
   attempts.set(task, attempt)
+}
+
+/** Which call of this matcher it is in this attempt, from 1. */
+export function countCall(task: Task, matcher: string): number {
+  const all = [...(calls.get(task) ?? []), matcher]
+  calls.set(task, all)
+  return all.filter((each) => each === matcher).length
 }
 
 export interface Verdict {

@@ -1,8 +1,8 @@
 import type { MatcherState } from 'vitest'
 import { createContext, type Progress, type RunContext } from '../../src/core/context.js'
 import { plural } from '../../src/core/numbers.js'
-import { showProgress } from '../../src/plugin/progress.js'
 import type { Settings } from '../../src/plugin/settings.js'
+import { showProgress } from '../../src/report/progress.js'
 import { whenFinished } from './finish.js'
 
 /** Runs a check for as long as its test does, and shows its progress. */

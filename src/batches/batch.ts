@@ -1,6 +1,6 @@
 import type { Entry } from '../core/entry.js'
 import { InputError, NotApplicable } from '../core/errors.js'
-import type { Location } from '../core/location.js'
+import { IN_BASELINE, type Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { fold, KNOWN, type FieldNames } from '../io/arrays/field-names.js'
@@ -163,7 +163,9 @@ export function locate({ location, ids, madeOf }: Batch, row: number, position?:
   const from = madeOf?.[row % madeOf.length]?.findLast(({ start }) => start <= (position ?? 0))?.location
   const inFile = from?.file !== undefined && {
     file: from.file,
-    ...(from.line ? { line: from.line } : { fileRow: from.row }),
+    ...(from.line && { line: from.line }),
+    ...(from.row !== undefined && { fileRow: from.row }),
+    ...(from[IN_BASELINE] && { [IN_BASELINE]: true as const }),
   }
   return { ...inFile, ...location, ...inner, ...(position !== undefined && { position }) }
 }

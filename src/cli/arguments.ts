@@ -1,15 +1,15 @@
 import { parseArgs } from 'node:util'
 import { messageOf, UsageError } from '../core/errors.js'
 import { quote } from '../core/quote.js'
+import { didYouMean } from '../core/suggest.js'
 
 export const KINDS = ['corpus', 'dataset', 'chat', 'preference', 'qa', 'shards'] as const
 export type Kind = (typeof KINDS)[number]
 
 /** By the name of the option that each becomes: what it takes, and its line of help. */
-const FLAGS = {
-  name: ['NAME', 'write NAME.test.ts (default: data)'],
-  rows: ['N', 'how many rows of each set init reads, or all (default: 2000)'],
-  redact: ['', 'show locations and counts only, here and in the tests'],
+const COMMON_FLAGS = {
+  rows: ['N', 'how many rows of each set to read, or all (default: all for check, 2000 for init)'],
+  redact: ['', 'show locations and counts only, and no text'],
   as: ['KIND', `what the data is: ${KINDS.join(', ')}`],
   split: ['NAME', 'which split of a folder or a Hub dataset to read'],
   subset: ['NAME', 'which subset to read'],
@@ -42,24 +42,54 @@ const FLAGS = {
   vocabularySize: ['N', 'for shards that come without a tokenizer'],
 } as const
 
+const OWN_FLAGS = {
+  check: {
+    keep: ['FOLDER', 'write the rows that have no error into this new folder'],
+    faults: ['FILE', 'write a line for every faulty row into this file'],
+    baseline: ['FILE', 'let the faults pass that this file knows'],
+    update: ['', "write today's faults into that file (short: -u)"],
+    heldOut: ['PATH', 'a test set that must not be in the data; may be given again'],
+    allow: ['CODE,CODE', 'findings to ignore'],
+    json: ['', "print the result in report.json's form"],
+  },
+  init: { name: ['NAME', 'write NAME.test.ts (default: data)'] },
+} as const
+const FLAGS = { ...COMMON_FLAGS, ...OWN_FLAGS.check, ...OWN_FLAGS.init }
+
+export type Command = keyof typeof OWN_FLAGS
 export type Flag = keyof typeof FLAGS
 const NAMES = Object.keys(FLAGS) as Flag[]
 const spelled = (flag: string): string => flag.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
 
-export const HELP = `Usage: vitest-llm-data init <paths...> [flags]
+function helpOn(flags: Record<string, readonly [value: string, help: string]>): string {
+  const lines = Object.entries(flags).map(([flag, [value, help]]) => `--${spelled(flag)} ${value}`.padEnd(23) + help)
+  return lines.map((line) => `  ${line}`).join('\n')
+}
 
-Looks at your files and writes a Vitest test for them, with all that it takes to run it. It overwrites nothing.
+export const HELP = `Usage: vitest-llm-data check <paths...> [flags]
+       vitest-llm-data init <paths...> [flags]
+
+check reads all of your data and gives a verdict. It exits with 0 if that is sound, 1 if it has faults, and 2 if it
+could not be checked. init writes a Vitest test for it, with all that it takes to run it, and overwrites nothing.
+
 A path is a file, a folder, a quoted glob or an hf:// address, and holds a corpus, a dataset, conversations,
 preference pairs, questions or token shards. Add one tokenizer, and perhaps a .jinja chat template, to check the data
 as your trainer will see it.
 
+  vitest-llm-data check chat.jsonl --keep clean/
+  vitest-llm-data check hf://owner/model sft.parquet --max-length 4096
+  vitest-llm-data check train.bin --dtype uint16 --vocabulary-size 50257 --eos 50256
   vitest-llm-data init tokenizer/ 'data/*.jsonl.gz'
-  vitest-llm-data init hf://owner/model sft.parquet --max-length 4096
   vitest-llm-data init model/ chat.jsonl --loader train/sft.py:make_loader
-  vitest-llm-data init train.bin --dtype uint16 --vocabulary-size 50257 --eos 50256
 
-Flags, for what cannot be guessed:
-${NAMES.map((flag) => `  ${`--${spelled(flag)} ${FLAGS[flag][0]}`.padEnd(23)}${FLAGS[flag][1]}`).join('\n')}
+Flags of check:
+${helpOn(OWN_FLAGS.check)}
+
+Flags of init:
+${helpOn(OWN_FLAGS.init)}
+
+Flags of both, for what cannot be guessed:
+${helpOn(COMMON_FLAGS)}
   --help, --version`
 
 /** The flags that were given. It knows which were never asked for, so that none is ignored in silence. */
@@ -71,6 +101,17 @@ export class Flags {
   get(flag: Flag): string | undefined {
     this.#asked.add(spelled(flag))
     return this.values[spelled(flag)]?.toString()
+  }
+
+  /** Of a flag that may be given again. */
+  all(flag: Flag): string[] {
+    this.#asked.add(spelled(flag))
+    return (this.values[spelled(flag)] as string[] | undefined) ?? []
+  }
+
+  /** For files that the other flags do not describe. */
+  only(...flags: Flag[]): Flags {
+    return new Flags(Object.fromEntries(flags.map((flag) => [spelled(flag), this.get(flag)])))
   }
 
   has(flag: Flag): boolean {
@@ -87,7 +128,9 @@ export class Flags {
   oneOf<T extends string>(flag: Flag, choices: readonly T[]): T | undefined {
     const text = this.get(flag)
     if (text === undefined || choices.includes(text as T)) return text as T | undefined
-    throw new UsageError(`--${spelled(flag)} must be one of ${choices.join(', ')}, but is ${quote(text)}.`)
+    throw new UsageError(
+      `--${spelled(flag)} must be one of ${choices.join(', ')}, but is ${quote(text)}.${didYouMean(text, choices)}`,
+    )
   }
 
   /** As options of the same names. */
@@ -102,15 +145,25 @@ export class Flags {
   }
 }
 
-export function readArguments(args: string[]): { command: 'init' | 'help' | 'version'; paths: string[]; flags: Flags } {
+export function readArguments(args: string[]): {
+  command: Command | 'help' | 'version'
+  paths: string[]
+  flags: Flags
+} {
   const { values, positionals } = parse(args)
-  const [command, ...paths] = positionals
+  const [command = '', ...paths] = positionals
   const read = { paths: [...new Set(paths)], flags: new Flags(values) }
   if (values.version) return { command: 'version', ...read }
   if (values.help || args.length === 0) return { command: 'help', ...read }
-  if (command !== 'init') throw new UsageError('The only command is init: vitest-llm-data init <paths...>. See --help.')
+  if (command !== 'check' && command !== 'init') {
+    const hint = didYouMean(command, Object.keys(OWN_FLAGS))
+    throw new UsageError(`The commands are check and init, as in: vitest-llm-data check data.jsonl.${hint} See --help.`)
+  }
+  const other = command === 'check' ? 'init' : 'check'
+  const foreign = (Object.keys(OWN_FLAGS[other]) as Flag[]).find((flag) => read.flags.has(flag))
+  if (foreign) throw new UsageError(`--${spelled(foreign)} is a flag of ${other}, not of ${command}.`)
   if (paths.length === 0 && !read.flags.has('tokenizer'))
-    throw new UsageError('Name the files to test, as in: vitest-llm-data init tokenizer/ data.jsonl')
+    throw new UsageError(`Name the files to test, as in: vitest-llm-data ${command} tokenizer/ data.jsonl`)
   return { command, ...read }
 }
 
@@ -118,17 +171,32 @@ function parse(args: string[]): { values: Record<string, unknown>; positionals: 
   const own = NAMES.map((flag) => [spelled(flag), { type: FLAGS[flag][0] ? 'string' : 'boolean' }] as const)
   const options = {
     ...Object.fromEntries(own),
+    'held-out': { type: 'string', multiple: true },
+    update: { type: 'boolean', short: 'u' },
     help: { type: 'boolean', short: 'h' },
     version: { type: 'boolean' },
   } as const
   try {
-    return parseArgs({ args, options, allowPositionals: true })
+    const parsed = parseArgs({ args, options, allowPositionals: true })
+    const empty = Object.entries(parsed.values).find(([, value]) => [value].flat().includes(''))
+    if (empty) throw new Error(`--${empty[0]} is empty`)
+    return parsed
   } catch (error) {
-    throw new UsageError(`${messageOf(error).split(/\.\s/)[0]}. See --help.`)
+    const [problem] = messageOf(error).split(/\.\s/) as [string]
+    const unknown = /^Unknown option '(.*)'/.exec(problem)?.[1]
+    const hint =
+      unknown &&
+      didYouMean(
+        unknown,
+        Object.keys(options).map((flag) => `--${flag}`),
+      )
+    throw new UsageError(`${problem}.${hint ?? ''} See --help.`)
   }
 }
 
 /** The flags for the options that an error advises. */
 export function flagsFor(options: readonly string[]): string[] {
-  return NAMES.filter((flag) => options.includes(flag)).map((flag) => `--${spelled(flag)}`)
+  return Object.keys(COMMON_FLAGS)
+    .filter((flag) => options.includes(flag))
+    .map((flag) => `--${spelled(flag)}`)
 }

@@ -9,16 +9,16 @@ import { dataset, type DatasetOptions } from '../data/dataset.js'
 import { asPair } from '../data/pairs.js'
 import { isSquad } from '../data/squad.js'
 import { PICKLE_NAME } from '../io/arrays/detect.js'
-import { namesRead } from '../io/column-names.js'
+import { namesOfPart, namesRead } from '../io/column-names.js'
 import { findColumn, type Row } from '../io/columns.js'
 import { isHubAddress } from '../io/hub/address.js'
 import { recognisedBy } from '../io/kinds.js'
-import { toPath } from '../io/paths.js'
+import { toPath, type DataFile } from '../io/paths.js'
 import { isBinaryShard, pickShards } from '../io/shards/list.js'
 import { openSource, placeOf } from '../io/source.js'
 import { placeByName } from '../io/split-names.js'
 import { KINDS, type Flags, type Kind } from './arguments.js'
-import { refuseBareHubName, refuseOwnFolder } from './refusals.js'
+import { refuseBareHubName, refuseSettings } from './refusals.js'
 
 /** Paths that hold one kind of data, and are read together. */
 export interface DataSet {
@@ -30,6 +30,7 @@ export interface DataSet {
 
 /** The files of a larger folder are taken to be alike. */
 const MOST_PROBED = 50
+const CONTENT = namesOfPart('messages', 'prompt', 'answer', 'chosen', 'rejected')
 
 export function readerOptions(flags: Flags): DatasetOptions {
   return {
@@ -56,24 +57,29 @@ export async function identify(paths: string[], flags: Flags): Promise<DataSet[]
   return [...sets.values()]
 }
 
+export function filesOf(paths: string[], flags: Flags, pick?: typeof pickShards): Promise<DataFile[]> {
+  return placeOf('init', paths.map(toPath), { ...flags.pick('split', 'subset'), pick }).list(createContext())
+}
+
 /** Equal for sets that one call can read. */
-function shape({ kind, first }: DataSet): string {
+export function shape({ kind, first }: DataSet): string {
   if (kind === 'corpus' || kind === 'shards') return `${kind} ${textColumn(first)}`
-  return JSON.stringify([kind, Object.keys(first).sort()])
+  // A first row may lack a column that others have, such as `tools`, and repeats between such files must be found.
+  const read =
+    kind === 'chat' || kind === 'preference' ? Object.keys(first).filter((name) => CONTENT.includes(name)) : []
+  return JSON.stringify([kind, (read.length > 0 ? read : Object.keys(first)).sort()])
 }
 
 async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
-  refuseOwnFolder(path)
   refuseBareHubName(path)
   const stated = flags.oneOf('as', KINDS)
   const binary: DataSet[] = [{ kind: 'shards', paths: [path], first: {} }]
   if (stated === 'shards' || (!existsSync(path) && existsSync(`${path}.idx`))) return binary
-  const list = async (pick?: typeof pickShards): Promise<string[]> => {
-    const place = placeOf('init', [toPath(path)], { ...flags.pick('split', 'subset'), pick })
-    return (await place.list(createContext())).map(({ name }) => name)
-  }
+  const list = async (pick?: typeof pickShards): Promise<string[]> =>
+    (await filesOf([path], flags, pick)).map(({ name }) => name)
   const isShard = (name: string): boolean => isBinaryShard(name) || PICKLE_NAME.test(name)
   if (!stated && (await list(pickShards)).some(isShard)) return binary
+  if (!flags.has('format')) (await list()).forEach(refuseSettings)
 
   const probe = async (source: string, options: DatasetOptions): Promise<DataSet | undefined> => {
     // SQuAD's one object is refused as a dataset, and read as questions.

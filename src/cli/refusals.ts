@@ -30,3 +30,15 @@ export function refuseBareHubName(path: string): void {
     fix: `Check the path. For the Hub, write hf://${path}, or hf://datasets/${path}.`,
   })
 }
+
+/** Its lines would pass for a corpus, and the data that it names would never be read. */
+export function refuseSettings(file: string): void {
+  if (!/\.ya?ml$/i.test(file)) return
+  throw new InputError(
+    "This is YAML, such as a trainer's settings, and not data. The files that it names were not read.",
+    {
+      location: { file },
+      fix: 'Name those files and the tokenizer, and give its sequence length as --max-length. To read it as text, add --format text.',
+    },
+  )
+}

@@ -6,12 +6,33 @@ import { formatFinding } from '../report/text.js'
 import { runCheck, type Invocation } from '../run/check.js'
 import { runChecks } from '../suites/start.js'
 import type { Suite } from '../suites/suite.js'
+import type { DataSet } from './identify.js'
+
+/** Takes the suites that the paths call for, and what there is to say of them. */
+export interface Survey {
+  readonly redact: boolean
+  /** Some of the data was not read. */
+  partial: boolean
+  /** What follows is about this tokenizer or set. */
+  begin(what: string, description: string, set?: DataSet): void
+  /** One line, which may hold users' text. */
+  say(line: string): void
+  /** Undefined where the data cannot be read, which is a fault like any other. */
+  attempt<T>(work: (context: RunContext) => Promise<T>): Promise<T | undefined>
+  run(suite: Suite): Promise<void> | void
+  /** Of a check that `init` ran to measure something. */
+  tell?(report: CheckReport): void
+}
+
+/** Runs one check, and says nothing of it. */
+export async function measure({ redact }: Survey, invocation: Invocation): Promise<CheckReport> {
+  return (await runCheck(invocation, { ...createContext(), redact })).report
+}
 
 /** Runs the checks that the test will run, on the part that `init` reads, and says what they find. */
-export class Survey {
+export class FirstLook implements Survey {
   errors = 0
   warnings = 0
-  /** Some of the data was not read. */
   partial = false
   readonly #said = new Set<string>()
 
@@ -25,12 +46,10 @@ export class Survey {
     this.#said.clear()
   }
 
-  /** One line, which may hold users' text. */
   say(line: string): void {
     this.#once(escapeLine(line))
   }
 
-  /** Undefined where the data cannot be read, which is a fault like any other. */
   async attempt<T>(work: (context: RunContext) => Promise<T>): Promise<T | undefined> {
     const context = { ...createContext(), redact: this.redact }
     try {
@@ -45,7 +64,6 @@ export class Survey {
     }
   }
 
-  /** Runs a preset's checks. */
   async run(suite: Suite): Promise<void> {
     const started = await runChecks(suite, { redact: this.redact })
     for (const check of suite.checks) {
@@ -53,11 +71,6 @@ export class Survey {
         for (const outcome of await started.get(check)!.outcomes) this.tell((await outcome).report)
       })
     }
-  }
-
-  /** Runs one check, and says nothing of it. */
-  async measure(invocation: Invocation): Promise<CheckReport> {
-    return (await runCheck(invocation, { ...createContext(), redact: this.redact })).report
   }
 
   tell({ findings }: CheckReport): void {

@@ -76,7 +76,8 @@ export const CODES = {
   'replacement-character': warningUpTo(0.05),
   mojibake: warningUpTo(0.1),
   duplicate: rowError,
-  'near-duplicate': rowError,
+  // A warning where nobody asked for it, as in the command line's check.
+  'near-duplicate': { ...rowError, ceiling: 0.2 },
   'short-duplicate': warningUpTo(0.4),
   contamination: rowError,
   'short-overlap': warningUpTo(0.4),

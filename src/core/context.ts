@@ -1,7 +1,8 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
-import type { Chunks } from './entry.js'
+import type { Chunks, Entry } from './entry.js'
 import { Faults } from './faults.js'
+import type { Location } from './location.js'
 import { escapeLine } from './quote.js'
 import type { View } from './views.js'
 
@@ -33,6 +34,19 @@ export interface SnapshotTarget {
   path: string
   /** As Vitest has it: write what is missing (`new`), nothing (`none`, in CI), or everything (`all`, with `-u`). */
   mode: 'new' | 'none' | 'all'
+}
+
+/** Gets the whole rows of each source as they are stored, and returns those that are read on. */
+export interface RowHook {
+  see(chunk: Entry<unknown>[], source: object): Entry<unknown>[]
+}
+
+/** By code: the rows that have it only because of an earlier row, each with that row. */
+export class Twins extends Map<string, [later: Location, earlier: Location][]> {
+  add(code: string, later: Location, earlier: Location): void {
+    if (!this.has(code)) this.set(code, [])
+    this.get(code)!.push([later, earlier])
+  }
 }
 
 /** What one run of a check hands down to everything that it reads. */
@@ -72,6 +86,10 @@ export interface RunContext {
   readonly views?: View[]
   /** Where checks run together: reads a feed in step with the others that want it. */
   readonly readShared?: <T>(feed: SharedFeed<T>, context: RunContext) => Chunks<T>
+  /** A baseline keys the rows, and `--keep` leaves some out. */
+  readonly rowHooks?: readonly RowHook[]
+  /** Only with a baseline. */
+  readonly twins?: Twins
   /** A test is being run again, so nothing that was measured before may be reused. */
   readonly isRetry?: boolean
   /** Inside a test: where a snapshot lies, and whether Vitest would write it now. */
@@ -96,6 +114,15 @@ export function withColumns(context: RunContext, columns: readonly string[] | un
 
 export function groupColumns({ groupBy, allGroupBy }: RunContext): readonly string[] {
   return allGroupBy ?? (groupBy === undefined ? [] : [groupBy])
+}
+
+/** `source` tells rows in memory from those of another source. */
+export function throughHooks(
+  { rowHooks = [], timed }: RunContext,
+  chunk: Entry<unknown>[],
+  source: object,
+): Entry<unknown>[] {
+  return timed ? chunk : rowHooks.reduce((rows, hook) => hook.see(rows, source), chunk)
 }
 
 /** Call when all reading is done, and before any verdict. */

@@ -1,8 +1,11 @@
+// Registered, because Vitest may load this package twice: once through Vite and once through Node.
+export const IN_BASELINE = Symbol.for('vitest-llm-data.in-baseline')
+
 /** Where something was found. Lines count from 1, as in an editor; everything else from 0, as in Python. */
 export interface Location {
   file?: string
   line?: number
-  /** For a batch that was made of a file without lines: the file's row, as `row` is then the batch's. */
+  /** For a batch that was made of a file whose rows are numbered: the file's row, as `row` is then the batch's. */
   fileRow?: number
   /** Which of several loaders. */
   loader?: number
@@ -12,6 +15,8 @@ export interface Location {
   position?: number
   /** Index of a code point in its document. */
   character?: number
+  /** A baseline lists this row, so others go before it as cases. As a symbol it is copied with the place, and is in no JSON. */
+  [IN_BASELINE]?: true
 }
 
 /** Where a fault is. A `note` names what no location can, such as a token or one of several loaders. */
@@ -38,6 +43,11 @@ export function formatLocation(location: Location): string {
   const isInBatch = fileRow !== undefined && location.batch !== undefined
   for (const key of keys) parts.push(`${isInBatch && key === keys[0] ? 'in ' : ''}${key} ${location[key]}`)
   return parts.join(', ')
+}
+
+/** Which row of its source a place is in: its number, or else its line. Undefined in a batch that was made of none. */
+export function indexInSource({ line, fileRow, batch, row }: Location): number | undefined {
+  return fileRow ?? (batch === undefined ? row : undefined) ?? line
 }
 
 /** An array's items are numbered as batches until they turn out to be rows. */

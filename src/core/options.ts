@@ -1,5 +1,6 @@
 import { UsageError } from './errors.js'
 import { quote } from './quote.js'
+import { didYouMean } from './suggest.js'
 import { isPromise, isRecord, kindOf } from './values.js'
 
 /** What an argument or option may be. */
@@ -7,6 +8,8 @@ export interface Rule {
   wants: string
   accepts(value: unknown): boolean
   required?: boolean
+  /** Where it is one of a few strings. */
+  choices?: readonly string[]
 }
 
 /** One rule for every option of `T`, so that an option cannot be added without its check. */
@@ -21,9 +24,8 @@ export function required(inner: Rule): Rule {
 }
 
 export function oneOf(...choices: readonly string[]): Rule {
-  return rule(`one of ${choices.map((choice) => `'${choice}'`).join(', ')}`, (value) =>
-    choices.includes(value as string),
-  )
+  const wants = `one of ${choices.map((choice) => `'${choice}'`).join(', ')}`
+  return { ...rule(wants, (value) => choices.includes(value as string)), choices }
 }
 
 export function either(...rules: Rule[]): Rule {
@@ -85,7 +87,8 @@ function show(value: unknown): string {
 
 export function checkArgument(caller: string, name: string, value: unknown, expected: Rule): void {
   if (!expected.accepts(value)) {
-    throw new UsageError(`${caller}: ${name} must be ${expected.wants}, but is ${show(value)}.`)
+    const hint = typeof value === 'string' ? didYouMean(value, expected.choices ?? []) : ''
+    throw new UsageError(`${caller}: ${name} must be ${expected.wants}, but is ${show(value)}.${hint}`)
   }
 }
 
@@ -97,7 +100,7 @@ export function checkOptions<T extends object>(caller: string, options: T, rules
   for (const name of Object.keys(options)) {
     if (!Object.hasOwn(known, name)) {
       throw new UsageError(
-        `${caller}: unknown option ${quote(name)}. The options are ${Object.keys(known).join(', ')}.`,
+        `${caller}: unknown option ${quote(name)}.${didYouMean(name, Object.keys(known))} The options are ${Object.keys(known).join(', ')}.`,
       )
     }
   }

@@ -5,6 +5,7 @@ import { percent } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
 import { quote } from './quote.js'
 import type { CheckReport, Found, Summary } from './report.js'
+import { didYouMean } from './suggest.js'
 import { isChart } from './views.js'
 
 /** How findings become a verdict. */
@@ -15,6 +16,8 @@ export interface Policy {
   warn?: readonly FindingCode[]
   /** For each code, the share of rows (0 to 1) that may have it. */
   tolerate?: Partial<Record<FindingCode, number>>
+  /** A file of known faulty rows, which pass. Its path starts at the test file, and only `-u` writes it. */
+  baseline?: string | URL
   /** Warnings fail too. */
   strict?: boolean
   /** Show locations and counts only: no text, tokens or ids. */
@@ -31,6 +34,7 @@ export const COMMON_RULES: Rules<CommonOptions> = {
   allow: is.strings,
   warn: is.strings,
   tolerate: is.object,
+  baseline: is.path,
   strict: is.boolean,
   redact: is.boolean,
   print: is.boolean,
@@ -41,8 +45,10 @@ export function checkPolicyCodes(caller: string, { allow = [], warn = [], tolera
     if (Object.hasOwn(codes, code)) continue
     const words = code.toLowerCase().split(/[^a-z]+/)
     const alike = Object.keys(codes).filter((known) => words.some((word) => word.length > 3 && known.includes(word)))
-    const hint = alike.length > 0 ? `Similar codes: ${alike.join(', ')}.` : 'docs/findings.md lists the codes.'
-    throw new UsageError(`${caller}: unknown finding code ${quote(code)}. ${hint}`)
+    const hint = alike.length > 0 ? ` Similar codes: ${alike.join(', ')}.` : ' docs/findings.md lists the codes.'
+    throw new UsageError(
+      `${caller}: unknown finding code ${quote(code)}.${didYouMean(code, Object.keys(codes)) || hint}`,
+    )
   }
   for (const [code, share] of Object.entries(tolerate)) {
     checkArgument(caller, `tolerate['${code}']`, share, is.share)
@@ -57,16 +63,13 @@ export function checkPolicyCodes(caller: string, { allow = [], warn = [], tolera
 /** In a small set one or two rows are a large share, and still no pattern. */
 const FEWEST_OVER_CEILING = 3
 
-/**
- * The report with what its reading found, as the user's policy judges it. What was waived stays visible as a note.
- */
+/** The report as the user's policy judges it. What was waived stays visible as a note. */
 export function applyPolicy(
-  checked: Summary,
+  report: Summary,
   { faults, notes: onReading }: RunContext,
   policy: Policy,
   codes: Codes,
 ): Summary & { pass: boolean; notes: string[] } {
-  const report = { ...checked, findings: [...checked.findings, ...faults.findings()] }
   const notes = [...(report.notes ?? []), ...onReading]
   const findings: Found[] = []
   for (const found of report.findings) {
@@ -82,10 +85,11 @@ export function applyPolicy(
     else {
       let { severity } = found
       const { ceiling = 1 } = codes[code]!
+      const isOver = share > ceiling && (rows >= FEWEST_OVER_CEILING || share > 0.5)
       if (tolerated !== undefined) {
         notes.push(`${code} is in ${percent(share)}, and ${percent(tolerated)} is tolerated.`)
         severity = 'error'
-      } else if (share > ceiling && (rows >= FEWEST_OVER_CEILING || share > 0.5) && !policy.warn?.includes(code)) {
+      } else if (severity === 'warning' && isOver && !policy.warn?.includes(code)) {
         notes.push(`${code} is in ${percent(share)} of the rows, and above ${percent(ceiling)} it is an error.`)
         severity = 'error'
       }

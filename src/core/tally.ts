@@ -1,5 +1,5 @@
 import type { FindingCode } from './codes.js'
-import type { Location, Place } from './location.js'
+import { IN_BASELINE, type Location, type Place } from './location.js'
 import { eachPlace, Places } from './places.js'
 import { finding, MAX_CASES, type Advice, type Case, type Finding, type Found } from './report.js'
 
@@ -23,7 +23,8 @@ export class Tally {
   /** Returns whether it was kept as a case. */
   add(place: Place, describe?: Describe): boolean {
     this.places.add(place)
-    if (this.count++ >= this.#mostCases) return false
+    this.count++
+    if (!this.#hasRoomFor(place)) return false
     const { note: name, ...row } = place
     const { position = row.position, character, note = name, ...rest } = describe?.() ?? {}
     const location = {
@@ -31,15 +32,27 @@ export class Tally {
       ...(position !== undefined && { position }),
       ...(character !== undefined && { character }),
     }
-    this.cases.push({ location, ...(note !== undefined && { note }), ...rest })
+    this.#keep({ location, ...(note !== undefined && { note }), ...rest })
     return true
   }
 
   merge({ count, cases, places }: Tallied): this {
     this.count += count
-    this.cases.push(...cases.slice(0, this.#mostCases - this.cases.length))
+    for (const each of cases) if (this.#hasRoomFor(each.location)) this.#keep(each)
     this.places.merge(places)
     return this
+  }
+
+  /** A new row takes the place of a known one. */
+  #hasRoomFor(place: Location): boolean {
+    return (
+      this.cases.length < this.#mostCases || (this.cases.at(-1)!.location[IN_BASELINE] === true && !place[IN_BASELINE])
+    )
+  }
+
+  #keep(added: Case): void {
+    this.cases.push(added)
+    this.cases.sort(newFirst).splice(this.#mostCases)
   }
 
   /** Forgets all but the first rows. */
@@ -56,6 +69,11 @@ export class Tally {
     const { count, cases, places } = this
     return count === 0 ? [] : [finding(code, { count, cases, places: places.stretches, ...parts })]
   }
+}
+
+/** Orders the rows that a baseline lists last. */
+export function newFirst(one: { location: Location }, other: { location: Location }): number {
+  return Number(IN_BASELINE in one.location) - Number(IN_BASELINE in other.location)
 }
 
 export function mergeTallies(tallies: readonly Tallied[]): Tally {

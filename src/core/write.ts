@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
+import { codeOf, InputError } from './errors.js'
 
-/** Writes beside the target and renames, so that neither a failure nor a second worker ever sees half a file. */
+/** Writes beside the target and renames, so that neither a failure nor a second worker ever sees half a file or folder. */
 export async function writeAtomically(target: string, write: (draft: string) => Promise<void>): Promise<void> {
   const draft = `${target}.${randomUUID()}.incomplete`
   await mkdir(dirname(target), { recursive: true })
@@ -10,6 +12,25 @@ export async function writeAtomically(target: string, write: (draft: string) => 
     await write(draft)
     await rename(draft, target)
   } finally {
-    await rm(draft, { force: true })
+    await rm(draft, { force: true, recursive: true })
   }
+}
+
+const LOCK_TRY_MS = 20
+const LOCK_TRIES = 3000
+
+/** Keeps other workers from a file while it is read, changed and written. */
+export async function whileLocked(target: string, work: () => Promise<void>): Promise<void> {
+  const lock = `${target}.lock`
+  await mkdir(dirname(target), { recursive: true })
+  const isTaken = (error: unknown): boolean | Promise<never> => codeOf(error) === 'EEXIST' || Promise.reject(error)
+  for (let tries = 1; await mkdir(lock).catch(isTaken); tries++) {
+    if (tries === LOCK_TRIES)
+      throw new InputError('This lock is still held.', {
+        location: { file: lock },
+        fix: 'If no other run is going, remove it.',
+      })
+    await setTimeout(LOCK_TRY_MS)
+  }
+  await work().finally(() => rm(lock, { force: true, recursive: true }))
 }

@@ -1,4 +1,4 @@
-import type { RunContext } from '../core/context.js'
+import { throughHooks, type RunContext } from '../core/context.js'
 import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import { paced, type Feed } from '../core/feed.js'
@@ -9,7 +9,7 @@ import type { Row } from '../io/columns.js'
 /** Gives one row for each question of SQuAD's nested layout, numbered through its file. Other rows pass unchanged. */
 export async function* unnestSquad(feed: Feed<unknown>, context: RunContext): Chunks<unknown> {
   const counts = new Map<string | undefined, number>()
-  for await (const chunk of feed.read({ ...context, columns: undefined })) {
+  for await (const chunk of feed.read({ ...context, columns: undefined, rowHooks: undefined })) {
     const entries = chunk.flatMap((entry) => {
       const { file } = entry.location
       const rows = articlesOf(entry.value)?.flatMap((article) => questionsOf(article, entry.location))
@@ -18,7 +18,8 @@ export async function* unnestSquad(feed: Feed<unknown>, context: RunContext): Ch
       counts.set(file, before + rows.length)
       return rows.map((value, i) => ({ value, location: { ...(file !== undefined && { file }), row: before + i } }))
     })
-    if (entries.length > 0) yield* paced(entries, context)
+    const rows = throughHooks(context, entries, feed)
+    if (rows.length > 0) yield* paced(rows, context)
   }
 }
 

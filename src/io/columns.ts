@@ -2,6 +2,7 @@ import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { quote, quoteSome } from '../core/quote.js'
+import { nearestName } from '../core/suggest.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { namesOfPart, namesRead } from './column-names.js'
 
@@ -29,7 +30,8 @@ export function missingColumn(
   ...options: string[]
 ): InputError {
   // The names are evidence: in a CSV file that lacks its header, they are the first row's text.
-  const evidence = `Its columns: ${quoteSome(Object.keys(row), 20)}`
+  const nearest = nearestName(name, Object.keys(row))
+  const evidence = `${nearest === undefined ? '' : `Did you mean ${quote(nearest)}? `}Its columns: ${quoteSome(Object.keys(row), 20)}`
   return new InputError(`This row has no column ${quote(name)}.`, { location, evidence, fix, options })
 }
 

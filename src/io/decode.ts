@@ -19,14 +19,19 @@ const PYTHON_NAMES: Record<string, string> = {
 /** Decodes the next bytes, or with none what is left at the end. Gives undefined for bytes that are not valid. */
 type Decode = (bytes?: Buffer) => string | undefined
 
-function decoderFor(encoding: string): Decode {
+/** As the Encoding Standard calls it, or null. */
+export function standardName(encoding: string): string | null {
   const name = encoding.toLowerCase().replaceAll('_', '-')
-  const standard = normalizeEncoding(PYTHON_NAMES[name] ?? name)
+  return normalizeEncoding(PYTHON_NAMES[name] ?? name)
+}
+
+function decoderFor(encoding: string): Decode {
+  const standard = standardName(encoding)
   if (!standard || standard === 'replacement')
     throw new UsageError(`The encoding ${quote(encoding)} is unknown. Examples: utf-8, utf-16le, windows-1252, cp949.`)
   // Node's own is faster on UTF-8, but misreads windows-1252 and cp949 without an error.
   const decoder = new (standard === 'utf-8' ? TextDecoder : StandardDecoder)(standard, { fatal: true })
-  const mayHaveGaps = /125\d$/.test(name)
+  const mayHaveGaps = /125\d$/.test(encoding)
   return (bytes) => {
     try {
       const text = decoder.decode(bytes, { stream: bytes !== undefined })

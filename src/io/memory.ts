@@ -1,4 +1,4 @@
-import { letTimersRun, type RunContext } from '../core/context.js'
+import { letTimersRun, throughHooks, type RunContext } from '../core/context.js'
 import type { Chunks } from '../core/entry.js'
 import { locateThrow, UsageError } from '../core/errors.js'
 import { paced, type Feed } from '../core/feed.js'
@@ -20,9 +20,9 @@ export function memoryFeed(source: Items | (() => unknown)): Feed<unknown> {
     async *read(context) {
       const items = isIterable(source) ? source : await itemsFrom(source)
       const feed = feedOf(items)
-      if (feed) yield* feed.read(context)
-      else if (Array.isArray(items)) yield* readArray(items, context)
-      else yield* readIterable(items, context)
+      if (feed) return yield* feed.read(context)
+      for await (const chunk of Array.isArray(items) ? readArray(items, context) : readIterable(items, context))
+        yield throughHooks(context, chunk, source)
     },
   }
 }

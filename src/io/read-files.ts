@@ -1,4 +1,4 @@
-import type { RunContext } from '../core/context.js'
+import { throughHooks, type RunContext } from '../core/context.js'
 import type { Chunks } from '../core/entry.js'
 import { InputError, isInputError } from '../core/errors.js'
 import { paced } from '../core/feed.js'
@@ -26,6 +26,7 @@ export async function* readFiles(
   const total = files.reduce((sum, file) => sum + wantedOf(file, portion), 0)
   const [kinds, broken] = [new FileKinds(options.recognises, options.isMixture ?? false), new BrokenLines()]
   const isAlone = all.length === 1
+  const reading = context.rowHooks?.length ? { ...context, columns: undefined } : context
   let [before, delivered] = [0, false]
   try {
     for (const file of files) {
@@ -34,13 +35,14 @@ export async function* readFiles(
         progress.share = Math.min(1, (before + (bytes = sofar)) / total)
         broken.readUpTo(before + sofar)
       }
-      for await (const chunk of read(file, { ...options, isAlone, broken }, context, onRead)) {
+      for await (const chunk of read(file, { ...options, isAlone, broken }, reading, onRead)) {
         const isForeign = isEmpty && !kinds.begin(chunk)
         isEmpty = false
         if (isForeign) break
         delivered = true
         kinds.count(chunk.length)
-        yield* paced(chunk, context)
+        const rows = throughHooks(context, chunk, file)
+        if (rows.length > 0) yield* paced(rows, context)
         if (portion < 1 && !file.isRemote && bytes >= wantedOf(file, portion)) break
       }
       if (isEmpty && !isAlone) faults.addFile(FILE_FAULTS.empty, { location: { file: file.name } })

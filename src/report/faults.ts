@@ -20,8 +20,9 @@ export function* formatFaults(checks: { check: string; lists?: FaultList[] }[]):
         listed.set(key, rows)
         for (const place of eachPlace([stretch])) {
           if (isListedAgain(rows, place)) continue
-          // Beside a file without lines, `row` is the file's, and so the batch's row is not named.
-          const at = place.fileRow === undefined ? place : { file: place.file, row: place.fileRow, note: place.note }
+          // Beside a file whose rows are numbered, `row` is the file's, and so the batch's row is not named.
+          const { file, line, fileRow: row, note } = place
+          const at = row === undefined ? place : { file, line, row, note }
           text += `${start},${JSON.stringify(at).slice(1)}\n`
           if (text.length < PIECE) continue
           yield text
@@ -35,7 +36,7 @@ export function* formatFaults(checks: { check: string; lists?: FaultList[] }[]):
 
 /** A check may find a row of a file twice, as on each side of a pair. `rows` has a bit for each, 16 to a number. */
 function isListedAgain(rows: Map<number, number>, { file, line, row, batch, position }: Place): boolean {
-  const index = line ?? row
+  const index = row ?? line
   if (file === undefined || index === undefined || batch !== undefined || position !== undefined) return false
   const [word, bit] = [Math.floor(index / 16), 1 << (index % 16)]
   const bits = rows.get(word) ?? 0

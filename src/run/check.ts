@@ -3,12 +3,14 @@ import { codesOf, isOwnCheck } from '../checks/own/define.js'
 import { CODES, type Codes } from '../core/codes.js'
 import { finishReading, type RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
+import type { ExecutorOptions } from '../core/executor.js'
 import { checkArgument, checkOptions } from '../core/options.js'
 import { applyPolicy, checkPolicyCodes, COMMON_RULES, redactReport, type CommonOptions } from '../core/policy.js'
 import { createReport, type CheckReport, type Finding, type Found } from '../core/report.js'
 import type { GroupOptions } from '../data/groups.js'
 import { warnOfClass } from '../tokenizers/class-difference.js'
 import { isLoaded } from '../tokenizers/tokenizer.js'
+import { isBaselineNews, withBaseline, withoutKnown, type BaselineUse } from './baseline/use.js'
 import { runFold } from './fold.js'
 
 /** A check with what it is given: its arguments, and then perhaps its options. */
@@ -43,7 +45,11 @@ export interface Outcome {
 }
 
 /** Checks the arguments, carries out the check's plan, and judges what it found by the options. */
-export async function runCheck(invocation: Invocation, outer: RunContext): Promise<Outcome> {
+export async function runCheck(
+  invocation: Invocation,
+  outer: RunContext,
+  baselineAt?: (file: string | URL) => Promise<BaselineUse>,
+): Promise<Outcome> {
   const { check, subject, given } = invocation
   const { name, parameters = {} } = check
   const [args, stated] = readArguments(check, given)
@@ -51,14 +57,24 @@ export async function runCheck(invocation: Invocation, outer: RunContext): Promi
   const codes: Codes = { ...invocation.ownCodes, ...CODES, ...codesOf(own ? [own] : []) }
   checkPolicyCodes(name, stated, codes)
   const options = { ...stated, redact: outer.redact === true || stated.redact === true }
-  const context = { ...outer, groupBy: stated.groupBy, redact: options.redact, views: outer.views && [] }
+  if (stated.baseline !== undefined && stated.executor)
+    throw new UsageError(`${name}: a baseline is keyed by the rows, which an executor reads elsewhere. Leave one out.`)
+  const use = stated.baseline === undefined ? undefined : await baselineAt!(stated.baseline)
+  const context = {
+    ...withBaseline(outer, use?.baseline),
+    groupBy: stated.groupBy,
+    redact: options.redact,
+    views: outer.views && [],
+  }
 
   const plan = await check.plan({ name, subject, options, context }, ...args)
   const summary = 'feed' in plan ? await runFold(plan, context).finally(() => plan.close?.()) : plan
   if (isLoaded(subject)) await warnOfClass(subject, context)
   await finishReading(context)
 
-  const { pass, ...judged } = applyPolicy(summary, context, options, codes)
+  const found = { ...summary, findings: [...summary.findings, ...context.faults.findings()] }
+  const fresh = use ? await withoutKnown(found, use, context.twins!, codes, options.allow) : found
+  const { pass, ...judged } = applyPolicy(fresh, context, options, codes)
   const { views } = context
   const whole = { ...createReport(own?.name ?? name, judged), pass, ...(views && { views }) }
   const report = options.redact ? redactReport(whole) : whole
@@ -70,7 +86,7 @@ export async function runCheck(invocation: Invocation, outer: RunContext): Promi
       typeof check.subject === 'string' ? check.subject : check.subject(subject, report),
       `${name}(${shownArguments.join(', ')})`,
     ],
-    print: options.print ?? check.prints?.(report) ?? false,
+    print: isBaselineNews(report) || (options.print ?? check.prints?.(report) ?? false),
     unread: report.findings.find(({ code, severity }) => codes[code]!.unread && severity === 'error'),
   }
 }
@@ -78,7 +94,7 @@ export async function runCheck(invocation: Invocation, outer: RunContext): Promi
 function readArguments(
   { name, parameters = {}, options: rules }: AnyCheck,
   given: unknown[],
-): [args: unknown[], options: CommonOptions & GroupOptions] {
+): [args: unknown[], options: CommonOptions & GroupOptions & ExecutorOptions] {
   const names = Object.keys(parameters)
   if (given.length > names.length + 1) {
     throw new UsageError(`${name}: too many arguments. It takes (${[...names, 'options'].join(', ')}).`)

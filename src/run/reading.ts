@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers'
-import { finishReading, groupColumns, type RunContext, type SharedFeed } from '../core/context.js'
+import { finishReading, groupColumns, Twins, type RunContext, type SharedFeed } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { Party, type Turns } from './turns.js'
 
@@ -74,6 +74,8 @@ export class SharedReading {
     const context = (this.context = {
       ...base,
       redact: wishes.some(({ redact }) => redact),
+      rowHooks: [...new Set(wishes.flatMap(({ rowHooks = [] }) => rowHooks))],
+      twins: wishes.some(({ rowHooks }) => rowHooks?.length) ? new Twins() : undefined,
       allGroupBy: wishes.flatMap(groupColumns),
       columns: wishes.every(({ columns }) => columns) ? wishes.flatMap(({ columns }) => columns!) : undefined,
     })
@@ -99,9 +101,10 @@ export class SharedReading {
   }
 
   /** Passes on what the reading has found. The last to leave early also takes over what is left to verify. */
-  private tell({ faults, notes, hubSources, afterReading }: RunContext): void {
+  private tell({ faults, notes, hubSources, afterReading, twins }: RunContext): void {
     if (!this.context) return
     faults.merge(this.context.faults.counts())
+    for (const [code, pairs] of this.context.twins ?? []) twins?.set(code, pairs)
     for (const note of this.context.notes) notes.add(note)
     for (const [source, revision] of this.context.hubSources) hubSources.set(source, revision)
     if (this.readers.size === 0) for (const verify of this.context.afterReading) afterReading.add(verify)

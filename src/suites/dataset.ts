@@ -34,7 +34,7 @@ export interface DatasetContractOptions extends SuiteOptions<Checks>, GroupOptio
 
 const PRESET = 'describeDataset'
 
-export function datasetSuite(options: DatasetContractOptions): Suite {
+export function datasetSuite(options: DatasetContractOptions, duplicates = toHaveNoDuplicates): Suite {
   const later = is.checkedLater
   checkOptions(PRESET, options, {
     data: required(later),
@@ -74,7 +74,7 @@ export function datasetSuite(options: DatasetContractOptions): Suite {
       },
       duplicates: {
         title: 'no example repeats',
-        calls: (tuning) => invoke(toHaveNoDuplicates, data, { groupBy, ...tuning }),
+        calls: (tuning) => invoke(duplicates, data, { groupBy, ...tuning }),
       },
       contamination: {
         title: 'nothing that is held out is in it',

@@ -70,7 +70,7 @@ export function createSuite<Checks extends Record<keyof Checks, object>>(
   given: SuiteOptions<Checks> & GroupOptions,
   { preset, name, checks, visited }: SuiteDefinition<Checks>,
 ): Suite {
-  const { also = [], allow = [], warn = [], tolerate, strict, redact, print = true, groupBy } = given
+  const { also = [], allow = [], warn = [], tolerate, baseline, strict, redact, print = true, groupBy } = given
   const all = Object.entries<SuiteCheck<object>>(checks)
   const tuned = (given.checks ?? {}) as Record<string, CommonOptions | false | undefined>
   const offOrObject = either({ wants: 'false', accepts: (value) => value === false }, is.object)
@@ -82,6 +82,7 @@ export function createSuite<Checks extends Record<keyof Checks, object>>(
     title: `${key}: ${check.title}`,
     isAskedFor: own !== undefined,
     options: {
+      baseline,
       strict,
       print,
       ...own,

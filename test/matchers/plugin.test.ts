@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { llmData } from 'vitest-llm-data/plugin'
-import { showProgress } from '../../src/plugin/progress.ts'
+import { showProgress } from '../../src/report/progress.ts'
 import { has } from '../support/index.ts'
 import { runVitest } from '../support/run-vitest.ts'
 

@@ -1,5 +1,5 @@
 import type { Hash as Sha } from 'node:crypto'
-import type { Location } from '../../core/location.js'
+import { IN_BASELINE, type Location } from '../../core/location.js'
 
 const PAGE_BITS = 14
 const IN_PAGE = 2 ** PAGE_BITS - 1
@@ -79,18 +79,21 @@ export class Locations {
   count = 0
   private readonly files: { from: number; file: string | undefined }[] = []
   private readonly parts = PARTS.map((name) => ({ name, numbers: new Numbers() }))
+  private readonly known = new Numbers()
 
   /** Returns the row's number. */
   add(location: Location): number {
     const from = ++this.count
     if (location.file !== this.files.at(-1)?.file) this.files.push({ from, file: location.file })
     for (const { name, numbers } of this.parts) numbers.set(from, (location[name] ?? -1) + 1)
+    if (location[IN_BASELINE]) this.known.set(from, 1)
     return from
   }
 
   get(row: number): Location {
     const location: Location = { file: this.files.findLast(({ from }) => from <= row)?.file }
     for (const { name, numbers } of this.parts) if (numbers.get(row) > 0) location[name] = numbers.get(row) - 1
+    if (this.known.get(row) > 0) location[IN_BASELINE] = true
     return location
   }
 }

@@ -1,5 +1,6 @@
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
+import { didYouMean } from '../../core/suggest.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { showsNothing, textOf, type Message } from '../../data/messages.js'
 import {
@@ -23,7 +24,8 @@ export function findRoleFaults(messages: Message[]): MessageFault[] {
   // Until every role is known, what else seems wrong with them is only an echo.
   if (unknown !== -1) {
     const { role } = messages[unknown]!
-    const detail = role === '' ? { note: 'has no role' } : { evidence: { role: quote(role) } }
+    const shown = `${quote(role)}${didYouMean(role, ROLES).replace(/^ /, '. ')}`
+    const detail = role === '' ? { note: 'has no role' } : { evidence: { role: shown } }
     return [{ fault: UNKNOWN_ROLE, message: unknown, ...detail }]
   }
   if (messages.length === 0) return [{ fault: NO_ASSISTANT, message: undefined, note: 'there is no message at all' }]

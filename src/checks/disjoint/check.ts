@@ -57,7 +57,10 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
     const groups = new Groups(options.groupBy)
     const overlaps = new Overlaps(groups)
     const own = new Reading({ feed: sideOf(name, call.subject), by: each.subject, byIsShared, groups }, context)
-    const theirs = new Reading({ feed: sideOf(name, given), by: each.other, byIsShared }, context)
+    const theirs = new Reading(
+      { feed: sideOf(name, given), by: each.other, byIsShared },
+      { ...context, rowHooks: undefined },
+    )
     const { subject, other, shared, run, advices, doubts, notes } = await compare(call, [own, theirs], {
       ngram,
       overlaps,

@@ -2,6 +2,7 @@ import type { Location, Stretch } from '../../core/location.js'
 import { plural } from '../../core/numbers.js'
 import { eachPlace, Places } from '../../core/places.js'
 import { finding, MAX_CASES, type Advice, type Case, type Found } from '../../core/report.js'
+import { newFirst } from '../../core/tally.js'
 import type { Groups } from '../../data/groups.js'
 import type { Item } from '../common/passages.js'
 import { Numbers } from '../common/tables.js'
@@ -39,7 +40,7 @@ export class Overlaps {
     row.code = code
     this.count(code, row.group, 1)
     this.first[code] = [...this.first[code], { row, describe }]
-      .sort((a, b) => a.row.index - b.row.index)
+      .sort((a, b) => newFirst(a.row, b.row) || a.row.index - b.row.index)
       .slice(0, MAX_CASES)
   }
 

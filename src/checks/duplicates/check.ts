@@ -11,7 +11,7 @@ import { countText } from '../../core/text.js'
 import { hasMethod } from '../../core/values.js'
 import { GROUP_RULES, Groups, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
-import { createFold, type Check, type Read } from '../check.js'
+import { createFold, type Call, type Check, type Plan, type Read } from '../check.js'
 import { BY_RULE, ComparedPart, stringsIn, type By } from '../common/compared-part.js'
 import { excerptOf } from '../common/excerpt.js'
 import { ValueHash } from '../common/hash.js'
@@ -57,107 +57,120 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
     minCharacters: wholeFrom(0),
     ...GROUP_RULES,
   },
-  plan({ name, subject, options, context }) {
-    if (options.similarity !== undefined && hasMethod(subject, 'next')) {
-      throw new UsageError(
-        `${name}: similarity reads the rows twice, and an iterator can be read only once. Give a function that makes a new one: () => makeRows(), not makeRows().`,
-      )
-    }
-    const feed = rowsOf(name, subject)
-    const { similarity, minCharacters } = options
-    const [part, hashes, short] = [new ComparedPart(options.by), new ValueHash(), shorterThan(minCharacters ?? SHORT)]
-    function unlessShort(fault: RowFault, { value }: Entry<unknown>, example: unknown): RowFault {
-      const least = minCharacters ?? (typeof value === 'string' ? SHORT : 0)
-      return least > 0 && countText(stringsIn(example).join('')).characters < least ? short : fault
-    }
+  plan: (call) => planOf(call, NEAR),
+}
 
-    async function confirmNear({ near, locations, marks }: RowIndex, { faults, groups }: Read): Promise<void> {
-      if (!near) return
-      await near.sort(context.signal)
-      context.progress.stage = 'confirming near duplicates'
-      const names = new Groups(options.groupBy)
-      // The first reading has reported the rows that the reader skips.
-      const again = withColumns({ ...context, faults: new Faults() }, part.columns)
-      let row = 0
-      // Without candidates too, so that a source which cannot be read again is refused whatever it holds.
-      for await (const chunk of readForCheck(feed, 'row', again)) {
-        for (const entry of chunk) {
-          if (++row > near.lastCandidate) return
-          if (!near.isCandidate(row)) continue
-          await letTimersRun(context.signal)
-          const example = part.of(entry)
-          if (hashes.of(example).a >>> 0 !== marks.get(row)) throw changed(feed)
-          const excerpt = excerptOf(example)
-          const match = near.confirm(row, example, excerpt)
-          if (!match) continue
-          const fault = unlessShort(NEAR, entry, example)
-          groups.count(names.add(entry), fault.code)
-          faults.add(fault, entry.location, () => ({
-            note: `similarity ${figureBeside(match.similarity, 1)} with ${formatLocation(locations.get(match.row))}`,
-            evidence: { this: excerpt, earlier: match.excerpt },
-          }))
-        }
-      }
-      if (row < near.lastCandidate) throw changed(feed)
-    }
+/** For those who did not ask for near duplicates: they are looked for, and are a warning. */
+export const withNearAsWarning: typeof toHaveNoDuplicates = {
+  ...toHaveNoDuplicates,
+  plan: (call) =>
+    planOf(call, { ...NEAR, severity: 'warning', fix: 'Keep one of each, unless they are different examples.' }),
+}
 
-    return createFold({
-      feed,
-      columns: part.columns,
-      faults: [DUPLICATE, NEAR, short],
-      start: () => new RowIndex(similarity === undefined ? undefined : new NearDuplicates(similarity)),
-      add(seen, entry, { flag }) {
-        const { locations, near } = seen
-        if (typeof entry.value !== 'string') seen.unit = 'row'
-        const row = locations.add(entry.location)
+function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nearFault: RowFault): Plan {
+  if (options.similarity !== undefined && hasMethod(subject, 'next')) {
+    throw new UsageError(
+      `${name}: similarity reads the rows twice, and an iterator can be read only once. Give a function that makes a new one: () => makeRows(), not makeRows().`,
+    )
+  }
+  const feed = rowsOf(name, subject)
+  const { similarity, minCharacters } = options
+  const [part, hashes, short] = [new ComparedPart(options.by), new ValueHash(), shorterThan(minCharacters ?? SHORT)]
+  function unlessShort(fault: RowFault, { value }: Entry<unknown>, example: unknown): RowFault {
+    const least = minCharacters ?? (typeof value === 'string' ? SHORT : 0)
+    return least > 0 && countText(stringsIn(example).join('')).characters < least ? short : fault
+  }
+
+  async function confirmNear({ near, locations, marks }: RowIndex, { faults, groups }: Read): Promise<void> {
+    if (!near) return
+    await near.sort(context.signal)
+    context.progress.stage = 'confirming near duplicates'
+    const names = new Groups(options.groupBy)
+    // The first reading has reported the rows that the reader skips.
+    const again = withColumns({ ...context, faults: new Faults(), twins: undefined }, part.columns)
+    let row = 0
+    // Without candidates too, so that a source which cannot be read again is refused whatever it holds.
+    for await (const chunk of readForCheck(feed, 'row', again)) {
+      for (const entry of chunk) {
+        if (++row > near.lastCandidate) return
+        if (!near.isCandidate(row)) continue
+        await letTimersRun(context.signal)
         const example = part.of(entry)
-        if (example === null) {
-          seen.leftOut++
-          return
-        }
-        const hash = hashes.of(example)
-        const first = seen.hashes.add(hash, row)
-        if (first !== row) {
-          return flag(unlessShort(DUPLICATE, entry, example), () => ({
-            note: `the same as ${formatLocation(locations.get(first))}`,
-            evidence: { both: excerptOf(example) },
-          }))
-        }
-        if (!near) return
-        seen.marks.set(row, hash.a)
-        seen.hasText = near.add(row, example) || seen.hasText
-        if (row % 16 === 0) return letTimersRun(context.signal)
-      },
-      async finish(seen, read) {
-        const [{ unit, leftOut }, { checked, faults }] = [seen, read]
-        if (leftOut === checked)
-          throw new InputError(`There is nothing to compare: every row of ${feed.description} gives null.`, {
-            fix: 'Check the option by.',
-          })
-        if (seen.near && !seen.hasText)
-          throw new InputError(`similarity compares text, but no row of ${feed.description} gives any.`, {
-            fix: 'Name a column of text in by, or leave similarity out.',
-          })
-        await confirmNear(seen, read)
-        const [duplicates, nearDuplicates, shortDuplicates] = [DUPLICATE, NEAR, short].map(
-          (each) => faults.tallyOf(each).count,
-        )
-        const repeats = duplicates! + nearDuplicates! + shortDuplicates!
-        const ids = part.ids.size > 0 && quoteSome([...part.ids], 12)
-        return {
-          read: `${plural(checked, unit)} from ${feed.description}`,
-          expected: `no ${unit} repeats${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
-          measured: `${plural(repeats, 'repeat')} in ${plural(checked, unit)}${repeats > 0 ? ` (${percent(repeats / checked)})` : ''}`,
-          metrics: { duplicates, nearDuplicates, shortDuplicates },
-          findings: faults.findings(unit),
-          notes: [
-            ...(ids ? [`Rows were compared without ${ids}. To compare those too, list the columns in by.`] : []),
-            ...(leftOut > 0 ? [`Left out, as null: ${plural(leftOut, unit)}.`] : []),
-          ],
-        }
-      },
-    })
-  },
+        if (hashes.of(example).a >>> 0 !== marks.get(row)) throw changed(feed)
+        const excerpt = excerptOf(example)
+        const matches = near.confirm(row, example, excerpt, { all: context.twins !== undefined })
+        const [match] = matches
+        if (!match) continue
+        const fault = unlessShort(nearFault, entry, example)
+        for (const each of matches) context.twins?.add(fault.code, entry.location, locations.get(each.row))
+        groups.count(names.add(entry), fault.code)
+        faults.add(fault, entry.location, () => ({
+          note: `similarity ${figureBeside(match.similarity, 1)} with ${formatLocation(locations.get(match.row))}`,
+          evidence: { this: excerpt, earlier: match.excerpt },
+        }))
+      }
+    }
+    if (row < near.lastCandidate) throw changed(feed)
+  }
+
+  return createFold({
+    feed,
+    columns: part.columns,
+    faults: [DUPLICATE, nearFault, short],
+    start: () => new RowIndex(similarity === undefined ? undefined : new NearDuplicates(similarity)),
+    add(seen, entry, { flag }) {
+      const { locations, near } = seen
+      if (typeof entry.value !== 'string') seen.unit = 'row'
+      const row = locations.add(entry.location)
+      const example = part.of(entry)
+      if (example === null) {
+        seen.leftOut++
+        return
+      }
+      const hash = hashes.of(example)
+      const first = seen.hashes.add(hash, row)
+      if (first !== row) {
+        const fault = unlessShort(DUPLICATE, entry, example)
+        context.twins?.add(fault.code, entry.location, locations.get(first))
+        return flag(fault, () => ({
+          note: `the same as ${formatLocation(locations.get(first))}`,
+          evidence: { both: excerptOf(example) },
+        }))
+      }
+      if (!near) return
+      seen.marks.set(row, hash.a)
+      seen.hasText = near.add(row, example) || seen.hasText
+      if (row % 16 === 0) return letTimersRun(context.signal)
+    },
+    async finish(seen, read) {
+      const [{ unit, leftOut }, { checked, faults }] = [seen, read]
+      if (leftOut === checked)
+        throw new InputError(`There is nothing to compare: every row of ${feed.description} gives null.`, {
+          fix: 'Check the option by.',
+        })
+      if (seen.near && !seen.hasText)
+        throw new InputError(`similarity compares text, but no row of ${feed.description} gives any.`, {
+          fix: 'Name a column of text in by, or leave similarity out.',
+        })
+      await confirmNear(seen, read)
+      const [duplicates, nearDuplicates, shortDuplicates] = [DUPLICATE, nearFault, short].map(
+        (each) => faults.tallyOf(each).count,
+      )
+      const repeats = duplicates! + nearDuplicates! + shortDuplicates!
+      const ids = part.ids.size > 0 && quoteSome([...part.ids], 12)
+      return {
+        read: `${plural(checked, unit)} from ${feed.description}`,
+        expected: `no ${unit} repeats${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
+        measured: `${plural(repeats, 'repeat')} in ${plural(checked, unit)}${repeats > 0 ? ` (${percent(repeats / checked)})` : ''}`,
+        metrics: { duplicates, nearDuplicates, shortDuplicates },
+        findings: faults.findings(unit),
+        notes: [
+          ...(ids ? [`Rows were compared without ${ids}. To compare those too, list the columns in by.`] : []),
+          ...(leftOut > 0 ? [`Left out, as null: ${plural(leftOut, unit)}.`] : []),
+        ],
+      }
+    },
+  })
 }
 
 class RowIndex {

@@ -66,11 +66,12 @@ export class NearDuplicates {
     return this.bands.some((band) => band.get(row) !== 0)
   }
 
-  /** An earlier row that this one really is like. Call it for each candidate, in order. */
-  confirm(row: number, example: unknown, excerpt: string): NearMatch | undefined {
+  /** The first earlier row that this one really is like, or `all` of them. Call it for each candidate, in order. */
+  confirm(row: number, example: unknown, excerpt: string, { all }: { all: boolean }): NearMatch[] {
     const own: RememberedRow = { ...this.minHash.shingles(example), excerpt, uses: 0 }
     const buckets = this.bands.map((band) => band.get(row)).filter((bucket) => bucket !== 0)
-    const match = this.firstMatch(own, buckets)
+    const matches: NearMatch[] = []
+    for (const match of this.matchesOf(own, buckets)) if (matches.push(match) && !all) break
     const [first, older, latest] = this.remembered
     for (const bucket of buckets) {
       if (this.last.get(bucket) === row) {
@@ -86,10 +87,10 @@ export class NearDuplicates {
       }
     }
     if (own.uses > 0) this.held.set(row, own)
-    return match
+    return matches
   }
 
-  private firstMatch(own: Shingles, buckets: number[]): NearMatch | undefined {
+  private *matchesOf(own: Shingles, buckets: number[]): Iterable<NearMatch> {
     const tried = new Set([0])
     for (const rows of this.remembered) {
       for (const bucket of buckets) {
@@ -98,10 +99,9 @@ export class NearDuplicates {
         tried.add(row)
         const earlier = this.held.get(row)!
         const similarity = similarityOf(own, earlier, this.similarity)
-        if (similarity > 0) return { row, similarity, excerpt: earlier.excerpt }
+        if (similarity > 0) yield { row, similarity, excerpt: earlier.excerpt }
       }
     }
-    return undefined
   }
 
   private release(row: number): void {

@@ -1,3 +1,4 @@
+import type { Twins } from '../../core/context.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
@@ -16,6 +17,8 @@ export class Contradictions {
   private readonly seen = new HashTable()
   private readonly locations = new Locations()
 
+  constructor(private readonly twins: Twins | undefined) {}
+
   add({ sides }: JudgedPair, location: Location): Remark[] {
     const [chosen, rejected] = sides.map((side): Hash => {
       const { a, b, c } = this.hash.of(side)
@@ -25,6 +28,7 @@ export class Contradictions {
     const swapped = this.seen.get(inOrder(rejected, chosen))
     this.seen.add(inOrder(chosen, rejected), this.locations.add(location))
     if (swapped === 0) return []
+    this.twins?.add(CONTRADICTORY.code, location, this.locations.get(swapped))
     return [{ fault: CONTRADICTORY, note: `the reverse of ${formatLocation(this.locations.get(swapped))}` }]
   }
 }

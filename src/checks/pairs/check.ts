@@ -70,7 +70,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       viewer: () => viewPairs(call, feed),
       start: () => ({
         counts: { pairs: 0, faultyPairs: 0, skipped: 0, longer: 0 },
-        contradictions: new Contradictions(),
+        contradictions: new Contradictions(context.twins),
         firstSkipped: [] as SkippedPair[],
       }),
       async add({ counts, contradictions, firstSkipped }, entry, { flag, count }) {

@@ -120,6 +120,7 @@ export const toHaveNoRepeatedSequences: Check<[], RepeatOptions> = {
           }
           if (batch.madeOf?.[row]?.length && batch.madeOf[row].every(({ mayRepeat }) => mayRepeat)) continue
           counts.repeats++
+          call.context.twins?.add(REPEAT.code, location, locations.get(first))
           seen.repeatsOf.set(first, seen.repeatsOf.get(first) + 1)
           if (first <= loader.before) counts.acrossLoaders++
           const here = nameOf(loader)

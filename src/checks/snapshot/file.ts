@@ -10,7 +10,7 @@ import { writeAtomically } from '../../core/write.js'
 import { displayPath, unreadable } from '../../io/paths.js'
 import { parseJsonAt } from '../../io/text/json-value.js'
 
-const UPDATE = 'If it was edited or merged by hand, write it again with vitest -u.'
+const UPDATE = 'If it was edited or merged by hand, write it again with -u.'
 
 /** JSON Lines: a header with the kind and version, then one line for each item, so that a review shows which changed. */
 export class SnapshotFile {
@@ -19,6 +19,7 @@ export class SnapshotFile {
   constructor(
     private readonly target: SnapshotTarget,
     private readonly header: { snapshot: string; version: number },
+    private readonly noun = 'snapshot',
   ) {
     this.name = displayPath(target.path)
   }
@@ -45,17 +46,23 @@ export class SnapshotFile {
     return { measured: findings[0]?.summary ?? 'all match', metrics: { written: false }, findings }
   }
 
-  private async read(isValid: (item: Record<string, unknown>) => boolean): Promise<Entry<Record<string, unknown>>[]> {
+  /** Under `-u` a damaged line is left out, as the file is about to be written again. */
+  async read(isValid: (item: Record<string, unknown>) => boolean): Promise<Entry<Record<string, unknown>>[]> {
     return (await this.linesAfterHeader()).flatMap((line, i) => {
       if (line.trim() === '') return []
       const location = { file: this.name, line: i + 2 }
-      const value = parseJsonAt(line, location, UPDATE)
-      if (isRecord(value) && isValid(value)) return [{ value, location }]
-      throw new InputError('This line is not an item of a snapshot.', { location, fix: UPDATE })
+      try {
+        const value = parseJsonAt(line, location, UPDATE)
+        if (isRecord(value) && isValid(value)) return [{ value, location }]
+        throw new InputError(`This line is not an item of a ${this.noun}.`, { location, fix: UPDATE })
+      } catch (error) {
+        if (this.target.mode === 'all') return []
+        throw error
+      }
     })
   }
 
-  private async write(items: object[]): Promise<void> {
+  async write(items: object[]): Promise<void> {
     // Not even -u may overwrite a file that is something else, or a snapshot from a later release.
     if (existsSync(this.target.path)) await this.linesAfterHeader()
     const lines = [this.header, ...items].map(
@@ -72,14 +79,17 @@ export class SnapshotFile {
     const location = { file: this.name, line: 1 }
     const [, kind, version] = /^\{\s*"snapshot":\s*"([^"]*)",\s*"version":\s*(\d+)/.exec(first) ?? []
     if (kind !== this.header.snapshot && text.trim() !== '') {
-      throw new InputError(`This file is not a snapshot of the kind ${this.header.snapshot}.`, {
-        location,
-        fix: 'Name another file, or remove this one.',
-      })
+      throw new InputError(
+        `This file is not a ${this.noun}${this.noun === 'snapshot' ? ` of the kind ${this.header.snapshot}` : ''}.`,
+        {
+          location,
+          fix: 'Name another file, or remove this one.',
+        },
+      )
     }
     if (Number(version) > this.header.version) {
       throw new InputError(
-        `This snapshot has version ${version}, and this release reads up to ${this.header.version}.`,
+        `This ${this.noun} has version ${version}, and this release reads up to ${this.header.version}.`,
         { location, fix: 'Upgrade vitest-llm-data.' },
       )
     }

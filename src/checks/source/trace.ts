@@ -67,8 +67,8 @@ export function traced(loaders: Feed<unknown>[], source: Feed<unknown>, options:
 }
 
 async function indexSource(source: Feed<unknown>, tokenizer: LoadedTokenizer, context: RunContext): Promise<Trace> {
-  const { signal, progress, readShared, redact } = context
-  const sourceContext = { ...createContext(signal), progress, redact }
+  const { signal, progress, readShared, redact, rowHooks } = context
+  const sourceContext = { ...createContext(signal), progress, redact, rowHooks }
   const [index, text] = [new SourceIndex(), new TokenText(tokenizer)]
   for await (const row of readSourceRows(source, text, { ...sourceContext, readShared })) index.add(row)
   if (index.count === 0)

@@ -4,7 +4,7 @@ import { plural } from '../../core/numbers.js'
 import type { TrainOn } from '../../formats/example.js'
 import { Code, commented, literal } from '../code.js'
 import type { DataSet } from '../identify.js'
-import type { Job, Sample } from './shared.js'
+import { addPreset, type Job, type Sample } from './shared.js'
 
 /** The parameters by which a function is told its share, and their values for the whole of the first epoch. */
 const ROLES = {
@@ -15,8 +15,9 @@ const ROLES = {
 const RESUME_AFTER = 3
 
 /** A loader is matched to one set of text, which takes the tokenizer. */
-export function refuseLoaderWithout({ flags, tokenizer }: Job, sets: DataSet[]): void {
+export function refuseLoaderWithout({ flags, tokenizer, writesTest, rows }: Job, sets: DataSet[]): void {
   if (!flags.has('loader')) return
+  if (!writesTest && rows < Infinity) throw new UsageError('--loader is matched to all rows. Leave --rows out.')
   if (!tokenizer) throw new UsageError('--loader needs the tokenizer of its ids. Add the path of that.')
   const matched = sets.filter(({ kind }) => ['chat', 'preference', 'corpus'].includes(kind))
   if (matched.length === 1) return
@@ -33,10 +34,8 @@ export function trainOnOf({ flags }: Job): TrainOn | undefined {
  * Declares the loader in the test, and tests its ranks, epochs and checkpoints where it has such. Undefined without
  * `--loader`. It has no value where init reads only a part of the rows, since the loader gives all.
  */
-export async function addLoader(
-  { flags, survey, file, tokenizer }: Job,
-  { isWhole }: Sample<unknown>,
-): Promise<Code | undefined> {
+export async function addLoader(job: Job, { isWhole }: Sample<unknown>): Promise<Code | undefined> {
+  const { flags, survey, file, tokenizer } = job
   const target = flags.get('loader')
   if (target === undefined) return undefined
   const python = flags.get('python')
@@ -79,8 +78,12 @@ export async function addLoader(
   const call = file.call('pythonLoader', target, { python, args: argsOf(({ role }) => new Code(role)), resumeAfter })
   const loader = new Code(
     `(${literal(Object.fromEntries(given.map((role) => [role, new Code(role)])))}) => ${call.text}`,
+    (part: Record<string, number>) =>
+      pythonLoader(target, { python, args: argsOf(({ role }) => part[role]), resumeAfter: part.resumeAfter }),
   )
-  file.preset('describeLoader', target, { loader, ...compared, tokenizer: tokenizer!.code })
+  const preset = ['describeLoader', target, { loader, ...compared, tokenizer: tokenizer!.code }] as const
+  if (job.writesTest) file.preset(...preset)
+  else await addPreset(job, ...preset)
   return code
 }
 

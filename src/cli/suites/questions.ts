@@ -2,12 +2,13 @@ import { toHaveAnswerRecallAbove } from '../../checks/recall/check.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { questions, type QuestionsOptions } from '../../data/questions.js'
 import { retrievalQa } from '../../formats/retrieval-qa.js'
-import { invoke } from '../../run/check.js'
+import { invoke, type Invocation } from '../../run/check.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
-import { addContract, addPreset, HEADROOM, lengthLimit, openSet, type Job } from './shared.js'
+import { measure } from '../survey.js'
+import { addContract, addPreset, HEADROOM, lengthLimit, openSet, suiteOf, UNCUT, type Job } from './shared.js'
 
-const UNCUT = 2 ** 24
+const PROBED = 2000
 
 export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, file, tokenizer } = job
@@ -19,14 +20,15 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   }
   const words = { heading: 'QA data', noun: 'question', variable: 'qa' }
   const sample = await openSet(job, set, words, questions, options)
-  const found = await survey.attempt(() => survey.measure(invoke(toHaveAnswerRecallAbove, sample.handle, 0, {})))
-  const { recall = 0, withoutPassage = sample.count } = (found?.metrics ?? {}) as Record<string, number>
-  if (withoutPassage === sample.count) {
+  const probed = job.writesTest ? sample.handle : sample.handle.take(PROBED)
+  const found = await survey.attempt(() => measure(survey, invoke(toHaveAnswerRecallAbove, probed, 0, {})))
+  const { recall = 0, withoutPassage } = (found?.metrics ?? {}) as Record<string, number>
+  if (!found || withoutPassage === found.checked) {
     survey.say('No question has a passage, so only the rows are tested. If a column holds them, give --context.')
     return addContract(job, sample, tokenizer)
   }
 
-  survey.say(`The first passage holds the answer for ${percent(recall)} of them.`)
+  if (job.writesTest) survey.say(`The first passage holds the answer for ${percent(recall)} of them.`)
   const above = Math.floor(recall * (1 - HEADROOM) * 100) / 100
   const measured = `Measured ${figure(recall)} on ${plural(sample.count, 'question')}, less 10%.`
 
@@ -44,11 +46,14 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
         task: task && commented(task, "Megatron's prompt for short answers. docs/retrieval-qa.md has the others."),
         ...limit,
       }),
-      checks: { recall: commented({ above }, measured) },
+      checks: { recall: commented({ above: job.writesTest ? above : 0 }, measured) },
     })
+  } else if (!job.writesTest) {
+    const calls = (tuning: object): Invocation => invoke(toHaveAnswerRecallAbove, sample.handle, 0, tuning)
+    await survey.run(suiteOf('recall', 'some passages hold their answers', calls))
   } else {
     // With none found, no floor can be measured. The test then fails, until the passages are mended or it is removed.
-    survey.tell(found!)
+    survey.tell?.(found)
     const title = `the passages of ${sample.title} hold the answers`
     file.test(title, sample.code, 'toHaveAnswerRecallAbove', [above], {}, measured)
   }

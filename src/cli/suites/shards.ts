@@ -6,10 +6,11 @@ import { UsageError } from '../../core/errors.js'
 import { createHandle, feedOf } from '../../core/handle.js'
 import { figure, plural } from '../../core/numbers.js'
 import { ID_DTYPES, type Shard } from '../../io/shards/shard.js'
-import { invoke } from '../../run/check.js'
+import { invoke, type Invocation } from '../../run/check.js'
 import { commented } from '../code.js'
 import type { DataSet } from '../identify.js'
-import { atLeast, sourceOf, titleOf, type Job } from './shared.js'
+import { measure } from '../survey.js'
+import { atLeast, sourceOf, suiteOf, titleOf, type Job } from './shared.js'
 import { eosOf } from './tokenizer.js'
 
 const MOST_BYTES = 2 ** 30
@@ -19,8 +20,13 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
   const options = { dtype: flags.oneOf('dtype', ID_DTYPES), ...flags.pick('format', 'field', 'split', 'subset') }
   const handle = shards(sourceOf(set), options)
   const source = shardsOf('init', handle)
-  survey.begin('Token shards', titleOf(set))
+  survey.begin('Token shards', titleOf(set), set)
   const stated = statedIds(job)
+  if (!job.writesTest) {
+    const calls = (tuning: object): Invocation =>
+      invoke(toHaveSoundShards, handle, { tokenizer: tokenizer?.loaded, ...stated, ...tuning })
+    return survey.run(suiteOf('shards', `the shards of ${titleOf(set)} are sound`, calls))
+  }
 
   const first: Shard[] = []
   let [bytes, isWhole] = [0, true]
@@ -46,9 +52,9 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
     }
     const feed = feedOf(handle)!
     const part = createHandle({ ...feed, traits: { shards: { ...source, list, read: feed.read } } })
-    const report = await survey.measure(invoke(toHaveSoundShards, part, { tokenizer: tokenizer?.loaded, ...stated }))
+    const report = await measure(survey, invoke(toHaveSoundShards, part, { tokenizer: tokenizer?.loaded, ...stated }))
     survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(first.length, 'shard')}, ${report.measured}.`)
-    survey.tell(report)
+    survey.tell?.(report)
     const count = report.metrics.tokens as number
     if (isWhole && report.pass)
       tokens = commented([atLeast(count), Infinity], `Counted ${figure(count)}. It may shrink by 10%.`)

@@ -1,16 +1,21 @@
 import { stringsIn } from '../../checks/common/compared-part.js'
+import { withNearAsWarning } from '../../checks/duplicates/check.js'
 import { createContext } from '../../core/context.js'
 import { readForCheck } from '../../core/feed.js'
 import { feedOf, type Handle } from '../../core/handle.js'
 import { figure, plural } from '../../core/numbers.js'
+import type { CommonOptions } from '../../core/policy.js'
 import { listSome } from '../../core/quote.js'
 import { sidesOf, type AnyExample, type PromptFormat } from '../../formats/example.js'
 import { tokenize } from '../../formats/tokenize.js'
+import type { Invocation } from '../../run/check.js'
 import { chatSuite } from '../../suites/chat.js'
 import { datasetSuite } from '../../suites/dataset.js'
+import { loaderSuite } from '../../suites/loader.js'
 import { preferenceSuite } from '../../suites/preference.js'
 import { pretrainingSuite } from '../../suites/pretraining.js'
 import { retrievalQaSuite } from '../../suites/retrieval-qa.js'
+import { createSuite, type Suite } from '../../suites/suite.js'
 import { releaseSuite } from '../../suites/tokenizer-release.js'
 import { contextLengthOf } from '../../tokenizers/context-length.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -25,11 +30,16 @@ export interface Job {
   file: TestFile
   /** How many rows of each set are read. */
   rows: number
+  /** Of `init`, which sets limits from what it measures. `check` leaves those out, as today's data cannot miss them. */
+  writesTest: boolean
+  /** Of `check`: what a set must not hold. */
+  heldOut?: (set: DataSet) => Promise<Record<string, Handle<unknown>>>
   tokenizer?: { loaded: LoadedTokenizer; code: Code; hasTemplate: boolean }
 }
 
-/** The part of a set that `init` reads. */
+/** The part of a set that is read. `check` counts only as many rows as it takes to find text. */
 export interface Sample<T> {
+  set: DataSet
   title: string
   /** The variable that holds the whole set in the test. */
   code: Code
@@ -39,8 +49,14 @@ export interface Sample<T> {
   hasText: boolean
 }
 
+/** For a format that needs a length limit, where none is meant. */
+export const UNCUT = 2 ** 24
+
 /** How far a figure may get worse before its test fails. */
 export const HEADROOM = 0.1
+
+/** From which `check` calls two rows near duplicates. */
+const SIMILARITY = 0.8
 
 export function titleOf({ paths }: DataSet): string {
   return listSome(paths, 2)
@@ -52,42 +68,44 @@ export function sourceOf({ paths }: DataSet): string | string[] {
 
 /** Declares the set in the test, and counts its first rows. If not even one can be read, no test would be of use. */
 export async function openSet<T, Options extends object>(
-  { survey, file, rows }: Job,
+  { survey, file, rows, writesTest }: Job,
   set: DataSet,
   words: { heading: string; noun: string; variable: string },
   reader: (source: string | string[], options: Options) => Handle<T>,
   options: Options,
 ): Promise<Sample<T>> {
   const all = reader(sourceOf(set), options)
-  survey.begin(words.heading, titleOf(set))
+  survey.begin(words.heading, titleOf(set), set)
   let [count, hasText] = [0, false]
-  for await (const _ of readForCheck(feedOf(all.take(1))!, words.noun, createContext())) break
+  if (writesTest) for await (const _ of readForCheck(feedOf(all.take(1))!, words.noun, createContext())) break
   const ended = await survey.attempt(async (context) => {
     for await (const chunk of feedOf(all.take(rows + 1))!.read(context)) {
       count += chunk.length
       hasText ||= chunk.some(({ value }) => stringsIn(value).length > 0)
+      if (hasText && !writesTest && rows === Infinity) break
     }
     return true
   })
-  const isWhole = ended === true && count <= rows
+  const isWhole = ended ? count <= rows : !writesTest && rows === Infinity
   count = Math.min(count, rows)
   survey.partial ||= !isWhole
-  survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(count, words.noun)}.`)
-  const handle = isWhole ? all : all.take(count)
+  if (writesTest) survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(count, words.noun)}.`)
+  const handle = isWhole ? all : all.take(writesTest ? count : rows)
   const code = file.declare(words.variable, file.call(reader.name, sourceOf(set), options), handle)
-  return { title: titleOf(set), code, handle, count, isWhole, hasText }
+  return { set, title: titleOf(set), code, handle, count, isWhole, hasText: hasText || (!ended && !writesTest) }
 }
 
 const SUITES = {
   describeChatData: chatSuite,
   describeDataset: datasetSuite,
+  describeLoader: loaderSuite,
   describePreferenceData: preferenceSuite,
   describePretraining: pretrainingSuite,
   describeRetrievalQa: retrievalQaSuite,
   describeTokenizerRelease: releaseSuite,
 }
 
-/** Writes a preset into the test, and runs its suite on the rows that init reads. */
+/** Writes a preset into the test, and hands its suite on for the rows that are read. */
 export async function addPreset(
   { survey, file }: Job,
   name: keyof typeof SUITES,
@@ -98,6 +116,14 @@ export async function addPreset(
   const surveyed = evaluate(options) as PresetOptions
   const isLoaderLeftOut = (options as PresetOptions).loader !== undefined && surveyed.loader === undefined
   await survey.run(SUITES[name]((isLoaderLeftOut ? withoutLoader(surveyed) : surveyed) as never))
+}
+
+/** One matcher, as a suite. */
+export function suiteOf(key: string, title: string, calls: (options: CommonOptions) => Invocation): Suite {
+  return createSuite<Record<string, object>>(
+    {},
+    { preset: key, name: title, visited: 'rows', checks: { [key]: { title, calls } } },
+  )
 }
 
 type PresetOptions = { loader?: unknown; source?: unknown; checks?: Record<string, unknown> }
@@ -114,9 +140,15 @@ function withoutLoader({ source, checks: { shift: _shift, ...checks } = {}, ...o
 /** What holds for rows of any kind: clean text, no repeats, and no fewer rows. */
 export async function addContract(
   job: Job,
-  { title, code, count, isWhole, hasText }: Sample<unknown>,
+  { set, title, code, handle, count, isWhole, hasText }: Sample<unknown>,
   tokenizer?: Job['tokenizer'],
 ): Promise<void> {
+  if (!job.writesTest) {
+    if (!hasText) job.survey.say('These rows hold no text, so only their repeats are tested.')
+    const checks = hasText ? { duplicates: { similarity: SIMILARITY } } : { text: false as const }
+    const options = { data: handle, tokenizer: tokenizer?.loaded, heldOut: await job.heldOut?.(set), checks }
+    return job.survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))
+  }
   if (!hasText) job.survey.say('These rows hold no text, so only their number and their repeats are tested.')
   const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
   await addPreset(job, 'describeDataset', `rows of ${title}`, {
@@ -135,7 +167,7 @@ export function atLeast(count: number): number {
  * check finds it itself. The first rows say nothing of how long the others are.
  */
 export async function lengthLimit(
-  { flags, survey, tokenizer }: Job,
+  { flags, survey, tokenizer, writesTest }: Job,
   { handle, isWhole }: Sample<unknown>,
   uncut: PromptFormat<AnyExample>,
   { orModels }: { orModels: boolean },
@@ -148,6 +180,10 @@ export async function lengthLimit(
       `Rows are judged by the model's limit of ${plural(ofModel.tokens, 'token')}. For your trainer's, give --max-length.`,
     )
     return {}
+  }
+  if (!writesTest) {
+    survey.say("To test what your trainer's length limit cuts, give --max-length.")
+    return orModels ? undefined : { maxLength: UNCUT }
   }
   const longest = await survey.attempt(async (context) => {
     let most = 0

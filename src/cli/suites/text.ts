@@ -1,6 +1,7 @@
 import { statisticsWithTokens } from '../../checks/common/on-text.js'
 import { figure, plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
+import { didYouMean } from '../../core/suggest.js'
 import { corpus } from '../../data/corpus.js'
 import { dataset } from '../../data/dataset.js'
 import { documentsOf, withoutBlanks } from '../../data/text.js'
@@ -10,6 +11,9 @@ import { readerOptions, textColumn, type DataSet } from '../identify.js'
 import { addLoader, shiftOf } from './loader.js'
 import { addContract, addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js'
 
+/** The columns that tell a kind of data, and are too long to be like another word by chance. */
+const TELLING = ['messages', 'conversations', 'instruction', 'completion', 'chosen', 'rejected', 'question']
+
 export async function addDataset(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, tokenizer } = job
   const words = { heading: 'Dataset', noun: 'row', variable: 'rows' }
@@ -18,6 +22,10 @@ export async function addDataset(job: Job, set: DataSet): Promise<void> {
   if (!survey.redact) survey.say(`Columns: ${listSome(columns.map((name) => quote(name)))}.`)
   if (columns.some((name) => name.length > 40 || /[?？。]/.test(name)))
     survey.say('A column name reads like data. If the file has no header, name its columns with --columns.')
+  for (const name of survey.redact || flags.has('as') ? [] : columns.filter((each) => !TELLING.includes(each))) {
+    const hint = didYouMean(name, TELLING)
+    if (hint) survey.say(`No trainer reads a column ${quote(name)}.${hint}`)
+  }
   if (!flags.has('as'))
     survey.say('If it is a corpus or a chat set, name its columns with --text, or with --prompt and --answer.')
   await addContract(job, sample, tokenizer)
@@ -35,7 +43,7 @@ async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {
   const { survey, file, tokenizer } = job
   const text = withoutBlanks(documentsOf('init', sample.handle))
   const on = { tokenizer: tokenizer!.loaded, text }
-  const statistics = await survey.attempt((context) => statisticsWithTokens(on, context))
+  const statistics = job.writesTest && (await survey.attempt((context) => statisticsWithTokens(on, context)))
 
   let limits
   if (statistics) {
@@ -58,6 +66,7 @@ async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {
   }
   await addPreset(job, 'describePretraining', `tokens of ${sample.title}`, {
     ...(loader ? { tokenizer: common.tokenizer, source: sample.code, loader } : common),
+    take: job.writesTest ? undefined : Infinity,
     checks: { ...(sample.isWhole && limits), ...ofLoader },
   })
   if (sample.isWhole || !statistics) return

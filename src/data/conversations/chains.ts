@@ -54,7 +54,7 @@ export class Chains {
     }
   }
 
-  private findParents({ faults }: RunContext): void {
+  private findParents({ faults, twins }: RunContext): void {
     const byId = new Map<string, Link>()
     const repeated = new Set<string>()
     for (const link of this.links) {
@@ -66,6 +66,7 @@ export class Chains {
         continue
       }
       repeated.add(id)
+      twins?.add(REPEATED_ID.code, location, first.location)
       faults.add(REPEATED_ID, location, () => ({
         note: `first at ${formatLocation(first.location)}`,
         evidence: { id: quote(id) },

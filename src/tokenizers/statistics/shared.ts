@@ -10,6 +10,8 @@ interface Pass {
   /** Undefined once the pass has failed or was aborted. */
   result: Promise<Statistics | undefined>
   isDone: boolean
+  /** Those that saw its rows. */
+  rowHooks: RunContext['rowHooks']
 }
 
 const passes = new WeakMap<LoadedTokenizer, WeakMap<object, Pass>>()
@@ -52,14 +54,16 @@ async function findOrRun(
     tried = pass, pass = byFeed.get(feed)
   ) {
     // Where checks take turns, one that waited for another would keep the turn from it.
-    const canUse = pass.fingerprint === fingerprint && !context.isRetry && (pass.isDone || !context.readShared)
+    const seenBy = pass.rowHooks
+    const isSame = pass.fingerprint === fingerprint && (context.rowHooks ?? []).every((hook) => seenBy?.includes(hook))
+    const canUse = isSame && !context.isRetry && (pass.isDone || !context.readShared)
     const kept = canUse ? await pass.result : undefined
     if (kept && (kept.hasEdits || !withEdits) && (context.groupBy ?? kept.groups?.column) === kept.groups?.column)
       return kept
   }
   context.signal?.throwIfAborted()
   const running = run()
-  const own = { fingerprint, result: running.catch(() => undefined), isDone: false }
+  const own = { fingerprint, result: running.catch(() => undefined), isDone: false, rowHooks: context.rowHooks }
   byFeed.set(feed, own)
   return running.finally(() => (own.isDone = true))
 }

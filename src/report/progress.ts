@@ -3,7 +3,18 @@ import { clearInterval, setInterval } from 'node:timers'
 import type { Progress } from '../core/context.js'
 import { plural } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
-import type { Settings } from './settings.js'
+
+export interface ProgressStyle {
+  progress: 'bar' | 'lines' | 'none'
+  /** The width of the terminal. */
+  columns: number
+}
+
+/** A bar on a terminal, and sparse lines elsewhere. */
+export function styleOfStderr(): ProgressStyle {
+  const isTerminal = process.stderr.isTTY && !process.env.CI && process.env.TERM !== 'dumb'
+  return { progress: isTerminal ? 'bar' : 'lines', columns: process.stderr.columns || 80 }
+}
 
 const TICK_MS = 200
 const FIRST_BAR_MS = 1000
@@ -16,7 +27,11 @@ const CLEAR_LINE = '\r\u001b[2K'
  * Shows a check's progress until the returned function is called. A quick check shows nothing.
  * It writes to stderr itself: Vitest would give each console call a heading, and stdout may be a JSON report.
  */
-export function showProgress(label: string, progress: Progress, { progress: style, columns }: Settings): () => void {
+export function showProgress(
+  label: string,
+  progress: Progress,
+  { progress: style, columns }: ProgressStyle,
+): () => void {
   if (style === 'none') return () => {}
   const start = performance.now()
   let due = style === 'bar' ? FIRST_BAR_MS : FIRST_LINE_MS

@@ -1,0 +1,26 @@
+import { isInputError, isUsageError, messageOf, redactError, type UsageError } from '../core/errors.js'
+import { escapeLine } from '../core/quote.js'
+import { flagsFor } from './arguments.js'
+
+function safeLines(text: string): string {
+  return text.split('\n').map(escapeLine).join('\n')
+}
+
+export function print(text: string): void {
+  console.log(safeLines(text))
+}
+
+export function printAside(text: string): void {
+  console.error(safeLines(text))
+}
+
+/** An error's message, with the flags for the options that it advises. One that we did not foresee keeps its stack. */
+export function explain(error: unknown, redact: boolean): string {
+  if (!isInputError(error) && !isUsageError(error)) {
+    const { name = 'Error', stack = messageOf(error) } = Object(error) as Partial<Error>
+    return redact ? `${name}: its message may hold data, so --redact leaves it out.` : stack
+  }
+  const named = flagsFor((error as UsageError).details.options ?? [])
+  const advice = named.length > 0 ? `\nOn the command line, use ${named.join(' or ')}.` : ''
+  return messageOf(redact ? redactError(error) : error) + advice
+}
