@@ -16,6 +16,7 @@ const BENCHMARKS = [
   'duplicates',
   'chat',
   'source',
+  'check',
   'loader',
   'report',
 ]

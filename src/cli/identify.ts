@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { basename } from 'node:path'
 import { createContext } from '../core/context.js'
 import { InputError, isInputError } from '../core/errors.js'
-import { createHandle, type Handle } from '../core/handle.js'
-import { isRecord } from '../core/values.js'
+import { createHandle, feedOf, type Handle } from '../core/handle.js'
+import { isRecord, kindOf as kindOfValue } from '../core/values.js'
 import { shapeOf } from '../data/conversations/shapes.js'
 import { dataset, type DatasetOptions } from '../data/dataset.js'
 import { asPair } from '../data/pairs.js'
@@ -24,12 +24,13 @@ import { refuseBareHubName, refuseSettings } from './refusals.js'
 export interface DataSet {
   kind: Kind
   paths: string[]
-  /** Empty for binary shards. */
+  /** The first usual row. Empty for binary shards. */
   first: Row
 }
 
 /** The files of a larger folder are taken to be alike. */
 const MOST_PROBED = 50
+const ROWS_PROBED = 25
 const CONTENT = namesOfPart('messages', 'prompt', 'answer', 'chosen', 'rejected')
 
 export function readerOptions(flags: Flags): DatasetOptions {
@@ -86,7 +87,7 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
     const rows = await unlessUnreadable(() =>
       firstOf(createHandle(openSource('init', source, { ...options, recognises: isSquad }))),
     )
-    const first = isRecord(rows) && isSquad(rows) ? rows : await firstOf(dataset(source, options))
+    const first = isRecord(rows) && isSquad(rows) ? rows : await usualRowOf(dataset(source, options), flags)
     return first && { kind: stated ?? kindOf(first, flags), paths: [source], first }
   }
   const options = readerOptions(flags)
@@ -107,6 +108,25 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
 async function firstOf<T>(handle: Handle<T>): Promise<T | undefined> {
   for await (const first of handle) return first
   return undefined
+}
+
+/** The first of the rows that are like most of their neighbours. An error's text in row one must not decide the checks. */
+async function usualRowOf(data: Handle<Row>, flags: Flags): Promise<Row | undefined> {
+  let rows: Row[] = []
+  try {
+    const context = { ...createContext(), flagsMisfits: true }
+    for await (const chunk of feedOf(data.take(ROWS_PROBED))!.read(context))
+      rows.push(...chunk.map(({ value }) => value as Row))
+  } catch (error) {
+    if (rows.length === 0 || !isInputError(error)) throw error
+  }
+  const typesOf = (row: Row): string => JSON.stringify(Object.keys(row).map((name) => [name, kindOfValue(row[name])]))
+  for (const traitOf of [(row: Row): string => kindOf(row, flags), typesOf]) {
+    const alike = new Map<string, Row[]>()
+    for (const row of rows) alike.set(traitOf(row), [...(alike.get(traitOf(row)) ?? []), row])
+    rows = [...alike.values()].sort((a, b) => b.length - a.length)[0] ?? []
+  }
+  return rows[0]
 }
 
 async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefined> {

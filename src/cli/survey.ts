@@ -25,8 +25,11 @@ export interface Survey {
 }
 
 /** Runs one check, and says nothing of it. */
-export async function measure({ redact }: Survey, invocation: Invocation): Promise<CheckReport> {
-  return (await runCheck(invocation, { ...createContext(), redact })).report
+export async function measure(
+  invocation: Invocation,
+  host: Pick<RunContext, 'redact' | 'flagsMisfits'>,
+): Promise<CheckReport> {
+  return (await runCheck(invocation, { ...createContext(), ...host })).report
 }
 
 /** Runs the checks that the test will run, on the part that `init` reads, and says what they find. */

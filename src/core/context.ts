@@ -88,6 +88,8 @@ export interface RunContext {
   readonly readShared?: <T>(feed: SharedFeed<T>, context: RunContext) => Chunks<T>
   /** A baseline keys the rows, and `--keep` leaves some out. */
   readonly rowHooks?: readonly RowHook[]
+  /** A row of another shape is a fault, and does not end the reading. `check` has no test file in which to filter it. */
+  readonly flagsMisfits?: boolean
   /** Only with a baseline. */
   readonly twins?: Twins
   /** A test is being run again, so nothing that was measured before may be reused. */

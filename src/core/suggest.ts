@@ -11,10 +11,11 @@ function bare(name: string): string {
 export function nearestName(given: string, known: Iterable<string>): string | undefined {
   if (given.length > LONGEST) return undefined
   const typed = bare(given)
-  let [nearest, most]: [string | undefined, number] = [undefined, typed.length < 4 ? 1 : Math.max(2, typed.length / 4)]
+  let [nearest, most]: [string | undefined, number] = [undefined, Math.max(2, typed.length / 4)]
   for (const name of known) {
-    const edits = name.length > LONGEST ? Infinity : distance(typed, bare(name))
-    if (edits <= most && edits < typed.length && name !== given) [nearest, most] = [name, edits - 1]
+    if (name === given || name.length > LONGEST) continue
+    const edits = distance(typed, bare(name))
+    if (edits <= most && 2 * edits <= Math.min(typed.length, bare(name).length)) [nearest, most] = [name, edits - 1]
   }
   return nearest
 }

@@ -7,13 +7,23 @@ import { codeOf, InputError } from './errors.js'
 /** Writes beside the target and renames, so that neither a failure nor a second worker ever sees half a file or folder. */
 export async function writeAtomically(target: string, write: (draft: string) => Promise<void>): Promise<void> {
   const draft = `${target}.${randomUUID()}.incomplete`
-  await mkdir(dirname(target), { recursive: true })
   try {
+    await mkdir(dirname(target), { recursive: true })
     await write(draft)
     await rename(draft, target)
-  } finally {
-    await rm(draft, { force: true, recursive: true })
+  } catch (error) {
+    await rm(draft, { force: true, recursive: true }).catch(() => {})
+    throw error
   }
+}
+
+/** Turns what the file system threw into words. Any other error passes. */
+export function unwritable(file: string, error: unknown): unknown {
+  if (!(error instanceof Error && 'syscall' in error)) return error
+  return new InputError(`It cannot be written (${codeOf(error)}).`, {
+    location: { file },
+    fix: 'Name a place that you can write to, on a disk with room.',
+  })
 }
 
 const LOCK_TRY_MS = 20

@@ -1,7 +1,7 @@
 import { groupColumns, type RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, locateThrow } from '../core/errors.js'
-import { transform, type Feed } from '../core/feed.js'
+import type { Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { figure } from '../core/numbers.js'
@@ -13,6 +13,7 @@ import { asRow, findColumn, holdsValue, missingColumn, readColumn, type Row } fr
 import { MAX_DOCUMENT_LENGTH } from '../io/limits.js'
 import { openSource, type Paths, type Source } from '../io/source.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
+import { readEach } from './misfits.js'
 
 /** Documents, as strings. */
 export type Corpus = Handle<string>
@@ -72,23 +73,27 @@ export async function* readDocuments(
   const needed = [text, ...Object.values(counts ?? {}), ...groupColumns(context)].filter(
     (name) => typeof name === 'string',
   )
-  yield* transform(feed.read({ ...context, columns: typeof text === 'string' ? needed : undefined }), (entry) => {
-    // A plain string is a document already, whatever the other files of the source call their column.
-    if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return limited(entry as Entry<string>)
-    const { value: row, location } = asRow(entry)
-    const value =
-      typeof text === 'string'
-        ? readColumn(row, text, location, NAME_THE_COLUMN, 'text')
-        : build(text, row, location, everFound)
-    if (typeof value !== 'string') {
-      const what = typeof text === 'string' ? `The column ${quote(text)} holds` : 'The text function returned'
-      throw new InputError(`${what} ${kindOf(value)}, not text.`, {
-        location,
-        fix: `Mend the row, or leave such rows out: corpus(dataset(source).filter((row) => ...)).`,
-      })
-    }
-    return limited({ value, location, row, words: counts && declaredWords(value, row, counts, location) })
-  })
+  yield* readEach(
+    feed.read({ ...context, columns: typeof text === 'string' ? needed : undefined }),
+    context,
+    (entry) => {
+      // A plain string is a document already, whatever the other files of the source call their column.
+      if (typeof entry.value === 'string' && typeof text === 'string' && !counts) return limited(entry as Entry<string>)
+      const { value: row, location } = asRow(entry)
+      const value =
+        typeof text === 'string'
+          ? readColumn(row, text, location, NAME_THE_COLUMN, 'text')
+          : build(text, row, location, everFound)
+      if (typeof value !== 'string') {
+        const what = typeof text === 'string' ? `The column ${quote(text)} holds` : 'The text function returned'
+        throw new InputError(`${what} ${kindOf(value)}, not text.`, {
+          location,
+          fix: `Mend the row, or leave such rows out: corpus(dataset(source).filter((row) => ...)).`,
+        })
+      }
+      return limited({ value, location, row, words: counts && declaredWords(value, row, counts, location) })
+    },
+  )
   for (const [name, found] of everFound) {
     if (!found) context.notes.add(`The text function read the column ${quote(name)}, which no row has.`)
   }

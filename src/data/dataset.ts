@@ -6,6 +6,7 @@ import { checkOptions, is, type Rules } from '../core/options.js'
 import { formatPath, keysOf, SCHEMA_RULE, type Schema, type SchemaResult } from '../core/schema.js'
 import { asRow, type Row } from '../io/columns.js'
 import { FILE_RULES, openSource, type Paths, type Source, type SourceOptions } from '../io/source.js'
+import { readEach } from './misfits.js'
 
 export type DatasetOptions = SourceOptions
 
@@ -23,7 +24,7 @@ export function dataset(source: unknown, options: DatasetOptions & { schema?: Sc
   checkOptions('dataset', options, { ...DATASET_RULES, schema: SCHEMA_RULE })
   const feed = openSource('dataset', source, options)
   const { schema } = options
-  if (!schema) return createHandle({ ...feed, read: (context) => transform(feed.read(context), asRow) })
+  if (!schema) return createHandle({ ...feed, read: (context) => readEach(feed.read(context), context, asRow) })
   const parse = callOn('The schema', (row: Row) => schema['~standard'].validate(row), asOutput)
   return createHandle({
     ...feed,

@@ -1,6 +1,5 @@
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { transform } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
@@ -15,6 +14,7 @@ import { readCell } from '../io/text/cells.js'
 import { SHAREGPT_ROLES } from './conversations/messages.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { withoutNullKeys, type Message, type PreferencePair } from './messages.js'
+import { readEach } from './misfits.js'
 
 export interface PairColumns {
   /** The column of the prompt. By default `prompt`, `question`, `instruction` or the like; without one it is implicit. */
@@ -42,7 +42,8 @@ export function preferencePairs(source: Source<object>, options: PreferencePairs
   const feed = openSource('preferencePairs', source, { ...options, recognises })
   return createHandle({
     ...feed,
-    read: (context) => transform(feed.read({ ...context, columns: undefined }), (entry) => asPair(entry, options)),
+    read: (context) =>
+      readEach(feed.read({ ...context, columns: undefined }), context, (entry) => asPair(entry, options)),
   })
 }
 

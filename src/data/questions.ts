@@ -2,7 +2,6 @@ import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
-import { transform } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
@@ -10,6 +9,7 @@ import { asRow, holdsValue, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
 import { NO_ANSWER } from './conversations/faults.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
+import { readEach } from './misfits.js'
 import { readAnswers, readNeighbors, readQuestion, type QuestionFields } from './question-fields.js'
 import { isSquad, unnestSquad } from './squad.js'
 
@@ -63,7 +63,7 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
   const feed = openSource('questions', flat, { expect: { rows: options.expect?.rows } })
   return createHandle({
     ...feed,
-    read: (context) => transform(feed.read(context), (entry) => toQuestion(asRow(entry), options, context)),
+    read: (context) => readEach(feed.read(context), context, (entry) => toQuestion(asRow(entry), options, context)),
   })
 }
 

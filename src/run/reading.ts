@@ -76,6 +76,7 @@ export class SharedReading {
       redact: wishes.some(({ redact }) => redact),
       rowHooks: [...new Set(wishes.flatMap(({ rowHooks = [] }) => rowHooks))],
       twins: wishes.some(({ rowHooks }) => rowHooks?.length) ? new Twins() : undefined,
+      flagsMisfits: wishes.some(({ flagsMisfits }) => flagsMisfits),
       allGroupBy: wishes.flatMap(groupColumns),
       columns: wishes.every(({ columns }) => columns) ? wishes.flatMap(({ columns }) => columns!) : undefined,
     })

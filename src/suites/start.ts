@@ -20,7 +20,7 @@ export function companionsOf(first: ChosenCheck, others: ChosenCheck[]): ChosenC
 }
 
 /** What runs the checks: Vitest, or the command line. */
-export interface Host extends Pick<RunContext, 'redact' | 'views' | 'isRetry' | 'rowHooks'> {
+export interface Host extends Pick<RunContext, 'redact' | 'views' | 'isRetry' | 'rowHooks' | 'flagsMisfits'> {
   /** For a check's `baseline`. Each file is to be opened once for a suite, so that its rows are keyed once. */
   baselines?: {
     open(file: string | URL): Promise<Baseline>
@@ -40,7 +40,7 @@ export function startCheck(
     const { baseline: file } = check.options
     const baseline = is.path.accepts(file) ? await baselines!.open(file!) : undefined
     // A look at the first rows may start the reading that all checks share.
-    const calls = [await check.calls(check.options, withBaseline({ ...planning, rowHooks: host.rowHooks }, baseline))]
+    const calls = [await check.calls(check.options, withBaseline({ ...planning, ...host }, baseline))]
     return calls.flat().map((call, i) => {
       const { name } = call.check
       const baselineAt = async (): Promise<BaselineUse> => baselines!.useOf(baseline!, check, nthCall(name, i + 1))

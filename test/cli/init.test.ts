@@ -108,7 +108,7 @@ test('a tokenizer and data may be on the Hub', async () => {
   await startHub({ ...tokenizerFiles(''), 'data/train.jsonl': TEXT, 'data/test.jsonl': TEXT })
   const folder = installedIn({})
   const paths = ['hf://org/name', 'hf://datasets/org/name/data']
-  expect((await cli(folder, 'init', ...paths)).output).toContain('With init, use --split.')
+  expect((await cli(folder, 'init', ...paths)).output).toContain('On the command line, use --split.')
   expect((await cli(folder, 'init', ...paths, '--split', 'train')).status).toBe(0)
   expect(read(folder).match(/^const .*/gm)).toEqual([
     "const tokenizer = await loadTokenizer('hf://org/name')",
@@ -118,7 +118,7 @@ test('a tokenizer and data may be on the Hub', async () => {
 
 test.each([
   ['init', 'Name the files to test'],
-  ['text.jsonl', 'The only command is init'],
+  ['text.jsonl', 'The commands are check and init'],
   ['init text.jsonl --fast', "Unknown option '--fast'. See --help."],
   ['init none.jsonl', 'none.jsonl: There is no such file'],
   ['init owner/model', 'hf://owner/model'],
@@ -131,7 +131,7 @@ test.each([
   ['init text.jsonl --name ../up', '--name takes letters'],
   ['init ids.bin', 'give --vocabulary-size and --eos'],
   ['init ids.bin --vocabulary-size 9', 'Give it with --eos'],
-  ['init ids.bin tokenizer', 'With init, use --dtype.'],
+  ['init ids.bin tokenizer', 'On the command line, use --dtype.'],
   ['init tokenizer tokenizer/tokenizer.json', 'A test takes one tokenizer'],
   ['init chat.jinja', 'A chat template is tested with its tokenizer.'],
 ])('`%s` is refused, and writes nothing', async (line, message) => {

@@ -59,9 +59,15 @@ describe("what today's code writes", async () => {
     throw new Error(`${STORED}/${twin} was missing, and has been written. Commit it.`)
   }
 
-  test.each(['tokens.jsonl', 'tokens-redacted.jsonl', 'prompts.jsonl', 'prompts-redacted.jsonl', 'faults.jsonl'])(
-    '%s is the stored file of its version',
-    (name) => expect(readFileSync(`${FOLDER}/${name}`, 'utf8')).toBe(readFileSync(storedTwin(name), 'utf8')),
+  test.each([
+    'tokens.jsonl',
+    'tokens-redacted.jsonl',
+    'prompts.jsonl',
+    'prompts-redacted.jsonl',
+    'faults.jsonl',
+    'baseline.jsonl',
+  ])('%s is the stored file of its version', (name) =>
+    expect(readFileSync(`${FOLDER}/${name}`, 'utf8')).toBe(readFileSync(storedTwin(name), 'utf8')),
   )
 
   test.each(['gate.json', 'report.json'])('%s has every field of the stored file of its version', (name) => {

@@ -1,10 +1,11 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { has, SAMPLE } from '../support/index.ts'
+import { has, PYTHON, SAMPLE } from '../support/index.ts'
 import { step, succeed } from '../support/steps.ts'
+import { blocksOf, read } from './manual.ts'
 
 const outputOf = (command, args, cwd) => succeed(step(command, args, { cwd }))
 
@@ -29,6 +30,34 @@ async function startWithInit(from, folder) {
   writeFileSync(join(folder, 'data/en.jsonl'), `${rows}${rows.split('\n')[0]}\n`)
   const red = await step('npm', ['test'], { cwd: folder })
   expect([red.status, red.stderr]).toEqual([1, expect.stringContaining('error duplicate: 1 document')])
+}
+
+/** The README's first command, which brings no Vitest. */
+async function checkAsInReadme(from, folder) {
+  const [command] = blocksOf('sh', ['README.md'])[0]!.code.split('\n')
+  const [, printed] = /```text\n([^]*?)```/.exec(read('README.md'))!
+  cpSync('test/fixtures/readme', folder, { recursive: true })
+  const env = { npm_config_yes: 'true' }
+  const red = await step('sh', ['-c', command!.replace(/git\+file:\S+/, from)], { cwd: folder, env })
+  expect([red.status, red.stdout], red.stderr).toEqual([1, printed])
+}
+
+/** The manual's config for pre-commit, with a clone as its repository. */
+async function commitWithHook(project, folder) {
+  const rev = (await outputOf('git', ['rev-parse', 'HEAD'], project)).trim()
+  const config = blocksOf('yaml', ['docs/check.md'])[0]!.code.replace('/path/to/vitest-llm-data', project)
+  cpSync(`${SAMPLE}/en.jsonl`, join(folder, 'data/en.jsonl'))
+  await outputOf('git', ['init'], folder)
+  async function hook(text) {
+    writeFileSync(join(folder, '.pre-commit-config.yaml'), text.replace('COMMIT', rev))
+    await outputOf('git', ['add', '.'], folder)
+    const env = { PRE_COMMIT_HOME: join(folder, '../hooks') }
+    return step(resolve(PYTHON), ['-m', 'pre_commit', 'run'], { cwd: folder, env })
+  }
+  expect(await hook(config)).toMatchObject({ status: 0, stdout: expect.stringContaining('Passed') })
+  cpSync(`${SAMPLE}/en.jsonl`, join(folder, 'data/again.jsonl'))
+  for (const text of [config, config.split('\n').slice(0, -4).join('\n')])
+    expect(await hook(text)).toMatchObject({ status: 1, stdout: expect.stringContaining('error duplicate') })
 }
 
 describe.skipIf(!has.install)("in an empty folder, the README's test and init's run", () => {
@@ -60,6 +89,8 @@ describe.skipIf(!has.install)("in an empty folder, the README's test and init's 
     onTestFinished(() => rmSync(root, { recursive: true, force: true }))
     const from = await origin(await copyOfProject(join(root, 'project')))
     if (from.endsWith('.tgz')) await startWithInit(from, join(root, 'newcomer'))
+    if (from.endsWith('.tgz')) await checkAsInReadme(from, join(root, 'checker'))
+    else await commitWithHook(join(root, 'project'), join(root, 'committer'))
     const user = join(root, 'user')
     mkdirSync(user)
     writeFileSync(join(user, 'package.json'), '{}')

@@ -15,6 +15,11 @@ test('redacted', async () => {
   await expect(examples(128)).toMatchPromptSnapshot(`../../${FOLDER}/prompts-redacted.jsonl`, { redact: true })
 })
 
+test('baseline', () =>
+  expect([{ text: '' }, { text: '' }, { text: '한\0', id: 7, tags: [1.5, null], none: null }]).toHaveCleanText({
+    baseline: `../../${FOLDER}/baseline.jsonl`,
+  }))
+
 test('ranking', () =>
   expect(tokenizer).toRankFirst({
     against: { previous: `${SAMPLE}/previous` },

@@ -30,7 +30,7 @@ export class Agenda implements Survey {
 
   /** The checks will meet the same error, and report it. */
   attempt<T>(work: (context: RunContext) => Promise<T>): Promise<T | undefined> {
-    return work({ ...createContext(), redact: this.redact }).catch((error: unknown) =>
+    return work({ ...createContext(), redact: this.redact, flagsMisfits: true }).catch((error: unknown) =>
       isInputError(error) ? undefined : Promise.reject(error),
     )
   }

@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { text } from 'node:stream/consumers'
 import { InputError } from '../../core/errors.js'
-import { writeAtomically } from '../../core/write.js'
+import { unwritable, writeAtomically } from '../../core/write.js'
 import { formatFaults } from '../../report/faults.js'
 import type { Result } from './run.js'
 
@@ -21,5 +21,7 @@ export function writeFaults(path: string, results: Result[]): Promise<void> {
   const checks = results.flatMap(({ outcomes }) =>
     outcomes.map(({ report, lists }) => ({ check: report.check, lists })),
   )
-  return writeAtomically(path, (draft) => writeFile(draft, formatFaults(checks)))
+  return writeAtomically(path, (draft) => writeFile(draft, formatFaults(checks))).catch((error: unknown) =>
+    Promise.reject(unwritable(path, error)),
+  )
 }

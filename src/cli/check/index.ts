@@ -59,7 +59,12 @@ async function checkAll(
   }
   checkPolicyCodes('--allow', policy, CODES)
 
-  const given = await sortPaths(paths, flags)
+  // A shell's `*.jsonl` takes in what an earlier run wrote.
+  const ours = [faultsFile && resolve(faultsFile), known?.baseline.target.path]
+  const data = paths.filter((path) => !ours.includes(resolve(path)))
+  if (data.length === 0 && paths.length > 0)
+    throw new UsageError('The paths name no data, only the files of the flags.')
+  const given = await sortPaths(data, flags)
   const sets = await identify(given.data, flags)
   const keeping = keptFolder && (await planKeeping(keptFolder, sets, flags))
   const agenda = new Agenda(redact)
@@ -68,7 +73,7 @@ async function checkAll(
   await planTests({ ...job, heldOut: heldOutOf(flags) }, given, sets)
 
   const run = (topic: Topic, rowHooks?: Host['rowHooks']): Promise<Result[]> =>
-    runTopic(topic, { redact, rowHooks, baselines: known?.hostOf(topic) }, policy)
+    runTopic(topic, { redact, rowHooks, flagsMisfits: true, baselines: known?.hostOf(topic) }, policy)
   for (const topic of agenda.topics) {
     show?.(formatHeading(topic))
     done.push([topic, await run(topic)])

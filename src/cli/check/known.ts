@@ -1,12 +1,11 @@
 import { resolve } from 'node:path'
 import { sha256 } from '../../checks/snapshot/file.js'
 import { UsageError } from '../../core/errors.js'
-import { sum } from '../../core/numbers.js'
 import { toPath } from '../../io/paths.js'
 import { placeByName } from '../../io/split-names.js'
 import { Baseline } from '../../run/baseline/baseline.js'
-import { excessOf, unionOf, writeSections, type Section } from '../../run/baseline/file.js'
-import { describeBaseline } from '../../run/baseline/use.js'
+import { unionOf, writeSections, type Section } from '../../run/baseline/file.js'
+import { describeBaseline, figuresOf } from '../../run/baseline/use.js'
 import type { Host } from '../../suites/start.js'
 import type { Flags } from '../arguments.js'
 import { shape } from '../identify.js'
@@ -47,9 +46,7 @@ export class KnownFaults {
     const { target, anyCounts: listed } = this.baseline
     const isWritten = isComplete && target.mode === 'all'
     if (isWritten) await writeSections(target, this.found, ({ file }) => file === undefined)
-    const found = unionOf(this.found)
-    const [all, added] = [sum([...found.values()], (times) => times), excessOf(found, listed)]
-    const figures = { known: isWritten ? all : all - added, added, mended: isComplete ? excessOf(listed, found) : 0 }
+    const figures = { ...figuresOf(unionOf(this.found), listed), ...(!isComplete && { mended: 0 }) }
     return describeBaseline(this.baseline, figures, isWritten)
   }
 }

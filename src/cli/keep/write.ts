@@ -9,7 +9,7 @@ import { InputError } from '../../core/errors.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, plural, sum } from '../../core/numbers.js'
 import { escapeInvisible } from '../../core/quote.js'
-import { writeAtomically } from '../../core/write.js'
+import { unwritable, writeAtomically } from '../../core/write.js'
 import type { DatasetOptions } from '../../data/dataset.js'
 import { readBytes } from '../../io/bytes.js'
 import { standardName } from '../../io/decode.js'
@@ -40,7 +40,7 @@ export async function writeKept(keeping: Keeping, dropped: Dropped): Promise<str
         for (const each of filled) await copy(each, join(draft, each.target), options)
         await refuseChanged(keeping)
       }),
-    )
+    ).catch((error: unknown) => Promise.reject(unwritable(folder, error)))
   }
   const lines = [
     filled.length > 0

@@ -1,6 +1,7 @@
 import { toHaveAnswerRecallAbove } from '../../checks/recall/check.js'
+import { feedOf } from '../../core/handle.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import { questions, type QuestionsOptions } from '../../data/questions.js'
+import { questions, type Question, type QuestionsOptions } from '../../data/questions.js'
 import { retrievalQa } from '../../formats/retrieval-qa.js'
 import { invoke, type Invocation } from '../../run/check.js'
 import { commented } from '../code.js'
@@ -21,7 +22,9 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   const words = { heading: 'QA data', noun: 'question', variable: 'qa' }
   const sample = await openSet(job, set, words, questions, options)
   const probed = job.writesTest ? sample.handle : sample.handle.take(PROBED)
-  const found = await survey.attempt(() => measure(survey, invoke(toHaveAnswerRecallAbove, probed, 0, {})))
+  const found = await survey.attempt(({ flagsMisfits }) =>
+    measure(invoke(toHaveAnswerRecallAbove, probed, 0, {}), { redact: survey.redact, flagsMisfits }),
+  )
   const { recall = 0, withoutPassage } = (found?.metrics ?? {}) as Record<string, number>
   if (!found || withoutPassage === found.checked) {
     survey.say('No question has a passage, so only the rows are tested. If a column holds them, give --context.')
@@ -33,7 +36,10 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   const measured = `Measured ${figure(recall)} on ${plural(sample.count, 'question')}, less 10%.`
 
   let task: string | undefined
-  for await (const first of sample.handle.take(1)) task = first.task === undefined ? 'nq' : undefined
+  await survey.attempt(async (context) => {
+    for await (const [first] of feedOf(sample.handle.take(1))!.read(context))
+      task = (first!.value as Question).task === undefined ? 'nq' : undefined
+  })
   const canTokenize = tokenizer?.loaded.special.eos !== undefined
   if (!canTokenize) survey.say(`To test the prompts too, add ${tokenizer ? '--eos' : 'a tokenizer'}.`)
   const limit =

@@ -52,7 +52,9 @@ export async function addShards(job: Job, set: DataSet): Promise<void> {
     }
     const feed = feedOf(handle)!
     const part = createHandle({ ...feed, traits: { shards: { ...source, list, read: feed.read } } })
-    const report = await measure(survey, invoke(toHaveSoundShards, part, { tokenizer: tokenizer?.loaded, ...stated }))
+    const report = await measure(invoke(toHaveSoundShards, part, { tokenizer: tokenizer?.loaded, ...stated }), {
+      redact: survey.redact,
+    })
     survey.say(`Read ${isWhole ? 'all of it:' : 'the first'} ${plural(first.length, 'shard')}, ${report.measured}.`)
     survey.tell?.(report)
     const count = report.metrics.tokens as number

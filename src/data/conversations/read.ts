@@ -9,6 +9,7 @@ import { namesOfPart } from '../../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
 import { unpack } from '../../io/text/cells.js'
 import type { Conversation } from '../messages.js'
+import { Misfits } from '../misfits.js'
 import { textCell, without } from './cells.js'
 import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
@@ -29,24 +30,28 @@ export async function* readConversations(
 ): Chunks<Conversation> {
   const reader = new RowReader(named)
   const unseen = new Set(SPARSE.filter((option) => named[option] !== undefined))
+  const misfits = new Misfits(context)
   let first: Entry<Row> | undefined
+  const read = (item: Entry<unknown>): Entry<Conversation>[] | undefined => {
+    const entry = asRow(item)
+    first ??= entry
+    for (const option of unseen) if (findColumn(entry.value, named[option]!) !== undefined) unseen.delete(option)
+    return reader.read(entry)
+  }
   try {
     for await (const chunk of feed.read({ ...context, columns: undefined })) {
       let out: Entry<Conversation>[] = []
       // What came before a skipped or a broken row is delivered first, so that a row past a `take` is not reported.
       for (const item of chunk) {
-        let made: Entry<Conversation>[] | undefined
+        let made: Entry<Conversation>[] | undefined | null
         try {
-          const entry = asRow(item)
-          first ??= entry
-          for (const option of unseen) if (findColumn(entry.value, named[option]!) !== undefined) unseen.delete(option)
-          made = reader.read(entry)
+          made = misfits.read(item, () => read(item))
         } catch (error) {
           if (out.length > 0) yield out
           throw error
         }
-        if (made) {
-          for (const each of made) out.push(each)
+        if (made !== undefined) {
+          for (const each of made ?? []) out.push(each)
           continue
         }
         if (out.length > 0) yield out
@@ -56,6 +61,7 @@ export async function* readConversations(
       if (out.length > 0) yield out
     }
   } finally {
+    misfits.end()
     for (const option of unseen) context.notes.add(`No row that was read has the column ${quote(named[option]!)}.`)
   }
   const [lacking] = unseen

@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs'
 import { SnapshotFile } from '../../checks/snapshot/file.js'
 import type { SnapshotTarget } from '../../core/context.js'
 import { sum } from '../../core/numbers.js'
-import { whileLocked } from '../../core/write.js'
+import { unwritable, whileLocked } from '../../core/write.js'
+import { displayPath } from '../../io/paths.js'
 
 const HEADER = { snapshot: 'baseline', version: 1 }
 
@@ -84,7 +85,7 @@ export function writeSections(
       .sort()
       .flatMap((name) => [JSON.parse(name) as Owner, ...linesOf(sections.get(name)!)])
     await new SnapshotFile(target, HEADER, 'baseline').write(items)
-  })
+  }).catch((error: unknown) => Promise.reject(unwritable(displayPath(target.path), error)))
 }
 
 function linesOf({ counts }: Section): object[] {

@@ -17,8 +17,6 @@ function rowName(place: Location): string {
 export class Sieve {
   /** What a baseline of today's data lists. */
   readonly found: Counts = new Map()
-  known = 0
-  added = 0
   unkeyed = 0
   /** By `code rowName`: whether the row is listed. One that has no key is undefined. */
   private readonly verdicts = new Map<string, boolean | undefined>()
@@ -45,14 +43,12 @@ export class Sieve {
       if (isListed === undefined) this.unkeyed++
       else if (!place || this.accepts) {
         known++
-        if (place) this.added++
         continue
       }
       places.add(place!)
       fresh.add(rowName(place!))
       if (count++ < MAX_CASES) first.push(place!)
     }
-    this.known += known
     if (count === 0) return []
     if (known === 0 && found.cases.every(({ location }) => fresh.has(rowName(location)))) return [found]
     const summary = `${found.summary}; ${figure(count)} ${count === 1 ? 'is' : 'are'} new`

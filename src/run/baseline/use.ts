@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js'
 import { figure, plural, sum } from '../../core/numbers.js'
 import type { CheckReport, Found, Summary } from '../../core/report.js'
 import type { Baseline } from './baseline.js'
-import { excessOf, type Owner, type Section } from './file.js'
+import { excessOf, type Counts, type Owner, type Section } from './file.js'
 import { Sieve } from './sieve.js'
 
 /** Past it, the file would be too large to review or to keep in git. */
@@ -18,11 +18,16 @@ export interface BaselineUse {
   settle(this: void, section: Section, figures: BaselineFigures, isAccepted: boolean): Promise<string[]> | string[]
 }
 
-/** In a report's `metrics.baseline`. Under `-u`, `known` includes those that were `added`. */
+/** In a report's `metrics.baseline`. Both rows of a repeat count. */
 export interface BaselineFigures {
   known: number
+  new: number
   mended: number
-  added: number
+}
+
+export function figuresOf(found: Counts, listed: Counts): BaselineFigures {
+  const added = excessOf(found, listed)
+  return { known: excessOf(found, new Map()) - added, new: added, mended: excessOf(listed, found) }
 }
 
 export function nthCall(name: string, nth: number): string {
@@ -46,14 +51,12 @@ export async function withoutKnown(
   refuseTooMany(ofRows, baseline)
   const accepts = baseline.target.mode === 'all' && !judged.some(({ code }) => codes[code]!.unread)
   const own = baseline.countsOf(owner)
-  const sieve = new Sieve(baseline.keys, own ?? baseline.anyCounts, twins, accepts)
+  const listed = own ?? baseline.anyCounts
+  const sieve = new Sieve(baseline.keys, listed, twins, accepts)
   const findings = summary.findings.flatMap((found) => (ofRows.includes(found) ? sieve.newPartOf(found) : found))
 
-  const figures: BaselineFigures = {
-    known: sieve.known,
-    mended: own ? excessOf(own, sieve.found) : 0,
-    added: sieve.added,
-  }
+  // What other tests list is not this one's to call mended.
+  const figures = { ...figuresOf(sieve.found, listed), ...(!own && { mended: 0 }) }
   const notes = await settle({ owner, counts: sieve.found }, figures, accepts)
   if (sieve.unkeyed > 0)
     notes.push(`No baseline can hold the ${plural(sieve.unkeyed, 'fault')} that no row of a data file stands behind.`)
@@ -73,10 +76,10 @@ function refuseTooMany(findings: Found[], { name }: Baseline): void {
 
 export function describeBaseline(
   { name, exists, target }: Baseline,
-  { known, mended, added }: BaselineFigures,
+  { known, new: added, mended }: BaselineFigures,
   isWritten: boolean,
 ): string {
-  const faults = plural(known, 'known fault')
+  const faults = plural(known + (isWritten ? added : 0), 'known fault')
   if (isWritten)
     return `The baseline ${name} now lets ${faults} pass: ${figure(added)} added, ${figure(mended)} pruned.`
   if (target.mode === 'all') return `The baseline ${name} was left as it is, because not all could be checked.`
@@ -85,7 +88,7 @@ export function describeBaseline(
 }
 
 /** Faults that `-u` accepted, or that are mended, are said also when the check passes. */
-export function isBaselineNews({ metrics }: CheckReport): boolean {
-  const { added = 0, mended = 0 } = (metrics.baseline ?? {}) as Partial<BaselineFigures>
-  return added + mended > 0
+export function isBaselineNews({ metrics, pass }: CheckReport): boolean {
+  const { new: added = 0, mended = 0 } = (metrics.baseline ?? {}) as Partial<BaselineFigures>
+  return pass && added + mended > 0
 }
