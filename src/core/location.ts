@@ -15,7 +15,7 @@ export interface Location {
   position?: number
   /** Index of a code point in its document. */
   character?: number
-  /** A baseline lists this row, so others go before it as cases. As a symbol it is copied with the place, and is in no JSON. */
+  /** @internal A baseline lists this row, so others go before it as cases. As a symbol it is copied with the place, and is in no JSON. */
   [IN_BASELINE]?: true
 }
 

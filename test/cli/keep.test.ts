@@ -19,7 +19,7 @@ async function expectKept(name, content, sound, ...flags) {
     Buffer.from(sound).toString('latin1'),
   )
   expect(bytesAt(`${folder}/${name}`).equals(pack(content))).toBe(true)
-  expect(readdirSync(folder).sort()).toEqual(['clean', name].sort())
+  expect(new Set(readdirSync(folder))).toEqual(new Set(['clean', name]))
   const again = await cli(folder, 'check', `clean/${name}`, ...flags)
   expect(again.status, again.output).toBe(0)
   return output

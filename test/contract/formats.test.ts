@@ -1,4 +1,5 @@
 // Files that earlier releases wrote. None in stored/ is ever changed: a new version of a format adds one.
+import { createHash } from 'node:crypto'
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -8,7 +9,7 @@ import { formatMarkdown } from '../../dist/src/report/markdown.js'
 import { launchChromium, openReport } from '../../scripts/chromium.js'
 import { fileWith, folderWith, has, lastReport, readJson } from '../support/index.ts'
 import { runVitest } from '../support/run-vitest.ts'
-import { examples, TEXT, tokenizer } from './subjects.ts'
+import { examples, FAULTY_ROWS, TEXT, tokenizer } from './subjects.ts'
 
 const STORED = 'test/contract/stored'
 const stored = (start) => readdirSync(STORED).filter((name) => name.startsWith(start))
@@ -28,6 +29,17 @@ test.for([...stored('tokens'), ...stored('prompts')])('%s still matches', async 
   else await expect(examples(128)).toMatchPromptSnapshot(copy)
   expect(lastReport(task).checked).toBe(2)
 })
+
+test.for(stored('baseline'))(
+  '%s still knows its rows, by the keys that the manual describes',
+  async (name, { task }) => {
+    const content = readFileSync(`${STORED}/${name}`, 'utf8')
+    await expect(FAULTY_ROWS).toHaveCleanText({ baseline: resolve(fileWith(name, content)) })
+    expect(lastReport(task).metrics.baseline.known).toBe(3)
+    for (const json of ['{"text":""}', '{"id":7,"tags":[1.5,null],"text":"한\\u0000"}'])
+      expect(content).toContain(createHash('sha256').update(json).digest('hex').slice(0, 16))
+  },
+)
 
 describe.each(stored('report'))('%s', (name) => {
   const run = readJson(`${STORED}/${name}`)

@@ -1,7 +1,7 @@
 // Run by contract/formats.test.ts. It writes one file of each format into FOLDER.
 import { expect, test } from 'vitest'
 import { corpus } from 'vitest-llm-data'
-import { examples, TEXT, tokenizer } from '../contract/subjects.ts'
+import { examples, FAULTY_ROWS, TEXT, tokenizer } from '../contract/subjects.ts'
 import { SAMPLE } from '../support/index.ts'
 
 const { FOLDER } = process.env
@@ -16,7 +16,7 @@ test('redacted', async () => {
 })
 
 test('baseline', () =>
-  expect([{ text: '' }, { text: '' }, { text: '한\0', id: 7, tags: [1.5, null], none: null }]).toHaveCleanText({
+  expect(FAULTY_ROWS).toHaveCleanText({
     baseline: `../../${FOLDER}/baseline.jsonl`,
   }))
 
