@@ -55,6 +55,7 @@ export function formatVerdict(ofTopics: Result[][], isPartial: boolean): string 
   const count = (severity: string): string =>
     plural(findings.filter((found) => found.severity === severity).length, severity)
   const found = `${count('error')} and ${count('warning')}${isPartial ? ' in the rows that were read' : ''}`
-  if (results.some(isIncomplete)) return `Could not check all of the data. In the rest: ${found}.`
+  if (results.some(isIncomplete))
+    return `Could not check all of the data.${findings.length > 0 ? ` So far: ${found}.` : ''}`
   return `${results.some(hasErrors) ? 'Failed' : 'Passed'}: ${found}.`
 }
