@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto'
 import { mkdir, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
+import { declareOutput } from './dependencies.js'
 import { codeOf, InputError } from './errors.js'
 
 /** Writes beside the target and renames, so that neither a failure nor a second worker ever sees half a file or folder. */
 export async function writeAtomically(target: string, write: (draft: string) => Promise<void>): Promise<void> {
   const draft = `${target}.${randomUUID()}.incomplete`
+  declareOutput(target)
   try {
     await mkdir(dirname(target), { recursive: true })
     await write(draft)
