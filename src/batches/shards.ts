@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import type { RunContext } from '../core/context.js'
+import { dependOn } from '../core/dependencies.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { Feed } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
@@ -98,7 +99,11 @@ function patternsOf(source: Paths): string[] {
   return [source]
     .flat()
     .map(toPath)
-    .map((path) => (!existsSync(path) && existsSync(`${path}.idx`) ? `${path}.idx` : path))
+    .map((path) => {
+      if (existsSync(path)) return path
+      dependOn(`${path}.idx`)
+      return existsSync(`${path}.idx`) ? `${path}.idx` : path
+    })
 }
 
 /** Whether batches are cut from token files, also behind `take` or `map`. */

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { open, readdir, readFile, stat } from 'node:fs/promises'
 import { dirname, join, posix, resolve } from 'node:path'
+import { dependOn } from '../../core/dependencies.js'
 import { InputError } from '../../core/errors.js'
 import { listSome } from '../../core/quote.js'
 import { refuseLfsPointer, refuseWebPage } from '../../io/detect.js'
@@ -56,11 +57,13 @@ async function readConfig(path: string | undefined): Promise<Record<string, unkn
 
 async function onDisk(given: string): Promise<ModelFiles> {
   let file = resolve(given)
+  dependOn(file)
   try {
     if ((await stat(file)).isDirectory()) {
       const inner = await readdir(join(file, 'onnx')).catch(() => [])
       file = join(file, choose(displayPath(file), [...(await readdir(file)), ...inner.map((name) => `onnx/${name}`)]))
     }
+    dependOn(file)
     const handle = await open(file)
     const { buffer } = await handle.read(Buffer.alloc(100), 0, 100, 0).finally(() => handle.close())
     for (const refuse of [refuseLfsPointer, refuseWebPage]) refuse(displayPath(file), buffer.toString())
