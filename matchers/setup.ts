@@ -1,4 +1,6 @@
-import { expect } from 'vitest'
+import { expect, inject } from 'vitest'
+import { SETTINGS_KEY } from '../src/plugin/settings.js'
+import { collectInputs } from '../src/plugin/watch/collect.js'
 import { requireAwait } from './adapter/await-guard.js'
 import { matcherOf } from './adapter/matcher.js'
 import { CHECKS } from './all.js'
@@ -6,3 +8,4 @@ import './all.js'
 
 expect.extend(Object.fromEntries(CHECKS.map((check) => [check.name, matcherOf(check)])))
 for (const { name } of CHECKS) requireAwait(name)
+if (inject(SETTINGS_KEY)?.watch) collectInputs()

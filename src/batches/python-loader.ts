@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { createContext, letTimersRun, type RunContext } from '../core/context.js'
+import { dependOn } from '../core/dependencies.js'
 import type { Chunks, Entry, LoaderFacts } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import { createHandle, type Handle } from '../core/handle.js'
@@ -116,6 +117,7 @@ async function* run(
   context: RunContext,
   checkpoint: { saveAfter?: number; state?: string; inspect?: number },
 ): AsyncGenerator<Entry<unknown>[], string | undefined> {
+  for (const path of sourcesOf(target, cwd)) dependOn(path)
   for (const path of [cwd, target.file ?? cwd]) {
     try {
       statSync(path)
@@ -172,6 +174,13 @@ async function* run(
     await running.stop()
     signal?.removeEventListener('abort', kill)
   }
+}
+
+/** The file that a target names. For a module, the two that Python would look for in `cwd`. */
+function sourcesOf({ file, module }: Pick<Target, 'file' | 'module'>, cwd: string): string[] {
+  if (file !== null) return [file]
+  const stem = resolve(cwd, ...module!.split('.'))
+  return [`${stem}.py`, resolve(stem, '__init__.py')]
 }
 
 function refuseLongTuple(value: unknown, batch: number): void {

@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { fileURLToPath } from 'node:url'
 import picomatch from 'picomatch'
 import type { RunContext } from '../core/context.js'
+import { dependOn, dependOnListing } from '../core/dependencies.js'
 import { codeOf, InputError, messageOf } from '../core/errors.js'
 import { listSome } from '../core/quote.js'
 import { CARD_YAML } from './card.js'
@@ -78,14 +79,19 @@ export async function findFiles(
   context: RunContext,
 ): Promise<DataFile[]> {
   const path = resolve(cwd, pattern)
+  dependOn(path)
   const found = await stat(path).catch((error: unknown) => {
     if (!picomatch.scan(pattern).isGlob) throw unreadable(displayPath(path), error)
   })
   const name = displayPath(path)
   const files: DataFile[] = []
   if (found?.isDirectory()) {
-    const paths = namesIn(path, await walk(path, Infinity, (entry) => entry.startsWith('.') && entry !== CARD_YAML))
-    const folder = { name, paths, fetch: (inside: string) => Promise.resolve(join(path, inside)) }
+    const paths = await searchFolder(path)
+    const fetch = (inside: string): Promise<string> => {
+      dependOn(join(path, inside))
+      return Promise.resolve(join(path, inside))
+    }
+    const folder = { name, paths, fetch }
     for (const each of await dataFilesOf(folder, options, context)) files.push(await describeFile(join(path, each)))
   } else {
     const { root, names, matches } = found
@@ -102,11 +108,40 @@ function namesIn(root: string, paths: string[]): string[] {
   return paths.map((path) => relative(root, path).replaceAll(sep, '/')).sort()
 }
 
+/** The names of the files below a folder that match a glob or, without one, that are not hidden. */
+export async function listFiles(folder: string, glob?: string): Promise<string[]> {
+  if (glob === undefined)
+    return namesIn(folder, await walk(folder, Infinity, (entry) => entry.startsWith('.') && entry !== CARD_YAML))
+  return (await withinReach(folder, glob)).filter(globFilter(glob))
+}
+
+/** As `listFiles`, for a test that depends on the answer, even if that is an error. */
+export async function searchFolder(folder: string, glob?: string): Promise<string[]> {
+  let names: string[] = []
+  try {
+    return (names = await listFiles(folder, glob))
+  } finally {
+    dependOnListing({ folder, glob, names })
+  }
+}
+
+/** The names of all files as deep as a glob can match. */
+async function withinReach(folder: string, glob: string): Promise<string[]> {
+  return namesIn(folder, await walk(folder, glob.includes('**') ? Infinity : glob.split('/').length))
+}
+
+function globFilter(glob: string): (name: string) => boolean {
+  const matches = picomatch(glob, { posix: true })
+  return (name) => matches(name)
+}
+
 export async function describeFile(path: string, name = displayPath(path)): Promise<DataFile> {
+  dependOn(path)
   const found = await stat(path).catch((error: unknown) => Promise.reject(unreadable(name, error)))
   if (!found.isFile()) throw new InputError('This is not a regular file.', { location: { file: name } })
   async function beside(other: string): Promise<DataFile | undefined> {
     const near = join(dirname(path), other)
+    dependOn(near)
     return (await lstat(near).catch(() => undefined)) && describeFile(near)
   }
   return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path), beside }
@@ -117,12 +152,10 @@ async function filesOfGlob(
   cwd: string,
 ): Promise<{ root: string; names: string[]; matches?: (name: string) => boolean }> {
   const { root, glob } = await splitGlob(sep === '\\' ? pattern.replaceAll(sep, '/') : pattern, cwd)
-  const matches = picomatch(glob, { posix: true })
-  const all = await walk(root, glob.includes('**') ? Infinity : glob.split('/').length)
-  const names = namesIn(root, all)
-  const kept = names.filter((name) => matches(name))
-  if (kept.length > 0) return { root, names: kept, matches: (name) => matches(name) }
-  throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), names)
+  dependOn(root)
+  const names = await searchFolder(root, glob)
+  if (names.length > 0) return { root, names, matches: globFilter(glob) }
+  throw noMatch(displayPath(resolve(cwd, pattern)), displayPath(root), await withinReach(root, glob))
 }
 
 /** Where a search starts. A folder that exists as it is written, such as `Box (Work)`, is no part of the pattern. */

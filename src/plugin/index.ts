@@ -1,11 +1,12 @@
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin } from 'vitest/config'
-import type { Vitest, VitestPluginContext } from 'vitest/node'
+import type { Reporter, Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, is } from '../core/options.js'
 import { displayPath } from '../io/paths.js'
 import { LlmDataReporter } from './reporter.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
+import { InputWatcher } from './watch/watcher.js'
 
 export type { RunReport } from '../report/run.js'
 
@@ -23,7 +24,10 @@ export interface PluginOptions {
 const SETUP_FILE = fileURLToPath(new URL('../../matchers/setup.js', import.meta.url)).replaceAll('\\', '/')
 const VITEST_DEFAULT_TIMEOUT_MS = 5000
 
-/** Registers the matchers, raises the default timeout to ten minutes, shows progress, and writes the reports. */
+/**
+ * Registers the matchers, raises the default timeout to ten minutes, shows progress, and writes the reports.
+ * In watch mode it reruns the test files whose data has changed.
+ */
 export function llmData(options: PluginOptions = {}): Plugin {
   checkOptions('llmData', options, { report: is.string, redact: is.boolean, github: is.boolean, progress: is.boolean })
   return {
@@ -34,11 +38,13 @@ export function llmData(options: PluginOptions = {}): Plugin {
       if (!config.setupFiles.includes(SETUP_FILE)) config.setupFiles.unshift(SETUP_FILE)
       if (config.testTimeout === VITEST_DEFAULT_TIMEOUT_MS) config.testTimeout = TIMEOUT_MS
       const folder = options.report && resolve(vitest.config.root, options.report)
-      reporterOf(vitest).llmDataWishes.push({
+      reporterOf(vitest, LlmDataReporter, 'llmDataWishes').llmDataWishes.push({
         folder,
         redact: options.redact ?? false,
         github: options.github ?? true,
       })
+      const { watch } = vitest.config
+      if (watch) reporterOf(vitest, InputWatcher, 'llmDataWatched')
       const quiet = options.progress === false || vitest.config.silent === true
       project.provide(SETTINGS_KEY, {
         redact: options.redact ?? false,
@@ -49,16 +55,17 @@ export function llmData(options: PluginOptions = {}): Plugin {
             ? 'bar'
             : 'lines',
         columns: process.stderr.columns || 80,
+        watch,
       })
     },
   }
 }
 
 /** Found by a field and not by its class, because each project's config may load this package anew. */
-function reporterOf(vitest: Vitest): LlmDataReporter {
+function reporterOf<T extends Reporter>(vitest: Vitest, Kind: new (vitest: Vitest) => T, field: keyof T): T {
   const { reporters } = vitest.config
-  const present = reporters.find((each) => Object.hasOwn(each, 'llmDataWishes')) as LlmDataReporter | undefined
-  const reporter = present ?? new LlmDataReporter(vitest)
+  const present = reporters.find((each) => Object.hasOwn(each, field)) as T | undefined
+  const reporter = present ?? new Kind(vitest)
   if (!present) reporters.push(reporter)
   return reporter
 }

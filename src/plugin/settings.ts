@@ -6,6 +6,8 @@ export interface Settings {
   progress: 'bar' | 'lines' | 'none'
   /** The width of the terminal. */
   columns: number
+  /** Whether Vitest is in watch mode, where test files note what they read. */
+  watch?: boolean
 }
 
 export const SETTINGS_KEY = 'vitest-llm-data'

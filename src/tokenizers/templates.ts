@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises'
+import { dependOn } from '../core/dependencies.js'
 import { codeOf, InputError, UsageError } from '../core/errors.js'
 import { quote } from '../core/quote.js'
 import { toPath } from '../io/paths.js'
@@ -34,6 +35,7 @@ export async function ownTemplates({ files, templates }: TokenizerParts): Promis
 }
 
 async function read(file: string): Promise<string> {
+  dependOn(toPath(file))
   const bytes = await readFile(toPath(file)).catch((cause: unknown) => {
     const problem = codeOf(cause) === 'ENOENT' ? 'does not exist' : `cannot be read (${codeOf(cause)})`
     throw new InputError(`This chat template ${problem}.`, { location: { file }, cause })

@@ -1,8 +1,10 @@
+import { dependOn } from '../core/dependencies.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { Location } from '../core/location.js'
 import { figure } from '../core/numbers.js'
 import { checkOptions, is } from '../core/options.js'
 import { hasMethod, isRecord, kindOf } from '../core/values.js'
+import { toPath } from '../io/paths.js'
 import { EngineError, type Engine } from './engines/engine.js'
 import { foreignEngine, isEncoderDecoder, type EncoderDecoder } from './engines/foreign.js'
 import { namedTemplates } from './files/chat-templates.js'
@@ -70,6 +72,7 @@ export function createTokenizer(parts: TokenizerParts): LoadedTokenizer {
     async encode(text, options = {}) {
       if (typeof text !== 'string') throw new UsageError(`encode: the text must be a string, but is ${kindOf(text)}.`)
       checkOptions('encode', options, { addSpecialTokens: is.boolean })
+      dependOnFiles(parts)
       return Array.from((await engine.encode([text], options).catch(fail)).ids[0]!)
     },
     async decode(ids, options = {}) {
@@ -85,11 +88,18 @@ export function createTokenizer(parts: TokenizerParts): LoadedTokenizer {
           `decode: the id at position ${position}, ${list[position]}, is not in the vocabulary of ${name}${size}.`,
         )
       }
+      dependOnFiles(parts)
       return engine.decode(list, options.skipSpecialTokens ?? false).catch(fail)
     },
   }
   // Not enumerable, so that a copy such as { ...tokenizer, encode } is judged by its own functions.
   return Object.freeze(Object.defineProperty(tokenizer, PARTS, { value: parts })) as LoadedTokenizer
+}
+
+/** Without isolation, a module that loads a tokenizer runs once for all the test files that import it. */
+function dependOnFiles({ files, chatTemplate }: TokenizerParts): void {
+  for (const path of files?.folder.sought ?? []) dependOn(path)
+  if (chatTemplate?.file) dependOn(toPath(chatTemplate.file))
 }
 
 export function hasId({ engine, vocabularySize = Infinity }: TokenizerParts, id: number): boolean {
@@ -131,7 +141,10 @@ export function optionalTokenizer(caller: string, { tokenizer }: { tokenizer?: u
 
 /** Checks a matcher's subject or a function's argument. */
 export function asTokenizer(caller: string, value: unknown): LoadedTokenizer {
-  if (isLoaded(value)) return value
+  if (isLoaded(value)) {
+    dependOnFiles(partsOf(value))
+    return value
+  }
   if (isEncoderDecoder(value)) return createTokenizer(foreignParts(value))
   throw new UsageError(`${caller}: expected a tokenizer from \`await loadTokenizer(...)\`, but got ${kindOf(value)}.`)
 }

@@ -5,7 +5,8 @@ import { step, succeed } from '../support/steps.ts'
 
 /** Our own tests of how the matchers sit in Vitest, which need nothing but the package. */
 export const OWN_TESTS = ['test/matchers/adapter.test.ts', 'test/matchers/snapshot.test.ts']
-const COPIED = [...OWN_TESTS, 'test/runs', 'test/support', 'test/types/api.check.ts', SAMPLE]
+export const WATCH_TESTS = ['test/matchers/watch.test.ts']
+const COPIED = [...OWN_TESTS, ...WATCH_TESTS, 'test/runs', 'test/support', 'test/types/api.check.ts', SAMPLE]
 
 /** Installs the tarball into an empty folder, copies the tests there, and returns a way to run commands in it. */
 export async function install(tarball, folder, { node, vitest }) {
@@ -16,7 +17,8 @@ export async function install(tarball, folder, { node, vitest }) {
     PYTHON: resolve(PYTHON),
     NODE_COMPILE_CACHE: `${folder}-compiled`,
   }
-  const inFolder = (command, args, env = {}) => step(command, args, { cwd: folder, env: { ...ownEnv, ...env } })
+  const inFolder = (command, args, env = {}, seconds?: number) =>
+    step(command, args, { cwd: folder, env: { ...ownEnv, ...env }, seconds })
 
   const { devDependencies } = readJson('package.json')
   const forTypes = ['expect-type', 'zod'].map((name) => `${name}@${devDependencies[name]}`)

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { readJson } from '../support/index.ts'
 import { step, succeed } from '../support/steps.ts'
-import { install, OWN_TESTS } from './install.ts'
+import { install, OWN_TESTS, WATCH_TESTS } from './install.ts'
 
 const VERSIONS = [
   { node: '20', vitest: '4.1.4' },
@@ -92,16 +92,19 @@ describe.each(VERSIONS)('Vitest $vitest on Node $node', (versions) => {
     expect([status, outcome]).toEqual([1, 'failed'])
   })
 
-  test('awaiting, timeouts, retries and snapshots, with and without the plugin', async () => {
+  test.each([
+    ['awaiting, timeouts, retries and snapshots, with and without the plugin', OWN_TESTS],
+    ['watch mode', WATCH_TESTS],
+  ])('%s', async (_, include) => {
     const own = {
-      include: OWN_TESTS,
+      include,
       testTimeout: 180_000,
       hookTimeout: 180_000,
       setupFiles: ['vitest-llm-data/setup'],
     }
     writeFileSync(join(folder, 'own.config.js'), `export default { test: ${JSON.stringify(own)} }`)
-    const printed = await succeed(inFolder('npx', ['vitest', 'run', '--config', 'own.config.js']))
-    expect(printed).toContain(`Test Files  ${OWN_TESTS.length} passed`)
+    const printed = await succeed(inFolder('npx', ['vitest', 'run', '--config', 'own.config.js'], {}, 540))
+    expect(printed).toContain(`Test Files  ${include.length} passed`)
   })
 
   test('the command line', async () => {

@@ -4,6 +4,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node'
 const LONGEST = [
   'package/install',
   'package/examples',
+  'matchers/watch',
   // These fill many large buffers, which costs least while the worker's heap is small.
   'sources/damage',
   'batches/shards',

@@ -210,8 +210,17 @@ def send_timings(out: BinaryIO, items: Iterator[Any], request: dict[str, Any]) -
         send(out, {"kind": "timings", "timings": timings})
 
 
+def drop_stale_bytecode(file: Path) -> None:
+    """Python trusts bytecode by the source's size and its time in whole seconds, which a quick edit leaves alone."""
+    with contextlib.suppress(OSError):
+        cached = Path(importlib.util.cache_from_source(str(file)))
+        if cached.stat().st_mtime <= file.stat().st_ctime:
+            cached.unlink()
+
+
 def import_file(file: Path) -> ModuleType:
     """Imports a file under its real name if it can, because a spawned worker imports it again by that name."""
+    drop_stale_bytecode(file)
     root, parts = file.parent, [file.stem]
     while (root / "__init__.py").exists() and root != root.parent:
         root, parts = root.parent, [root.name, *parts]

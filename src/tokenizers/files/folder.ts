@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs'
-import { lstat, readdir, readFile, stat } from 'node:fs/promises'
+import { lstat, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
 import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { HubRevision } from '../../core/context.js'
+import { dependOn, dependOnListing } from '../../core/dependencies.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import { isRecord, kindOf } from '../../core/values.js'
 import { refuseLfsPointer, refuseUnmarkedText, refuseWebPage } from '../../io/detect.js'
 import { formatHubAddress, isHubAddress, parseHubAddress } from '../../io/hub/address.js'
 import { Snapshot } from '../../io/hub/snapshot.js'
-import { displayPath, unreadable } from '../../io/paths.js'
+import { displayPath, searchFolder, unreadable } from '../../io/paths.js'
 import { parseJsonAt } from '../../io/text/json-value.js'
 
 export const GET_AGAIN = 'Download or export it again.'
@@ -29,6 +30,8 @@ export interface ModelFolder {
   named: string | undefined
   /** No configuration is read beside the vocabulary. */
   alone?: boolean
+  /** For a folder on disk, the paths that were looked for so far, found or not. */
+  sought?: ReadonlySet<string>
   read(file: string): Promise<ModelFile | undefined>
   /** As `read`, for a file that the tokenizer can do without. */
   readOptional(file: string): Promise<ModelFile | undefined>
@@ -54,6 +57,7 @@ async function readModelFile(path: string, name = displayPath(path)): Promise<Mo
 async function localFolder(given: string): Promise<ModelFolder> {
   const path = resolve(given)
   const source = displayPath(path)
+  dependOn(path)
   const found = await stat(path).catch((error: unknown) => {
     if (!/^\w[\w.-]*\/[\w.-]+$/.test(given) || given.endsWith('.json') || existsSync(dirname(path)))
       throw unreadable(source, error)
@@ -64,8 +68,11 @@ async function localFolder(given: string): Promise<ModelFolder> {
   })
   const named = found.isDirectory() ? undefined : basename(path)
   const folder = named ? dirname(path) : path
+  const sought = new Set<string>()
   const read = async (file: string): Promise<ModelFile | undefined> => {
     const inside = join(folder, file)
+    sought.add(inside)
+    dependOn(inside)
     // A link to nothing, as in a copy of a Hub snapshot, must fail and not count as absent.
     return (await lstat(inside).catch(() => undefined)) && readModelFile(inside)
   }
@@ -73,11 +80,13 @@ async function localFolder(given: string): Promise<ModelFolder> {
     named && !/^(tokenizer|vocab|spiece|sentencepiece|spm)\.\w+$/.test(named)
       ? named.replace(/\.\w+$/, '')
       : basename(folder)
-  const list = async (subfolder: string): Promise<string[]> =>
-    existsSync(join(folder, subfolder))
-      ? (await readdir(join(folder, subfolder))).map((file) => `${subfolder}/${file}`)
-      : []
-  return { source, label, named, read, readOptional: read, list, revision: () => undefined }
+  const list = async (subfolder: string): Promise<string[]> => {
+    const inside = join(folder, subfolder)
+    if (existsSync(inside)) return (await searchFolder(inside, '*')).map((file) => `${subfolder}/${file}`)
+    dependOnListing({ folder: inside, glob: '*', names: [] })
+    return []
+  }
+  return { source, label, named, sought, read, readOptional: read, list, revision: () => undefined }
 }
 
 function hubFolder(given: string): ModelFolder {
