@@ -11,7 +11,7 @@ import { WatchedTest } from './watched-test.js'
 
 const POLL_MS = 250
 /** With very many files, the pause grows to so many times as long as a look at them takes. */
-const REST_FACTOR = 20
+const REST_FACTOR = 10
 /** A change during a run may be the user's, so it gets a rerun. One that comes with every run is the tests' own. */
 const MOST_OVERTAKEN = 2
 
