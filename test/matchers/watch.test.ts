@@ -227,6 +227,7 @@ test('reports, snapshots and temporary files start no run, even where a glob tak
   write('data/a.jsonl', FAULTY)(vitest)
   await vitest.expectRun({ writes: 'failed' })
   await expectCalm(vitest)
+  expect(vitest.output()).not.toContain('changed during this run')
 })
 
 test('a change during a run gets a rerun, but a test that changes its own data does not run for ever', async () => {

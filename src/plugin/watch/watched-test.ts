@@ -6,8 +6,10 @@ const LONGEST_QUIET_MS = 5000
 
 /** A test file, and the changes to its inputs that it has yet to be run for. */
 export class WatchedTest {
-  /** How many runs have ended with its inputs changed, since one that ended with nothing changed. */
-  overtaken = 0
+  /** Whether the changes that it has yet to be run for were there when a run ended. */
+  isOvertaken = false
+  /** How many times in a row it has been rerun for such changes. */
+  catchUps = 0
   private inputs: Inputs = { files: {}, listings: [], outputs: [] }
   private dismissed: Changes = new Map()
   private lastSeen = ''

@@ -13,7 +13,7 @@ const POLL_MS = 250
 /** With very many files, the pause grows to so many times as long as a look at them takes. */
 const REST_FACTOR = 10
 /** A change during a run may be the user's, so it gets a rerun. One that comes with every run is the tests' own. */
-const MOST_OVERTAKEN = 2
+const MOST_CATCH_UPS = 2
 
 /**
  * Reruns the test files whose inputs have changed. It polls, because outside its root Vite's watcher misses a folder
@@ -70,18 +70,18 @@ export class InputWatcher implements Reporter {
   }
 
   private async dismissOwnChanges(own: Set<string>): Promise<void> {
-    let isCalm = true
-    for (const [test, changes] of await this.look()) {
+    const found = await this.look()
+    for (const [test, changes] of found) {
       test.dismiss([...changes].filter(([path]) => isWithin(path, own)))
       const others = [...changes.keys()].filter((path) => !isWithin(path, own))
-      if (others.length === 0) continue
-      isCalm = false
-      if (++test.overtaken <= MOST_OVERTAKEN) continue
+      test.isOvertaken = others.length > 0
+      if (!test.isOvertaken || test.catchUps < MOST_CATCH_UPS) continue
       test.dismiss(changes)
       const warning = `${listSome(others.map(displayPath), 3)} changed during this run, as during those before it. In case the tests do that, ${displayPath(test.file)} is not rerun. Press a to rerun it.`
       this.vitest.logger.warn(escapeInvisible(`[vitest-llm-data] ${warning}`))
     }
-    if (isCalm) for (const test of this.llmDataWatched.values()) test.overtaken = 0
+    // Not one by one: two test files may each write what the other reads.
+    if (!found.some(([test]) => test.isOvertaken)) for (const [test] of found) test.catchUps = 0
   }
 
   private async look(): Promise<[WatchedTest, Changes][]> {
@@ -108,6 +108,7 @@ export class InputWatcher implements Reporter {
   }
 
   private rerun(test: WatchedTest, changes: Changes): void {
+    test.catchUps = test.isOvertaken ? test.catchUps + 1 : 0
     test.dismiss(changes)
     this.due = [test.file]
     this.vitest.watcher.onFileChange([...changes.keys()][0]!)
