@@ -212,7 +212,8 @@ test('reports, snapshots and temporary files start no run, even where a glob tak
     writes: `
       test('reads', () => expect(corpus('../data/**/*.jsonl', { text: (row) => row.text ?? 'x' })).toHaveCleanText())
       test('writes', async () =>
-        expect(await loadTokenizer('../model')).toMatchTokenSnapshot(['a ferry'], '../data/tokens.jsonl'))`,
+        expect(await loadTokenizer('../model')).toMatchTokenSnapshot(['a ferry'], '../data/tokens.jsonl'))
+      test('declares', ({ task }) => expect(task.file.meta.llmDataInputs.outputs).toHaveLength(1))`,
     temporary: `
       test('it', async () => {
         const folder = fs.mkdtempSync('../scratch')
