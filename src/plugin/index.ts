@@ -4,6 +4,7 @@ import type { Plugin } from 'vitest/config'
 import type { Reporter, Vitest, VitestPluginContext } from 'vitest/node'
 import { checkOptions, is } from '../core/options.js'
 import { displayPath } from '../io/paths.js'
+import { styleOfStderr } from '../report/progress.js'
 import { LlmDataReporter } from './reporter.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from './settings.js'
 import { InputWatcher } from './watch/watcher.js'
@@ -49,12 +50,8 @@ export function llmData(options: PluginOptions = {}): Plugin {
       project.provide(SETTINGS_KEY, {
         redact: options.redact ?? false,
         report: folder && displayPath(folder),
-        progress: quiet
-          ? 'none'
-          : process.stderr.isTTY && !process.env.CI && process.env.TERM !== 'dumb'
-            ? 'bar'
-            : 'lines',
-        columns: process.stderr.columns || 80,
+        ...styleOfStderr(),
+        ...(quiet && { progress: 'none' }),
         watch,
       })
     },

@@ -1,11 +1,10 @@
+import type { ProgressStyle } from '../report/progress.js'
+
 /** What the plugin, in Vitest's main process, tells the matchers in the workers. */
-export interface Settings {
+export interface Settings extends ProgressStyle {
   redact: boolean
   /** The folder that a report is being written to, as messages show it. Checks then make views. */
   report: string | undefined
-  progress: 'bar' | 'lines' | 'none'
-  /** The width of the terminal. */
-  columns: number
   /** Whether Vitest is in watch mode, where test files note what they read. */
   watch?: boolean
 }

@@ -117,6 +117,12 @@ const CASES: Record<string, Case> = {
     files: { 'train.jsonl': SOUND, 'held-out.jsonl': OTHER },
     steps: [write('held-out.jsonl', SOUND), write('held-out.jsonl', OTHER)],
   },
+  'a baseline': {
+    spec: check("[{ text: '' }]", "toHaveCleanText({ baseline: '../known.jsonl' })"),
+    files: { 'accepted.jsonl': fs.readFileSync('test/contract/stored/baseline.v1.jsonl') },
+    startsRed: true,
+    steps: [rename('accepted.jsonl', 'known.jsonl'), remove('known.jsonl')],
+  },
   'shards that are named by their prefix': {
     spec: check("shards('../shards/a', { sequenceLength: 2 })", 'toHaveTokenIdsInRange({ vocabularySize: 10 })'),
     files: megatron('unfinished/a', [[1, 2, 3, 4, 5]]),

@@ -6,7 +6,15 @@ import { step, succeed } from '../support/steps.ts'
 /** Our own tests of how the matchers sit in Vitest, which need nothing but the package. */
 export const OWN_TESTS = ['test/matchers/adapter.test.ts', 'test/matchers/snapshot.test.ts']
 export const WATCH_TESTS = ['test/matchers/watch.test.ts']
-const COPIED = [...OWN_TESTS, ...WATCH_TESTS, 'test/runs', 'test/support', 'test/types/api.check.ts', SAMPLE]
+const COPIED = [
+  ...OWN_TESTS,
+  ...WATCH_TESTS,
+  'test/runs',
+  'test/contract/stored',
+  'test/support',
+  'test/types/api.check.ts',
+  SAMPLE,
+]
 
 /** Installs the tarball into an empty folder, copies the tests there, and returns a way to run commands in it. */
 export async function install(tarball, folder, { node, vitest }) {

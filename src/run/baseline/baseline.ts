@@ -1,4 +1,5 @@
 import type { RowHook, SnapshotTarget } from '../../core/context.js'
+import { dependOn } from '../../core/dependencies.js'
 import type { Entry } from '../../core/entry.js'
 import { IN_BASELINE } from '../../core/location.js'
 import { displayPath } from '../../io/paths.js'
@@ -27,6 +28,7 @@ export class Baseline implements RowHook {
   }
 
   static async open(target: SnapshotTarget): Promise<Baseline> {
+    dependOn(target.path)
     return new Baseline(target, await readSections(target))
   }
 
