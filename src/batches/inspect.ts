@@ -1,5 +1,6 @@
 import { InputError } from '../core/errors.js'
 import { checkOptions } from '../core/options.js'
+import { withoutCutEnds } from '../core/utf8.js'
 import { rankOf, shapedAlike } from '../io/arrays/tensor.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, hasId, partsOf, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
@@ -65,7 +66,7 @@ export async function inspectBatch(
     convention: labels && convention,
     shiftConsistency: compared === 0 ? undefined : 1 - total(comparisons, 'wrong') / compared,
     eos: known.eosId === undefined ? undefined : { count: eos.count, share: eos.count && eos.count / eos.of },
-    preview: await decodeLeniently(loaded, Array.from(ids.rows[0]!).slice(0, PREVIEW_TOKENS)),
+    preview: withoutCutEnds(await decodeLeniently(loaded, Array.from(ids.rows[0]!).slice(0, PREVIEW_TOKENS))),
   }
 }
 

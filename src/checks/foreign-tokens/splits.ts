@@ -2,6 +2,7 @@ import { letTimersRun } from '../../core/context.js'
 import { isInputError } from '../../core/errors.js'
 import { quote } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
+import { withoutCutEnds } from '../../core/utf8.js'
 import type { Piece } from '../../core/views.js'
 import { PieceTable } from '../../tokenizers/piece-table.js'
 import { specialIdsOf } from '../../tokenizers/pieces.js'
@@ -66,7 +67,7 @@ export class SplitCounter {
           splits.example ??= {
             location: { ...location, position: location.position! + from },
             evidence: {
-              'Decodes to': quote(text),
+              'Decodes to': quote(withoutCutEnds(text)),
               'Has here': showTokens(this.tokenizer, ids.slice(from, to), 0),
               'Would give': showTokens(this.tokenizer, own.slice(ownFrom, ownTo), 0),
             },

@@ -5,6 +5,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import type { Describe } from '../../core/tally.js'
 import { countText } from '../../core/text.js'
+import { spellBytes } from '../../core/utf8.js'
 import { CHANGED, CUT, CUT_AT_END, DROPPED, MISSING, MISSING_AT_END, SCATTERED } from './faults.js'
 import type { Loss } from './last-rows.js'
 import type { Leftovers } from './leftovers.js'
@@ -27,7 +28,7 @@ function textsAt(read: (from: number, to: number) => Buffer, at: number): [befor
   const bytes = read(from, at + AROUND)
   let cut = at - from
   while (cut > 0 && (bytes[cut] ?? 0) >> 6 === 2) cut--
-  return [bytes.toString('utf8', 0, cut), bytes.toString('utf8', cut)]
+  return [spellBytes(bytes.subarray(0, cut)), spellBytes(bytes.subarray(cut))]
 }
 
 export function inLeftover(leftovers: Leftovers, leftover: number, at: number): [before: string, after: string] {
