@@ -62,13 +62,12 @@ export async function compareTokens(
   async function describe(match: TokenMatch): Promise<Case> {
     const [location, there] = sidesOf(match).map(({ row, at }) => locateToken(row, at))
     const ids = Array.from(stream.ids.subarray(match.from, match.from + Math.min(match.length, DECODED)))
-    await pieces?.learn(ids)
     const numbers = `${ids.slice(0, IDS_SHOWN).join(' ')}${ids.length > IDS_SHOWN ? ' …' : ''}`
     const how = match.kind === 'whole' ? `the same ${plural(match.length, 'token')} as` : 'shares a run with'
     return {
       location: location!,
       note: `${how} ${formatLocation(there!)} of the other side`,
-      evidence: { shared: pieces ? quote(pieces.text(ids)) : numbers },
+      evidence: { shared: pieces ? quote(await pieces.excerpt(ids)) : numbers },
     }
   }
 

@@ -1,4 +1,5 @@
 import { InputError } from '../../core/errors.js'
+import { withoutCutEnds } from '../../core/utf8.js'
 import { specialIdsOf } from '../../tokenizers/pieces.js'
 import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Reading } from './reading.js'
@@ -30,7 +31,7 @@ export function decoderOf(reading: Reading, tokenizer: LoadedTokenizer): Decode 
           if (!special.has(id)) parts.at(-1)!.push(id)
         }
         before = { width: row.ids.length > 2 * CARRIED ? row.ids.length : 0, end: parts.at(-1)!.slice(-CARRIED) }
-        const texts = parts.filter(({ length }) => length > 0).map((ids) => tokenizer.decode(ids))
+        const texts = parts.filter(({ length }) => length > 0).map((ids) => tokenizer.decode(ids).then(withoutCutEnds))
         return { location: row.location, texts: await Promise.all(texts) }
       }),
     )
