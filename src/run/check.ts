@@ -54,11 +54,13 @@ export async function runCheck(invocation: Invocation, outer: RunContext): Promi
   const context = { ...outer, groupBy: stated.groupBy, redact: options.redact, views: outer.views && [] }
 
   const plan = await check.plan({ name, subject, options, context }, ...args)
-  const summary = 'feed' in plan ? await runFold(plan, context).finally(() => plan.close?.()) : plan
+  const viewer = 'feed' in plan && context.views && !options.redact ? await plan.viewer?.() : undefined
+  const summary = 'feed' in plan ? await runFold(plan, context, viewer).finally(() => plan.close?.()) : plan
   if (isLoaded(subject)) await warnOfClass(subject, context)
   await finishReading(context)
 
   const { pass, ...judged } = applyPolicy(summary, context, options, codes)
+  await viewer?.finish(judged)
   const { views } = context
   const whole = { ...createReport(own?.name ?? name, judged), pass, ...(views && { views }) }
   const report = options.redact ? redactReport(whole) : whole
