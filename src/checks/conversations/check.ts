@@ -14,7 +14,7 @@ import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { controlTokenFaults, noteOnControls, type TextFault } from '../clean-text/faults.js'
-import { viewConversations } from '../views/viewers.js'
+import { viewConversations } from '../views/view-conversations.js'
 import type { MessageFault } from './faults.js'
 import { callsOf, findToolFaults } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
@@ -39,7 +39,7 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
       viewer: () => viewConversations(context),
       start: () => ({ messages: 0, toolCalls: 0, faultyConversations: 0, withoutTools: 0 }),
       merge: addUp,
-      add(counts, { value, location }, { flag }) {
+      add(counts, { value, location }, { flag, pointAt }) {
         const { messages, tools } = value
         const calls = messages.reduce((sum, message) => sum + callsOf(message).length, 0)
         counts.messages += messages.length
@@ -56,6 +56,7 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
         for (const { fault, message: turn, note, character, evidence } of found) {
           const message = messages[turn ?? -1]
           const origin = message && originOf(message)
+          pointAt(fault, origin?.location ?? location, () => (message ? [turn!] : []))
           if (counted.has(fault) || !isFirstReport(message, fault)) continue
           counted.add(fault)
           const path = origin?.path ?? `messages[${turn}]`

@@ -15,7 +15,7 @@ import { createFold, type Check } from '../check.js'
 import { batchesRead, noTokens } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
 import { HashTable, Locations, Numbers } from '../common/tables.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 import { SequenceSplitter, type RepeatUnit } from './sequences.js'
 import { WindowOverlaps } from './windows.js'
 
