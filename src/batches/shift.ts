@@ -10,8 +10,8 @@ export interface Comparison {
   firstWrong: number | undefined
 }
 
-/** Compares the labels of one row with its inputs at an offset: 0 is aligned, 1 is shifted. */
-export type CompareRow = (row: number, offset: number) => Comparison
+/** Compares the labels of one row with its inputs at an offset: 0 is aligned, 1 is shifted. `wrongAt` collects positions. */
+export type CompareRow = (row: number, offset: number, wrongAt?: number[]) => Comparison
 
 /** `labels` must be shaped like the batch's ids. */
 export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): CompareRow {
@@ -29,7 +29,7 @@ export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): C
   const evident = rows.flatMap(({ tailId }) => tailId ?? [])
   const padIds = paddingMask(batch) ? [] : [known.padId ?? evident[0] ?? 0, ...evident]
 
-  return (row, offset) => {
+  return (row, offset, wrongAt) => {
     const ids = batch.ids.rows[row]!
     const targets = labels.rows[row]!
     const padding = rows[row]!
@@ -55,6 +55,7 @@ export function shiftComparer(batch: Batch, labels: Field, known: PaddingIds): C
         if (isPadding(i) || (offset > 0 && endsDocument(i, at))) continue
         result.wrong++
         result.firstWrong ??= i
+        wrongAt?.push(i)
       }
       result.compared++
     }

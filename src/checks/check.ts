@@ -36,10 +36,14 @@ export type AnyCheck = Check<unknown[]>
 
 export type Plan = Fold<unknown, unknown> | Summary
 
+/** Names every token or turn of a row that has a fault, for the report's page. It counts nothing, and `wrong` may be slow. */
+export type PointAt = (fault: RowFault, place: Place, wrong: () => number[], side?: string) => void
+
 /** What a check says about one item. */
 export interface Marks {
   /** Without a place the fault is the item's, and counts once however often it is flagged. */
   flag: (fault: RowFault, describe?: Describe, place?: Place) => void
+  pointAt: PointAt
   /** With `groupBy`, the item's group. */
   group: string | undefined
   /** Adds to a figure of that group. */
@@ -53,6 +57,8 @@ export interface Read {
   faulty: number
   faults: Faults
   groups: Groups
+  /** For a fault that shows only now. */
+  pointAt: PointAt
 }
 
 /** By default the findings are those of the flags, and what was read is counted in the fold's `noun`. */
@@ -79,10 +85,24 @@ export interface Fold<Item, State> {
   close?(): Promise<unknown>
 }
 
+/** One call of `flag`, or of `pointAt`. */
+export interface Flagged {
+  fault: RowFault
+  place: Place
+  /** Whether it became a case of its finding. */
+  isCase?: boolean
+  describe?: Describe
+  wrong?: () => number[]
+  side?: string
+  /** Once the check has finished: whether it has not withdrawn the fault. */
+  stands: () => boolean
+}
+
 /** Keeps the rows that the report will show, as they pass. */
 export interface Viewer {
-  /** `cited`: a case of a finding is in it. `uncited`: it has a fault that no case shows. */
-  see(entry: Entry<unknown>, flags: { cited: boolean; uncited: boolean }): void
+  /** What a check says when all is read comes without an entry. */
+  see(entry: Entry<unknown> | undefined, flags: Flagged[]): void
+  /** Rows are marked by these findings, so they must be the ones that are reported. */
   finish(summary: Summary): void | Promise<void>
 }
 

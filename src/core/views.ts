@@ -24,6 +24,9 @@ export interface Fault {
   code: string
   /** The index of the token, or of the turn. Absent for a fault of the whole row. */
   at?: number
+  /** Where several in a row are wrong: the index after the last. */
+  to?: number
+  isWarning?: true
 }
 
 export interface Turn {
@@ -116,13 +119,21 @@ export interface BarsChart extends Titled {
   line?: Line
 }
 
+/** From `from` up to, but not including, `to`. */
+export interface Bin {
+  from: number
+  to: number
+  count: number
+  /** It gathers the few values that lie far from the rest, and is not drawn to scale. */
+  isOutlying?: true
+}
+
 export interface HistogramChart extends Titled {
   kind: 'histogram'
   /** Of the values, and of the counts. */
   unit: string
   counted: string
-  /** Each from `from` up to, but not including, `to`. */
-  bins: { from: number; to: number; count: number }[]
+  bins: Bin[]
   line?: Line
 }
 
@@ -133,6 +144,9 @@ export interface LinesChart extends Titled {
   /** `steps` spaces the x values evenly, as suits batch sizes. */
   scale: 'linear' | 'steps'
   series: { name: string; points: [x: number, y: number][] }[]
-  /** On the y axis. */
+  /** Each y holds for a window, from the x before it, or from 0, up to its own. */
+  isWindowed?: true
+  /** On the y axis, as is `mean`. */
   line?: Line
+  mean?: number
 }

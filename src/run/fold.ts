@@ -1,4 +1,4 @@
-import type { Fold, Marks } from '../checks/check.js'
+import type { Flagged, Fold, Marks, PointAt, Viewer } from '../checks/check.js'
 import { withFirstLine } from '../checks/common/findings.js'
 import { withColumns, type RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
@@ -8,24 +8,31 @@ import { plural } from '../core/numbers.js'
 import type { Summary } from '../core/report.js'
 import { Groups } from '../data/groups.js'
 
-/** Reads a fold's feed, and keeps all that is the same for every check: counts, cases, groups and views. */
-export async function runFold<Item, State>(fold: Fold<Item, State>, context: RunContext): Promise<Summary> {
+/** Reads a fold's feed, and keeps all that is the same for every check: counts, cases and groups. */
+export async function runFold<Item, State>(
+  fold: Fold<Item, State>,
+  context: RunContext,
+  viewer?: Viewer,
+): Promise<Summary> {
   const { feed, noun = 'row', unit = 'row', columns } = fold
-  const { groupBy, views, redact } = context
-  const viewer = views && !redact ? await fold.viewer?.() : undefined
-  const read = { checked: 0, faulty: 0, faults: new Faults(fold.faults), groups: new Groups(groupBy) }
+  const faults = new Faults(fold.faults)
+  const unseen: Flagged[] = []
+  const show = (flag: Omit<Flagged, 'stands'>): void =>
+    void unseen.push({ ...flag, stands: () => faults.tallyOf(flag.fault).count > 0 })
+  const pointAt: PointAt = (fault, place, wrong, side) => viewer && show({ fault, place, wrong, side })
+  const read = { checked: 0, faulty: 0, faults, groups: new Groups(context.groupBy), pointAt }
   const flagged: RowFault[] = []
-  let [entry, cited, uncited]: [Entry<Item> | undefined, boolean, boolean] = [undefined, false, false]
+  let entry: Entry<Item> | undefined
   const marks: Marks = {
     group: undefined,
     count: (figure, amount) => read.groups.count(marks.group, figure, amount),
-    flag(fault, describe, place) {
-      const isNew = !flagged.includes(fault)
-      if (!isNew && !place) return
+    pointAt,
+    flag(fault, describe, given) {
+      const [isNew, place] = [!flagged.includes(fault), given ?? entry!.location]
       if (flagged.every(({ code }) => code !== fault.code)) marks.count(fault.code, 1)
       if (isNew) flagged.push(fault)
-      if (read.faults.add(fault, place ?? entry!.location, describe)) cited = true
-      else uncited = true
+      const isCase = (isNew || given !== undefined) && faults.add(fault, place, describe)
+      if (viewer) show({ fault, place, describe, isCase })
     },
   }
 
@@ -39,11 +46,10 @@ export async function runFold<Item, State>(fold: Fold<Item, State>, context: Run
       const pending = fold.add(state, entry, marks)
       if (pending) await pending
       read.checked++
-      viewer?.see(entry, { cited, uncited })
+      viewer?.see(entry, unseen.splice(0))
       if (flagged.length === 0) continue
       read.faulty++
       flagged.length = 0
-      cited = uncited = false
     }
   }
 
@@ -53,10 +59,10 @@ export async function runFold<Item, State>(fold: Fold<Item, State>, context: Run
     checked,
     read: `${plural(checked, noun)} from ${feed.description}`,
     groups: read.groups.finish(),
-    findings: read.faults.findings(),
+    findings: faults.findings(),
     ...conclusion,
   }
   if (feed.traits?.traceOf) summary.findings = summary.findings.map(withFirstLine)
-  await viewer?.finish(summary)
+  viewer?.see(undefined, unseen)
   return summary
 }

@@ -115,7 +115,7 @@ test('tokens are marked, with the prompt and the labels where those say more', (
   ])
 })
 
-test('a matcher shows the rows behind its cases, and then only sound ones, from one reading', () => {
+test('a matcher shows its faulty rows, and then only sound ones, from one reading', () => {
   const view = viewOf('shift')
   const faults = [{ code: 'labels-mismatch', at: 2 }]
   expect(
@@ -124,6 +124,8 @@ test('a matcher shows the rows behind its cases, and then only sound ones, from 
     [0, 1, 0, faults],
     [10, 1, 10, faults],
     [20, 1, 20, faults],
+    [30, 1, 30, faults],
+    [40, 1, 40, faults],
     [0, 0, 1, undefined],
     [1, 0, 1, undefined],
     [1, 1, 1, undefined],
@@ -144,7 +146,45 @@ test.each([
 ])('%s marks its fault', (name, kind, location, at) => {
   const [first] = viewOf(name, kind).rows
   expect(first.location).toEqual(location)
-  expect(first.faults).toContainEqual({ code: shown.tests[name].reports[0].findings[0].code, at })
+  expect(first.faults.map((fault) => [fault.code, fault.at])).toContainEqual([
+    shown.tests[name].reports[0].findings[0].code,
+    at,
+  ])
+})
+
+/** For each faulty row, its wrong tokens or turns by code. */
+const wrongIn = (name) =>
+  viewOf(name)
+    .rows.filter(({ faults }) => faults)
+    .map(({ faults }) => {
+      const wrong = {}
+      for (const { code, at, to = at + 1 } of faults) (wrong[code] ??= []).push(...range(to - at).map((i) => at + i))
+      return wrong
+    })
+
+test.each([
+  ['mask', [{ 'padding-in-loss': [2, 3] }]],
+  ['several ids', [{ 'id-out-of-range': [1, 3, 4] }]],
+  ['several labels', [{ 'labels-mismatch': [2, 5] }]],
+  ['several documents', [{ 'packing-leak': [2, 5] }]],
+  ['several differences', [{ 'example-mismatch': [1, 4, 5] }]],
+  ['differences in any order', range(5).map(() => ({ 'example-mismatch': [20, 22] }))],
+  ['several turns', [{ 'empty-message': [1, 3] }]],
+  ['one branch', [{ 'empty-message': [1] }]],
+  ['only in the reference', []],
+  ['allowed', []],
+])('%s: each wrong token or turn is marked, and no other', (name, wrong) => expect(wrongIn(name)).toEqual(wrong))
+
+test('a fault that the options make a warning is marked as one', () => {
+  expect(viewOf('warned').rows[0].faults).toEqual([{ code: 'id-out-of-range', at: 1, isWarning: true }])
+})
+
+test('of many faulty rows a view keeps 100 for each fault, and the sample is marked too', () => {
+  const { rows } = viewOf('many faulty')
+  expect(rows.filter(({ faults }) => !faults)).toEqual([])
+  // The last two come after the first hundred, and are in the sample as the only ones of their length.
+  expect(rows.map(({ location }) => location.row)).toEqual([...range(100), 300, 301])
+  expect(rows.at(-1).faults).toEqual([{ code: 'empty-message', at: 3 }])
 })
 
 test('a row that cannot be shown changes no verdict', () => {
@@ -178,10 +218,10 @@ test('the charts of lengths and rates', () => {
   const count = (keep) => bins.filter(keep).reduce((sum, bin) => sum + bin.count, 0)
   expect([line.value, count(({ to }) => to <= 21), count(({ from }) => from >= 21)]).toEqual([20, 3, 1])
 
-  const { points } = viewOf('rate').series[0]
-  expect(points).toHaveLength(6)
-  expect(points[2][1]).toBeLessThan(4 / 0.045)
-  expect(points[2][1]).toBeCloseTo(4 / (points[2][0] - points[1][0]))
+  const { series, mean } = viewOf('rate')
+  const tokens = series[0].points.map(([end, rate], i, all) => rate * (end - (all[i - 1]?.[0] ?? 0)))
+  expect(tokens.reduce((a, b) => a + b)).toBeCloseTo(6 * 4)
+  expect(mean).toBe(shown.tests.rate.reports[0].metrics.tokensPerSecond)
   expect([viewOf('rate').line.value, viewOf('keep up').line.value]).toEqual([7, 8])
 
   const size = (batchSize, sequenceLength, tokensPerSecond?) => ({

@@ -29,6 +29,20 @@ export function batchOf(pieces, rows) {
   }
 }
 
+/** The waits for four workers, each of which makes a batch in 100 ms. */
+export const bursts = (count) => Array.from({ length: count }, () => [99.7, 0.1, 0.1, 0.1]).flat()
+
+/** Of batches of 1,000 tokens. */
+export function timingOf(waitsMs) {
+  const seconds = waitsMs.reduce((a, b) => a + b) / 1000
+  return {
+    waitsMs,
+    batchTokens: waitsMs.map(() => 1000),
+    seconds,
+    tokensPerSecond: (waitsMs.length * 1000) / seconds,
+  } as never
+}
+
 export const CHARTS = [
   {
     kind: 'bars',
@@ -110,6 +124,7 @@ export function runFullOf(text) {
         fix: text,
       },
     ],
+    listed: { rows: [{ location, note: text, codes: [text] }], isCut: true },
     tables: [{ title: text, columns: [text], rows: [[text]] }],
     groups: { column: text, groups: [{ name: text, figures: { [text]: 1 } }] },
     views: views.map((view) => ({ ...view, title: text, note: text })),

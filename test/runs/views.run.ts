@@ -138,6 +138,49 @@ test('valid raw pairs', () => expect(pairs).toBeValidPreferencePairs())
 test('valid pair batches', () =>
   expect(collate(tokenize(pairs, { tokenizer, format: markerChat() }))).toBeValidPreferencePairs())
 
+const outOfRange = { input_ids: [[1, 70_000]] }
+const withBlanks = (rounds, ...turns) => ({
+  messages: chat(rounds).messages.map((message, i) => (turns.includes(i) ? { ...message, content: '' } : message)),
+})
+test('several ids', () =>
+  expect({ input_ids: [[1, 70_000, 2, -1, 3]], labels: [[1, -100, 2, -100, 70_000]] }).toHaveTokenIdsInRange({
+    tokenizer,
+  }))
+test('several labels', () =>
+  expect({ input_ids: [[1, 2, 3, 4, 5, 6]], labels: [[1, 2, 9, 4, -100, 9]] }).toHaveShiftConsistency())
+test('several documents', () =>
+  expect({ input_ids: [[5, 2, 6, 7, 2, 8, 2]], position_ids: [[0, 1, 2, 3, 4, 5, 6]] }).toKeepDocumentsApart({
+    eosId: 2,
+    eosEndsDocument: true,
+  }))
+test('several differences', () =>
+  expect({ input_ids: [[5, 60, 7, 8, 61, 62, 9]] }).toMatchExamples({ input_ids: [[5, 6, 7, 8, 9]] }))
+test('differences in any order', () => {
+  const rows = times(5, (row) => times(40, (i) => 100 * (row + 1) + i))
+  const changed = rows.map((ids) => ids.with(20, 7).with(22, 8)).reverse()
+  return expect({ input_ids: changed }).toMatchExamples({ input_ids: rows }, { order: 'any' })
+})
+test('only in the reference', () =>
+  expect([{ input_ids: [[5, 6]] }, { input_ids: [[7, 8]] }]).toMatchExamples([
+    {
+      input_ids: [
+        [5, 6],
+        [7, 8],
+      ],
+    },
+    { input_ids: [[9, 10]] },
+  ]))
+test('several turns', () => expect([withBlanks(3, 1, 3)]).toBeWellFormedConversations())
+test('one branch', () => {
+  const replies = ['', 'Fine.'].map((text) => ({ role: 'assistant', text, replies: [] }))
+  const tree = { message_tree_id: 'a', prompt: { role: 'prompter', text: 'Well?', replies } }
+  return expect(conversations([tree])).toBeWellFormedConversations()
+})
+test('allowed', () => expect(outOfRange).toHaveTokenIdsInRange({ tokenizer, allow: ['id-out-of-range'] }))
+test('warned', () => expect(outOfRange).toHaveTokenIdsInRange({ tokenizer, warn: ['id-out-of-range'] }))
+test('many faulty', () =>
+  expect([...times(300, () => withBlanks(1, 1)), ...times(2, () => withBlanks(2, 3))]).toBeWellFormedConversations())
+
 test('gate', () =>
   expect(tokenizer).toRankFirst({ against: { previous: `${SAMPLE}/previous` }, on: { en }, report: process.env.GATE }))
 test('parity', () => expect(tokenizer).toHaveLanguageParityBelow(1.1, { en: ['the the'], ko: ['도서관은 아침에'] }))

@@ -1,7 +1,7 @@
 import { isTrained, locate, paddingMask, type Batch } from '../../batches/batch.js'
 import { examplesBehind } from '../../batches/collate.js'
 import { documentSpans, startsWithin } from '../../batches/documents.js'
-import { fillOf, paddingOf, type PaddingIds } from '../../batches/padding.js'
+import { fillOf, paddingOf, type PaddingIds, type Span } from '../../batches/padding.js'
 import { isPairExample, remarksOn } from '../../formats/example.js'
 import type { ExampleOrBatch, Sequence } from './sequences.js'
 
@@ -58,7 +58,7 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Exampl
       mayBeCut: end >= ids.length && start <= (mask ? 0 : 1),
       mayEndInPadding: !mask && offset === undefined && !trained?.[end - 1] && ids[end - 1] === fillOf(known),
       parts,
-      attendedPadding: attendedPadding?.position,
+      attendedPadding: attendedPadding && attendedPositions(padding.text('with-eos'), attendedPadding),
       stray: stray === -1 ? undefined : stray,
     }
     return { sequences: [sequence], remarks: behind[row] ? remarksOn(behind[row]) : [] }
@@ -68,6 +68,15 @@ export function fromBatch(batch: Batch, known: PaddingIds, rounding = 1): Exampl
     rounding,
   )
   return rows
+}
+
+/** What the mask takes for text, and is none. The position that tells it comes first. */
+function attendedPositions(
+  [from, to]: Span,
+  { position, text: [start, end] }: { position: number; text: Span },
+): number[] {
+  const attended = Array.from({ length: to - from }, (_, i) => from + i)
+  return [position, ...attended.filter((at) => at > position && (at < start || at >= end))]
 }
 
 /** With `pad_to_multiple_of`, padding also follows a document that was cut. None in its batch is longer. */

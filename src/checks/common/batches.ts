@@ -12,7 +12,7 @@ export interface BatchesRead extends Pick<Read, 'faults'> {
   read: string
 }
 
-export interface BatchMarks {
+export interface BatchMarks extends Pick<Marks, 'pointAt'> {
   /** The place is that of a row, `locate(batch, row)`, or else the batch's own `location`. */
   flag: (...given: Required<Parameters<Marks['flag']>>) => void
 }

@@ -30,8 +30,8 @@ export interface Sequence {
   mayEndInPadding?: boolean
   /** Of a batch: the first position whose loss its ids do not show, because it is padding or its label is another token. */
   stray?: number
-  /** The first position of padding that the attention mask takes for text. */
-  attendedPadding?: number
+  /** The positions of padding that the attention mask takes for text. */
+  attendedPadding?: number[]
   /** Known for examples, and for the batches that `collate` made of them. */
   parts?: Part[]
 }

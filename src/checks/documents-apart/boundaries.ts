@@ -4,7 +4,7 @@ import type { RunContext } from '../../core/context.js'
 import type { RowFault } from '../../core/faults.js'
 import { BOUNDARY_FAULTS } from './faults.js'
 
-export type BoundaryFault = [fault: RowFault, position: number | undefined, note?: string]
+export type BoundaryFault = [fault: RowFault, positions: number[], note?: string]
 
 /** A mask of 0 and 1 states no documents, and nor does a causal one beside lengths, which the kernel takes instead. */
 export function usableStatements(batch: Batch, { notes }: RunContext): Statement[] {
@@ -42,7 +42,8 @@ export function disagreement(statements: Statement[], row: number, stated: numbe
       lacking.kind as string
     ]
     const note = `a document starts here by ${field.name}, but not by ${lacking.field.name}`
-    return [(runsOn && leak) || BOUNDARY_FAULTS.disagree, at, note]
+    const all = stated.filter((each) => statements.some(({ starts }) => !starts[row]!.has(each)))
+    return [(runsOn && leak) || BOUNDARY_FAULTS.disagree, all, note]
   }
   return undefined
 }
@@ -59,12 +60,12 @@ export function crossingLabel(
     return undefined
   const [ids, labels] = [batch.ids.rows[row]!, batch.labels?.rows[row]]
   const back = labels && batch.convention === 'shifted' ? 1 : 0
-  const at = stated.find(
+  const crossed = stated.filter(
     (start) =>
       statements.every(({ starts }) => starts[row]!.has(start)) &&
       isTrained(batch, row, start - back) &&
       (back === 0 || labels![start - 1] === ids[start]) &&
       ids[start] !== eosId,
   )
-  return at === undefined ? undefined : [BOUNDARY_FAULTS.label, at - back]
+  return crossed.length === 0 ? undefined : [BOUNDARY_FAULTS.label, crossed.map((at) => at - back)]
 }

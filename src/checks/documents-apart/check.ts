@@ -13,7 +13,7 @@ import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 import { crossingLabel, disagreement, usableStatements, type BoundaryFault } from './boundaries.js'
 import { BOUNDARY_FAULTS } from './faults.js'
 import { lengthFaults } from './lengths.js'
@@ -77,7 +77,7 @@ export function documentsApartWhere(packed: 'always' | 'stated' | 'several'): Ch
         feed,
         viewer: () => viewTokens(call, feed),
         start: () => new BoundaryCounts(),
-        async add(seen, batch, { flag }) {
+        async add(seen, batch, { flag, pointAt }) {
           const statements = usableStatements(batch, context)
           for (const { field } of statements) seen.names.add(field.name)
           const padding = paddingOf(batch, known)
@@ -107,19 +107,20 @@ export function documentsApartWhere(packed: 'always' | 'stated' | 'several'): Ch
 
             const note = wrongLengths.get(row)
             const found = [
-              note
-                ? ([BOUNDARY_FAULTS.lengths, undefined, note] as BoundaryFault)
-                : disagreement(statements, row, stated),
+              note ? ([BOUNDARY_FAULTS.lengths, [], note] as BoundaryFault) : disagreement(statements, row, stated),
               note ? undefined : crossingLabel(batch, statements, row, stated, eosId),
             ].filter((each) => each !== undefined)
-            const mark = (each: BoundaryFault): void =>
-              flag(each[0], describe(batch, row, each), locate(batch, row, each[1]))
+            const mark = (each: BoundaryFault): void => {
+              const [fault, positions] = each
+              flag(fault, describe(batch, row, each), locate(batch, row, positions[0]))
+              pointAt(fault, locate(batch, row), () => positions)
+            }
             found.forEach(mark)
             for (const verdict of seen.verdicts) {
               const unmarked = inner.filter(({ ends }) => verdict.ends.includes(ends))
               verdict.boundaries += stated.length + unmarked.length
               if (found.length + unmarked.length > 0) verdict.faultyRows++
-              if (unmarked.length > 0) mark([verdict.unmarked, unmarked[0]!.at])
+              if (unmarked.length > 0) mark([verdict.unmarked, unmarked.map(({ at }) => at)])
             }
           }
         },
@@ -174,7 +175,7 @@ function likeliest(seen: BoundaryCounts, hasTokenizer: boolean): Verdict {
   return seen.isPadded && !seen.startsInside ? documents : rounds
 }
 
-function describe(batch: Batch, row: number, [fault, position, note]: BoundaryFault): Describe {
+function describe(batch: Batch, row: number, [fault, [position], note]: BoundaryFault): Describe {
   return () => {
     if (position === undefined) return { note }
     const fields = [batch.ids, batch.positions, fault === BOUNDARY_FAULTS.label ? batch.labels : undefined]

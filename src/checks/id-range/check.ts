@@ -12,7 +12,7 @@ import { foldBatches } from '../common/batches.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
 import { IdSample, sampleSettings } from '../foreign-tokens/sample.js'
 import { stretchesOfBatch } from '../foreign-tokens/stretches.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 
 /** How many ids each narrow type can tell apart. */
 const CAPACITY: Record<string, number> = {
@@ -50,7 +50,7 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
       viewer: () => viewTokens(call, feed),
       start: (): { narrow?: Finding[] } => ({}),
       merge: addUp,
-      add(state, batch, { flag }) {
+      add(state, batch, { flag, pointAt }) {
         sample?.add(stretchesOfBatch(batch, known))
         const { ids, decoder } = batch
         const { labels } = decoder ?? batch
@@ -63,7 +63,12 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
             firstOutside(batch, ids, row, size, []) ??
             (decoder && !decoder.shiftsItself ? firstOutside(batch, decoder.ids, row, size, []) : undefined) ??
             (labels && firstOutside(batch, labels, row, size, batch.ignored))
-          if (outside) flag(OUTSIDE, ...outside)
+          if (!outside) continue
+          flag(OUTSIDE, ...outside)
+          pointAt(OUTSIDE, outside[1], () => [
+            ...allOutside((decoder ?? batch).ids, row, size, []),
+            ...(labels ? allOutside(labels, row, size, batch.ignored) : []),
+          ])
         }
       },
       async finish({ narrow = [] }, { rows, faults }) {
@@ -81,6 +86,14 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
   },
 }
 
+function isOutside(id: number, size: number, ignored: readonly number[]): boolean {
+  return !(id >= 0 && id < size && Number.isInteger(id)) && !ignored.includes(id)
+}
+
+function allOutside({ rows }: Field, row: number, size: number, ignored: readonly number[]): number[] {
+  return Array.from(rows[row] ?? []).flatMap((id, i) => (isOutside(id, size, ignored) ? i : []))
+}
+
 function firstOutside(
   batch: Batch,
   field: Field,
@@ -91,7 +104,7 @@ function firstOutside(
   const values = field.rows[row] ?? []
   for (let i = 0; i < values.length; i++) {
     const id = values[i]!
-    if ((id >= 0 && id < size && Number.isInteger(id)) || ignored.includes(id)) continue
+    if (!isOutside(id, size, ignored)) continue
     const note = `${whyNoId(id)}, in ${field.name}`
     return [() => ({ note, evidence: { [field.name]: showAround(values, i) } }), locate(batch, row, i)]
   }

@@ -10,7 +10,7 @@ import { addUp, createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, STOP_TOKENS_RULE } from '../common/options.js'
 import { sequenceReader, refuseNothing } from '../common/sequences.js'
 import { maskCase } from '../common/show-mask.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 import { addToStream, explainsCuts, noStream, OF_CUTS } from './cut-stream.js'
 import { createMaskJudge, type LossMaskOptions } from './judge.js'
 
@@ -49,7 +49,7 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
         stream: noStream(),
       }),
       merge: addUp,
-      async add({ totals, stream }, entry, { flag }) {
+      async add({ totals, stream }, entry, { flag, pointAt }) {
         const item = itemOf(entry)
         if (item.batch) totals.batches++
         const rules = judge.rulesFor(item)
@@ -61,7 +61,7 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
           }
           let hasTurns = true
           for (const sequence of sequences) {
-            const { ids, trained, start, end } = sequence
+            const { trained, start, end } = sequence
             if (!trained)
               throw new (totals.rows === 0 ? NotApplicable : InputError)(
                 'This batch has neither labels nor a loss mask.',
@@ -73,14 +73,16 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
             const { found, hasParts, wholeStarts } = await judge.judge({ ...sequence, trained }, rules)
             hasTurns &&= hasParts
             if (end > start) addToStream(stream, sequence, wholeStarts)
-            if (found.size > 0) await judge.pieces?.learn(ids)
-            for (const [fault, { position, note, later = [] }] of found) {
+            for (const [fault, { turns, note }] of found) {
+              const positions = turns.map(([position]) => position!)
               // The format may know why.
               const known = remarks.find((remark) => remark.fault.code === fault.code)?.fault
               // A packed row that knows its lines has the fault once for each.
-              const [first, ...others] = item.batch ? oneForEachLine(item.batch, row, [position, ...later]) : []
-              flagOnce(known ?? fault, maskCase(sequence, position, judge.pieces, note), first?.[1])
-              for (const [at, place] of others) flag(known ?? fault, maskCase(sequence, at, judge.pieces, note), place)
+              const [first, ...others] = item.batch ? oneForEachLine(item.batch, row, positions) : []
+              flagOnce(known ?? fault, await maskCase(sequence, positions[0]!, judge.pieces, note), first?.[1])
+              for (const [at, place] of others)
+                flag(known ?? fault, await maskCase(sequence, at, judge.pieces, note), place)
+              pointAt(known ?? fault, sequence.location, () => turns.flat(), sequence.side)
             }
             totals.tokens += end - start
             for (let i = start + 1; i < end; i++) if (trained[i]) totals.trainedTokens++

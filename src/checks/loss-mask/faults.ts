@@ -93,8 +93,8 @@ export interface MaskRules {
   closes: ((id: number) => boolean) | undefined
 }
 
-/** For each fault that a row has, its first position, and one in each later turn that has it. */
-export type FaultPositions = Map<RowFault, { position: number; note?: string; later?: number[] }>
+/** For each fault that a row has, its wrong tokens, turn by turn. */
+export type FaultPositions = Map<RowFault, { turns: number[][]; note?: string }>
 
 /** `parts` says who said what. Without it, only what the ids and the mask show by themselves is judged. */
 export function judgeMask(
@@ -104,9 +104,13 @@ export function judgeMask(
 ): FaultPositions {
   const { ids, trained, start, end, documents } = sequence
   const found: FaultPositions = new Map()
-  const flag = (fault: RowFault, position: number | undefined, note?: string): void => {
-    if (position !== undefined && !found.get(fault)?.later!.push(position))
-      found.set(fault, { position, note, later: [] })
+  const flag = (fault: RowFault, wrong: number[], note?: string): void => {
+    if (wrong.length > 0 && !found.get(fault)?.turns.push(wrong)) found.set(fault, { turns: [wrong], note })
+  }
+  const all = (from: number, to: number, test: (i: number) => boolean): number[] => {
+    const positions: number[] = []
+    for (let i = from; i < to; i++) if (test(i)) positions.push(i)
+    return positions
   }
   const first = (from: number, to: number, test: (i: number) => boolean): number | undefined => {
     for (let i = from; i < to; i++) if (test(i)) return i
@@ -120,23 +124,23 @@ export function judgeMask(
     const own = to - spans.find(([, until]) => until === to)![0]
     // Documents that were cut before they were packed are as long as any.
     const isCut = to === end ? sequence.mayBeCut : spans.every(([from, until]) => until - from <= own)
-    if (isCut) flag(MASK_FAULTS.cut, to - 1, `it ends after ${plural(own, 'token')}`)
-    else flag(MASK_FAULTS.stop, to - 1, 'the answer ends without one')
+    if (isCut) flag(MASK_FAULTS.cut, [to - 1], `it ends after ${plural(own, 'token')}`)
+    else flag(MASK_FAULTS.stop, [to - 1], 'the answer ends without one')
   }
 
-  flag(MASK_FAULTS.padding, first(1, start, (i) => trained[i]!) ?? first(end, ids.length, (i) => trained[i]!))
-  flag(MASK_FAULTS.attended, sequence.attendedPadding)
+  flag(MASK_FAULTS.padding, [...all(1, start, (i) => trained[i]!), ...all(end, ids.length, (i) => trained[i]!)])
+  flag(MASK_FAULTS.attended, sequence.attendedPadding ?? [])
   const bosTwice = (i: number): boolean =>
     ids[i] === rules.bosId && ids[i - 1] === rules.bosId && (i === start + 1 || !rules.stopIds.has(ids[i]!))
-  if (rules.bosId !== undefined) flag(MASK_FAULTS.bos, first(start + 1, end, bosTwice))
+  if (rules.bosId !== undefined) flag(MASK_FAULTS.bos, all(start + 1, end, bosTwice))
   if (end > start && first(start + 1, end, (i) => trained[i]!) === undefined)
-    return found.set(MASK_FAULTS.none, { position: end - 1 })
+    return found.set(MASK_FAULTS.none, { turns: [[end - 1]] })
 
   if (!parts) {
     const isStop = (i: number): boolean => rules.stopIds.has(ids[i]!) || (i === end - 1 && ids[i] === ids[end])
     flag(
       MASK_FAULTS.stop,
-      first(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)),
+      all(start + 1, end, (i) => isStop(i) && !trained[i] && trained[i - 1]! && !isStop(i - 1) && !opens(i)),
     )
     // Where a prompt is masked, what is trained is an answer, which has to end.
     for (const [from, to] of rules.trainOn === 'all' || !rules.closes ? [] : documentSpans(sequence)) {
@@ -152,7 +156,7 @@ export function judgeMask(
       parts[i - 1]?.name === 'stop' && !documents.some((at) => at >= parts[i - 1]!.end && at <= from)
     const isClosed = parts[i + 1]?.name === 'stop' && parts[i + 1]!.end === (documents.find((at) => at > from) ?? end)
     if (!sequence.parts && name === 'answer' && from === to && followsAnswer && isClosed)
-      flag(MASK_FAULTS.openTurn, from)
+      flag(MASK_FAULTS.openTurn, [from])
   }
 
   /** Tokens beside an answer that are trained only because its span is moved. */
@@ -171,34 +175,35 @@ export function judgeMask(
           ? next
           : undefined
     const missed = (i: number): boolean => !trained[i] && !opens(i)
-    const inAnswer = part.name === 'answer' ? first(part.start, part.end, missed) : undefined
-    const inStop = stop && first(stop.start, stop.end, missed)
+    const inAnswer = part.name === 'answer' ? all(part.start, part.end, missed) : []
+    const inStop = stop ? all(stop.start, stop.end, missed) : []
     const last = (stop ?? part).end - 1
     const spills = last + 1 < end && !opens(last + 1) && trained[last + 1] === true
     const hasNoRoom = last + 1 >= (sequence.mayEndInPadding ? end - 1 : end) || opens(last + 1)
     // Where nothing spills over, a masked answer of one token looks the same, and that is the plainer thing to say.
     const isLate =
-      inAnswer === part.start &&
+      inAnswer[0] === part.start &&
       last > part.start &&
       first(part.start + 1, last + 1, missed) === undefined &&
       (spills || (hasNoRoom && part.end > part.start + 1))
     const isEarly =
-      (inAnswer ?? inStop) === last &&
+      (inAnswer[0] ?? inStop[0]) === last &&
       trained[part.start - 1] === true &&
       !trained[part.start - 2] &&
       ids[last] !== rules.maskedId
     if (isLate || isEarly) {
       explained.add(isLate ? last + 1 : part.start - 1)
-      return flag(MASK_FAULTS.offByOne, isLate ? part.start : last, isLate ? 'one too late' : 'one too early')
+      const wrong = isLate ? [part.start, ...(spills ? [last + 1] : [])] : [last, part.start - 1]
+      return flag(MASK_FAULTS.offByOne, wrong, isLate ? 'one too late' : 'one too early')
     }
     flag(MASK_FAULTS.answer, inAnswer)
-    if (inAnswer === undefined || trained[part.end - 1]) flag(MASK_FAULTS.stop, inStop)
+    if (inAnswer.length === 0 || trained[part.end - 1]) flag(MASK_FAULTS.stop, inStop)
   })
   for (const { name, start: from, end: to } of rules.trainOn === 'all' ? [] : parts) {
     if (SAID_BY_OTHERS.has(name))
       flag(
         MASK_FAULTS.prompt,
-        first(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)),
+        all(from, to, (i) => trained[i]! && !opens(i) && !explained.has(i)),
       )
   }
   return found

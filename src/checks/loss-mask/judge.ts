@@ -89,9 +89,9 @@ export async function createMaskJudge(name: string, feed: Feed<unknown>, options
         found.delete(MASK_FAULTS.cut)
         const [fault, position] =
           wholeStarts[0] && sequence.mayBeCut ? [MASK_FAULTS.cut, end - 1] : [MASK_FAULTS.noTurns, start]
-        if (!found.has(MASK_FAULTS.none)) found.set(fault, { position })
+        if (!found.has(MASK_FAULTS.none)) found.set(fault, { turns: [[position]] })
       } else if (!parts && rules.trainOn !== 'all' && (await isUnmaskedChat(sequence, pieces, trainOn)))
-        found.set(MASK_FAULTS.noTemplate, { position: start })
+        found.set(MASK_FAULTS.noTemplate, { turns: [[start]] })
       return { found, hasParts: parts !== undefined, wholeStarts }
     },
   }

@@ -1,12 +1,12 @@
-import type { Faults, RowFault } from '../../core/faults.js'
+import type { RowFault } from '../../core/faults.js'
 import { formatLocation } from '../../core/location.js'
 import { MAX_CASES } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
-import type { Marks } from '../check.js'
+import type { Read } from '../check.js'
 import { Differences, type Difference } from './difference.js'
 import { ExampleCounts } from './example-counts.js'
 import type { Compared } from './examples.js'
-import type { Matched, Matching, Reference } from './matching.js'
+import type { Matched, Matching, MatchMarks, Reference } from './matching.js'
 import { NearestFinder, type Unmatched } from './nearest.js'
 
 const code = 'example-mismatch'
@@ -68,7 +68,7 @@ export class AnyOrder implements Matching {
     return matching
   }
 
-  async add(example: Compared, flag: Marks['flag']): Promise<void> {
+  async add(example: Compared, { flag }: MatchMarks): Promise<void> {
     const { counts, kept } = this
     const [document] = example
     const { location, ids, offset } = document
@@ -98,7 +98,7 @@ export class AnyOrder implements Matching {
     }
   }
 
-  async finish(faults: Faults): Promise<Matched> {
+  async finish({ faults, pointAt }: Read): Promise<Matched> {
     const { kept, notKept } = this
     faults.withdraw(UNDECIDED)
     const finder = new NearestFinder(this.differences)
@@ -106,7 +106,10 @@ export class AnyOrder implements Matching {
     const lacking = await this.offerLeftovers(finder)
     for (const each of finder.all) {
       const difference = await this.judge(each)
-      if (difference) faults.add(difference.fault, difference.location, difference.describe)
+      if (!difference) continue
+      const { fault, location, describe, wrong, side } = difference
+      faults.add(fault, location, describe)
+      if (wrong) pointAt(fault, location, wrong, side)
     }
     faults.tallyOf(UNLIKE).merge(this.strays).merge(notKept)
     // Those that were not kept may be the counterparts of all that are left.

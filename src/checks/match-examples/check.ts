@@ -9,7 +9,7 @@ import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
 import { refuseNothing, sequenceReader, type ExampleOrBatch } from '../common/sequences.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 import { AnyOrder } from './any-order.js'
 import { arePaired, hasMask, readItems, Unpacker } from './examples.js'
 import { InOrder } from './in-order.js'
@@ -59,17 +59,21 @@ export const toMatchExamples: Check<[reference: unknown], MatchExamplesOptions> 
       viewer: () => viewTokens({ name, options: known, context }, feed),
       close: () => theirItems.return(undefined),
       start: () => undefined,
-      async add(_, entry, { flag }) {
+      async add(_, entry, marks) {
         const item = itemOf(entry)
         if (item.rows.length === 0) return
         const { matching, unpacker } = (begun ??= await begin(item))
-        for (const example of unpacker.take(item)) await matching.add(example, flag)
+        for (const example of unpacker.take(item)) await matching.add(example, marks)
       },
-      async finish(_, { faults }) {
+      async finish(_, read) {
+        const { faults, pointAt } = read
         const { matching, unpacker } = begun ?? (await begin())
         for (const example of unpacker.rest())
-          await matching.add(example, (fault, describe, place) => faults.add(fault, place!, describe))
-        const { noun, compared, unmatched } = await matching.finish(faults)
+          await matching.add(example, {
+            flag: (fault, describe, place) => faults.add(fault, place!, describe),
+            pointAt,
+          })
+        const { noun, compared, unmatched } = await matching.finish(read)
         refuseNothing(compared, feed, context)
         const findings = faults.findings(noun)
         const differing = findings.reduce((sum, { count }) => sum + count, 0)

@@ -5,12 +5,16 @@ import { Pieces } from '../../tokenizers/pieces.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { showMask } from '../common/show-mask.js'
+import { differingPositions } from './differing.js'
 import type { UnpaddedDocument } from './examples.js'
 
 export interface Difference {
   fault: RowFault
   location: Location
   describe: Describe
+  /** The positions that differ, and in which side of a pair. */
+  wrong?: () => number[]
+  side?: string
 }
 
 const SAME_TEXT: RowFault = {
@@ -42,17 +46,16 @@ export class Differences {
     if (position === undefined) return undefined
     const isSameText = inIds !== undefined && (await this.haveOneText(got, wanted))
     const how = isSameText ? 'same text, other tokens' : inIds === undefined ? 'another mask' : 'other ids'
-    await this.pieces?.learn([...got.ids, ...wanted.ids])
+    const [here, there] = [await showMask(got, position, this.pieces), await showMask(wanted, position, this.pieces)]
     return {
       fault: isSameText ? SAME_TEXT : this.unlike,
       location: got.location,
+      side: got.side,
+      wrong: () => differingPositions(got, wanted).map((at) => got.offset + at),
       describe: () => ({
         position: got.offset + position,
         note: `${how} than ${formatLocation(wanted.location)} of the reference`,
-        evidence: {
-          'here, ⟦trained⟧': showMask(got, position, this.pieces),
-          reference: showMask(wanted, position, this.pieces),
-        },
+        evidence: { 'here, ⟦trained⟧': here(), reference: there() },
       }),
     }
   }
@@ -68,8 +71,7 @@ export class Differences {
   async alone(document: UnpaddedDocument, note: string): Promise<Describe> {
     const { ids, trained, offset } = document
     const position = Math.max(0, trained?.indexOf(true, 1) ?? 0)
-    await this.pieces?.learn(ids)
-    const shown = (): string => showMask(document, position > 1 ? position : ids.length >> 1, this.pieces)
+    const shown = await showMask(document, position > 1 ? position : ids.length >> 1, this.pieces)
     return () => ({ position: offset || undefined, note, evidence: { '⟦trained⟧': shown() } })
   }
 

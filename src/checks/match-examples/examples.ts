@@ -8,7 +8,7 @@ import { isPairExample } from '../../formats/example.js'
 import { sequenceReader, type ExampleOrBatch, type Sequence } from '../common/sequences.js'
 
 /** One document, without padding. `offset` is where it starts in its row. */
-export type UnpaddedDocument = Pick<Sequence, 'location' | 'ids' | 'trained' | 'stray' | 'mayEndInPadding'> & {
+export type UnpaddedDocument = Pick<Sequence, 'location' | 'side' | 'ids' | 'trained' | 'stray' | 'mayEndInPadding'> & {
   offset: number
 }
 
@@ -79,7 +79,7 @@ function* documentsIn(item: ExampleOrBatch, paired: boolean): Generator<Unpadded
       ? sequences.map((_, i) => sequences[(i >> 1) + (i & 1) * half]!)
       : sequences
   for (const sequence of ordered) {
-    const { location, ids, trained, end, hidden, stray, mayEndInPadding } = sequence
+    const { location, side, ids, trained, end, hidden, stray, mayEndInPadding } = sequence
     for (const [i, [from, to]] of documentSpans(sequence).entries()) {
       if (to <= from) continue
       const until = hidden?.has(to) ? to + 1 : to
@@ -87,6 +87,7 @@ function* documentsIn(item: ExampleOrBatch, paired: boolean): Generator<Unpadded
       own[0] = hidden?.get(from) ?? own[0]!
       yield {
         location,
+        side,
         stray: i === 0 ? stray : undefined,
         mayEndInPadding: mayEndInPadding && to === end,
         offset: from,

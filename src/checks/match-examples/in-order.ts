@@ -1,11 +1,11 @@
-import type { Faults, RowFault } from '../../core/faults.js'
+import type { RowFault } from '../../core/faults.js'
 import { Tally } from '../../core/tally.js'
-import type { Marks } from '../check.js'
+import type { Read } from '../check.js'
 import type { Hash } from '../common/tables.js'
 import { Differences } from './difference.js'
 import { ExampleCounts } from './example-counts.js'
 import type { Compared, UnpaddedDocument } from './examples.js'
-import type { Matched, Matching, Reference } from './matching.js'
+import type { Matched, Matching, MatchMarks, Reference } from './matching.js'
 
 const UNLIKE: RowFault = {
   code: 'example-mismatch',
@@ -35,7 +35,7 @@ export class InOrder implements Matching {
     this.missed = new ExampleCounts(reference.withMasks)
   }
 
-  async add(example: Compared, flag: Marks['flag']): Promise<void> {
+  async add(example: Compared, { flag, pointAt }: MatchMarks): Promise<void> {
     const wanted = (await this.reference.examples.next()).value || undefined
     let differs = false
     for (const [i, got] of example.slice(0, wanted?.length ?? 0).entries()) {
@@ -43,6 +43,7 @@ export class InOrder implements Matching {
       const stray = this.differences.strayIn([got, wanted![i]!])
       const found = difference ?? stray
       if (found) flag(found.fault, found.describe, found.location)
+      if (difference?.wrong) pointAt(difference.fault, got.location, difference.wrong, got.side)
       differs ||= difference !== undefined
       this.hasStray ||= stray !== undefined
       this.compared++
@@ -54,7 +55,7 @@ export class InOrder implements Matching {
     this.instead.push(this.missed.hashesOf(example))
   }
 
-  async finish(faults: Faults): Promise<Matched> {
+  async finish({ faults }: Read): Promise<Matched> {
     const { missed, instead, unmatched } = this
     for await (const wanted of this.reference.examples) this.addUnmatched(wanted, 'subject')
     if (unmatched.count === 0 && !this.hasStray && instead.every((hashes) => missed.take(missed.find(hashes))))
@@ -66,6 +67,8 @@ export class InOrder implements Matching {
   private addUnmatched(documents: UnpaddedDocument[], shorter: 'subject' | 'reference'): void {
     this.compared += documents.length
     for (const { location } of documents)
-      this.unmatched.add(location, () => ({ note: `the ${shorter} ends before this one` }))
+      this.unmatched.add(shorter === 'subject' ? { ...location, note: 'in the reference' } : location, () => ({
+        note: `the ${shorter} ends before this one`,
+      }))
   }
 }

@@ -1,6 +1,5 @@
-import type { Faults } from '../../core/faults.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
-import type { Marks } from '../check.js'
+import type { Marks, Read } from '../check.js'
 import type { Compared } from './examples.js'
 
 /** The side that the subject is set against, and what the first items of the two have shown. */
@@ -13,6 +12,8 @@ export interface Reference {
   tokenizer: LoadedTokenizer | undefined
 }
 
+export type MatchMarks = Pick<Marks, 'flag' | 'pointAt'>
+
 export interface Matched {
   noun: 'sequence' | 'pair'
   compared: number
@@ -22,6 +23,6 @@ export interface Matched {
 
 /** One way of setting the subject's examples against those of the reference. */
 export interface Matching {
-  add(example: Compared, flag: Marks['flag']): Promise<void>
-  finish(faults: Faults): Promise<Matched>
+  add(example: Compared, marks: MatchMarks): Promise<void>
+  finish(read: Read): Promise<Matched>
 }

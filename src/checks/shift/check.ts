@@ -10,7 +10,7 @@ import { formatShape, shapedAlike } from '../../io/arrays/tensor.js'
 import { addUp, type Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
-import { viewTokens } from '../views/viewers.js'
+import { viewTokens } from '../views/view-tokens.js'
 
 const OFFSETS = { aligned: 0, shifted: 1 }
 const OTHER_OFFSETS = [0, 1, 2, -1, 3, -2]
@@ -59,7 +59,7 @@ export const toHaveShiftConsistency: Check<[], ShiftOptions> = {
       viewer: () => viewTokens(call, feed),
       start: () => ({ rules: new Set<string>(), compared: 0, wrong: 0 }),
       merge: addUp,
-      add(state, whole, { flag }) {
+      add(state, whole, { flag, pointAt }) {
         const batch = whole.decoder ?? whole
         if (batch.shiftsItself) {
           throw new NotApplicable(
@@ -96,6 +96,11 @@ export const toHaveShiftConsistency: Check<[], ShiftOptions> = {
           })
           const fault = expected === 0 && fits === 1 ? TWICE : expected === 1 && fits === 0 ? UNSHIFTED : OTHER
           flag(fault, describe, locate(batch, row, position))
+          pointAt(fault, locate(batch, row), () => {
+            const positions: number[] = []
+            compare(row, expected, positions)
+            return positions
+          })
         })
       },
       finish({ rules, compared, wrong }, { rows, read, faults }) {

@@ -10,8 +10,8 @@ import { Pieces } from '../../tokenizers/pieces.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { refuseNothing } from '../common/sequences.js'
 import { maskCase } from '../common/show-mask.js'
-import { lengthHistogram } from '../views/charts.js'
-import { viewTokens } from '../views/viewers.js'
+import { lengthHistogram, percentilesOf } from '../views/histogram.js'
+import { viewTokens } from '../views/view-tokens.js'
 
 const RAISE = 'Raise maxLength, or drop or shorten such rows.'
 const NOTHING_LEFT: RowFault = {
@@ -82,9 +82,8 @@ export const toSurviveTruncation: Check<[], GroupOptions> = {
           const { ids, lossMask, cut } = each
           state.tokens += ids.length
           for (const [fault, position] of losses(each)) {
-            await pieces?.learn(ids)
             const note = `needs ${plural(cut?.neededLength ?? needed, 'token')}`
-            flag(fault, maskCase({ ids, trained: lossMask.map(Boolean), side }, position, pieces, note))
+            flag(fault, await maskCase({ ids, trained: lossMask.map(Boolean), side }, position, pieces, note))
           }
         }
         if (isTooLong) {
@@ -97,7 +96,8 @@ export const toSurviveTruncation: Check<[], GroupOptions> = {
       finish({ needs, cutRows, tokens }, { checked: rows }) {
         refuseNothing(tokens, feed, context)
         context.views?.push(lengthHistogram(needs, ofModel?.tokens ?? format?.maxLength))
-        const [p50, p90, p99, max] = [0.5, 0.9, 0.99, 1].map((share) => percentile(needs, share))
+        const lengthAt = percentilesOf(needs)
+        const [p50, p90, p99, max] = [0.5, 0.9, 0.99, 1].map((share) => lengthAt(share))
         const notes = [
           `Half of the rows need up to ${plural(p50!, 'token')}, and 90% up to ${figure(p90!)}. A maxLength of ${figure(p99!)} keeps 99% whole, and ${figure(max!)} all.`,
         ]
@@ -133,10 +133,4 @@ function losses({ ids, lossMask, parts, cut }: Example): [RowFault, number][] {
     ...(earlier ? [[PROMPT, inside(earlier.start === 0 ? 0 : earlier.end)]] : []),
     ...(ending ? [[ENDING, inside(ending.end)]] : []),
   ] as [RowFault, number][]
-}
-
-/** The least length that this share of the rows does not exceed. */
-function percentile(counts: Map<number, number>, share: number): number {
-  let left = Math.ceil([...counts.values()].reduce((sum, count) => sum + count, 0) * share)
-  return [...counts].sort(([a], [b]) => a - b).find(([, count]) => (left -= count) <= 0)?.[0] ?? 0
 }

@@ -51,32 +51,34 @@ export class ConversationSample {
 
   constructor(private readonly noun: 'conversation' | 'pair') {}
 
-  addConversation(entry: Entry<Conversation>): void {
-    this.add(roundsOf(entry.value.messages), () => conversationRow(entry))
+  /** Returns its row, if that is in the sample. */
+  addConversation(entry: Entry<Conversation>): ConversationRow | undefined {
+    return this.add(roundsOf(entry.value.messages), () => conversationRow(entry))
   }
 
-  addPair(entry: Entry<PreferencePair>): void {
+  addPair(entry: Entry<PreferencePair>): ConversationRow | undefined {
     const row = pairRow(entry)
-    this.add(row.rounds, () => row)
+    return this.add(row.rounds, () => row)
   }
 
-  private add(rounds: number, make: () => ConversationRow): void {
+  private add(rounds: number, make: () => ConversationRow): ConversationRow | undefined {
     this.total++
     const kept = this.byRounds[rounds - 1]
     if (!kept) this.longer++
-    else if (kept.length < OF_EACH) kept.push(make())
+    if (!kept || kept.length === OF_EACH) return undefined
+    kept.push(make())
+    return kept.at(-1)
   }
 
   /** `faulty` rows come first, whatever their length. */
   view(faulty: ConversationRow[] = []): ConversationsView {
     const { total, longer, noun } = this
-    const shown = new Set(faulty.map(({ location, turns }) => toJson([location, turns])))
-    const sample = this.byRounds.flat().filter(({ location, turns }) => !shown.has(toJson([location, turns])))
+    const sample = this.byRounds.flat().filter((row) => !faulty.includes(row))
     return {
       kind: 'conversations',
       title: noun === 'pair' ? 'Preference pairs' : 'Conversations',
       ...noteOf(
-        faulty.length > 0 && 'Only the cases of the findings are marked, and they come first.',
+        faulty.length > 0 && `The first ${noun}s with each fault come first.`,
         faulty.length + sample.length < total &&
           `Of ${plural(total, noun)}, the first ${OF_EACH} of each length from 1 to ${MOST_ROUNDS} rounds are shown.`,
         longer > 0 && `${figure(longer)} ${longer === 1 ? 'is' : 'are'} longer than that.`,

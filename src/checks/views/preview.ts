@@ -108,9 +108,8 @@ function ofTokens(
       for (const row of read) {
         tokens += row.tokens.length
         if (tokens > MOST_TOKENS && rows.length > 0) {
-          note = `TokenDisplay stopped after the first ${plural(rows.length, 'row')}: a view holds up to ${figure(MOST_TOKENS)} tokens.`
-        } else if (rows.push(row) === MOST_ROWS)
-          note = `TokenDisplay stopped after the first ${figure(MOST_ROWS)} rows.`
+          note = `Reading stopped after the first ${plural(rows.length, 'row')}: a view holds up to ${figure(MOST_TOKENS)} tokens.`
+        } else if (rows.push(row) === MOST_ROWS) note = `Reading stopped after the first ${figure(MOST_ROWS)} rows.`
         if (note) return 'full'
       }
     },
