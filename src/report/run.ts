@@ -1,3 +1,4 @@
+import type { Location } from '../core/location.js'
 import type { CheckReport } from '../core/report.js'
 
 /** The content of report.json. A later version may add fields; one that changes any raises `schemaVersion`. */
@@ -10,6 +11,8 @@ export interface RunReport {
   /** Whether the plugin's `redact` was on. */
   redacted: boolean
   outcome: 'passed' | 'failed' | 'interrupted'
+  /** Of the report that stands in from the start of a run. The run is still going, or was killed. */
+  unfinished?: true
   /** Every test of the run, by file and then in the order of the file. */
   tests: TestRecord[]
   /** Those of no test: a file that failed to load, a failed hook, an unhandled rejection. */
@@ -38,7 +41,19 @@ export interface CheckRecord extends CheckReport {
   title: string
   /** Under `.not`, where `pass: true` is what fails the test. */
   negated: boolean
+  /** Where a finding has more rows than cases, and a report is written: the faulty rows, up to `MOST_LISTED` faults. */
+  listed?: { rows: ListedRow[]; isCut: boolean }
 }
+
+export interface ListedRow {
+  location: Location
+  /** What no location can name, as in faults.jsonl. */
+  note?: string
+  codes: string[]
+}
+
+/** For each check. */
+export const MOST_LISTED = 5000
 
 export function hasFailed({ pass, negated }: CheckRecord): boolean {
   return pass === negated

@@ -112,7 +112,7 @@ describe.skipIf(!has.browser)('the page of a real run', () => {
 
   test('joins the tokens of a character, and keeps Arabic tokens in order', async () => {
     const card = await open('at scripts')
-    expect(await texts(card, '.row dd')).toEqual(['user\n뷁 means nothing\nassistant\n', 'مرحبا بالعالم'])
+    expect(await texts(card, '.row dd')).toEqual(['user\n뷁 means nothing\nassistant', 'مرحبا بالعالم'])
     const { length } = await (await loadTokenizer(`${SAMPLE}/tokenizer`)).encode('뷁')
     expect(length).toBeGreaterThan(1)
     expect(await card.locator('.joined', { hasText: '뷁' }).locator('.token').count()).toBe(length)
@@ -126,7 +126,7 @@ describe.skipIf(!has.browser)('the page of a real run', () => {
   test('shows predictions a page at a time, each with its score and explanation', async () => {
     const card = await open('at predictions')
     expect(await texts(card, '.view > h4 .count, .pager [role=status]')).toEqual([' 900 of 1,000 rows', '1–10 of 900'])
-    await card.getByRole('button', { name: 'Next' }).click()
+    await card.getByRole('button', { name: 'Next' }).first().click()
     const shown = await texts(card.locator('.row').first(), '.score, dd')
     expect(shown).toEqual(['score 0.003', 'What follows 10?', '11', 'It is 11.', 'Reason number 10.'])
     await card.getByRole('radio', { name: 'Best' }).check()

@@ -19,18 +19,33 @@ export interface Scale {
   share: (value: number) => number
 }
 
+/** A round distance between ticks, of which a span holds up to five. */
+function stepFor(span: number, wholeNumbers: boolean): number {
+  const rough = Math.max(span / 5, wholeNumbers ? 1 : 0)
+  const power = 10 ** Math.floor(Math.log10(rough))
+  return power * [1, 2, 5, 10].find((times) => times * power >= rough)!
+}
+
 /** An axis from zero, or below it, with round ticks that cover the values. */
 export function scaleOver(values: (number | undefined)[], wholeNumbers = false): Scale {
   const finite = values.filter((value): value is number => Number.isFinite(value))
   const low = finite.reduce((a, b) => Math.min(a, b), 0)
   const high = finite.reduce((a, b) => Math.max(a, b), 0) || (low < 0 ? 0 : 1)
-  const rough = Math.max((high - low) / 5, wholeNumbers ? 1 : 0)
-  const power = 10 ** Math.floor(Math.log10(rough))
-  const step = power * [1, 2, 5, 10].find((times) => times * power >= rough)!
+  const step = stepFor(high - low, wholeNumbers)
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step)]
   return {
     ticks: Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step),
     share: (value) => (value / step - first) / (last - first),
+  }
+}
+
+/** An axis that ends at `low` and `high`, and may take only a part of the width. */
+export function scaleWithin(low: number, high: number, wholeNumbers: boolean, [left, right] = [0, 1]): Scale {
+  const step = stepFor((high - low) * 0.7, wholeNumbers)
+  const [first, last] = [Math.ceil(low / step), Math.floor(high / step)]
+  return {
+    ticks: Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step),
+    share: (value) => left + ((value - low) / (high - low)) * (right - left),
   }
 }
 
@@ -40,9 +55,10 @@ export const across = (share: number): string => `${(share * 100).toFixed(3)}%`
 export const amount = (value: number): string => (Number.isFinite(value) ? figure(value) : '-')
 
 function tick(value: number, ticks: number[]): string {
-  return ticks.every((each) => Math.abs(each) < 10_000)
-    ? figure(value)
-    : value.toLocaleString('en-US', { notation: 'compact' })
+  const compact = (each: number): string =>
+    each.toLocaleString('en-US', { notation: 'compact', maximumSignificantDigits: 3 })
+  const isShort = ticks.every((each) => Math.abs(each) < 10_000)
+  return isShort || new Set(ticks.map(compact)).size < ticks.length ? figure(value) : compact(value)
 }
 
 export function limitText({ label, value }: Line): string {
@@ -50,9 +66,9 @@ export function limitText({ label, value }: Line): string {
   return spelled(said ? label : `${label}: ${amount(value)}`)
 }
 
-export function xAxis({ ticks, share }: Scale, y: number, title: string): Child {
+export function xAxis({ ticks, share }: Scale, y: number, title: string, [left, right] = [0, 1]): Child {
   return [
-    svg('line', { class: 'axis', x1: 0, x2: '100%', y1: y, y2: y }),
+    svg('line', { class: 'axis', x1: across(left), x2: across(right), y1: y, y2: y }),
     ticks.map((value) => svg('text', { class: 'tick middle', x: across(share(value)), y: y + 17 }, tick(value, ticks))),
     svg('text', { class: 'tick middle', x: '50%', y: y + 36 }, spelled(title)),
   ]

@@ -1,57 +1,51 @@
 import { unpackIndexes } from '../../../core/indexes.js'
 import { figure, plural } from '../../../core/numbers.js'
 import type { BatchRow, BatchView, Mark, Piece, SplitsView } from '../../../core/views.js'
-import { type Child, facts, h } from './dom.js'
+import { type Child, facts, h, reveal } from './dom.js'
+import { passagesOf, plainText } from './passages.js'
 import { decode } from './pieces.js'
+import type { Query } from './query.js'
 import { rowCard, rowList } from './rows.js'
-import { absent, marked, prose, type Query, visible } from './text.js'
+import { marked, prose, visible } from './text.js'
 import { MARKS, tokenBox } from './tokens.js'
 
 const TOKENS_A_PAGE = 6000
+/** More than these scroll in a box. */
+const MOST_PASSAGES = 6
 const JOINED = 'A small number counts the tokens that share a character. '
 
 function unpack(packed: string, { pieces }: BatchView): Piece[] {
   return unpackIndexes(packed).map((index) => pieces[index]!)
 }
 
-function plainText(pieces: Piece[]): string {
-  return decode(pieces.filter(({ special }) => !special))
-}
-
 function countOf({ marks }: BatchRow, only?: Mark): number {
   return marks.reduce((sum, [mark, length]) => sum + (only === undefined || mark === only ? length : 0), 0)
 }
 
-const searchable = new WeakMap<BatchRow, string>()
+const searchable = new WeakMap<BatchRow, string[]>()
 
-/** All of a row's text, with its special tokens. It is decoded for the first search, and kept. */
-export function textOfRow(row: BatchRow, view: BatchView): string {
+/** All of a row's text, with and without its special tokens. It is decoded for the first search, and kept. */
+export function textsOfRow(row: BatchRow, view: BatchView): string[] {
   if (!searchable.has(row)) {
-    const texts = [row.tokens, row.prompt, row.answer].map((packed = '') => decode(unpack(packed, view)))
-    searchable.set(row, texts.join('\n'))
+    const all = [row.tokens, row.prompt, row.answer].map((packed = '') => unpack(packed, view))
+    searchable.set(row, [...new Set(all.flatMap((pieces) => [decode(pieces), plainText(pieces)]))])
   }
   return searchable.get(row)!
 }
 
-function passage(pieces: Piece[], query: Query, whenNone: string): HTMLElement {
-  if (pieces.length === 0) return absent(whenNone)
-  const text = plainText(pieces)
-  // A packed row may begin inside a character, and its one untrained token is then all of its prompt.
-  return pieces.length === 1 && pieces[0]!.bytes && text.trim() === '\ufffd'
-    ? absent('part of a character')
-    : prose(text, query)
-}
-
 function texts(row: BatchRow, view: BatchView, pieces: Piece[], marks: Mark[], query: Query): Child {
-  const given = (packed?: string): Piece[] | undefined => (packed === undefined ? undefined : unpack(packed, view))
-  const first = marks.indexOf('t')
-  const prompt = given(row.prompt) ?? pieces.filter((_, i) => marks[i] !== 'p' && (first < 0 || i < first))
-  if (marks.includes('u') && row.answer === undefined) return facts([['Text', passage(prompt, query, 'none')]])
-  const answer = given(row.answer) ?? pieces.filter((_, i) => marks[i] === 't')
-  return facts([
-    ['Prompt', passage(prompt, query, 'none')],
-    ['Answer', passage(answer, query, 'no token is trained')],
-  ])
+  const given = (label: string, packed?: string): [string, string][] =>
+    packed === undefined ? [] : [[label, plainText(unpack(packed, view))]]
+  const passages = [
+    ...passagesOf(pieces, marks, row.documents),
+    ...given('Labels', row.answer),
+    ...given('Prompt ids', row.prompt),
+  ]
+  const list = facts(passages.map(([label, text]) => [label, prose(text, query)]))
+  if (passages.length <= MOST_PASSAGES) return list
+  const box = h('div', { class: 'passages scrolls', tabindex: 0 }, list)
+  reveal(box, 'mark')
+  return box
 }
 
 function legend(rows: BatchRow[], hasText: boolean, hasBytes: boolean): HTMLElement {
@@ -61,7 +55,7 @@ function legend(rows: BatchRow[], hasText: boolean, hasBytes: boolean): HTMLElem
     'p',
     'legend',
     (['t', 'm', 'p'] as const).map((mark) => used.has(mark) && h('span', `token ${MARKS[mark]}`, MARKS[mark])),
-    hasFault && h('span', 'token plain fault', 'fault'),
+    hasFault && h('span', 'token plain fault failed', 'fault'),
     h(
       'span',
       'note',

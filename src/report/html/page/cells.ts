@@ -18,7 +18,7 @@ export interface Cell {
   isHit?: boolean
 }
 
-export function toCells({ pieces, marks, documents }: Tokens, faults: Map<number, string[]>): Cell[] {
+export function toCells({ pieces, marks, documents }: Tokens, faults: Map<number, Fault[]>): Cell[] {
   const cells: Cell[] = []
   const starts = new Set(documents)
   const folds = (at: number): boolean => marks?.[at] === 'p' && !faults.has(at) && !starts.has(at)

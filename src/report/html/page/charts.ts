@@ -1,18 +1,7 @@
-import type { BarsChart, Chart, HistogramChart } from '../../../core/views.js'
-import {
-  across,
-  amount,
-  BOTTOM,
-  type Drawing,
-  heightOf,
-  limitText,
-  scaleOver,
-  TOP,
-  uprightLimit,
-  xAxis,
-  yAxis,
-} from './axes.js'
+import type { BarsChart, Chart } from '../../../core/views.js'
+import { across, amount, type Drawing, limitText, scaleOver, uprightLimit, xAxis } from './axes.js'
 import { type Child, disclosure, h, svg } from './dom.js'
+import { drawHistogram } from './histogram.js'
 import { drawLines } from './lines.js'
 import { table } from './table.js'
 import { spelled } from './text.js'
@@ -60,31 +49,6 @@ function drawBars({ bars, unit, line }: BarsChart): Drawing {
     ],
     columns: ['name', unit, ''],
     rows: bars.map(({ label, value, stands }) => [label, amount(value), stands ? STANDS[stands] : '']),
-  }
-}
-
-function drawHistogram({ bins, unit, counted, line }: HistogramChart): Drawing {
-  const x = scaleOver([...bins.flatMap(({ from, to }) => [from, to]), line?.value])
-  const y = scaleOver(
-    bins.map(({ count }) => count),
-    true,
-  )
-  const shapes = bins.map(({ from, to, count }) => {
-    // One row among millions is still to be seen.
-    const height = count > 0 ? Math.max(3, BOTTOM - heightOf(y, count)) : 0
-    const place = { x: across(x.share(from)), width: across(x.share(to) - x.share(from)), y: BOTTOM - height, height }
-    const words = `${amount(from)} to under ${amount(to)} ${unit}: ${amount(count)} ${counted}`
-    return svg(
-      'rect',
-      { class: line && from > line.value ? 'bar bin over' : 'bar bin', ...place },
-      svg('title', {}, spelled(words)),
-    )
-  })
-  return {
-    height: BOTTOM + 42,
-    shapes: [yAxis(y, counted), shapes, xAxis(x, BOTTOM, unit), uprightLimit(line, x, TOP - 6, BOTTOM)],
-    columns: [`${unit}, from`, 'to under', counted],
-    rows: bins.map(({ from, to, count }) => [from, to, count].map(amount)),
   }
 }
 

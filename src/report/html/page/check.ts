@@ -1,11 +1,13 @@
 import { formatLocation } from '../../../core/location.js'
 import { figure } from '../../../core/numbers.js'
-import type { Evidence, Finding } from '../../../core/report.js'
-import { type CheckRecord, hasFailed } from '../../run.js'
+import { errorsFirst, type Evidence, type Finding } from '../../../core/report.js'
+import { type CheckRecord, hasFailed, isNews } from '../../run.js'
 import { groupTable } from '../../tables.js'
 import { type Child, facts, h } from './dom.js'
+import { listHolds, listSection } from './listed.js'
+import { holds, type Query } from './query.js'
 import { table } from './table.js'
-import { holds, marked, type Query } from './text.js'
+import { marked } from './text.js'
 import { viewHolds, viewSection } from './view.js'
 
 function evidenceList(evidence: Evidence | undefined, query: Query): Child {
@@ -44,29 +46,30 @@ export function checkHolds(check: CheckRecord, query: RegExp): boolean {
   const { title, expected, measured, read, notes, findings, tables, groups, views = [] } = check
   const places = findings.flatMap(({ cases }) => cases.map(({ location }) => formatLocation(location)))
   return (
-    holds([title, expected, measured, read, notes, findings, places, tables, groups], query) ||
+    holds([title, expected, measured, read, notes, findings, places, tables, groups && groupTable(groups)], query) ||
+    listHolds(check, query) ||
     views.some((view) => viewHolds(view, query))
   )
 }
 
-export function checkSection(check: CheckRecord, query: Query): HTMLElement {
+export function checkSection(check: CheckRecord, testState: string, query: Query): HTMLElement {
   const { title, negated, expected, measured, read, notes, findings, tables, groups, views = [] } = check
   const line = (label: string, text: string): [string, Child] => [label, text && marked(text, query)]
   const verdict = hasFailed(check) ? h('span', 'badge failed', '✕ failed') : h('span', 'badge passed', '✓ passed')
   const judged = [line('Expected', negated ? `this not to hold: ${expected}` : expected), line('Measured', measured)]
-  const errorsFirst = findings.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
   return h(
     'section',
     'check',
     h('h3', {}, h('code', {}, marked(title, query)), !isPreview(check) && verdict),
     facts([...(isPreview(check) ? [] : judged), line('Read', read), ...notes.map((note) => line('Note', note))]),
-    errorsFirst.map((finding) => findingCard(finding, query)),
+    errorsFirst([...findings]).map((finding) => findingCard(finding, query)),
+    listSection(check, isNews(check, testState), query),
     [...tables, ...(groups ? [groupTable(groups)] : [])].map((each) => table(each, query)),
     views.length > 0 &&
       h(
         'div',
         'views',
-        views.map((view) => viewSection(view, query)),
+        views.map((view) => viewSection(view, findings, query)),
       ),
   )
 }

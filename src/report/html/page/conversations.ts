@@ -1,8 +1,9 @@
 import { plural } from '../../../core/numbers.js'
 import type { ConversationsView, Fault, Turn } from '../../../core/views.js'
 import { type Child, h } from './dom.js'
-import { rowCard, rowList } from './rows.js'
-import { prose, type Query, visible } from './text.js'
+import type { Query } from './query.js'
+import { codeBadge, rowCard, rowList, toneOf } from './rows.js'
+import { prose, visible } from './text.js'
 
 const ROLES = new Map([
   ['system', 'System'],
@@ -13,12 +14,17 @@ const ROLES = new Map([
 
 export function turnList(turns: Turn[], query: Query, faults: Fault[] = []): HTMLElement {
   const items = turns.map(({ role, text }, i) => {
-    const codes = faults.filter(({ at }) => at === i).map(({ code }) => h('span', 'badge failed', '✕ ', visible(code)))
+    const own = faults.filter(({ at, to }) => at !== undefined && at <= i && i < (to ?? at + 1))
     return h(
       'div',
-      `turn ${ROLES.has(role) ? role : ''} ${codes.length > 0 ? 'fault' : ''}`,
+      `turn ${ROLES.has(role) ? role : ''} ${own.length > 0 ? `fault ${toneOf(own)}` : ''}`,
       h('dt', {}, ROLES.get(role) ?? visible(role)),
-      h('dd', {}, codes, prose(text, query)),
+      h(
+        'dd',
+        {},
+        own.map((fault) => codeBadge(fault, query)),
+        prose(text, query),
+      ),
     )
   })
   return h('dl', 'turns', items)

@@ -1,7 +1,17 @@
 import { h } from './dom.js'
 
+/** The row in a box, of which only a part may be drawn. */
+interface Row {
+  length: number
+  /** Where each stretch of wrong tokens begins, in order. */
+  faultStarts: number[]
+  /** Draws that part of the row, if it must. */
+  tokenAt: (position: number) => HTMLElement | null
+  describe: (token: HTMLElement) => string
+}
+
 /** Lets the pointer and the keyboard pick a token in a box. Returns the line that describes the one picked. */
-export function addCursor(box: HTMLElement, describe: (token: HTMLElement) => string): HTMLElement {
+export function addCursor(box: HTMLElement, { length, faultStarts, tokenAt, describe }: Row): HTMLElement {
   const readout = h('p', { class: 'readout', 'aria-live': 'polite' })
   const find = (selector: string): HTMLElement | null => box.querySelector(selector)
 
@@ -18,15 +28,18 @@ export function addCursor(box: HTMLElement, describe: (token: HTMLElement) => st
     if (event.altKey || event.ctrlKey || event.metaKey) return
     const all = [...box.querySelectorAll<HTMLElement>('.token')]
     const at = all.indexOf(find('.current')!)
-    const isFault = (token: HTMLElement): boolean => token.classList.contains('fault')
-    const moves: Record<string, () => HTMLElement | undefined> = {
-      ArrowRight: () => all[at + 1],
-      ArrowLeft: () => all[at - 1],
+    const position = Number(all[at]?.dataset.at ?? -1)
+    const nextFault = (): HTMLElement | null =>
+      tokenAt(faultStarts.find((start) => start > position) ?? faultStarts[0] ?? -1)
+    const moves: Record<string, () => HTMLElement | null | undefined> = {
+      ArrowRight: () => tokenAt(Number(all[at]?.dataset.end ?? position + 1)),
+      ArrowLeft: () => tokenAt(position - 1),
       ArrowDown: () => onNextLine(all.slice(at)),
       ArrowUp: () => onNextLine(all.slice(0, at + 1).reverse()),
-      Home: () => all[0],
-      End: () => all.at(-1),
-      f: () => all.slice(at + 1).find(isFault) ?? all.find(isFault),
+      Home: () => tokenAt(0),
+      End: () => tokenAt(length - 1),
+      f: nextFault,
+      F: nextFault,
     }
     const move = moves[event.key]
     if (!move) return

@@ -4,7 +4,8 @@ import { button, type Child, h } from './dom.js'
 import { errorText, nameOf, reasons } from './test.js'
 import { spelled, visible } from './text.js'
 
-export function verdictOf({ outcome, tests }: RunReport): string {
+export function verdictOf({ outcome, unfinished, tests }: RunReport): string {
+  if (unfinished) return 'The run has not finished'
   const count = (wanted: string): number => tests.filter(({ state }) => state === wanted).length
   if (outcome === 'interrupted') return 'The run was interrupted'
   if (count('failed') > 0) return `${figure(count('failed'))} of ${plural(tests.length, 'test')} failed`
@@ -22,7 +23,7 @@ function overview({ tests }: RunReport, goTo: (test: TestRecord) => void): Child
       'li',
       {},
       button(spelled(nameOf(test)), () => goTo(test)),
-      h('span', 'reason', reasons(test, undefined)[0]),
+      reasons(test, undefined, reasons(test, undefined).length > 1).map((reason) => h('span', 'reason', reason)),
     ),
   )
   const rest = failed.length - items.length
@@ -30,7 +31,7 @@ function overview({ tests }: RunReport, goTo: (test: TestRecord) => void): Child
 }
 
 export function heading(run: RunReport, goTo: (test: TestRecord) => void): Child {
-  const { outcome, createdAt, versions, shard, redacted, errors } = run
+  const { outcome, unfinished, createdAt, versions, shard, redacted, errors } = run
   const about = [
     new Date(createdAt).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'long' }),
     ...Object.entries(versions).map(([name, version]) => `${name} ${version}`),
@@ -45,6 +46,11 @@ export function heading(run: RunReport, goTo: (test: TestRecord) => void): Child
     'top',
     h('h1', {}, h('span', { class: `sign ${kind}`, 'aria-hidden': 'true' }, sign), verdictOf(run)),
     h('p', 'note', about.join(' · ')),
+    unfinished &&
+      h('p', 'notice', 'It is still going, or it was stopped. When it ends, reload this page for its results.'),
+    outcome === 'interrupted' &&
+      !unfinished &&
+      h('p', 'notice', 'Not all tests ran, so this is no verdict on the data.'),
     shard && h('p', 'notice', `This is shard ${shard.index} of ${shard.count}, which holds only a part of the tests.`),
     redacted && h('p', 'notice', 'This report is redacted: it holds no text or tokens from the data.'),
     overview(run, goTo),

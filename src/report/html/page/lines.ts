@@ -8,10 +8,11 @@ import {
   limitText,
   type Scale,
   scaleOver,
+  scaleWithin,
   xAxis,
   yAxis,
 } from './axes.js'
-import { h, svg } from './dom.js'
+import { type Child, h, svg } from './dom.js'
 import { spelled, visible } from './text.js'
 
 const MARKERS = [
@@ -36,13 +37,47 @@ function evenSteps(values: number[]): Scale {
   }
 }
 
+/** Each value as a level over its window, so that a stall is a floor and no slope. */
+function windows(points: [number, number][], x: Scale, y: Scale): Child {
+  return points.map(([end, value], i) => {
+    if (!Number.isFinite(value)) return undefined
+    const [start = 0, before = value] = points[i - 1] ?? []
+    const [left, right, level] = [across(x.share(start)), across(x.share(end)), heightOf(y, value)]
+    const area = { x: left, width: across(x.share(end) - x.share(start)), y: level, height: BOTTOM - level }
+    return [
+      svg(
+        'rect',
+        { class: 'window', ...area },
+        svg('title', {}, `${amount(start)} to ${amount(end)}: ${amount(value)}`),
+      ),
+      Number.isFinite(before) && svg('line', { x1: left, x2: left, y1: heightOf(y, before), y2: level }),
+      svg('line', { class: 'level', x1: left, x2: right, y1: level, y2: level }),
+    ]
+  })
+}
+
+function levelLine(kind: string, level: number): SVGElement {
+  return svg('line', { class: kind, x1: 0, x2: '100%', y1: level, y2: level })
+}
+
+function key(kind: string, words: string): HTMLElement {
+  return h(
+    'span',
+    {},
+    svg('svg', { width: 34, height: 12 }, svg('line', { class: kind, x1: 0, x2: 28, y1: 6, y2: 6 })),
+    words,
+  )
+}
+
 export function drawLines(chart: LinesChart): Drawing {
-  const { series, line } = chart
+  const { series, line, mean, isWindowed } = chart
   const all = series.flatMap(({ points }) => points)
-  const x = (chart.scale === 'steps' ? evenSteps : scaleOver)(all.map(([at]) => at))
+  const xs = all.map(([at]) => at)
+  const x = chart.scale === 'steps' ? evenSteps(xs) : isWindowed ? scaleWithin(0, xs.at(-1) || 1, false) : scaleOver(xs)
   const y = scaleOver([...all.map(([, value]) => value), line?.value])
   const kind = (i: number): string => `series series-${i % 4}`
   const shapes = series.map(({ name, points }, i) => {
+    if (isWindowed) return svg('g', { class: kind(i) }, windows(points, x, y))
     const places = points
       .filter(([, value]) => Number.isFinite(value))
       .map(([at, value]) => ({
@@ -60,12 +95,11 @@ export function drawLines(chart: LinesChart): Drawing {
       places.map((place, j) => hasMarkers && j % every === 0 && marker(i, place.x, place.y, spelled(place.words))),
     )
   })
-  const level = line && Number.isFinite(line.value) && heightOf(y, line.value)
-  const limit = line &&
-    level !== false && [
-      svg('line', { class: 'limit', x1: 0, x2: '100%', y1: level, y2: level }),
-      svg('text', { class: 'limit end', x: '100%', y: level, dy: -6 }, limitText(line)),
-    ]
+  // Their words are in the legend, where they hide neither the series nor each other.
+  const levels = Object.entries({
+    limit: line,
+    mean: mean === undefined ? undefined : { label: 'mean', value: mean },
+  }).flatMap(([kind, each]) => (each && Number.isFinite(each.value) ? { kind, ...each } : []))
   const keys = series.map(({ name }, i) =>
     h(
       'span',
@@ -81,9 +115,19 @@ export function drawLines(chart: LinesChart): Drawing {
   )
   return {
     height: BOTTOM + 42,
-    shapes: [yAxis(y, chart.y), xAxis(x, BOTTOM, chart.x), shapes, limit],
-    legend: series.length > 1 && h('p', 'legend', keys),
-    columns: ['series', chart.x, chart.y],
+    shapes: [
+      yAxis(y, chart.y),
+      xAxis(x, BOTTOM, chart.x),
+      shapes,
+      levels.map((each) => levelLine(each.kind, heightOf(y, each.value))),
+    ],
+    legend: h(
+      'p',
+      'legend keys',
+      series.length > 1 && keys,
+      levels.map((each) => key(each.kind, limitText(each))),
+    ),
+    columns: ['series', isWindowed ? `${chart.x}, up to` : chart.x, chart.y],
     rows: series.flatMap(({ name, points }) => points.map((point) => [name, ...point.map(amount)])),
   }
 }

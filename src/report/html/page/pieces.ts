@@ -1,20 +1,19 @@
+import { spellBytes } from '../../../core/utf8.js'
 import type { Piece } from '../../../core/views.js'
 
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true })
-
-/** The text of tokens in a row. Bytes that make no character become U+FFFD, as does a token that has no text. */
+/** The text of tokens in a row. Bytes that make no character are spelled out, as is the id of a token that has no text. */
 export function decode(pieces: readonly Piece[]): string {
   const parts: string[] = []
   let bytes: number[] = []
   const flush = (): void => {
-    if (bytes.length > 0) parts.push(decoder.decode(Uint8Array.from(bytes)))
+    if (bytes.length > 0) parts.push(spellBytes(Uint8Array.from(bytes)))
     bytes = []
   }
   for (const piece of pieces) {
     if (piece.bytes) bytes.push(...piece.bytes)
     else {
       flush()
-      parts.push(piece.text ?? '\ufffd')
+      parts.push(piece.text ?? `<id ${piece.id}>`)
     }
   }
   flush()

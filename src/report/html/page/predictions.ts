@@ -1,8 +1,9 @@
 import type { PredictionRow } from '../../../core/views.js'
 import { turnList } from './conversations.js'
 import { type Child, facts, h } from './dom.js'
+import type { Query } from './query.js'
 import { rowCard, rowList } from './rows.js'
-import { absent, prose, type Query } from './text.js'
+import { absent, prose } from './text.js'
 
 const BANDS = { worst: 'Worst', middle: 'Middle', best: 'Best' }
 

@@ -1,9 +1,11 @@
 import { figure } from '../../../core/numbers.js'
+import { errorsFirst } from '../../../core/report.js'
 import { isChart } from '../../../core/views.js'
 import { hasFailed, type TestRecord } from '../../run.js'
 import { checkHolds, checkSection, isPreview } from './check.js'
 import { type Child, disclosure, h } from './dom.js'
-import { holds, marked, type Query } from './text.js'
+import { holds, type Query } from './query.js'
+import { marked } from './text.js'
 
 /** In the order that tests are listed. */
 export const STATUSES = {
@@ -27,13 +29,17 @@ export function testHolds(test: TestRecord, query: RegExp): boolean {
   return holds([nameOf(test), file, project, errors], query) || checks.some((check) => checkHolds(check, query))
 }
 
-/** A line for each thing that went wrong, or else what was measured. */
-export function reasons({ checks, errors, skippedBecause }: TestRecord, query: Query): Child[] {
+/** A line for each thing that went wrong, or else what was measured. `briefly` gives a finding as its code and count. */
+export function reasons({ checks, errors, skippedBecause }: TestRecord, query: Query, briefly = false): Child[] {
   const wrong = checks.flatMap((check): Child[] => {
     const failed = hasFailed(check)
-    const findings = check.findings.filter(({ severity }) => severity === (failed ? 'error' : 'warning'))
+    const findings = errorsFirst(check.findings.filter(({ severity }) => failed || severity === 'warning'))
     if (failed && findings.length === 0) return [marked(`${check.title}: ${check.measured}`, query)]
-    return findings.map(({ code, summary }) => [h('code', {}, marked(code, query)), ' ', marked(summary, query)])
+    return findings.map(({ code, severity, count, summary }) => [
+      h('code', severity === 'error' ? 'failed' : 'warned', marked(code, query)),
+      ' ',
+      briefly ? count > 1 && `× ${figure(count)}` : marked(summary, query),
+    ])
   })
   const lines = [...errors.map((message) => marked(message.trim().split('\n')[0]!, query)), ...wrong]
   if (skippedBecause) return [marked(skippedBecause, query)]
@@ -47,13 +53,10 @@ export function errorText(message: string, query: Query): HTMLElement {
   return h('pre', 'error', marked(message, query))
 }
 
-const MOST_REASONS = 4
-
-export function testCard(test: TestRecord, query: Query, open: boolean): HTMLElement {
+export function testCard(test: TestRecord, query: Query, open: boolean): HTMLDetailsElement {
   const { file, project, milliseconds, checks, errors } = test
   const status = statusOf(test)
   const lines = reasons(test, query)
-  if (lines.length > MOST_REASONS + 1) lines.splice(MOST_REASONS, Infinity, `and ${lines.length - MOST_REASONS} more`)
   const views = checks.flatMap((check) => check.views ?? [])
   const kinds = new Set(views.map((view) => (isChart(view) ? 'chart' : view.kind)))
   const time =
@@ -76,7 +79,9 @@ export function testCard(test: TestRecord, query: Query, open: boolean): HTMLEle
   ]
   const content = (): Child => [
     errors.map((message) => errorText(message, query)),
-    checks.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a))).map((check) => checkSection(check, query)),
+    checks
+      .toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)))
+      .map((check) => checkSection(check, test.state, query)),
     errors.length + checks.length === 0 && !test.skippedBecause && h('p', 'note', 'This test made no check of data.'),
   ]
   return disclosure(`test ${status}`, summary, content, open)

@@ -1,18 +1,6 @@
 import { escapeCharacter } from '../../../core/quote.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
-
-/** What is searched for, or nothing. */
-export type Query = RegExp | undefined
-
-export function toQuery(typed: string): Query {
-  return typed.trim() === '' ? undefined : new RegExp(typed.trim().replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi')
-}
-
-/** Whether any string in a value of plain JSON holds the query. */
-export function holds(value: unknown, query: RegExp): boolean {
-  if (typeof value === 'string') return value.search(query) >= 0
-  return typeof value === 'object' && value !== null && Object.values(value).some((part) => holds(part, query))
-}
+import type { Query } from './query.js'
 
 const INVISIBLE = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}])/u
 

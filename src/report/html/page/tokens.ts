@@ -1,11 +1,14 @@
 // A row of tokens, always left to right in the order that the model reads them.
+import { firstWhere } from '../../../core/bisect.js'
 import { figure } from '../../../core/numbers.js'
-import type { Mark, Piece } from '../../../core/views.js'
+import type { Fault, Mark, Piece } from '../../../core/views.js'
 import { type Cell, findHits, toCells, type Tokens } from './cells.js'
 import { addCursor } from './cursor.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
 import { hex } from './pieces.js'
-import { type Query, spelled, visible } from './text.js'
+import type { Query } from './query.js'
+import { toneOf } from './rows.js'
+import { spelled, visible } from './text.js'
 
 export const MARKS: Record<Mark, string> = { t: 'trained', m: 'masked', p: 'padding', u: 'plain' }
 
@@ -19,9 +22,12 @@ function face({ id, text, bytes }: Piece): Child {
 
 export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
   const { pieces, marks, documents = [] } = tokens
-  const faults = new Map<number, string[]>()
-  for (const { at, code } of tokens.faults ?? [])
-    if (at !== undefined) faults.set(at, [...(faults.get(at) ?? []), code])
+  const faults = new Map<number, Fault[]>()
+  for (const fault of tokens.faults ?? []) {
+    const { at = 0, to = fault.at === undefined ? 0 : at + 1 } = fault
+    for (let i = at; i < to; i++) faults.set(i, [...(faults.get(i) ?? []), fault])
+  }
+  const faultStarts = (tokens.faults ?? []).flatMap(({ at }) => at ?? []).sort((a, b) => a - b)
   const cells = toCells(tokens, faults)
   if (query) findHits(cells, query)
 
@@ -29,7 +35,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
     const kinds = [
       MARKS[marks?.[at] ?? 'u'],
       pieces[at]!.special && 'special',
-      faults.has(at) && 'fault',
+      faults.has(at) && `fault ${toneOf(faults.get(at)!)}`,
       isHit && 'hit',
     ]
     const kind = `token ${kinds.filter(Boolean).join(' ')}`
@@ -65,7 +71,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
       bytes ? `bytes ${hex(bytes)}` : text !== undefined && `"${spelled(text)}"`,
       special && 'special',
       mark !== 'u' && MARKS[mark],
-      ...(faults.get(at) ?? []).map(spelled),
+      ...(faults.get(at) ?? []).map(({ code }) => spelled(code)),
     ]
       .filter(Boolean)
       .join(' · ')
@@ -81,6 +87,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
     const move = (name: string, next: number): Child =>
       button(name, () => {
         show(next)
+        reveal(box, '.hit', '.fault')
         box.focus()
       })
     replace(
@@ -89,12 +96,21 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
       to < cells.length && move(`${figure(pieces.length - cells[to]!.start)} later tokens`, to),
     )
     box.scrollTop = 0
-    reveal(box, '.hit', '.fault')
   }
 
-  const firstFault = Math.min(...faults.keys())
+  const cellAt = (position: number): number => firstWhere(0, cells.length, (i) => cells[i]!.end > position)
+  const showAround = (cell: number): void => show(cell < WINDOW ? 0 : cell - WINDOW / 2)
+
+  function tokenAt(position: number): HTMLElement | null {
+    const cell = cells[cellAt(position)]
+    if (!cell || position < 0) return null
+    const find = (): HTMLElement | null => box.querySelector(`[data-at="${cell.isFold ? cell.start : position}"]`)
+    if (!find()) showAround(cellAt(position))
+    return find()
+  }
+
   const hit = cells.findIndex(({ isHit }) => isHit)
-  const focus = hit >= 0 ? hit : cells.findIndex(({ end }) => end > firstFault)
-  show(focus < WINDOW ? 0 : focus - WINDOW / 2)
-  return h('div', 'token-box', box, addCursor(box, describe), pager)
+  showAround(hit >= 0 ? hit : cellAt(faultStarts[0] ?? 0))
+  reveal(box, '.hit', '.fault')
+  return h('div', 'token-box', box, addCursor(box, { length: pieces.length, faultStarts, tokenAt, describe }), pager)
 }
