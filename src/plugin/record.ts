@@ -3,6 +3,7 @@ import type { SerializedError } from 'vitest'
 import type { TestCase, TestModule, TestRunEndReason, TestSuite, Vitest } from 'vitest/node'
 import { redactReport } from '../core/policy.js'
 import { VERSION } from '../core/version.js'
+import { withListedRows } from '../report/listed-rows.js'
 import { hasFailed, isNews, type CheckRecord, type RunReport, type TestRecord } from '../report/run.js'
 import type { FaultList } from '../run/check.js'
 
@@ -23,13 +24,15 @@ declare module 'vitest' {
 /** Messages that hold no data: a timeout, and what the adapter says of a check that did not finish. */
 const HARMLESS = /^((Test|Hook) timed out in \d+ms|to\w+ (was stopped after|was still running|is async))/
 
+interface Ending {
+  unhandled: readonly SerializedError[]
+  outcome: TestRunEndReason
+  /** Whether each file that the run set out with was begun. */
+  hasRunAll: boolean
+}
+
 /** All that Vitest knows of a run. With `--merge-reports` that is every shard, and in watch mode every file so far. */
-export function recordRun(
-  vitest: Vitest,
-  unhandled: readonly SerializedError[],
-  outcome: TestRunEndReason,
-  redact: boolean,
-): RunReport {
+export function recordRun(vitest: Vitest, { unhandled, outcome, hasRunAll }: Ending, redact: boolean): RunReport {
   const modules = modulesOf(vitest)
   const unreadable: NonNullable<RunReport['unreadable']> = []
   const describe: Describer = ({ name = 'Error', message: said, fileName: file, lineNumber }, safe = []) => {
@@ -52,16 +55,31 @@ export function recordRun(
     ...unhandled.map((error) => ({ message: describe(error) })),
   ]
   const failed = errors.length > 0 || tests.some(({ state }) => state === 'failed')
+  // Vitest says `passed` of a run that never came to its files, as when a global setup throws.
+  const isCutShort = !hasRunAll || modules.some((module) => ['pending', 'queued'].includes(module.state()))
+  const judged = outcome !== 'passed' ? outcome : failed ? 'failed' : isCutShort ? 'interrupted' : outcome
+  return { ...aboutRun(vitest, redact), outcome: judged, tests, errors, unreadable }
+}
+
+/** What stands in for the report while a run goes on, and stays if the run is killed. */
+export function recordStart(vitest: Vitest, redact: boolean): RunReport {
+  return {
+    ...aboutRun(vitest, redact),
+    outcome: 'interrupted',
+    unfinished: true,
+    tests: [],
+    errors: [],
+    unreadable: [],
+  }
+}
+
+function aboutRun(vitest: Vitest, redact: boolean): Omit<RunReport, 'outcome' | 'tests' | 'errors'> {
   return {
     schemaVersion: 1,
     createdAt: new Date().toISOString(),
     versions: { 'vitest-llm-data': VERSION, vitest: vitest.version, node: process.versions.node },
     shard: vitest.config.shard,
     redacted: redact,
-    outcome: outcome === 'passed' && failed ? 'failed' : outcome,
-    tests,
-    errors,
-    unreadable,
   }
 }
 
@@ -93,7 +111,7 @@ function recordTest(test: TestCase, redact: boolean, describe: Describer): TestR
     skippedBecause: llmDataSkipped,
     milliseconds: Math.round(test.diagnostic()?.duration ?? 0),
     // Again, because the shards of a merged run may have had other options.
-    checks: checks.map(({ lists: _lists, ...check }) => (redact ? redactReport(check) : check)),
+    checks: checks.map(withListedRows).map((check) => (redact ? redactReport(check) : check)),
     errors: [...new Set(others.map((error) => describe(error, safe)))],
   }
 }

@@ -1,18 +1,19 @@
-import { statSync } from 'node:fs'
-import { appendFile, writeFile } from 'node:fs/promises'
-import { isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { rmSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import type { SerializedError } from 'vitest'
-import type { Reporter, TestModule, TestRunEndReason, Vitest } from 'vitest/node'
+import type { Reporter, TestModule, TestRunEndReason, TestSpecification, Vitest } from 'vitest/node'
 import { messageOf } from '../core/errors.js'
 import { figure } from '../core/numbers.js'
 import { escapeInvisible } from '../core/quote.js'
 import { writeAtomically } from '../core/write.js'
 import { displayPath } from '../io/paths.js'
-import { formatAnnotations } from '../report/annotations.js'
 import { FAULTS_FILE, formatFaults } from '../report/faults.js'
-import { formatMarkdown } from '../report/markdown.js'
 import type { RunReport } from '../report/run.js'
-import { checksWithNews, recordRun, type ListedRecord } from './record.js'
+import { Github } from './github.js'
+import { checksWithNews, recordRun, recordStart } from './record.js'
+
+const [PAGE_FILE, JSON_FILE] = ['index.html', 'report.json']
 
 export interface Wishes {
   /** Absolute. */
@@ -24,32 +25,60 @@ export interface Wishes {
 /** Writes the reports of a run. There is one for a run, however many of its projects have the plugin. */
 export class LlmDataReporter implements Reporter {
   readonly llmDataWishes: Wishes[] = []
+  private readonly github: Github
+  private files = 0
 
-  constructor(private readonly vitest: Vitest) {}
+  constructor(private readonly vitest: Vitest) {
+    this.github = new Github(vitest)
+  }
+
+  private get wishes(): { folders: Set<string>; redact: boolean; github: boolean } {
+    const wishes = this.llmDataWishes
+    return {
+      folders: new Set(wishes.flatMap(({ folder }) => folder ?? [])),
+      redact: wishes.some(({ redact }) => redact),
+      github: process.env.GITHUB_ACTIONS === 'true' && wishes.every(({ github }) => github),
+    }
+  }
+
+  onInit(): void {
+    if (this.wishes.github) this.github.holdBackVitest()
+  }
+
+  /** A run may end in ways that no code sees, so the last report goes before this run can be taken for it. */
+  async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
+    const { folders, redact } = this.wishes
+    this.files = specifications.length
+    for (const folder of folders) {
+      await attempt(`over the last report in ${displayPath(folder)}`, async () => {
+        for (const name of [PAGE_FILE, JSON_FILE, FAULTS_FILE]) rmSync(join(folder, name), { force: true })
+        await writeReport(recordStart(this.vitest, redact), folder)
+      })
+    }
+  }
 
   async onTestRunEnd(
     modules: readonly TestModule[],
     unhandled: readonly SerializedError[],
-    reason: TestRunEndReason,
+    outcome: TestRunEndReason,
   ): Promise<void> {
-    const wishes = this.llmDataWishes
-    const folders = new Set(wishes.flatMap(({ folder }) => folder ?? []))
-    const github = process.env.GITHUB_ACTIONS === 'true' && wishes.every((each) => each.github)
+    const { folders, redact, github } = this.wishes
     sayWhatWasRead(modules)
     if (folders.size === 0 && !github) return
-    const run = recordRun(
-      this.vitest,
-      unhandled,
-      reason,
-      wishes.some(({ redact }) => redact),
-    )
-    for (const folder of folders)
-      await attempt(`the report in ${displayPath(folder)}`, () => writeReport(run, checksWithNews(this.vitest), folder))
-    if (github) await attempt("GitHub's summary", () => tellGithub(run))
+    const run = recordRun(this.vitest, { unhandled, outcome, hasRunAll: modules.length >= this.files }, redact)
+    for (const folder of folders) {
+      await attempt(`the report in ${displayPath(folder)}`, async () => {
+        const faults = formatFaults(checksWithNews(this.vitest))
+        await writeAtomically(join(folder, FAULTS_FILE), (draft) => writeFile(draft, faults))
+        await writeReport(run, folder)
+        say(escapeInvisible(`[vitest-llm-data] Report: ${displayPath(join(folder, PAGE_FILE))}`))
+      })
+    }
+    if (github) await attempt("GitHub's summary", () => this.github.tell(run))
   }
 }
 
-/** Stdout may be a JSON report, so this reporter speaks on stderr. GitHub reads its commands from both. */
+/** Stdout may be a JSON report, so this reporter speaks on stderr. */
 function say(line: string): void {
   process.stderr.write(`${line}\n`)
 }
@@ -76,32 +105,8 @@ async function attempt(what: string, write: () => Promise<void>): Promise<void> 
   }
 }
 
-async function writeReport(run: RunReport, checks: ListedRecord[], folder: string): Promise<void> {
+async function writeReport(run: RunReport, folder: string): Promise<void> {
   const { formatHtml } = await import('../report/html/index.js')
-  const page = join(folder, 'index.html')
-  await writeAtomically(join(folder, 'report.json'), (draft) => writeFile(draft, `${JSON.stringify(run)}\n`))
-  await writeAtomically(join(folder, FAULTS_FILE), (draft) => writeFile(draft, formatFaults(checks)))
-  await writeAtomically(page, (draft) => writeFile(draft, formatHtml(run)))
-  say(escapeInvisible(`[vitest-llm-data] Report: ${displayPath(page)}`))
-}
-
-async function tellGithub(run: RunReport): Promise<void> {
-  const { GITHUB_STEP_SUMMARY: summary, GITHUB_WORKSPACE: workspace = '.' } = process.env
-  const commands = formatAnnotations(run, (file) => {
-    const path = relative(workspace, resolve(file))
-    const isInside = !isAbsolute(path) && path.split(sep)[0] !== '..'
-    return isInside && isFile(file) ? path.replaceAll(sep, '/') : undefined
-  })
-  if (commands.length > 0) say(`\n${commands.join('\n')}`)
-  const hasNews =
-    run.errors.length > 0 || run.tests.some(({ checks, state }) => checks.length > 0 || state === 'failed')
-  if (summary && hasNews) await appendFile(summary, formatMarkdown(run))
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
-  }
+  await writeAtomically(join(folder, JSON_FILE), (draft) => writeFile(draft, `${JSON.stringify(run)}\n`))
+  await writeAtomically(join(folder, PAGE_FILE), (draft) => writeFile(draft, formatHtml(run)))
 }

@@ -4,7 +4,12 @@ import { PYTHON, readJson, SAMPLE } from '../support/index.ts'
 import { step, succeed } from '../support/steps.ts'
 
 /** Our own tests of how the matchers sit in Vitest, which need nothing but the package. */
-export const OWN_TESTS = ['test/matchers/adapter.test.ts', 'test/matchers/snapshot.test.ts']
+export const OWN_TESTS = [
+  'test/matchers/adapter.test.ts',
+  'test/matchers/snapshot.test.ts',
+  'test/report/github.test.ts',
+  'test/report/interrupted.test.ts',
+]
 const COPIED = [...OWN_TESTS, 'test/runs', 'test/support', 'test/types/api.check.ts', SAMPLE]
 
 /** Installs the tarball into an empty folder, copies the tests there, and returns a way to run commands in it. */
