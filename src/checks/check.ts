@@ -95,7 +95,7 @@ export interface Flagged {
   wrong?: () => number[]
   side?: string
   /** Once the check has finished: whether it has not withdrawn the fault. */
-  stands: () => boolean
+  stands: (fault: RowFault) => boolean
 }
 
 /** Keeps the rows that the report will show, as they pass. */

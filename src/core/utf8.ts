@@ -8,6 +8,8 @@ const WHOLE_OR_STRAY =
 
 /** Text in which a byte that makes no character is spelled out: `ed 95 9c ea b8` is `한<0xEA><0xB8>`. */
 export function spellBytes(bytes: Uint8Array): string {
+  const text = decoder.decode(bytes)
+  if (!text.includes('\ufffd')) return text
   return Array.from(bytes, (byte) => String.fromCharCode(byte))
     .join('')
     .replace(WHOLE_OR_STRAY, (found, whole: string | undefined, at: number) =>

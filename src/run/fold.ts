@@ -17,9 +17,9 @@ export async function runFold<Item, State>(
   const { feed, noun = 'row', unit = 'row', columns } = fold
   const faults = new Faults(fold.faults)
   const unseen: Flagged[] = []
-  const show = (flag: Omit<Flagged, 'stands'>): void =>
-    void unseen.push({ ...flag, stands: () => faults.tallyOf(flag.fault).count > 0 })
-  const pointAt: PointAt = (fault, place, wrong, side) => viewer && show({ fault, place, wrong, side })
+  const stands = (fault: RowFault): boolean => faults.tallyOf(fault).count > 0
+  const pointAt: PointAt = (fault, place, wrong, side) =>
+    void (viewer && unseen.push({ fault, place, wrong, side, stands }))
   const read = { checked: 0, faulty: 0, faults, groups: new Groups(context.groupBy), pointAt }
   const flagged: RowFault[] = []
   let entry: Entry<Item> | undefined
@@ -32,7 +32,7 @@ export async function runFold<Item, State>(
       if (flagged.every(({ code }) => code !== fault.code)) marks.count(fault.code, 1)
       if (isNew) flagged.push(fault)
       const isCase = (isNew || given !== undefined) && faults.add(fault, place, describe)
-      if (viewer) show({ fault, place, describe, isCase })
+      if (viewer) unseen.push({ fault, place, describe, isCase, stands })
     },
   }
 

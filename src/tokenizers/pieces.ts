@@ -56,12 +56,12 @@ export class Pieces {
    */
   async characterGroups(ids: readonly number[]): Promise<() => TokenGroup[]> {
     await this.learn(ids)
-    const decoded = await this.decodeRuns(ids)
+    const decoded = this.broken.size > 0 ? await this.decodeRuns(ids) : undefined
     return () => {
       const groups: TokenGroup[] = []
       for (let from = 0; from < ids.length; from = groups.at(-1)!.to)
         groups.push(
-          this.broken.has(ids[from]!) ? (decoded.get(from) ?? { from, to: from + 1 }) : this.groupAt(ids, from),
+          this.broken.has(ids[from]!) ? (decoded?.get(from) ?? { from, to: from + 1 }) : this.groupAt(ids, from),
         )
       return groups
     }

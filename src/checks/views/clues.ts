@@ -26,7 +26,9 @@ export function rowKey({ file, line, fileRow, loader, batch, row }: Location): s
     .replace(/\0+$/, '')
 }
 
-export function clueOf({ fault: { code }, place, describe, wrong, side, stands }: Flagged): Clue {
+export function clueOf({ fault, place, describe, wrong, side, stands: isStanding }: Flagged): Clue {
+  const { code } = fault
+  const stands = (): boolean => isStanding(fault)
   const row = rowKey(place)
   if (wrong) return { code, row, side, at: wrong(), isComplete: true, stands }
   const { position = place.position, turn, side: described } = describe?.() ?? {}
@@ -39,7 +41,7 @@ export class Quota {
 
   admits({ fault: { code, variant }, isCase, wrong }: Flagged): boolean {
     if (wrong) return false
-    const key = `${code} ${variant}`
+    const key = variant === undefined ? code : `${code} ${variant}`
     const taken = (this.taken.get(key) ?? 0) + 1
     this.taken.set(key, taken)
     return isCase || taken <= ROWS_OF_EACH_FAULT
