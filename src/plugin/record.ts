@@ -27,12 +27,12 @@ const HARMLESS = /^((Test|Hook) timed out in \d+ms|to\w+ (was stopped after|was 
 interface Ending {
   unhandled: readonly SerializedError[]
   outcome: TestRunEndReason
-  /** Whether each file that the run set out with was begun. */
-  hasRunAll: boolean
+  /** It had files to run, and came to none of them. */
+  neverBegan: boolean
 }
 
 /** All that Vitest knows of a run. With `--merge-reports` that is every shard, and in watch mode every file so far. */
-export function recordRun(vitest: Vitest, { unhandled, outcome, hasRunAll }: Ending, redact: boolean): RunReport {
+export function recordRun(vitest: Vitest, { unhandled, outcome, neverBegan }: Ending, redact: boolean): RunReport {
   const modules = modulesOf(vitest)
   const unreadable: NonNullable<RunReport['unreadable']> = []
   const describe: Describer = ({ name = 'Error', message: said, fileName: file, lineNumber }, safe = []) => {
@@ -56,7 +56,7 @@ export function recordRun(vitest: Vitest, { unhandled, outcome, hasRunAll }: End
   ]
   const failed = errors.length > 0 || tests.some(({ state }) => state === 'failed')
   // Vitest says `passed` of a run that never came to its files, as when a global setup throws.
-  const isCutShort = !hasRunAll || modules.some((module) => ['pending', 'queued'].includes(module.state()))
+  const isCutShort = neverBegan || modules.some((module) => ['pending', 'queued'].includes(module.state()))
   const judged = outcome !== 'passed' ? outcome : failed ? 'failed' : isCutShort ? 'interrupted' : outcome
   return { ...aboutRun(vitest, redact), outcome: judged, tests, errors, unreadable }
 }

@@ -26,7 +26,7 @@ export interface Wishes {
 export class LlmDataReporter implements Reporter {
   readonly llmDataWishes: Wishes[] = []
   private readonly github: Github
-  private files = 0
+  private hasFiles = false
 
   constructor(private readonly vitest: Vitest) {
     this.github = new Github(vitest)
@@ -48,7 +48,7 @@ export class LlmDataReporter implements Reporter {
   /** A run may end in ways that no code sees, so the last report goes before this run can be taken for it. */
   async onTestRunStart(specifications: readonly TestSpecification[]): Promise<void> {
     const { folders, redact } = this.wishes
-    this.files = specifications.length
+    this.hasFiles = specifications.length > 0
     for (const folder of folders) {
       await attempt(`over the last report in ${displayPath(folder)}`, async () => {
         for (const name of [PAGE_FILE, JSON_FILE, FAULTS_FILE]) rmSync(join(folder, name), { force: true })
@@ -65,7 +65,11 @@ export class LlmDataReporter implements Reporter {
     const { folders, redact, github } = this.wishes
     sayWhatWasRead(modules)
     if (folders.size === 0 && !github) return
-    const run = recordRun(this.vitest, { unhandled, outcome, hasRunAll: modules.length >= this.files }, redact)
+    const run = recordRun(
+      this.vitest,
+      { unhandled, outcome, neverBegan: this.hasFiles && modules.length === 0 },
+      redact,
+    )
     for (const folder of folders) {
       await attempt(`the report in ${displayPath(folder)}`, async () => {
         const faults = formatFaults(checksWithNews(this.vitest))

@@ -13,8 +13,8 @@ function configFor(report, more = {}) {
   )
 }
 
-const vitest = (config, env = {}) =>
-  run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', config], { env })
+const vitest = (config, env = {}, args: string[] = []) =>
+  run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--config', config, ...args], { env })
 
 const green = folderWith()
 beforeAll(async () => {
@@ -23,10 +23,10 @@ beforeAll(async () => {
 })
 
 /** The folder of a run that found a green report in it. */
-async function after(END, more = {}) {
+async function after(END, more = {}, ...args: string[]) {
   const report = folderWith()
   cpSync(green, report, { recursive: true })
-  await vitest(configFor(report, more), { END })
+  await vitest(configFor(report, more), { END }, args)
   return report
 }
 
@@ -55,6 +55,14 @@ test('a worker that crashes fails the report', async () => {
 test('a run whose global setup throws is not reported as passed', async () => {
   const globalSetup = fileWith('setup.js', `export default () => { throw new Error('No data today.') }`)
   expect(readJson(`${await after('', { globalSetup })}/report.json`).outcome).not.toBe('passed')
+})
+
+test('a shard, which leaves files out on purpose, has passed', async () => {
+  const include = ['interrupted', 'reported-too'].map((name) => `test/runs/${name}.run.ts`)
+  expect(readJson(`${await after('', { include }, '--shard=1/2')}/report.json`)).toMatchObject({
+    outcome: 'passed',
+    shard: { count: 2 },
+  })
 })
 
 test('in watch mode each run withdraws the report of the one before, and one that is cancelled says so', async () => {
