@@ -16,6 +16,8 @@ const LONGEST = [
   'package/manual-examples',
   'batches/resume',
   'cli/kinds',
+  'report/page-faults',
+  'report/interrupted',
   'report/reporter',
   'tokenizers/fast-ids',
   'matchers/snapshot',
