@@ -18,8 +18,9 @@ export async function runFold<Item, State>(
   const faults = new Faults(fold.faults)
   const unseen: Flagged[] = []
   const stands = (fault: RowFault): boolean => faults.tallyOf(fault).count > 0
-  const pointAt: PointAt = (fault, place, wrong, side) =>
-    void (viewer && unseen.push({ fault, place, wrong, side, stands }))
+  const pointAt: PointAt = (fault, place, wrong, side) => {
+    if (viewer) unseen.push({ fault, place, wrong, side, stands })
+  }
   const read = { checked: 0, faulty: 0, faults, groups: new Groups(context.groupBy), pointAt }
   const flagged: RowFault[] = []
   let entry: Entry<Item> | undefined
