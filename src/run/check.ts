@@ -68,13 +68,15 @@ export async function runCheck(
   }
 
   const plan = await check.plan({ name, subject, options, context }, ...args)
-  const summary = 'feed' in plan ? await runFold(plan, context).finally(() => plan.close?.()) : plan
+  const viewer = 'feed' in plan && context.views && !options.redact ? await plan.viewer?.() : undefined
+  const summary = 'feed' in plan ? await runFold(plan, context, viewer).finally(() => plan.close?.()) : plan
   if (isLoaded(subject)) await warnOfClass(subject, context)
   await finishReading(context)
 
   const found = { ...summary, findings: [...summary.findings, ...context.faults.findings()] }
   const fresh = use ? await withoutKnown(found, use, context.twins!, codes, options.allow) : found
   const { pass, ...judged } = applyPolicy(fresh, context, options, codes)
+  await viewer?.finish(judged)
   const { views } = context
   const whole = { ...createReport(own?.name ?? name, judged), pass, ...(views && { views }) }
   const report = options.redact ? redactReport(whole) : whole

@@ -9,7 +9,7 @@ test('tests in several workers keep their own parts of one baseline', async () =
   const FOLDER = folderWith({
     'chat.jsonl': jsonLines([
       chat('One?', 'Yes.'),
-      ...['a', 'b', 'c', 'd'].flatMap((each) => [chat(each, ''), chat(each, 'A \0')]),
+      ...Array.from({ length: 150 }, (_, i) => [chat(`${i}?`, ''), chat(`${i}?`, 'A \0'), chat('', `${i}.`)]).flat(),
     ]),
     'train.jsonl': jsonLines([{ text: 'Sound.' }, { text: '' }, { text: '' }]),
     'test.jsonl': jsonLines([{ text: 'Other.' }]),
@@ -32,20 +32,25 @@ test('tests in several workers keep their own parts of one baseline', async () =
 
   // A renamed test finds its rows. What only another set had is new.
   appendFileSync(`${FOLDER}/test.jsonl`, jsonLines([{ text: '' }]))
-  appendFileSync(`${FOLDER}/chat.jsonl`, jsonLines([chat('e', 'B \0')]))
+  appendFileSync(
+    `${FOLDER}/chat.jsonl`,
+    jsonLines([chat('New?', 'B \0'), ...Array.from({ length: 5 }, (_, i) => chat('', `New ${i}.`))]),
+  )
   expect((await run([], 'renamed')).status).toBe(1)
   const faults = readFileSync(`${FOLDER}/report/faults.jsonl`, 'utf8')
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line))
   expect(faults.map(({ code, file, line }) => `${code} ${file.split('/').at(-1)}:${line}`)).toEqual([
-    'nul-character chat.jsonl:10',
+    ...[453, 454, 455, 456, 457].map((line) => `empty-message chat.jsonl:${line}`),
+    'nul-character chat.jsonl:452',
     'empty-text test.jsonl:2',
   ])
   const views = readJson(`${FOLDER}/report/report.json`).tests.flatMap(({ checks }) =>
     checks.flatMap(({ views = [] }) => views),
   )
-  expect(views.flatMap(({ rows }) => rows.filter(({ faults }) => faults))).toEqual([])
+  const marked = views.flatMap(({ rows }) => rows.filter(({ faults }) => faults))
+  expect(marked.map(({ location }) => location.line)).toEqual([453, 454, 455, 456, 457])
 
   await run(['-u'], 'renamed')
   expect(stored()).not.toContain('"chats >')

@@ -1,5 +1,6 @@
 import { isInputError } from '../../core/errors.js'
 import { VERSION } from '../../core/version.js'
+import { withListedRows } from '../../report/listed-rows.js'
 import type { RunReport, TestRecord } from '../../report/run.js'
 import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
@@ -17,11 +18,9 @@ export function runReportOf(done: [Topic, Result[]][], errors: unknown[], redact
         state: failure || hasErrors(result) ? 'failed' : skipped ? 'skipped' : 'passed',
         skippedBecause: skipped ? explain(skipped, redact).replace('\nFix:', '') : undefined,
         milliseconds,
-        checks: outcomes.map(({ report, shown: [subject, call] }) => ({
-          ...report,
-          title: `expect(${subject}).${call}`,
-          negated: false,
-        })),
+        checks: outcomes.map(({ report, lists, shown: [subject, call] }) =>
+          withListedRows({ ...report, lists, title: `expect(${subject}).${call}`, negated: false }),
+        ),
         errors: failure ? [describe(failure)] : [],
       }
     }),
