@@ -27,8 +27,14 @@ export function matcherOf(check: AnyCheck) {
     // Numbered now, as calls that run side by side may get there in any order.
     const hasBaseline = (given.at(-1) as Policy | undefined)?.baseline !== undefined
     const call = hasBaseline && task ? nthCall(name, countCall(task, name)) : name
-    const baselineAt = async (file: string | URL): Promise<BaselineUse> =>
-      useInTest(await Baseline.open(snapshotAt(file, `${name}: baseline`)), task, this.testPath, call)
+    const baselineAt = async (file: string | URL): Promise<BaselineUse> => {
+      // `_local` is whether the test's own expect was ever asked for. The global one names whichever test began last.
+      if (task?.concurrent && Reflect.get(task.context, '_local') === false)
+        throw new UsageError(
+          `${name}: in a concurrent test, a baseline needs the test's own expect: ({ expect }) => ….`,
+        )
+      return useInTest(await Baseline.open(snapshotAt(file, `${name}: baseline`)), task, this.testPath, call)
+    }
     return supervise(name, task, inject(SETTINGS_KEY), (context) =>
       runCheck({ check, subject, given }, { ...context, ...hostContext(), snapshotAt }, baselineAt),
     )

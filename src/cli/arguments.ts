@@ -17,6 +17,7 @@ const COMMON_FLAGS = {
   encoding: ['NAME', 'of text files that are not UTF-8, such as cp949'],
   delimiter: ['CHARACTER', "a CSV file's separator"],
   columns: ['A,B,C', 'the column names of a CSV file without a header'],
+  quotes: ['BOOLEAN', 'false for a CSV file whose quotes are part of its text'],
   headerLine: ['N', "the line of a CSV file's header"],
   splitBy: ['UNIT', 'a document of plain text: line (default), paragraph or file'],
   field: ['NAME', 'the key that holds the rows of a JSON object, or the ids of a shard'],
@@ -59,6 +60,7 @@ const FLAGS = { ...COMMON_FLAGS, ...OWN_FLAGS.check, ...OWN_FLAGS.init }
 export type Command = keyof typeof OWN_FLAGS
 export type Flag = keyof typeof FLAGS
 const NAMES = Object.keys(FLAGS) as Flag[]
+const OF_TOKENS: Flag[] = ['maxLength', 'trainOn', 'addTokens']
 const spelled = (flag: string): string => flag.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
 
 function helpOn(flags: Record<string, readonly [value: string, help: string]>): string {
@@ -94,24 +96,25 @@ ${helpOn(COMMON_FLAGS)}
 
 /** The flags that were given. It knows which were never asked for, so that none is ignored in silence. */
 export class Flags {
-  readonly #asked = new Set<string>()
-
-  constructor(private readonly values: Record<string, unknown>) {}
+  constructor(
+    private readonly values: Record<string, unknown>,
+    private readonly asked = new Set<string>(),
+  ) {}
 
   get(flag: Flag): string | undefined {
-    this.#asked.add(spelled(flag))
+    this.asked.add(spelled(flag))
     return this.values[spelled(flag)]?.toString()
   }
 
   /** Of a flag that may be given again. */
   all(flag: Flag): string[] {
-    this.#asked.add(spelled(flag))
+    this.asked.add(spelled(flag))
     return (this.values[spelled(flag)] as string[] | undefined) ?? []
   }
 
-  /** For files that the other flags do not describe. */
-  only(...flags: Flag[]): Flags {
-    return new Flags(Object.fromEntries(flags.map((flag) => [spelled(flag), this.get(flag)])))
+  /** For one split of a folder that has several. */
+  withSplit(split: string | undefined): Flags {
+    return split === undefined ? this : new Flags({ ...this.values, split }, this.asked)
   }
 
   has(flag: Flag): boolean {
@@ -139,9 +142,11 @@ export class Flags {
   }
 
   refuseUnused(): void {
-    const unused = Object.keys(this.values).filter((flag) => !this.#asked.has(flag))
-    if (unused.length > 0)
-      throw new UsageError(`Nothing that was found takes --${unused.join(' or --')}. Leave it out, or see --help.`)
+    const unused = Object.keys(this.values).filter((flag) => !this.asked.has(flag))
+    if (unused.length === 0) return
+    const isOfTokens = OF_TOKENS.some((flag) => unused.includes(spelled(flag)))
+    const fix = isOfTokens ? 'It needs a tokenizer and, for messages, a chat template.' : 'Leave it out, or see --help.'
+    throw new UsageError(`Nothing that was found takes --${unused.join(' or --')}. ${fix}`)
   }
 }
 
@@ -172,6 +177,7 @@ function parse(args: string[]): { values: Record<string, unknown>; positionals: 
   const options = {
     ...Object.fromEntries(own),
     'held-out': { type: 'string', multiple: true },
+    allow: { type: 'string', multiple: true },
     update: { type: 'boolean', short: 'u' },
     help: { type: 'boolean', short: 'h' },
     version: { type: 'boolean' },

@@ -24,6 +24,8 @@ import { refuseBareHubName, refuseSettings } from './refusals.js'
 export interface DataSet {
   kind: Kind
   paths: string[]
+  /** Which part of its folders, where `check` reads each split of them. */
+  split?: string
   /** The first usual row. Empty for binary shards. */
   first: Row
 }
@@ -37,6 +39,7 @@ export function readerOptions(flags: Flags): DatasetOptions {
   return {
     ...flags.pick('split', 'subset', 'format', 'encoding', 'delimiter', 'splitBy', 'field'),
     columns: flags.get('columns')?.split(','),
+    quotes: flags.has('quotes') ? flags.oneOf('quotes', ['true', 'false']) === 'true' : undefined,
     headerLine: flags.count('headerLine'),
   }
 }
@@ -46,16 +49,32 @@ export function textColumn(row: Row): string | undefined {
 }
 
 /** Sorts paths into sets. Those of one kind and one split go together, as when a shell has expanded a glob. */
-export async function identify(paths: string[], flags: Flags): Promise<DataSet[]> {
+export async function identify(paths: string[], flags: Flags, { everySplit = false } = {}): Promise<DataSet[]> {
   const found: DataSet[] = []
-  for (const path of paths) found.push(...(await setsIn(path, flags)))
+  for (const path of paths) found.push(...(await (everySplit ? setsOfEverySplit : setsIn)(path, flags)))
   const sets = new Map<string, DataSet>()
   for (const set of found) {
-    const key = JSON.stringify([shape(set), placeByName(set.paths)[0]!.split])
+    const key = JSON.stringify([shape(set), splitOf(set)])
     if (sets.has(key)) sets.get(key)!.paths.push(...set.paths)
     else sets.set(key, set)
   }
   return [...sets.values()]
+}
+
+export function splitOf({ split, paths }: DataSet): string | undefined {
+  return split ?? placeByName(paths)[0]!.split
+}
+
+async function setsOfEverySplit(path: string, flags: Flags): Promise<DataSet[]> {
+  try {
+    return await setsIn(path, flags)
+  } catch (error) {
+    if (!isInputError(error) || error.details.options?.[0] !== 'split' || !error.details.choices) throw error
+    const sets: DataSet[] = []
+    for (const split of error.details.choices)
+      for (const set of await setsIn(path, flags.withSplit(split))) sets.push({ ...set, split })
+    return sets
+  }
 }
 
 export function filesOf(paths: string[], flags: Flags, pick?: typeof pickShards): Promise<DataFile[]> {

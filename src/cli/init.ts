@@ -6,7 +6,7 @@ import { identify } from './identify.js'
 import { planTests, rowsToRead, sortPaths } from './plan.js'
 import { existingConfig, isTaken, planProject, writeProject } from './project.js'
 import { refuseOwnFolder } from './refusals.js'
-import type { Job } from './suites/shared.js'
+import { addContract, type Job } from './suites/shared.js'
 import { FirstLook } from './survey.js'
 
 const ROWS = 2000
@@ -17,7 +17,7 @@ export async function init(paths: string[], flags: Flags, print: (text: string) 
   const redact = flags.get('redact') !== undefined
   const survey = new FirstLook(print, redact)
   const file = new TestFile({ standalone: existingConfig() !== undefined, redact })
-  const job: Job = { flags, survey, file, rows: rowsToRead(flags, ROWS), writesTest: true }
+  const job: Job = { flags, survey, file, rows: rowsToRead(flags, ROWS), writesTest: true, contract: addContract }
   const given = await sortPaths(paths, flags)
   given.data.forEach(refuseOwnFolder)
   await planTests(job, given, await identify(given.data, flags))

@@ -42,7 +42,7 @@ export async function planTests(job: Job, { tokenizer, template, beside }: Given
     if (beside.length > 0) job.survey.say(`Data in its folder is read only if you name it: ${listSome(beside, 4)}.`)
   }
   refuseLoaderWithout(job, sets)
-  for (const set of sets) await SUITES[set.kind](job, set)
+  for (const set of sets) await SUITES[set.kind]({ ...job, flags: job.flags.withSplit(set.split) }, set)
   job.flags.refuseUnused()
 }
 

@@ -1,24 +1,26 @@
 import { existsSync } from 'node:fs'
-import { dirname, join, relative, resolve, sep } from 'node:path'
-import picomatch from 'picomatch'
+import { dirname } from 'node:path'
 import { InputError } from '../core/errors.js'
-import { isHubAddress } from '../io/hub/address.js'
-import { toPath } from '../io/paths.js'
+import { wouldRead } from './reach.js'
 
 const WRITTEN_LATER = ['package.json', 'data.test.ts', 'node_modules/a/b.json', 'node_modules/a/b.txt']
 
 /** Such a source is sound now, and broken by the time that its test runs. */
 export function refuseOwnFolder(given: string): void {
-  if (isHubAddress(given)) return
-  const path = resolve(toPath(given))
-  const slashed = (each: string): string => each.replaceAll(sep, '/')
-  const holdsOurs = existsSync(path)
-    ? join(process.cwd(), sep).startsWith(join(path, sep))
-    : WRITTEN_LATER.some((name) => picomatch.isMatch(name, slashed(relative('.', path))))
-  if (!holdsOurs) return
+  if (!WRITTEN_LATER.some((file) => wouldRead(given, file))) return
   throw new InputError('This would take in the files that init and npm write here.', {
     location: { file: given },
     fix: 'Name the data files themselves, or run init in a folder beside the data.',
+  })
+}
+
+/** The next run would take it for a damaged part of the data. */
+export function refuseAmongData(file: string, flag: string, paths: string[]): void {
+  const reaching = paths.find((path) => wouldRead(path, file))
+  if (reaching === undefined) return
+  throw new InputError(`The file of ${flag} would be read as data, by ${reaching}.`, {
+    location: { file },
+    fix: 'Put it in another folder.',
   })
 }
 

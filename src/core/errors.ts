@@ -27,6 +27,8 @@ export interface InputErrorDetails {
   fix?: string
   /** The options that the fix advises, for the command line to name its flags. */
   options?: readonly string[]
+  /** The values that its one option may have. */
+  choices?: readonly string[]
   /** Lines of our own wording, after the fix. */
   more?: string[]
   cause?: unknown

@@ -1,5 +1,7 @@
+import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
+import type { RowFault } from '../core/faults.js'
 import { asPythonPrints } from '../core/python/print.js'
 import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
@@ -21,6 +23,14 @@ export interface QuestionFields {
   longform?: boolean
   /** Read no answer. */
   inferenceOnly?: boolean
+}
+
+const NULL_ANSWER: RowFault = {
+  code: 'empty-text',
+  what: 'with null for an answer',
+  cause:
+    'The answer was never filled in. A trainer prints it as Python does, so the model would learn to answer "None".',
+  fix: 'Fill in the answer, or drop the row.',
 }
 
 /** A null counts as absent: in a table, it is what a row has in the columns of other rows. */
@@ -58,7 +68,11 @@ export function readQuestion(entry: Entry<Row>, { question: column = 'question' 
 }
 
 /** Empty for a row that is to be skipped. */
-export function readAnswers(entry: Entry<Row>, { answer, longform }: QuestionFields, notes: Set<string>): string[] {
+export function readAnswers(
+  entry: Entry<Row>,
+  { answer, longform }: QuestionFields,
+  { notes, faults }: RunContext,
+): string[] {
   const { value: row, location } = entry
   const column = answer ?? (longform ? 'longform_answer' : cell(row, 'answers') === undefined ? 'answer' : 'answers')
   const value = cell(row, column)
@@ -69,10 +83,16 @@ export function readAnswers(entry: Entry<Row>, { answer, longform }: QuestionFie
     throw missingColumn(row, column, location, fix, 'answer')
   }
   const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
+  if (
+    [list]
+      .flat()
+      .slice(0, 1)
+      .some((first) => first == null || Number.isNaN(first))
+  )
+    faults.add(NULL_ANSWER, location)
   if (Array.isArray(list))
     return list.map((each) => (isRecord(each) ? strip(asText(entry, column, each.text)) : asPythonPrints(each)))
-  if (value === undefined || isRecord(value))
-    notes.add(`Where ${quote(column)} holds ${kindOf(value ?? null)}, the answer is what Python prints for that.`)
+  if (isRecord(value)) notes.add(`Where ${quote(column)} holds an object, the answer is what Python prints for that.`)
   return [asPythonPrints(value)]
 }
 

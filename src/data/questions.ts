@@ -70,7 +70,7 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
 function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunContext): Entry<Question> | undefined {
   const { value: row, location } = entry
   const question = readQuestion(entry, fields)
-  const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context.notes)
+  const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context)
   if (answers.length === 0 && !fields.inferenceOnly) {
     if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
     else context.faults.add(NO_ANSWERS, location)

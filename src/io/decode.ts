@@ -68,6 +68,7 @@ export async function* decodeText(
     location: { file, line },
     evidence: before && `They follow ${quote(before)}.`,
     fix: `If the file has another encoding, name it: { encoding: 'windows-1252' }, 'cp949', 'shift_jis', 'gbk', 'utf-16le'. Otherwise it is damaged here.`,
+    options: ['encoding'],
   })
 }
 

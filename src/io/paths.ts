@@ -55,7 +55,7 @@ export function unreadable(file: string, error: unknown): InputError {
       return new InputError('There is no such file or folder, or it is a link to nothing.', {
         location,
         mayBeText: true,
-        fix: 'Check the path. A relative one starts from the folder that Vitest was run in.',
+        fix: 'Check the path. A relative one starts from the folder that the command was run in.',
       })
     case 'EACCES':
       return new InputError('There is no permission to read it.', { location })

@@ -33,6 +33,7 @@ function askFor(source: string, option: string, names: string[]): void {
     location: { file: source },
     fix: `Name one, as in { ${option}: '${names[0]}' }. To read files together, give a pattern or a list.`,
     options: [option],
+    choices: names,
   })
 }
 

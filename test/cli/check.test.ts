@@ -28,7 +28,7 @@ test('a fault in the last row exits 1, unless it is allowed or not read', async 
   const { status, output } = await inFile(rows)
   expect([status, errorCodes(output)]).toEqual([1, ['unknown-role']])
   expect(output).toMatch(/at a\.jsonl:2501: .*\n +role: "uesr"\. Did you mean user\?/)
-  expect((await inFile(rows, '--allow', 'unknown-role')).status).toBe(0)
+  expect((await inFile(rows, '--allow', 'unknown-role', '--allow', 'duplicate,mojibake')).status).toBe(0)
   expect((await inFile(rows, '--rows', '100')).output).toMatch(/Passed: .* in the rows that were read\.$/)
 })
 
@@ -139,6 +139,53 @@ test('--held-out finds leaks from each set, and refuses a file on both sides', a
   )
 })
 
+test('every split of a folder is checked, and the test set is held out of what is trained on', async () => {
+  const [leak, other] = [chat(words(0, 20), 'A.'), chat(words(100, 20), 'B.')]
+  const folder = folderWith({
+    'sound/train.jsonl': jsonLines([chat(words(0, 20), 'Another answer.'), ...CHATS]),
+    'sound/test.jsonl': jsonLines([leak]),
+    'leaky/train.jsonl': jsonLines([other, leak]),
+    'leaky/test.jsonl': jsonLines([leak, chat('A?', '\0.')]),
+  })
+  expect((await cli(folder, 'check', 'sound')).output).toMatch(/sound \(test\)[^]*sound \(train\)[^]*Passed: 0 errors/)
+  for (const paths of [['leaky'], ['leaky/train.jsonl', 'leaky/test.jsonl']])
+    expect((await cli(folder, 'check', ...paths)).output.match(/at leaky\S+:\d/g)).toEqual([
+      'at leaky/test.jsonl:2',
+      'at leaky/train.jsonl:2',
+    ])
+  await cli(folder, 'check', 'leaky', '--keep', 'clean')
+  const kept = ['train', 'test'].map((split) => readFileSync(`${folder}/clean/${split}.jsonl`, 'utf8'))
+  expect([...kept, (await cli(folder, 'check', 'clean')).status]).toEqual([jsonLines([other]), jsonLines([leak]), 0])
+})
+
+test('splits of a table of figures may share their labels', async () => {
+  const table = (from) =>
+    jsonLines(Array.from({ length: 20 }, (_, i) => ({ length: from + i, kind: i % 2 ? 'rose' : 'iris' })))
+  const statusOf = async (from) =>
+    (await cli(folderWith({ 'd/train.jsonl': table(1), 'd/test.jsonl': table(from) }), 'check', 'd')).status
+  expect([await statusOf(21), await statusOf(11)]).toEqual([0, 1])
+})
+
+test('a null answer to a question is an error', async () => {
+  const asked = (answer, i) => ({ question: `Who is ${i}?`, answer, context: 'It was Ada.' })
+  const { status, output } = await inFile(['Ada', null, 'Ada', [null]].map(asked))
+  expect([status, output.match(/at a\.jsonl:\d/g)]).toEqual([1, ['at a.jsonl:2', 'at a.jsonl:4']])
+})
+
+test('a blank message among linked rows is reported at its own row, once', async () => {
+  const row = (id, parent_id, role, text) => ({ message_id: id, parent_id, role, text })
+  const replies = [3, 4].map((id) => row(id, 2, 'prompter', `And ${id}?`))
+  const ends = [3, 4].map((id) => row(id + 2, id, 'assistant', `So ${id}.`))
+  const { output } = await inFile([row(1, null, 'prompter', 'Why?'), row(2, 1, 'assistant', ' '), ...replies, ...ends])
+  expect(output).toMatch(/error empty-text: 1 row .*\n +at a\.jsonl:2:/)
+})
+
+test('--quotes false reads a table whose quotes are text', async () => {
+  const folder = folderWith({ 'a.tsv': 'title\tyear\n"Heroes\t1977\nLow\t1977\n' })
+  expect(await cli(folder, 'check', 'a.tsv')).toEqual({ status: 2, output: expect.stringContaining('use --quotes') })
+  expect((await cli(folder, 'check', 'a.tsv', '--quotes', 'false')).output).toContain('Read 2 rows')
+})
+
 describe('what it writes', () => {
   const ROWS = [...CHATS.slice(0, 50), ...CHATS.slice(0, 5), chat('Secret words?', 'Secret \0')]
 
@@ -235,6 +282,10 @@ test.each([
   [['--name', 'a'], '--name is a flag of init'],
   [['--dtype', 'uint16'], 'Nothing that was found takes --dtype'],
   [['--keep', ''], '--keep is empty'],
+  [['--max-length', '9'], 'It needs a tokenizer'],
+  [['--baseline', 'known.jsonl', '-u', '--rows', '1'], 'Leave --rows out'],
+  [['*.jsonl', '--baseline', 'known.jsonl', '-u'], 'known.jsonl: The file of --baseline would be read as data'],
+  [['.', '--faults', 'out/faults.jsonl'], 'The file of --faults would be read as data'],
   [['-u'], '-u writes a baseline'],
 ])('%j exits 2: %s', async (flags, message) => {
   expect(await inFile(CHATS.slice(0, 3), ...flags)).toEqual({ status: 2, output: expect.stringContaining(message) })

@@ -108,6 +108,21 @@ test('a whole branch goes with its faulty start, and another stays', async () =>
   expect(output).toContain('2 for orphan-parent: a.jsonl:3, a.jsonl:1')
 })
 
+test('a copy stays where the earlier row goes for a fault of its own', async () => {
+  const text = (i) => Array.from({ length: 40 }, (_, word) => `w${i}x${word}`).join(' ')
+  const sound = jsonLines([1, 2, 3, 4, 5].map((id) => ({ id, title: text(id) })))
+  const broken = [1, 2, 3].map((id) => ({ id, title: `${text(id)} \0` }))
+  await expectKept('a.jsonl', jsonLines([...broken, { id: 'four', title: text(4) }]) + sound, sound)
+})
+
+test('it says when a warning has become an error among fewer rows', async () => {
+  const sound = jsonLines(Array.from({ length: 50 }, (_, i) => ({ title: `Row ${i}` })))
+  const warned = jsonLines([1, 2, 3].map((i) => ({ title: `Row \ufffd ${i}` })))
+  expect(await expectKept('a.jsonl', sound + warned + sound, sound)).toContain(
+    '3 for replacement-character, which is over its ceiling',
+  )
+})
+
 describe('files as people save them', () => {
   const PAD = ', which is long enough to be taken for text'
   const table = (bad) =>

@@ -340,6 +340,44 @@ describe('what it cannot do', () => {
   })
 })
 
+test('calls in a loop find their faults when the files change places, but take no others', async ({ task }) => {
+  const baseline = newBaseline()
+  const [a, b] = [[{ text: '' }, { text: '' }], [{ text: 'B \0' }]]
+  const on = (sets, how?) =>
+    runOf(
+      task,
+      async () => {
+        for (const rows of sets) await expect(rows).toHaveCleanText({ baseline })
+      },
+      how,
+    )
+  await on([a, b], { update: true })
+  expect((await on([b, a])).passes).toBe(true)
+  expect((await on([a, [...b, { text: '' }]])).shown).toEqual(['empty-text 1'])
+})
+
+test('of two types that are as common, the same one is the fault in any order', async ({ task }) => {
+  const [baseline, rows] = [
+    newBaseline(),
+    [
+      { text: 'A', id: 1 },
+      { text: 'B', id: 'two' },
+    ],
+  ]
+  await runOf(task, () => expect(rows).toHaveCleanText({ baseline }), { update: true })
+  expect((await runOf(task, () => expect(rows.toReversed()).toHaveCleanText({ baseline }))).figures).toEqual({
+    known: 1,
+    new: 0,
+    mended: 0,
+  })
+})
+
+test.concurrent('in a concurrent test, the global expect is refused', async () => {
+  expect(await failure(expect([{ text: '' }]).toHaveCleanText({ baseline: newBaseline() }))).toContain(
+    "the test's own expect",
+  )
+})
+
 test('an allowed code is not listed', async ({ task }) => {
   const baseline = newBaseline()
   await runOf(

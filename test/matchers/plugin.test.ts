@@ -31,7 +31,9 @@ test('a timeout that the user chose stays', async () => {
 })
 
 test('an unknown option throws', () => {
-  expect(() => llmData({ redacted: true } as never)).toThrow('llmData: unknown option "redacted". The options are')
+  expect(() => llmData({ redacted: true } as never)).toThrow(
+    'llmData: unknown option "redacted". Did you mean redact? The options are',
+  )
 })
 
 describe('the bar', () => {

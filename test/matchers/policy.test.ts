@@ -96,11 +96,7 @@ const MISUSE = [
     (it) => it.toRoundTrip('a', { minExactRatio: 99 }),
     'minExactRatio must be a number from 0 to 1, but is 99.',
   ],
-  [
-    tokenizer,
-    (it) => it.toRoundTrip('a', { allow: ['roundtrip-whitespace'] }),
-    'Similar codes: round-trip-whitespace.',
-  ],
+  [tokenizer, (it) => it.toRoundTrip('a', { allow: ['roundtrip-whitespace'] }), 'Did you mean round-trip-whitespace?'],
   [
     tokenizer,
     (it) => it.toRoundTrip('a', { tolerate: { 'round-trip': 5 } }),

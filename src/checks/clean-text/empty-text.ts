@@ -2,6 +2,7 @@ import type { Entry } from '../../core/entry.js'
 import type { Location } from '../../core/location.js'
 import { Tally } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
+import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { showsNothing } from '../../data/messages.js'
 import { namesOfPart, namesWhere, type Part } from '../../io/column-names.js'
 import { findColumn, type Row } from '../../io/columns.js'
@@ -24,6 +25,7 @@ interface RowsOfShape {
 export class EmptyText {
   private readonly stated: readonly string[] | undefined
   private readonly usual: string[]
+  private readonly isFirstReport = firstReports()
   private readonly shapes = new Map<string, RowsOfShape>()
   /** The files in which some row has a usual column. Any other is of another kind, which the reader reports. */
   private readonly usualFiles = new Set<string | undefined>()
@@ -39,8 +41,13 @@ export class EmptyText {
   /** `looked` is the part of the row that is checked, and `isAllBlank` whether it has strings, none with text. */
   add({ value, location }: Entry<unknown>, looked: unknown, isAllBlank: boolean, { flag, group }: Marks): void {
     const usual = isRecord(value) && !this.stated ? this.usualIn(value) : []
-    const column = isRecord(value) ? this.emptyColumn(value, usual, looked as Row) : undefined
-    if (column !== undefined || (isAllBlank && this.required === undefined))
+    const column = isRecord(value) ? this.emptyColumn(value, usual) : undefined
+    const turn = column === undefined && isRecord(value) && this.required?.length !== 0 && silentTurn(looked as Row)
+    if (turn) {
+      const { message, index } = turn
+      if (this.isFirstReport(message, EMPTY))
+        flag(EMPTY, () => ({ note: `in messages[${index}].content` }), originOf(message)?.location)
+    } else if (column !== undefined || (isAllBlank && this.required === undefined))
       flag(EMPTY, () => ({ note: column && `in ${column}` }))
     else if (isRecord(value) && !this.stated) this.remember(usual, location, group)
   }
@@ -81,12 +88,11 @@ export class EmptyText {
     return !this.by && MESSAGES.some((name) => row[name] != null) ? [...columns, 'messages'] : columns
   }
 
-  private emptyColumn(row: Row, usual: string[], looked: Row): string | undefined {
+  private emptyColumn(row: Row, usual: string[]): string | undefined {
     const { stated, required } = this
-    const column = stated
+    return stated
       ? stated.find((name) => lacks(row, name, required !== undefined))
       : requiredAmong(usual).find((name) => isEmptyValue(usualCell(row, name)))
-    return column ?? (required?.length === 0 ? undefined : emptyTurn(looked))
   }
 
   private remember(columns: string[], location: Location, group: string | undefined): void {
@@ -141,7 +147,7 @@ function lacks(row: Row, name: string, required: boolean): boolean {
 }
 
 /** Where a user or an assistant says nothing, and calls no tool. */
-function emptyTurn({ messages }: Row): string | undefined {
+function silentTurn({ messages }: Row): { message: object; index: number } | undefined {
   const isSilent = (turn: unknown): boolean =>
     isRecord(turn) &&
     (turn.role === 'user' || turn.role === 'assistant') &&
@@ -150,5 +156,5 @@ function emptyTurn({ messages }: Row): string | undefined {
     [turn.tool_calls || []].flat().length === 0 &&
     !turn.function_call
   const index = Array.isArray(messages) ? messages.findIndex(isSilent) : -1
-  return index === -1 ? undefined : `messages[${index}].content`
+  return index === -1 ? undefined : { message: (messages as object[])[index]!, index }
 }

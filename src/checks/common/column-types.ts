@@ -85,7 +85,9 @@ function describe(columns: Column[], severity: Severity): Found[] {
   let count = 0
   const places: Stretch[] = []
   const cases = columns.flatMap(({ path, kinds }) => {
-    const [[usual, most], ...others] = [...kinds].sort((a, b) => b[1].count - a[1].count) as [Kind, ...Kind[]]
+    const [[usual, most], ...others] = [...kinds].sort(
+      (a, b) => b[1].count - a[1].count || a[0].localeCompare(b[0]),
+    ) as [Kind, ...Kind[]]
     for (const [, seen] of others) {
       count += seen.count
       for (const stretch of seen.places.stretches) places.push({ ...stretch, note: `in ${path}` })

@@ -6,19 +6,16 @@ import { conversations } from '../../data/conversations/index.js'
 import { dataset } from '../../data/dataset.js'
 import { questions } from '../../data/questions.js'
 import { isSquad } from '../../data/squad.js'
-import type { Flags } from '../arguments.js'
+import { Flags } from '../arguments.js'
 import { filesOf, identify, readerOptions, type DataSet } from '../identify.js'
-import { sourceOf, titleOf, type Job } from '../suites/shared.js'
+import { sourceOf, titleOf } from '../suites/shared.js'
 
 /** The sets of `--held-out`. Each is recognised by itself, as the flags for columns and splits describe the data. */
-export function heldOutOf(flags: Flags): Job['heldOut'] {
-  if (!flags.has('heldOut')) return undefined
-  const own = flags.only()
-  return async (set) => {
-    const others = await identify(flags.all('heldOut'), own)
-    for (const other of others) await refuseSameFile(await realFilesOf(set, flags), other, own)
-    return Object.fromEntries(others.map((other) => [titleOf(other), open(other, own)]))
-  }
+export async function namedHeldOut(set: DataSet, flags: Flags): Promise<Record<string, Handle<unknown>> | undefined> {
+  const own = new Flags({})
+  const named = await identify(flags.all('heldOut'), own)
+  for (const other of named) await refuseSameFile(await realFilesOf(set, flags), other, own)
+  return named.length > 0 ? Object.fromEntries(named.map((other) => [titleOf(other), open(other, own)])) : undefined
 }
 
 function open(set: DataSet, flags: Flags): Handle<unknown> {

@@ -12,9 +12,10 @@ import { planKeeping } from '../keep/plan.js'
 import { writeKept } from '../keep/write.js'
 import { print, printAside } from '../output.js'
 import { planTests, rowsToRead, sortPaths } from '../plan.js'
+import { refuseAmongData } from '../refusals.js'
 import { Agenda, type Topic } from './agenda.js'
+import { createContract, trainedOnLast } from './contract.js'
 import { refuseOtherFile, writeFaults } from './faults-file.js'
-import { heldOutOf } from './held-out.js'
 import { runReportOf } from './json.js'
 import { KnownFaults } from './known.js'
 import { hasErrors, isIncomplete, runTopic, type Result } from './run.js'
@@ -26,6 +27,8 @@ export const COULD_NOT_CHECK = 2
 
 const WAYS_ON = `To list every faulty row, add --faults faults.jsonl. To write the sound ones, add --keep FOLDER.
 To accept today's faults and catch only new ones, add --baseline known.jsonl -u.`
+
+const ON_OPTIONS = 'An option in a fix is for a test, which init writes. Here, --allow CODE ignores a finding.'
 
 /** Checks all that the paths hold, and returns the status. With `--json`, that is all that goes to stdout. */
 export async function check(paths: string[], flags: Flags): Promise<number> {
@@ -54,7 +57,7 @@ async function checkAll(
   if (faultsFile) await refuseOtherFile(faultsFile)
   const known = await KnownFaults.open(flags)
   const policy: Policy = {
-    allow: flags.get('allow')?.split(/\s*,\s*/) as FindingCode[],
+    allow: flags.all('allow').flatMap((codes) => codes.split(/\s*,\s*/)) as FindingCode[],
     baseline: flags.get('baseline'),
   }
   checkPolicyCodes('--allow', policy, CODES)
@@ -65,12 +68,14 @@ async function checkAll(
   if (data.length === 0 && paths.length > 0)
     throw new UsageError('The paths name no data, only the files of the flags.')
   const given = await sortPaths(data, flags)
-  const sets = await identify(given.data, flags)
+  if (faultsFile) refuseAmongData(faultsFile, '--faults', given.data)
+  if (known) refuseAmongData(known.baseline.name, '--baseline', given.data)
+  const sets = trainedOnLast(await identify(given.data, flags, { everySplit: true }))
   const keeping = keptFolder && (await planKeeping(keptFolder, sets, flags))
   const agenda = new Agenda(redact)
   const file = new TestFile({ standalone: false, redact })
   const job = { flags, survey: agenda, file, rows: rowsToRead(flags, Infinity), writesTest: false }
-  await planTests({ ...job, heldOut: heldOutOf(flags) }, given, sets)
+  await planTests({ ...job, contract: createContract() }, given, sets)
 
   const run = (topic: Topic, rowHooks?: Host['rowHooks']): Promise<Result[]> =>
     runTopic(topic, { redact, rowHooks, flagsMisfits: true, baselines: known?.hostOf(topic) }, policy)
@@ -83,18 +88,24 @@ async function checkAll(
   const isComplete = !ofTopics.flat().some(isIncomplete)
   const status = !isComplete ? COULD_NOT_CHECK : ofTopics.flat().some(hasErrors) ? FAULTS : SOUND
 
-  if (known) tell(await known.settle({ isComplete }))
+  if (known) tell(await known.settle({ isComplete: isComplete && !agenda.partial }))
   if (faultsFile) await writeFaults(faultsFile, ofTopics.flat())
   if (faultsFile) tell(`Every faulty row${isComplete ? '' : ' that was found'} is in ${faultsFile}.`)
   if (keeping && isComplete) tell(await writeKept(keeping, await dropErrors(done, run, redact)))
   else if (keeping) tell('Nothing was kept, because not all could be checked.')
   if (status === FAULTS && !faultsFile && !keeping && !known && ofTopics.flat().some(hasFaultyRows)) show?.(WAYS_ON)
+  if (ofTopics.flat().some(advisesOption)) show?.(ON_OPTIONS)
   tell(formatVerdict(ofTopics, agenda.partial))
   return status
 }
 
 function hasFaultyRows({ outcomes }: Result): boolean {
   return outcomes.some(({ lists }) => lists.some(({ code, severity }) => severity === 'error' && CODES[code].perRow))
+}
+
+/** As in `tolerate: { duplicate: 0.01 }`, or "list the others in required". */
+function advisesOption({ outcomes }: Result): boolean {
+  return outcomes.some(({ report }) => report.findings.some(({ fix }) => /\w: [[{\d]| in (by|required)\b/.test(fix)))
 }
 
 function outputsOf(flags: Flags): [faults: string | undefined, keep: string | undefined] {

@@ -2,13 +2,12 @@ import { resolve } from 'node:path'
 import { sha256 } from '../../checks/snapshot/file.js'
 import { UsageError } from '../../core/errors.js'
 import { toPath } from '../../io/paths.js'
-import { placeByName } from '../../io/split-names.js'
 import { Baseline } from '../../run/baseline/baseline.js'
 import { unionOf, writeSections, type Section } from '../../run/baseline/file.js'
 import { describeBaseline, figuresOf } from '../../run/baseline/use.js'
 import type { Host } from '../../suites/start.js'
 import type { Flags } from '../arguments.js'
-import { shape } from '../identify.js'
+import { shape, splitOf } from '../identify.js'
 import type { Topic } from './agenda.js'
 
 /** The baseline of one command. Under `-u` it is written once, when all checks have ended. */
@@ -19,6 +18,8 @@ export class KnownFaults {
 
   static async open(flags: Flags): Promise<KnownFaults | undefined> {
     const [file, isUpdate] = [flags.get('baseline'), flags.get('update') !== undefined]
+    if (isUpdate && (flags.get('rows') ?? 'all') !== 'all')
+      throw new UsageError('-u would prune the faults of the rows that are not read. Leave --rows out.')
     if (file !== undefined)
       return new KnownFaults(await Baseline.open({ path: resolve(toPath(file)), mode: isUpdate ? 'all' : 'none' }))
     if (isUpdate) throw new UsageError('-u writes a baseline. Name it, as in --baseline known.jsonl -u.')
@@ -27,7 +28,7 @@ export class KnownFaults {
 
   /** A set is told from the others by its split and its columns, and not by its files, which may be renamed. */
   hostOf({ what, set }: Topic): Host['baselines'] {
-    const topic = [what, set && placeByName(set.paths)[0]!.split, set && sha256(shape(set)).slice(0, 6)]
+    const topic = [what, set && splitOf(set), set && sha256(shape(set)).slice(0, 6)]
     return {
       open: () => Promise.resolve(this.baseline),
       useOf: (baseline, check, call) => ({

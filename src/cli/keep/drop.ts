@@ -8,6 +8,9 @@ import type { Topic } from '../check/agenda.js'
 import type { Result } from '../check/run.js'
 import { explain } from '../output.js'
 
+/** These are dropped last, because the earlier row may go for a fault of its own, and the later is then the only copy. */
+const OF_TWO_ROWS = ['duplicate', 'near-duplicate', 'short-duplicate', 'contradictory-pair', 'duplicate-row-id']
+
 /** A set of rows, by file and line. */
 export class Lines extends Map<string, Set<number>> {
   add({ file, line }: Location): boolean {
@@ -53,10 +56,24 @@ export async function dropErrors(
 ): Promise<Dropped> {
   const dropped: Dropped = { lines: new Lines(), reasons: new Map(), left: new Set() }
   for (const [topic, first] of done) {
-    const orphans = new Lines()
-    for (const [code, place] of faultsOf(first)) if (code === 'orphan-parent') orphans.add(place)
+    const [orphans, warned] = [new Lines(), new Set<string>()]
+    for (const [code, place, isError] of faultsOf(first)) {
+      if (code === 'orphan-parent') orphans.add(place)
+      if (!isError) warned.add(code)
+    }
     let results = first
-    while (dropRowsOf(results, orphans, dropped)) {
+    const dropRows = (isWanted: (code: string) => boolean): boolean => {
+      let hasAny = false
+      for (const [code, place, isError] of faultsOf(results)) {
+        // A row whose parent was dropped goes too, as its conversation has lost its start.
+        const isCutOff = code === 'orphan-parent' && !orphans.holds(place)
+        if (!(isError || isCutOff) || !isWanted(code)) continue
+        const reason = warned.has(code) && !isCutOff ? `${code}, which is over its ceiling among the rest` : code
+        hasAny = drop(dropped, place, reason) || hasAny
+      }
+      return hasAny
+    }
+    while (dropRows((code) => !OF_TWO_ROWS.includes(code)) || dropRows(() => true)) {
       const without = new Without(dropped.lines)
       results = await run(topic, [without])
       if (!without.hasRows) results = []
@@ -77,16 +94,11 @@ function* faultsOf(results: Result[]): Iterable<[code: string, place: Location, 
   }
 }
 
-/** Returns whether there was any. A row whose parent was dropped goes too, as its conversation has lost its start. */
-function dropRowsOf(results: Result[], orphans: Lines, { lines, reasons }: Dropped): boolean {
-  let hasAny = false
-  for (const [code, place, isError] of faultsOf(results)) {
-    const isCutOff = code === 'orphan-parent' && !orphans.holds(place)
-    if (!(isError || isCutOff) || !lines.add(place)) continue
-    hasAny = true
-    if (!reasons.has(code)) reasons.set(code, { count: 0, first: [] })
-    const reason = reasons.get(code)!
-    if (reason.count++ < MAX_CASES) reason.first.push({ file: place.file, line: place.line })
-  }
-  return hasAny
+/** Returns whether the row was still there. */
+function drop({ lines, reasons }: Dropped, place: Location, why: string): boolean {
+  if (!lines.add(place)) return false
+  if (!reasons.has(why)) reasons.set(why, { count: 0, first: [] })
+  const reason = reasons.get(why)!
+  if (reason.count++ < MAX_CASES) reason.first.push({ file: place.file, line: place.line })
+  return true
 }

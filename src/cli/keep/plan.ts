@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { open } from 'node:fs/promises'
-import { basename, dirname, join, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 import { createContext } from '../../core/context.js'
 import { InputError, UsageError } from '../../core/errors.js'
 import type { DatasetOptions } from '../../data/dataset.js'
@@ -11,6 +11,7 @@ import { readFile } from '../../io/file.js'
 import { toPath, type DataFile } from '../../io/paths.js'
 import type { Flags } from '../arguments.js'
 import { filesOf, readerOptions, type DataSet } from '../identify.js'
+import { isWithin, wouldRead } from '../reach.js'
 
 /** What `--keep` is to write. */
 export interface Keeping {
@@ -36,14 +37,11 @@ export async function planKeeping(folder: string, sets: DataSet[], flags: Flags)
     })
   }
   refuseFolder(folder, sets, flags)
-  const list = (): Promise<DataFile[]> =>
-    filesOf(
-      sets.flatMap(({ paths }) => paths),
-      flags,
-    )
+  const list = async (): Promise<DataFile[]> =>
+    (await Promise.all(sets.map(({ paths, split }) => filesOf(paths, flags.withSplit(split))))).flat()
   const [all, options] = [await list(), readerOptions(flags)]
   const nested = sets.find(({ first }) => isSquad(first))
-  if (nested) throw otherFormat((await filesOf(nested.paths, flags))[0]!, inSquad)
+  if (nested) throw otherFormat((await filesOf(nested.paths, flags.withSplit(nested.split)))[0]!, inSquad)
   const twice = all.length > new Set(all.map(({ name }) => name)).size
   if (twice) throw new UsageError('--keep writes each file once, but the paths name one twice.')
   const targets = belowCommonFolder(all)
@@ -53,21 +51,12 @@ export async function planKeeping(folder: string, sets: DataSet[], flags: Flags)
   return { folder, files, options, list }
 }
 
-/** With its links resolved, as far as it exists. */
-function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(resolve(path))), basename(path))
-}
-
-function isWithin(path: string, folder: string): boolean {
-  return join(realPathOf(path), sep).startsWith(join(realPathOf(folder), sep))
-}
-
 function refuseFolder(folder: string, sets: DataSet[], flags: Flags): void {
   const refusal = (problem: string, fix: string): InputError =>
     new InputError(problem, { location: { file: folder }, fix })
   if (existsSync(folder) && (!statSync(folder).isDirectory() || readdirSync(folder).length > 0))
     throw refusal('It exists, and --keep overwrites nothing.', 'Name a new or an empty folder.')
-  if (sets.some(({ paths }) => paths.some((path) => isWithin(folder, toPath(path)))))
+  if (sets.some(({ paths }) => paths.some((path) => wouldRead(path, join(folder, 'a.jsonl')))))
     throw refusal('It is inside the data, which would then hold every row twice.', 'Name a folder beside the data.')
   if (flags.has('faults') && isWithin(toPath(flags.get('faults')!), folder))
     throw refusal('The file of --faults would be taken for data there.', 'Put it beside this folder.')

@@ -52,7 +52,10 @@ export async function writeKept(keeping: Keeping, dropped: Dropped): Promise<str
     }),
     ...(filled.length > 0 ? files : [])
       .filter(({ rows, cuts }) => rows === cuts.length)
-      .map(({ file }) => `No row of ${file.name} is left, so it was not written.`),
+      .map(
+        ({ file }) =>
+          `No row of ${file.name} is left, so it was not written.${/-of-\d/.test(file.name) ? ' Number the other shards anew, or it counts as missing.' : ''}`,
+      ),
     ...Array.from(dropped.left, (error) => `Dropping rows does not mend this: ${error}`),
   ]
   return lines.map(escapeInvisible).join('\n')
@@ -115,7 +118,7 @@ async function refuseChanged({ files, list }: Keeping): Promise<void> {
 
 /** A signal ends the process at once, which would leave the draft behind. */
 async function removedOnSignal(draft: string, work: () => Promise<void>): Promise<void> {
-  const signals = ['SIGINT', 'SIGTERM']
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP']
   const onSignal = (signal: string): void => {
     rmSync(draft, { recursive: true, force: true })
     process.kill(process.pid, signal)

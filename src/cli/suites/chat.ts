@@ -3,7 +3,7 @@ import { chatTemplate } from '../../formats/chat-template.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
 import { addLoader, shiftOf, trainOnOf } from './loader.js'
-import { addContract, addPreset, lengthLimit, openSet, type Job } from './shared.js'
+import { addPreset, lengthLimit, openSet, type Job } from './shared.js'
 
 export async function addChat(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, file, tokenizer } = job
@@ -43,5 +43,5 @@ export async function addChat(job: Job, set: DataSet): Promise<void> {
     loader,
     checks: { ...checks, shift: shiftOf(job, loader) },
   })
-  await addContract(job, sample)
+  await job.contract(job, sample)
 }

@@ -4,7 +4,7 @@ import { promptCompletion } from '../../formats/prompt-completion.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
 import { addLoader } from './loader.js'
-import { addContract, addPreset, lengthLimit, openSet, type Job } from './shared.js'
+import { addPreset, lengthLimit, openSet, type Job } from './shared.js'
 
 export async function addPreference(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, file, tokenizer } = job
@@ -35,5 +35,5 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
     ...rendering,
     loader,
   })
-  await addContract(job, sample, tokenizer)
+  await job.contract(job, sample, tokenizer)
 }

@@ -7,7 +7,7 @@ import { invoke, type Invocation } from '../../run/check.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
 import { measure } from '../survey.js'
-import { addContract, addPreset, HEADROOM, lengthLimit, openSet, suiteOf, UNCUT, type Job } from './shared.js'
+import { addPreset, HEADROOM, lengthLimit, openSet, suiteOf, UNCUT, type Job } from './shared.js'
 
 const PROBED = 2000
 
@@ -28,7 +28,7 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   const { recall = 0, withoutPassage } = (found?.metrics ?? {}) as Record<string, number>
   if (!found || withoutPassage === found.checked) {
     survey.say('No question has a passage, so only the rows are tested. If a column holds them, give --context.')
-    return addContract(job, sample, tokenizer)
+    return job.contract(job, sample, tokenizer)
   }
 
   if (job.writesTest) survey.say(`The first passage holds the answer for ${percent(recall)} of them.`)
@@ -63,5 +63,5 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
     const title = `the passages of ${sample.title} hold the answers`
     file.test(title, sample.code, 'toHaveAnswerRecallAbove', [above], {}, measured)
   }
-  await addContract(job, sample, tokenizer)
+  await job.contract(job, sample, tokenizer)
 }

@@ -1,5 +1,4 @@
 import { stringsIn } from '../../checks/common/compared-part.js'
-import { withNearAsWarning } from '../../checks/duplicates/check.js'
 import { createContext } from '../../core/context.js'
 import { readForCheck } from '../../core/feed.js'
 import { feedOf, type Handle } from '../../core/handle.js'
@@ -32,8 +31,8 @@ export interface Job {
   rows: number
   /** Of `init`, which sets limits from what it measures. `check` leaves those out, as today's data cannot miss them. */
   writesTest: boolean
-  /** Of `check`: what a set must not hold. */
-  heldOut?: (set: DataSet) => Promise<Record<string, Handle<unknown>>>
+  /** Adds what holds for rows of any kind. */
+  contract: (job: Job, sample: Sample<unknown>, tokenizer?: Job['tokenizer']) => Promise<void>
   tokenizer?: { loaded: LoadedTokenizer; code: Code; hasTemplate: boolean }
 }
 
@@ -55,11 +54,8 @@ export const UNCUT = 2 ** 24
 /** How far a figure may get worse before its test fails. */
 export const HEADROOM = 0.1
 
-/** From which `check` calls two rows near duplicates. */
-const SIMILARITY = 0.8
-
-export function titleOf({ paths }: DataSet): string {
-  return listSome(paths, 2)
+export function titleOf({ paths, split }: DataSet): string {
+  return listSome(paths, 2) + (split === undefined ? '' : ` (${split})`)
 }
 
 export function sourceOf({ paths }: DataSet): string | string[] {
@@ -119,7 +115,11 @@ export async function addPreset(
 }
 
 /** One matcher, as a suite. */
-export function suiteOf(key: string, title: string, calls: (options: CommonOptions) => Invocation): Suite {
+export function suiteOf(
+  key: string,
+  title: string,
+  calls: (options: CommonOptions) => Invocation | Invocation[],
+): Suite {
   return createSuite<Record<string, object>>(
     {},
     { preset: key, name: title, visited: 'rows', checks: { [key]: { title, calls } } },
@@ -137,18 +137,12 @@ function withoutLoader({ source, checks: { shift: _shift, ...checks } = {}, ...o
   }
 }
 
-/** What holds for rows of any kind: clean text, no repeats, and no fewer rows. */
+/** What `init` asks of rows of any kind: clean text, no repeats, and no fewer rows. */
 export async function addContract(
   job: Job,
-  { set, title, code, handle, count, isWhole, hasText }: Sample<unknown>,
+  { title, code, count, isWhole, hasText }: Sample<unknown>,
   tokenizer?: Job['tokenizer'],
 ): Promise<void> {
-  if (!job.writesTest) {
-    if (!hasText) job.survey.say('These rows hold no text, so only their repeats are tested.')
-    const checks = hasText ? { duplicates: { similarity: SIMILARITY } } : { text: false as const }
-    const options = { data: handle, tokenizer: tokenizer?.loaded, heldOut: await job.heldOut?.(set), checks }
-    return job.survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))
-  }
   if (!hasText) job.survey.say('These rows hold no text, so only their number and their repeats are tested.')
   const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
   await addPreset(job, 'describeDataset', `rows of ${title}`, {

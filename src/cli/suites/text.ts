@@ -9,7 +9,7 @@ import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import { commented } from '../code.js'
 import { readerOptions, textColumn, type DataSet } from '../identify.js'
 import { addLoader, shiftOf } from './loader.js'
-import { addContract, addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js'
+import { addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js'
 
 /** The columns that tell a kind of data, and are too long to be like another word by chance. */
 const TELLING = ['messages', 'conversations', 'instruction', 'completion', 'chosen', 'rejected', 'question']
@@ -28,7 +28,7 @@ export async function addDataset(job: Job, set: DataSet): Promise<void> {
   }
   if (!flags.has('as'))
     survey.say('If it is a corpus or a chat set, name its columns with --text, or with --prompt and --answer.')
-  await addContract(job, sample, tokenizer)
+  await job.contract(job, sample, tokenizer)
 }
 
 export async function addCorpus(job: Job, set: DataSet): Promise<void> {
@@ -36,7 +36,7 @@ export async function addCorpus(job: Job, set: DataSet): Promise<void> {
   const options = { text: column === 'text' ? undefined : column, ...readerOptions(job.flags) }
   const sample = await openSet(job, set, { heading: 'Corpus', noun: 'document', variable: 'text' }, corpus, options)
   if (job.tokenizer) await addPretraining(job, sample)
-  await addContract(job, sample, job.tokenizer)
+  await job.contract(job, sample, job.tokenizer)
 }
 
 async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {

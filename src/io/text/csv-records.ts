@@ -90,6 +90,7 @@ export async function* readRecords(
       location: location(),
       evidence: unclosed ? undefined : messageOf(error),
       fix: `The file may be cut off, or a cell may start with a quote. ${QUOTING}`,
+      options: ['quotes'],
     })
   }
   for await (const piece of text) {
@@ -115,6 +116,7 @@ export function refuseStrayQuote({ cells, raw, line }: CsvRecord, dialect: Diale
     throw new InputError('A quoted cell spans lines that each look like a row.', {
       location: { file, line },
       fix: 'If they are rows, and the quotes are part of their text, set quotes: false. Otherwise set quotes: true.',
+      options: ['quotes'],
     })
   }
   if (!cells.some((cell) => cell.startsWith('"') && /[\r\n]/.test(cell))) return
@@ -124,6 +126,7 @@ export function refuseStrayQuote({ cells, raw, line }: CsvRecord, dialect: Diale
     throw new InputError('A cell starts with a quote that does not close at its end, and so swallows the next line.', {
       location: { file, line },
       fix: QUOTING,
+      options: ['quotes'],
     })
   }
 }

@@ -3,7 +3,7 @@ import { dependOn } from '../../core/dependencies.js'
 import type { Entry } from '../../core/entry.js'
 import { IN_BASELINE } from '../../core/location.js'
 import { displayPath } from '../../io/paths.js'
-import { nameOf, readSections, unionOf, type Counts, type Owner, type Section } from './file.js'
+import { excessOf, nameOf, readSections, unionOf, type Counts, type Owner, type Section } from './file.js'
 import { RowKeys } from './row-keys.js'
 
 /** A baseline file as it was when the run began, and the keys of the rows that were read since. */
@@ -47,6 +47,16 @@ export class Baseline implements RowHook {
   /** Undefined for an owner that the file does not know. */
   countsOf(owner: Owner): Counts | undefined {
     return this.sections?.get(nameOf(owner))?.counts
+  }
+
+  /** The part that lists exactly these faults, of a test whose name differs from the owner's only in numbers. */
+  partLike(found: Counts, owner: Owner): Counts | undefined {
+    const unnumbered = (each: Owner): string => nameOf(each).replace(/ \d+/g, '')
+    return [...(this.sections?.values() ?? [])].find(
+      (part) =>
+        unnumbered(part.owner) === unnumbered(owner) &&
+        excessOf(found, part.counts) + excessOf(part.counts, found) === 0,
+    )?.counts
   }
 
   get exists(): boolean {

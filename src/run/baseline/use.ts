@@ -50,10 +50,16 @@ export async function withoutKnown(
   const ofRows = judged.filter(({ code, places }) => codes[code]!.perRow && places?.length)
   refuseTooMany(ofRows, baseline)
   const accepts = baseline.target.mode === 'all' && !judged.some(({ code }) => codes[code]!.unread)
+  const sift = (listed: Counts): { sieve: Sieve; findings: Found[]; listed: Counts } => {
+    const sieve = new Sieve(baseline.keys, listed, twins, accepts)
+    const findings = summary.findings.flatMap((found) => (ofRows.includes(found) ? sieve.newPartOf(found) : found))
+    return { sieve, findings, listed }
+  }
   const own = baseline.countsOf(owner)
-  const listed = own ?? baseline.anyCounts
-  const sieve = new Sieve(baseline.keys, listed, twins, accepts)
-  const findings = summary.findings.flatMap((found) => (ofRows.includes(found) ? sieve.newPartOf(found) : found))
+  const first = sift(own ?? baseline.anyCounts)
+  // Tests that a loop makes of files change places when those are renamed.
+  const moved = own && excessOf(first.sieve.found, own) > 0 && baseline.partLike(first.sieve.found, owner)
+  const { sieve, findings, listed } = moved ? sift(moved) : first
 
   // What other tests list is not this one's to call mended.
   const figures = { ...figuresOf(sieve.found, listed), ...(!own && { mended: 0 }) }
