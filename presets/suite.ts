@@ -4,6 +4,7 @@ import { forgetEarlierAttempts, publish, type Verdict } from '../matchers/adapte
 import { framesAbove, pointAt } from '../matchers/adapter/stack.js'
 import { targetOf, useInTest } from '../matchers/adapter/stored-files.js'
 import { explainTimeout } from '../matchers/adapter/supervise.js'
+import { asDeclared } from '../matchers/adapter/task-order.js'
 import { isNotApplicable, messageOf } from '../src/core/errors.js'
 import { SETTINGS_KEY, TIMEOUT_MS } from '../src/plugin/settings.js'
 import { showProgress } from '../src/report/progress.js'
@@ -77,7 +78,7 @@ export function declareSuite<Options extends SuiteOptions<object>>(
     // The wait is in a hook without a limit, because a test's own would count the time of the other checks too.
     // It lasts until all have ended, so that no check runs while the user's afterEach or another test does.
     beforeEach(async ({ task, signal }) => {
-      const tests = task.suite!.tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))
+      const tests = asDeclared(task.suite!.tasks)
       const check = suite.checks[tests.indexOf(task)]!
       if (!started.has(check)) start(check, tests)
       signal.addEventListener('abort', () => run.stop(signal.reason))

@@ -4,10 +4,11 @@ import { spawn } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { dirname, isAbsolute, relative, sep } from 'node:path'
 import { build } from 'rolldown'
 
 const HTML = 'src/report/html'
+const CLI = 'dist/src/cli'
 const FAST = 'src/tokenizers/engines/fast'
 const STYLES = ['base', 'tests', 'views', 'charts']
 
@@ -50,6 +51,21 @@ writeFileSync(`dist/${HTML}/page.css`, style.replace(/\s+/g, ' '))
 const kernel = `asc ${FAST}/assembly/index.ts --outFile dist/${FAST}/kernel.wasm -O3 --runtime stub --enable simd --use abort=`
 
 if ((await Promise.all([kernel, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
+
+// Node takes half a second to load the command's 500 modules one by one, so it gets a bundle.
+// Each module keeps its own address, by which it finds the files beside it, and its functions keep the names that init writes.
+const keepAddress = (code, id) =>
+  code.replaceAll(
+    'import.meta.url',
+    `new URL(${JSON.stringify(relative(CLI, id).replaceAll(sep, '/'))}, import.meta.url).href`,
+  )
+await build({
+  input: `${CLI}/bin.js`,
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith(CLI),
+  plugins: [{ name: 'keep-address', transform: keepAddress }],
+  output: { dir: CLI, chunkFileNames: 'bin-[name].js', keepNames: true },
+})
 
 mkdirSync(dirname(LAST_BUILD), { recursive: true })
 writeFileSync(LAST_BUILD, fingerprint())

@@ -7,6 +7,7 @@ import { toPath } from '../../src/io/paths.js'
 import type { Baseline } from '../../src/run/baseline/baseline.js'
 import { writeSections, type Owner } from '../../src/run/baseline/file.js'
 import { describeBaseline, nthCall, type BaselineUse } from '../../src/run/baseline/use.js'
+import { asDeclared } from './task-order.js'
 
 /** As for Vitest's own file snapshots. */
 export function targetOf(file: string | URL, { testPath, snapshotState }: MatcherState): SnapshotTarget {
@@ -16,8 +17,7 @@ export function targetOf(file: string | URL, { testPath, snapshotState }: Matche
 /** The name of each test and suite, with a number where an earlier one has the same. */
 function namesIn(tasks: readonly RunnerTask[], above = '', names = new Map<string, string>()): Map<string, string> {
   const times = new Map<string, number>()
-  // Under `sequence.shuffle` they are not in the file's order.
-  for (const task of tasks.toSorted((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }))) {
+  for (const task of asDeclared(tasks)) {
     times.set(task.name, (times.get(task.name) ?? 0) + 1)
     names.set(task.id, above + nthCall(task.name, times.get(task.name)!))
     if (task.type === 'suite') namesIn(task.tasks, `${names.get(task.id)} > `, names)

@@ -17,8 +17,9 @@ import { toPath, type DataFile } from '../io/paths.js'
 import { isBinaryShard, pickShards } from '../io/shards/list.js'
 import { openSource, placeOf } from '../io/source.js'
 import { placeByName } from '../io/split-names.js'
-import { KINDS, type Flags, type Kind } from './arguments.js'
+import type { Flags } from './arguments.js'
 import { refuseBareHubName, refuseSettings } from './refusals.js'
+import { KINDS, type Kind } from './usage.js'
 
 /** Paths that hold one kind of data, and are read together. */
 export interface DataSet {
@@ -148,7 +149,7 @@ async function usualRowOf(data: Handle<Row>, flags: Flags): Promise<Row | undefi
   return rows[0]
 }
 
-async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefined> {
+export async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | undefined> {
   return work().catch((error: unknown) => (isInputError(error) ? undefined : Promise.reject(error)))
 }
 

@@ -1,8 +1,9 @@
-import { HELP, readArguments } from './arguments.js'
+import { readArguments } from './arguments.js'
 import { check, COULD_NOT_CHECK } from './check/index.js'
 import { init } from './init.js'
 import { explain, print, printAside } from './output.js'
 import { ownManifest } from './own-package.js'
+import { HELP } from './usage.js'
 
 /** Runs the command line, and returns its status. That of `init` is 0 once the test is written, whatever the data holds. */
 export async function main(args: string[]): Promise<number> {

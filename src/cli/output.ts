@@ -1,6 +1,6 @@
 import { isInputError, isUsageError, messageOf, redactError, type UsageError } from '../core/errors.js'
 import { escapeLine } from '../core/quote.js'
-import { flagsFor } from './arguments.js'
+import { flagsFor } from './usage.js'
 
 function safeLines(text: string): string {
   return text.split('\n').map(escapeLine).join('\n')

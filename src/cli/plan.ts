@@ -2,7 +2,7 @@
 import { sep } from 'node:path'
 import { UsageError } from '../core/errors.js'
 import { escapeInvisible, listSome } from '../core/quote.js'
-import type { Flags, Kind } from './arguments.js'
+import type { Flags } from './arguments.js'
 import { asTokenizerPath } from './find-tokenizer.js'
 import type { DataSet } from './identify.js'
 import { addChat } from './suites/chat.js'
@@ -13,6 +13,7 @@ import { addShards } from './suites/shards.js'
 import type { Job } from './suites/shared.js'
 import { addCorpus, addDataset } from './suites/text.js'
 import { addTokenizer } from './suites/tokenizer.js'
+import type { Kind } from './usage.js'
 
 const SUITES: Record<Kind, (job: Job, set: DataSet) => Promise<void>> = {
   corpus: addCorpus,

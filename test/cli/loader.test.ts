@@ -77,6 +77,26 @@ describe.skipIf(!has.python)('init --loader', () => {
   })
 })
 
+test.runIf(has.python)(
+  'check --loader matches it and compares its ranks, and a baseline can know its lost rows',
+  async () => {
+    const folder = await project()
+    const check = (name, ...more) =>
+      cli(folder, 'check', TOKENIZER, 'text.jsonl', '--loader', `data.py:${name}`, '--python', resolve(PYTHON), ...more)
+    expect(await check('sound')).toEqual({
+      status: 0,
+      output: expect.stringMatching(/Passed: shares, .*order, resume.* source/),
+    })
+    const lossy = await check('lossy')
+    expect([lossy.status, errorCodes(lossy.output)]).toEqual([1, ['row-missing']])
+    await check('lossy', '--baseline', 'known.jsonl', '-u')
+    expect(await check('lossy', '--baseline', 'known.jsonl')).toEqual({
+      status: 0,
+      output: expect.stringContaining('lets 3 known faults pass'),
+    })
+  },
+)
+
 test('--loader needs a tokenizer and one set', async () => {
   const folder = folderWith({ 'text.jsonl': jsonLines(sampleRows('en.jsonl')) })
   expect((await cli(folder, 'init', 'text.jsonl', '--loader', 'a.py:b')).output).toContain(

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { HELP } from '../../dist/src/cli/arguments.js'
+import { HELP } from '../../dist/src/cli/usage.js'
 import { CODES } from '../../dist/src/core/codes.js'
 import { readJson } from '../support/index.ts'
 import { declarationsOf, type Declaration } from './declarations.ts'

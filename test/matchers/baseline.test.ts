@@ -14,7 +14,6 @@ import {
   questions,
   tokenize,
 } from 'vitest-llm-data'
-import { seededRandom } from '../../dist/src/core/random.js'
 import {
   editedTokenizer,
   failure,
@@ -25,6 +24,7 @@ import {
   lastReport,
   python,
   SAMPLE,
+  shuffled,
 } from '../support/index.ts'
 
 const newBaseline = () => resolve(folderWith(), 'known.jsonl')
@@ -35,14 +35,6 @@ const turns = (ask, answer) => ({
     { role: 'assistant', content: answer },
   ],
 })
-
-function shuffled(rows, seed) {
-  const random = seededRandom(seed)
-  return rows
-    .map((row) => [random(), row])
-    .sort((a, b) => a[0] - b[0])
-    .map(([, row]) => row)
-}
 
 let runs = 0
 

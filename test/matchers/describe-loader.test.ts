@@ -3,18 +3,12 @@ import { batches, defineCheck } from 'vitest-llm-data'
 import { describeLoader } from 'vitest-llm-data/presets'
 import { formatReport } from '../../dist/src/report/text.js'
 import { loaderSuite } from '../../dist/src/suites/loader.js'
-import { failure } from '../support/index.ts'
+import { failure, shuffled } from '../support/index.ts'
 import { checksOf, runSuite } from '../support/run-suite.ts'
 
 const EOS = 1
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i))
 const groups = (items, size) => times(Math.ceil(items.length / size), (i) => items.slice(i * size, (i + 1) * size))
-
-function shuffled(items, seed) {
-  let state = 12_345 + 7919 * seed
-  const keyed = items.map((item) => [(state = (state * 48_271) % 2_147_483_647), item])
-  return keyed.sort(([a], [b]) => a - b).map(([, item]) => item)
-}
 
 const ROWS = times(101, (i) => times(16, (j) => 100 + i * 16 + j))
 const DOCUMENTS = times(150, (i) => [...times(10 + ((i * 37) % 90), (j) => 100 + i * 100 + j), EOS])

@@ -121,3 +121,9 @@ export function errorCodesOf(task) {
 export function lastReport(task) {
   return task.meta.llmData.at(-1)
 }
+
+export function shuffled(items, seed) {
+  let state = 12_345 + 7919 * seed
+  const keyed = items.map((item) => [(state = (state * 48_271) % 2_147_483_647), item])
+  return keyed.sort(([a], [b]) => a - b).map(([, item]) => item)
+}

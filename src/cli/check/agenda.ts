@@ -1,7 +1,6 @@
 import { createContext, type RunContext } from '../../core/context.js'
-import { isInputError } from '../../core/errors.js'
 import type { Suite } from '../../suites/suite.js'
-import type { DataSet } from '../identify.js'
+import { unlessUnreadable, type DataSet } from '../identify.js'
 import type { Survey } from '../survey.js'
 
 /** A tokenizer or a set of data, with its suites. */
@@ -30,9 +29,7 @@ export class Agenda implements Survey {
 
   /** The checks will meet the same error, and report it. */
   attempt<T>(work: (context: RunContext) => Promise<T>): Promise<T | undefined> {
-    return work({ ...createContext(), redact: this.redact, flagsMisfits: true }).catch((error: unknown) =>
-      isInputError(error) ? undefined : Promise.reject(error),
-    )
+    return unlessUnreadable(() => work({ ...createContext(), redact: this.redact, flagsMisfits: true }))
   }
 
   run(suite: Suite): void {

@@ -4,7 +4,7 @@ import { withListedRows } from '../../report/listed-rows.js'
 import type { RunReport, TestRecord } from '../../report/run.js'
 import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
-import { hasErrors, type Result } from './run.js'
+import { hasErrors, whySkipped, type Result } from './run.js'
 
 /** The results of check in the form of report.json. `errors` are those of no check. */
 export function runReportOf(done: [Topic, Result[]][], errors: unknown[], redact: boolean): RunReport {
@@ -16,7 +16,7 @@ export function runReportOf(done: [Topic, Result[]][], errors: unknown[], redact
         file: description,
         names: [suite, title],
         state: failure || hasErrors(result) ? 'failed' : skipped ? 'skipped' : 'passed',
-        skippedBecause: skipped ? explain(skipped, redact).replace('\nFix:', '') : undefined,
+        skippedBecause: whySkipped(result, redact),
         milliseconds,
         checks: outcomes.map(({ report, lists, shown: [subject, call] }) =>
           withListedRows({ ...report, lists, title: `expect(${subject}).${call}`, negated: false }),

@@ -8,6 +8,7 @@ import { describeBaseline, figuresOf } from '../../run/baseline/use.js'
 import type { Host } from '../../suites/start.js'
 import type { Flags } from '../arguments.js'
 import { shape, splitOf } from '../identify.js'
+import { rowsToRead } from '../plan.js'
 import type { Topic } from './agenda.js'
 
 /** The baseline of one command. Under `-u` it is written once, when all checks have ended. */
@@ -18,7 +19,7 @@ export class KnownFaults {
 
   static async open(flags: Flags): Promise<KnownFaults | undefined> {
     const [file, isUpdate] = [flags.get('baseline'), flags.get('update') !== undefined]
-    if (isUpdate && (flags.get('rows') ?? 'all') !== 'all')
+    if (isUpdate && rowsToRead(flags, Infinity) < Infinity)
       throw new UsageError('-u would prune the faults of the rows that are not read. Leave --rows out.')
     if (file !== undefined)
       return new KnownFaults(await Baseline.open({ path: resolve(toPath(file)), mode: isUpdate ? 'all' : 'none' }))

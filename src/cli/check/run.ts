@@ -5,6 +5,7 @@ import { showProgress, styleOfStderr } from '../../report/progress.js'
 import type { Outcome } from '../../run/check.js'
 import { runChecks, type Host, type ShowProgress, type Started } from '../../suites/start.js'
 import type { ChosenCheck } from '../../suites/suite.js'
+import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
 
 /** What became of one check of a suite. */
@@ -57,6 +58,10 @@ async function endOf(check: ChosenCheck, started: Started): Promise<Pick<Result,
   } catch (error) {
     return isNotApplicable(error) && !check.isAskedFor ? { outcomes, skipped: error } : { outcomes, failure: error }
   }
+}
+
+export function whySkipped({ skipped }: Result, redact: boolean): string | undefined {
+  return skipped ? explain(skipped, redact).replace('\nFix:', '') : undefined
 }
 
 export function hasErrors({ outcomes }: Result): boolean {

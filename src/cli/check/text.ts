@@ -5,7 +5,7 @@ import type { Finding } from '../../core/report.js'
 import { formatFinding } from '../../report/text.js'
 import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
-import { hasErrors, isIncomplete, keyOf, type Result } from './run.js'
+import { hasErrors, isIncomplete, keyOf, whySkipped, type Result } from './run.js'
 
 export function formatHeading({ what, description, remarks }: Topic): string {
   return [`${what}: ${description}`, ...remarks.map((line) => `  ${line}`)].map(escapeInvisible).join('\n')
@@ -33,9 +33,7 @@ export function formatResults(results: Result[], redact: boolean): string {
   const lines = [
     ...reads.map(({ report }) => `Read ${report.read}.`),
     ...reports.flatMap(({ notes }) => notes),
-    ...results.flatMap((result) =>
-      result.skipped ? `Skipped ${keyOf(result)}: ${explain(result.skipped, redact).replace('\nFix:', '')}` : [],
-    ),
+    ...results.flatMap((result) => (result.skipped ? `Skipped ${keyOf(result)}: ${whySkipped(result, redact)}` : [])),
     ...(passed.size > 0 ? [`Passed: ${[...passed].join(', ')}.`] : []),
     ...(failed.size > 0 ? [`Failed: ${[...failed].join(', ')}.`] : []),
   ]

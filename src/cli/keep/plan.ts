@@ -11,6 +11,7 @@ import { readFile } from '../../io/file.js'
 import { toPath, type DataFile } from '../../io/paths.js'
 import type { Flags } from '../arguments.js'
 import { filesOf, readerOptions, type DataSet } from '../identify.js'
+import { rowsToRead } from '../plan.js'
 import { isWithin, wouldRead } from '../reach.js'
 
 /** What `--keep` is to write. */
@@ -27,7 +28,7 @@ export interface Keeping {
 export async function planKeeping(folder: string, sets: DataSet[], flags: Flags): Promise<Keeping> {
   if (flags.has('loader')) throw new UsageError('--keep judges the files alone. Check the loader on what was kept.')
   if (flags.has('update')) throw new UsageError('-u accepts the faults that --keep would drop. Give one of them.')
-  if ((flags.get('rows') ?? 'all') !== 'all') throw new UsageError('--keep needs all rows. Leave --rows out.')
+  if (rowsToRead(flags, Infinity) < Infinity) throw new UsageError('--keep needs all rows. Leave --rows out.')
   if (sets.length === 0) throw new UsageError('--keep needs data. Name its files.')
   const ofTokens = sets.find(({ kind }) => kind === 'shards')
   if (ofTokens) {
