@@ -10,5 +10,7 @@ const installed = Object.keys({ ...packages[''].dependencies, ...packages[''].de
   return existsSync(`${folder}/package.json`) && readJson(`${folder}/package.json`).version === packages[folder].version
 })
 
-const command = installed ? 'npm run --silent build' : 'npm ci --include=dev --ignore-scripts && npm run --silent build'
+// For a global install from git, as pre-commit does it, npm runs this without the packages that build, and with global on.
+const INSTALL = 'npm ci --include=dev --ignore-scripts --global=false --prefix .'
+const command = installed ? 'npm run --silent build' : `${INSTALL} && npm run --silent build`
 process.exit(spawnSync(command, { stdio: 'inherit', shell: true }).status ?? 1)
