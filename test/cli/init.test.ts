@@ -22,10 +22,11 @@ test('in an empty folder it writes the test, the config, and a package.json that
   const { stdout } = await run('npm', ['pack', `./${tarball}`, '--dry-run', '--json', '--offline'], { cwd: folder })
   const path = 'dist/src/cli/bin.js'
   expect(JSON.parse(stdout)[0].files).toContainEqual(expect.objectContaining({ path, size: statSync(path).size }))
-  // npm gives no content. In a tar file it follows a header of 512 bytes, which starts with the path.
+  // npm gives no content. In a tar file it follows a header of 512 bytes, which has the path, and at 124 the size.
   const archive = gunzipSync(readFileSync(`${folder}/${tarball}`))
-  const start = archive.indexOf(`${path}\0`) + 512
-  expect(archive.toString('utf8', start, archive.indexOf(0, start))).toBe(readFileSync(path, 'utf8'))
+  const header = archive.indexOf(`${path}\0`)
+  const [start, size] = [header + 512, Number.parseInt(archive.toString('latin1', header + 124, header + 135), 8)]
+  expect(archive.toString('utf8', start, start + size)).toBe(readFileSync(path, 'utf8'))
 })
 
 test('it overwrites nothing, and advises on a config that exists', async () => {
