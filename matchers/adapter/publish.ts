@@ -3,7 +3,8 @@ import type { ListedRecord } from '../../src/plugin/record.js'
 import type {} from '../../src/plugin/record.js'
 import { SETTINGS_KEY } from '../../src/plugin/settings.js'
 import { FAULTS_FILE } from '../../src/report/faults.js'
-import { hasFailed, type CheckRecord } from '../../src/report/run.js'
+import { listsMoreThanCases } from '../../src/report/listed-rows.js'
+import { hasFailed, titleOfCall, type CheckRecord } from '../../src/report/run.js'
 import { formatFinding, formatReport, formatResult } from '../../src/report/text.js'
 import type { Outcome } from '../../src/run/check.js'
 
@@ -54,10 +55,8 @@ export async function publish(
   { negated = false, polled = false } = {},
 ): Promise<Verdict> {
   const folder = inject(SETTINGS_KEY)?.report
-  const title = shown[0] ? `expect(${shown[0]})${negated ? '.not' : ''}.${shown[1]}` : shown[1]
-  const hasMore =
-    !negated &&
-    judged.findings.some(({ code, count, cases }) => count > cases.length && lists.some((list) => list.code === code))
+  const title = titleOfCall(shown, negated)
+  const hasMore = !negated && listsMoreThanCases(judged.findings, lists)
   const where = folder
     ? `The cases that are left out here are in ${folder}/${FAULTS_FILE}.`
     : `To get the cases that are left out here in ${FAULTS_FILE}, give the plugin a folder: llmData({ report: 'report' }).`

@@ -3,7 +3,7 @@ import { basename } from 'node:path'
 import { createContext } from '../core/context.js'
 import { InputError, isInputError } from '../core/errors.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
-import { isRecord, kindOf as kindOfValue } from '../core/values.js'
+import { isRecord, kindOf as kindOfValue, once } from '../core/values.js'
 import { shapeOf } from '../data/conversations/shapes.js'
 import { dataset, type DatasetOptions } from '../data/dataset.js'
 import { asPair } from '../data/pairs.js'
@@ -100,7 +100,8 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
     (await filesOf([path], flags, pick)).map(({ name }) => name)
   const isShard = (name: string): boolean => isBinaryShard(name) || PICKLE_NAME.test(name)
   if (!stated && (await list(pickShards)).some(isShard)) return binary
-  if (!flags.has('format')) (await list()).forEach(refuseSettings)
+  const listData = once(list)
+  if (!flags.has('format')) (await listData()).forEach(refuseSettings)
 
   const probe = async (source: string, options: DatasetOptions): Promise<DataSet | undefined> => {
     // SQuAD's one object is refused as a dataset, and read as questions.
@@ -114,7 +115,7 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
   const whole = await probe(path, options)
   if (!whole) throw new InputError('It holds no rows.', { location: { file: path } })
   if (whole.first.shards && basename(path) === 'index.json') return binary
-  const files = isHubAddress(path) || options.split || options.subset ? [] : await list()
+  const files = isHubAddress(path) || options.split || options.subset ? [] : await listData()
   if (files.length < 2 || files.length > MOST_PROBED) return [whole]
   // A file that cannot be read stays in its folder's set, where the test will name it.
   const each: (DataSet | undefined)[] = []

@@ -1,17 +1,13 @@
 import { isInputError, isUsageError, messageOf, redactError, type UsageError } from '../core/errors.js'
-import { escapeLine } from '../core/quote.js'
+import { escapeLines } from '../core/quote.js'
 import { flagsFor } from './usage.js'
 
-function safeLines(text: string): string {
-  return text.split('\n').map(escapeLine).join('\n')
-}
-
 export function print(text: string): void {
-  console.log(safeLines(text))
+  console.log(escapeLines(text))
 }
 
 export function printAside(text: string): void {
-  console.error(safeLines(text))
+  console.error(escapeLines(text))
 }
 
 /** An error's message, with the flags for the options that it advises. One that we did not foresee keeps its stack. */

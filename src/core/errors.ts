@@ -1,5 +1,5 @@
 import { formatLocation, type Location } from './location.js'
-import { escapeLine } from './quote.js'
+import { escapeLine, escapeLines } from './quote.js'
 
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
 export class UsageError extends TypeError {
@@ -80,7 +80,6 @@ export class InputError extends Error {
 
 /** Vitest prints a cause as it is. So one that could act on a terminal, or holds more that could, becomes an escaped copy. */
 function printable(cause: unknown): unknown {
-  const escaped = (text: string): string => text.split('\n').map(escapeLine).join('\n')
   const { name = 'Error', stack = '' } = Object(cause) as Partial<Error>
   const texts = { name: String(name), message: messageOf(cause), stack: String(stack) }
   const isFlat =
@@ -89,8 +88,11 @@ function printable(cause: unknown): unknown {
     ...Object.values(texts),
     ...Object.values(Object(cause) as object).filter((each) => typeof each === 'string'),
   ]
-  if (isFlat && shown.every((text) => escaped(text) === text)) return cause
-  return Object.assign(new Error(escaped(texts.message)), { name: escapeLine(texts.name), stack: escaped(texts.stack) })
+  if (isFlat && shown.every((text) => escapeLines(text) === text)) return cause
+  return Object.assign(new Error(escapeLines(texts.message)), {
+    name: escapeLine(texts.name),
+    stack: escapeLines(texts.stack),
+  })
 }
 
 /** The check has no meaning for this data. A matcher throws it like any other, and a preset skips the test. */

@@ -20,6 +20,11 @@ export function escapeLine(line: string): string {
   return escapeInvisible(line).replace(/^( *):(?=:)/, '$1\\u003a')
 }
 
+/** Output of several lines. */
+export function escapeLines(text: string): string {
+  return text.split('\n').map(escapeLine).join('\n')
+}
+
 export interface QuoteOptions {
   /** The UTF-16 index to keep in view when the text is cut. */
   around?: number

@@ -83,13 +83,9 @@ export function readAnswers(
     throw missingColumn(row, column, location, fix, 'answer')
   }
   const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
-  if (
-    [list]
-      .flat()
-      .slice(0, 1)
-      .some((first) => first == null || Number.isNaN(first))
-  )
-    faults.add(NULL_ANSWER, location)
+  const trained: unknown = Array.isArray(list) ? list[0] : list
+  const isEmptyList = Array.isArray(list) && list.length === 0
+  if (!isEmptyList && (trained == null || Number.isNaN(trained))) faults.add(NULL_ANSWER, location)
   if (Array.isArray(list))
     return list.map((each) => (isRecord(each) ? strip(asText(entry, column, each.text)) : asPythonPrints(each)))
   if (isRecord(value)) notes.add(`Where ${quote(column)} holds an object, the answer is what Python prints for that.`)

@@ -1,14 +1,17 @@
 import type { Location, Place } from '../core/location.js'
 import { eachPlace } from '../core/places.js'
+import type { Finding } from '../core/report.js'
 import type { FaultList } from '../run/check.js'
 import { MOST_LISTED, type CheckRecord, type ListedRow } from './run.js'
 
+/** Whether some finding has places that its cases leave out. */
+export function listsMoreThanCases(findings: Finding[], lists: FaultList[]): boolean {
+  return findings.some(({ code, count, cases }) => count > cases.length && lists.some((list) => list.code === code))
+}
+
 /** A check as the report has it: with the first of its places as a list of rows, unless its cases name them all. */
 export function withListedRows({ lists = [], ...check }: CheckRecord & { lists?: FaultList[] }): CheckRecord {
-  const hasMore = check.findings.some(
-    ({ code, count, cases }) => count > cases.length && lists.some((list) => list.code === code),
-  )
-  if (!hasMore) return check
+  if (!listsMoreThanCases(check.findings, lists)) return check
   const rows = new Map<string, ListedRow>()
   let [faults, isCut] = [0, false]
   for (const [code, { note, ...place }] of inTurns(lists)) {

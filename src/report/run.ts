@@ -55,6 +55,11 @@ export interface ListedRow {
 /** For each check. */
 export const MOST_LISTED = 5000
 
+/** The `title` of a check's record. */
+export function titleOfCall([subject, call]: [string | undefined, string], negated = false): string {
+  return subject ? `expect(${subject})${negated ? '.not' : ''}.${call}` : call
+}
+
 export function hasFailed({ pass, negated }: CheckRecord): boolean {
   return pass === negated
 }

@@ -7,21 +7,23 @@ import { dataset } from '../../data/dataset.js'
 import { questions } from '../../data/questions.js'
 import { isSquad } from '../../data/squad.js'
 import { Flags } from '../arguments.js'
-import { filesOf, identify, readerOptions, type DataSet } from '../identify.js'
+import { filesOf, identify, type DataSet } from '../identify.js'
 import { sourceOf, titleOf } from '../suites/shared.js'
 
 /** The sets of `--held-out`. Each is recognised by itself, as the flags for columns and splits describe the data. */
 export async function namedHeldOut(set: DataSet, flags: Flags): Promise<Record<string, Handle<unknown>> | undefined> {
   const own = new Flags({})
   const named = await identify(flags.all('heldOut'), own)
-  for (const other of named) await refuseSameFile(await realFilesOf(set, flags), other, own)
-  return named.length > 0 ? Object.fromEntries(named.map((other) => [titleOf(other), open(other, own)])) : undefined
+  if (named.length === 0) return undefined
+  const data = await realFilesOf(set, flags)
+  for (const other of named) await refuseSameFile(data, other, own)
+  return Object.fromEntries(named.map((other) => [titleOf(other), open(other)]))
 }
 
-function open(set: DataSet, flags: Flags): Handle<unknown> {
+function open(set: DataSet): Handle<unknown> {
   if (set.kind === 'shards') return shards(sourceOf(set))
   const reader = set.kind === 'chat' ? conversations : isSquad(set.first) ? questions : dataset
-  return reader(sourceOf(set), readerOptions(flags))
+  return reader(sourceOf(set))
 }
 
 async function realFilesOf({ kind, paths }: DataSet, flags: Flags): Promise<Map<string, string>> {

@@ -84,17 +84,18 @@ async function checkAll(
     done.push([topic, await run(topic)])
     show?.(`${formatResults(done.at(-1)![1], redact)}\n`)
   }
-  const ofTopics = done.map(([, results]) => results)
-  const isComplete = !ofTopics.flat().some(isIncomplete)
-  const status = !isComplete ? COULD_NOT_CHECK : ofTopics.flat().some(hasErrors) ? FAULTS : SOUND
+  const ofTopics = done.map(([, ofTopic]) => ofTopic)
+  const results = ofTopics.flat()
+  const isComplete = !results.some(isIncomplete)
+  const status = !isComplete ? COULD_NOT_CHECK : results.some(hasErrors) ? FAULTS : SOUND
 
   if (known) tell(await known.settle({ isComplete: isComplete && !agenda.partial }))
-  if (faultsFile) await writeFaults(faultsFile, ofTopics.flat())
+  if (faultsFile) await writeFaults(faultsFile, results)
   if (faultsFile) tell(`Every faulty row${isComplete ? '' : ' that was found'} is in ${faultsFile}.`)
   if (keeping && isComplete) tell(await writeKept(keeping, await dropErrors(done, run, redact)))
   else if (keeping) tell('Nothing was kept, because not all could be checked.')
-  if (status === FAULTS && !faultsFile && !keeping && !known && ofTopics.flat().some(hasFaultyRows)) show?.(WAYS_ON)
-  if (ofTopics.flat().some(advisesOption)) show?.(ON_OPTIONS)
+  if (status === FAULTS && !faultsFile && !keeping && !known && results.some(hasFaultyRows)) show?.(WAYS_ON)
+  if (results.some(advisesOption)) show?.(ON_OPTIONS)
   tell(formatVerdict(ofTopics, agenda.partial))
   return status
 }

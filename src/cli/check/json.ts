@@ -1,7 +1,7 @@
 import { isInputError } from '../../core/errors.js'
 import { VERSION } from '../../core/version.js'
 import { withListedRows } from '../../report/listed-rows.js'
-import type { RunReport, TestRecord } from '../../report/run.js'
+import { titleOfCall, type RunReport, type TestRecord } from '../../report/run.js'
 import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
 import { hasErrors, whySkipped, type Result } from './run.js'
@@ -18,8 +18,8 @@ export function runReportOf(done: [Topic, Result[]][], errors: unknown[], redact
         state: failure || hasErrors(result) ? 'failed' : skipped ? 'skipped' : 'passed',
         skippedBecause: whySkipped(result, redact),
         milliseconds,
-        checks: outcomes.map(({ report, lists, shown: [subject, call] }) =>
-          withListedRows({ ...report, lists, title: `expect(${subject}).${call}`, negated: false }),
+        checks: outcomes.map(({ report, lists, shown }) =>
+          withListedRows({ ...report, lists, title: titleOfCall(shown), negated: false }),
         ),
         errors: failure ? [describe(failure)] : [],
       }

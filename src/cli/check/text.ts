@@ -1,7 +1,7 @@
 // The results of check, for a terminal.
 import { plural } from '../../core/numbers.js'
 import { escapeInvisible } from '../../core/quote.js'
-import type { Finding } from '../../core/report.js'
+import { errorsFirst, type Finding } from '../../core/report.js'
 import { formatFinding } from '../../report/text.js'
 import { explain } from '../output.js'
 import type { Topic } from './agenda.js'
@@ -40,9 +40,7 @@ export function formatResults(results: Result[], redact: boolean): string {
   const blocks = [
     [...new Set(lines)].map(escapeInvisible).join('\n'),
     ...new Set(results.flatMap(({ failure }) => (failure ? `error: ${explain(failure, redact)}` : []))),
-    ...findingsOf(results)
-      .toSorted((a, b) => a.severity.localeCompare(b.severity))
-      .map(formatFinding),
+    ...errorsFirst(findingsOf(results)).map(formatFinding),
   ]
   return blocks.join('\n\n').replace(/^(?=.)/gm, '  ')
 }

@@ -21,7 +21,7 @@ function canonical(value: unknown): string {
 }
 
 /** What stands for a row in a baseline. Users have stored these, so it must never change. */
-export function keyOfRow(value: unknown): string {
+function keyOfRow(value: unknown): string {
   return hash('sha256', canonical(typeof value === 'string' ? { text: value } : value)).slice(0, 16)
 }
 
