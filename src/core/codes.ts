@@ -75,6 +75,13 @@ export const CODES = {
   'control-token-in-content': rowError,
   'replacement-character': warningUpTo(0.05),
   mojibake: warningUpTo(0.1),
+  secret: rowError,
+  'personal-data': warningUpTo(0.2),
+  'degenerate-text': rowError,
+  'broken-markup': rowError,
+  // A warning in chats, where one prompt may well have several answers.
+  'conflicting-answers': rowError,
+  'low-quality': rowError,
   duplicate: rowError,
   // A warning where nobody asked for it, as in the command line's check.
   'near-duplicate': { ...rowError, ceiling: 0.2 },
@@ -89,6 +96,9 @@ export const CODES = {
   'no-assistant-turn': rowError,
   'invalid-tool-call': rowError,
   'orphan-tool-result': rowError,
+  'media-count': rowError,
+  'media-missing': rowError,
+  'undesirable-answer': rowError,
   'parent-id-cycle': rowError,
   'duplicate-row-id': rowError,
   'orphan-parent': warningUpTo(0.05),
@@ -106,6 +116,7 @@ export const CODES = {
   'template-not-prefix-preserving': rowWarning,
   'generation-prompt-mismatch': rowWarning,
   'tool-arguments-double-encoded': rowError,
+  'tool-call-changed': rowError,
   'stray-null': rowError,
 
   'stop-token-not-trained': rowError,
@@ -136,7 +147,16 @@ export const CODES = {
   'contradictory-pair': warningUpTo(0.1),
   'role-dropped': rowError,
   'length-bias': warning,
+  'invalid-label': rowError,
+  'one-class': error,
+  'contradictory-label': rowError,
+  'score-mismatch': rowError,
+
   'answer-recall': error,
+  'answer-offset': rowError,
+  'positive-among-negatives': rowError,
+  'column-order': error,
+  'ends-with-answer': rowError,
 
   'labels-shifted-twice': rowError,
   'labels-not-shifted': rowError,
