@@ -1,0 +1,38 @@
+// The label of an unpaired preference, which says whether its answer is desirable.
+import type { Location } from '../core/location.js'
+import { namesOfPart, namesRead } from '../io/column-names.js'
+import { findColumn, type Row } from '../io/columns.js'
+import { isCsv } from '../io/detect.js'
+
+const LABELS = ['kto_tag', 'label']
+const [CHOSEN, MESSAGES] = [namesOfPart('chosen'), namesOfPart('messages')]
+const [PROMPTS, ANSWERS] = [namesRead('asPrompt'), namesRead('asAnswer')]
+const WORD = /^(?:true|false)$/i
+const DIGIT = /^\s*[01](?:\.0*)?\s*$/
+
+export function labelColumn(row: Row): string | undefined {
+  return LABELS.map((name) => findColumn(row, name)).find((key) => key !== undefined)
+}
+
+/** A boolean where `load_dataset` gives one, or 0 or 1. Anything else stays as it is, and an empty cell is null. */
+export function readLabel(cell: unknown, { file }: Location): unknown {
+  if (typeof cell === 'string' && isCsv(file)) {
+    if (WORD.test(cell)) return cell.toLowerCase() === 'true'
+    return DIGIT.test(cell) ? Number(cell) === 1 : cell || null
+  }
+  const isNumber = typeof cell === 'number' || typeof cell === 'bigint'
+  return isNumber && [0, 1].includes(Number(cell)) ? Number(cell) === 1 : (cell ?? null)
+}
+
+/** Whether a row of unknown kind is an answer with a verdict, as KTO trains on. */
+export function isUnpaired(row: Row): boolean {
+  const column = labelColumn(row)
+  const has = (names: string[]): boolean => names.some((name) => findColumn(row, name) !== undefined)
+  if (column === undefined || has(CHOSEN)) return false
+  const isAsTrainersHaveIt = has(MESSAGES) || (has(['prompt']) && has(['completion']))
+  if (!isAsTrainersHaveIt && !(has(PROMPTS) && has(ANSWERS))) return false
+  if (column.toLowerCase() === 'kto_tag') return true
+  // Beside other columns, 0 and 1 are more likely the classes of a classifier.
+  const spelled = typeof row[column] === 'object' ? '' : String(row[column] as string)
+  return WORD.test(spelled) || (isAsTrainersHaveIt && DIGIT.test(spelled))
+}
