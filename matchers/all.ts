@@ -6,6 +6,7 @@ import { toHaveCleanText, type CleanTextOptions } from '../src/checks/clean-text
 import type { IdRangeOptions, Items, Loader, Range, SpecialIdOptions } from '../src/checks/common/options.js'
 import { toHaveCharactersPerTokenWithin, toHaveFertilityBelow } from '../src/checks/compactness/check.js'
 import { toBeCompatibleWith, type CompatibilityOptions } from '../src/checks/compatibility/check.js'
+import { toHaveSoundContent, type ContentOptions } from '../src/checks/content/check.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../src/checks/conversations/check.js'
 import { toEncodeDeterministically, type DeterminismOptions } from '../src/checks/determinism/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../src/checks/disjoint/check.js'
@@ -112,6 +113,7 @@ export const CHECKS: readonly AnyCheck[] = [
   toHavePackingEfficiencyAbove,
   toHaveShiftConsistency,
   toHaveSoundChatTemplate,
+  toHaveSoundContent,
   toHaveSoundLossMask,
   toHaveSoundShards,
   toHaveSoundVocabulary,
@@ -190,6 +192,8 @@ declare module 'vitest' {
     toHaveDatasetSize<A>(this: OnRows<A>, options: With<SizeOptions>): Promise<void>
     /** No text is empty or damaged, or spells a special token. */
     toHaveCleanText<A>(this: OnRows<A>, options?: With<CleanTextOptions>): Promise<void>
+    /** No text holds a secret, loops, is a server's error, has lost its letters, or has broken markup. */
+    toHaveSoundContent<A>(this: OnRows<A>, options?: With<ContentOptions>): Promise<void>
     /** No whole example repeats; with `similarity`, nor nearly. */
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
     /** No row shares its normalised text or its tokens, or a long run, with `other`. */

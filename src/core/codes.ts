@@ -76,7 +76,8 @@ export const CODES = {
   'replacement-character': warningUpTo(0.05),
   mojibake: warningUpTo(0.1),
   secret: rowError,
-  'personal-data': warningUpTo(0.2),
+  // Sets that teach to write letters, to call tools or to anonymise have some in most rows.
+  'personal-data': rowWarning,
   'degenerate-text': rowError,
   'broken-markup': rowError,
   // A warning in chats, where one prompt may well have several answers.

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util'
+import { hiddenSlice, hideFragments } from './private/hide.js'
 import { onBoundary, quote, WIDTH } from './quote.js'
 
 /** Any value from a row, on one short line. */
@@ -11,5 +12,6 @@ export function showValue(value: unknown): string {
     breakLength: Infinity,
     compact: true,
   })
-  return shown.length > WIDTH ? `${shown.slice(0, onBoundary(shown, WIDTH))}…` : shown
+  const line = hiddenSlice(shown, 0, onBoundary(shown, WIDTH)) + (shown.length > WIDTH ? '…' : '')
+  return hideFragments({ line }, value).line!
 }

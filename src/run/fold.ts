@@ -5,7 +5,9 @@ import type { Entry } from '../core/entry.js'
 import { Faults, type RowFault } from '../core/faults.js'
 import { readForCheck } from '../core/feed.js'
 import { plural } from '../core/numbers.js'
+import { hideFragments } from '../core/private/hide.js'
 import type { Summary } from '../core/report.js'
+import type { Describe } from '../core/tally.js'
 import { Groups } from '../data/groups.js'
 
 /** Reads a fold's feed, and keeps all that is the same for every check: counts, cases and groups. */
@@ -32,7 +34,8 @@ export async function runFold<Item, State>(
       const [isNew, place] = [!flagged.includes(fault), given ?? entry!.location]
       if (flagged.every(({ code }) => code !== fault.code)) marks.count(fault.code, 1)
       if (isNew) flagged.push(fault)
-      const isCase = (isNew || given !== undefined) && faults.add(fault, place, describe)
+      const isCase =
+        (isNew || given !== undefined) && faults.add(fault, place, describe && discreetly(describe, entry!))
       if (viewer) unseen.push({ fault, place, describe, isCase, stands })
     },
   }
@@ -66,4 +69,13 @@ export async function runFold<Item, State>(
   if (feed.traits?.traceOf) summary.findings = summary.findings.map(withFirstLine)
   viewer?.see(undefined, unseen)
   return summary
+}
+
+/** However a check cuts or splits what it shows of a row, no piece of a secret is left in it. */
+function discreetly(describe: Describe, { value, row, madeOf = [] }: Entry<unknown>): Describe {
+  return () => {
+    const said = describe()
+    const sources = [value, row, madeOf.flat().map((each) => [each.value, each.row])]
+    return said.evidence ? { ...said, evidence: hideFragments(said.evidence, sources) } : said
+  }
 }

@@ -1,4 +1,4 @@
-import { escapeCharacter } from '../../../core/quote.js'
+import { escapeCharacter } from '../../../core/escape.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
 import type { Query } from './query.js'
 

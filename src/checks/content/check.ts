@@ -1,0 +1,94 @@
+import type { Entry } from '../../core/entry.js'
+import { InputError } from '../../core/errors.js'
+import { figure, plural } from '../../core/numbers.js'
+import { is } from '../../core/options.js'
+import { quote } from '../../core/quote.js'
+import { formatPath } from '../../core/schema.js'
+import type { Describe } from '../../core/tally.js'
+import { characterAt } from '../../core/text.js'
+import { isRecord } from '../../core/values.js'
+import { firstReports, originOf } from '../../data/conversations/origin.js'
+import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
+import { readLabel } from '../../data/labels.js'
+import { rowsOf } from '../../data/rows.js'
+import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
+import { addUp, createFold, type Check, type Marks } from '../check.js'
+import { controlTokenFaults } from '../clean-text/faults.js'
+import { Conflicts } from './conflicts.js'
+import { CONTENT_FAULTS } from './faults.js'
+import { judge, type Report } from './judge.js'
+import { RowSetting } from './row-setting.js'
+import { eachSaying, type Saying } from './sayings.js'
+
+declare module '../../core/feed.js' {
+  interface Traits {
+    holdsConversations?: boolean
+  }
+}
+
+export interface ContentOptions extends GroupOptions {
+  /** Its own special tokens are not reported as markers, since other checks report them. */
+  tokenizer?: EncoderDecoder
+}
+
+export const toHaveSoundContent: Check<[], ContentOptions> = {
+  name: 'toHaveSoundContent',
+  subject: 'rows',
+  options: { tokenizer: is.checkedLater, ...GROUP_RULES },
+  async plan({ name, subject, options, context: { redact = false, twins } }) {
+    const tokenizer = optionalTokenizer(name, options)
+    const feed = rowsOf(name, subject)
+    const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
+    const setting = new RowSetting((marker) => controls.some((fault) => fault.find(marker)))
+    const conflicts = feed.traits?.holdsConversations && new Conflicts(twins)
+    const isFirstReport = firstReports()
+
+    let [saying, marks, strings] = [undefined as unknown as Saying, undefined as unknown as Marks, 0]
+    const report: Report = (fault, index, { note: what, isHidden } = {}) => {
+      if (!isFirstReport(saying.stored, fault)) return
+      const [{ text, stored }, path] = [saying, [...saying.path]]
+      const origin = stored && originOf(stored)!
+      const describe: Describe = () => ({
+        character: characterAt(text, index),
+        note: [what, path.length > 0 && `in ${formatPath(path, { redact })}`].filter(Boolean).join(', ') || undefined,
+        ...(!isHidden && { evidence: { text: quote(text, { around: index }) } }),
+      })
+      marks.flag(fault, describe, origin?.location)
+    }
+    function visit(next: Saying): void {
+      strings++
+      setting.see((saying = next))
+      judge(saying, setting, report)
+    }
+
+    return createFold({
+      feed,
+      faults: CONTENT_FAULTS,
+      start: () => ({ strings: 0 }),
+      merge: conflicts ? undefined : addUp,
+      add(state, entry, ofEntry) {
+        ;[marks, strings] = [ofEntry, 0]
+        setting.start(entry.value, entry.row)
+        eachSaying(entry.value, isUndesirable(entry), visit)
+        state.strings += strings
+        if (conflicts) conflicts.add(entry, marks.flag)
+      },
+      finish(state, { checked, faulty }) {
+        if (state.strings === 0)
+          throw new InputError(`There is nothing to check: the rows of ${feed.description} hold no text.`)
+        return {
+          expected: 'no secret, degenerate text or broken markup',
+          measured: `${figure(faulty)} of ${plural(checked, 'row')} with a fault`,
+          metrics: { rows: checked, faultyRows: faulty, ...state },
+        }
+      },
+    })
+  },
+}
+
+/** A bad answer is what an unpaired preference with this label is for. */
+function isUndesirable({ value, row = isRecord(value) ? value : undefined, location }: Entry<unknown>): boolean {
+  const label = row?.kto_tag ?? row?.label
+  return label !== undefined && readLabel(label, location) === false
+}

@@ -1,0 +1,78 @@
+// Which faults a text can have depends on the part that it plays in its row.
+import type { RowFault } from '../../core/faults.js'
+import { plural } from '../../core/numbers.js'
+import type { PrivateMatch } from '../../core/private/match.js'
+import { findPersonalData } from '../../core/private/personal.js'
+import { findSecrets } from '../../core/private/secrets.js'
+import type { Message } from '../../data/messages.js'
+import { hasCalls } from '../../data/tool-calls.js'
+import * as faults from './faults.js'
+import { findLoop } from './loops.js'
+import { findEscapes, findQuestionMarks } from './lost-text.js'
+import { endsWithReasoning, findBrokenCall, findTurnMarker, findUnclosed, isPrintedParts } from './markup.js'
+import { isEcho, isPrintedNull, isServerError } from './non-answers.js'
+import type { Saying } from './sayings.js'
+
+/** What the judge of a text needs to know of its row. */
+export interface Setting {
+  /** All that the row's prompts say. */
+  asked: () => string
+  /** What this text answers, if that is one text. */
+  question(): string | undefined
+  /** What the other prompts say. */
+  besides(question: string): string
+  /** Whether the marker is no fault here, or is another check's. */
+  ownsMarker: (marker: string) => boolean
+}
+
+/** With `isHidden`, no excerpt is shown. */
+export type Report = (fault: RowFault, index: number, what?: { note?: string; isHidden?: true }) => void
+
+const ASKS_FOR_REPEATS =
+  /\b(repeat|\d+ times|(ten|twenty|fifty|hundred|thousand) times|chorus|mantra)|\d ?(번|回|次|遍)/i
+
+export function judge(saying: Saying, setting: Setting, report: Report): void {
+  const { text, role, turn } = saying
+  // A picture that is written into the row says nothing.
+  if (text.length > 1000 && text.startsWith('data:')) return
+  reportFirst(faults.SECRET, findSecrets(text), report)
+  reportFirst(faults.PERSONAL_DATA, findPersonalData(text), report)
+  if (role === 'data') return
+  reportAt(faults.QUESTION_MARKS, findQuestionMarks(text), report)
+  reportAt(faults.ESCAPES, findEscapes(text), report)
+  if (role === 'other') return
+
+  const isImitated = role === 'answer' || role === 'reasoning'
+  if (isImitated || role === 'document') {
+    const loop = findLoop(text, isImitated ? 'answer' : 'document')
+    if (loop && !ASKS_FOR_REPEATS.test(setting.asked()))
+      report(faults.LOOP, loop.index, { note: plural(loop.times, 'time') })
+  }
+  if (role !== 'prompt' && role !== 'reasoning') {
+    if (isPrintedNull(text, setting.asked)) report(faults.PRINTED_NULL, 0)
+    else if (isServerError(text, setting.asked, role === 'document')) report(faults.SERVER_ERROR, 0)
+  }
+  if (turn && role !== 'counterexample') {
+    reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker), report)
+    if (isPrintedParts(text, setting.asked)) report(faults.PRINTED_PARTS, 0)
+  }
+  if (role === 'answer') judgeAnswer(saying, setting, report)
+}
+
+function judgeAnswer({ text, turn }: Saying, setting: Setting, report: Report): void {
+  const question = setting.question()
+  if (question && isEcho(text, question, () => setting.besides(question))) report(faults.ECHO, 0)
+  if (!text.includes('<') && !text.includes('[THINK]')) return
+  reportAt(faults.UNCLOSED, findUnclosed(text), report)
+  reportAt(faults.BROKEN_CALL, findBrokenCall(text), report)
+  const saysNoMore = !turn || (typeof (turn.content ?? turn.value) === 'string' && !hasCalls(turn as Message))
+  if (saysNoMore && endsWithReasoning(text)) report(faults.ONLY_REASONING, text.length)
+}
+
+function reportAt(fault: RowFault, index: number | undefined, report: Report): void {
+  if (index !== undefined) report(fault, index)
+}
+
+function reportFirst(fault: RowFault, matches: readonly PrivateMatch[], report: Report): void {
+  if (matches.length > 0) report(fault, matches[0]!.from, { note: matches[0]!.kind, isHidden: true })
+}

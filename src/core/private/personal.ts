@@ -1,0 +1,84 @@
+import { NO_MATCH, type PrivateMatch } from './match.js'
+import { NUMBER_RULES } from './personal-numbers.js'
+
+const MAILBOX = /(?<![\w.%+-])(?<!:\/\/[^\s/]{0,100})[A-Za-z0-9][\w.%+-]{0,63}$/
+const DOMAIN = /(?:[A-Za-z0-9-]{1,63}\.){1,6}(?:[a-z]{2,18}|[A-Z]{2,4})(?![\w(-]|:[\w~/])/y
+
+/** The box of a firm's desk, or of nobody. */
+const NO_PERSON =
+  /^(info|contact|support|help|sales|office|hello|admin|mail|press|media|jobs|careers|hr|team|service|enquiries|inquiries|privacy|legal|billing|marketing|webmaster|postmaster|abuse|security|feedback|orders|bookings?|customer.?(service|care)|no.?reply|root|git|(your|my|first|some).?(e?.?mail|(user)?name|one|body).*|user(name)?\d*|name|e.?mail|you|me|test\d*|example|sample|foo|bar|abc|xyz|x+|sender|recipient|(john|jane).?(doe|smith)?\d*|alice|bob)$/i
+const NO_DOMAIN =
+  /(^|\.)(example|test|domain|company|email|website|sample|acme|abc|xyz|foo|bar|(your|my)-?(domain|company|site|email|app))\.[a-z.]+$|\.(example|test|invalid|local|localhost|png|jpe?g|gif|svg|webp|js|css|json|service)$/i
+
+/** How far a number's first group of digits may stand from its start, and how long a number can be. */
+const [LEAD, LONGEST] = [48, 48]
+
+/** Addresses and numbers of people, in no order. */
+export function findPersonalData(text: string): readonly PrivateMatch[] {
+  const [addresses, numbers] = [findAddresses(text), findNumbers(text)]
+  return addresses.length === 0 ? numbers : [...addresses, ...numbers]
+}
+
+function findAddresses(text: string): readonly PrivateMatch[] {
+  let at = text.indexOf('@')
+  if (at === -1) return NO_MATCH
+  const found: PrivateMatch[] = []
+  for (; at !== -1; at = text.indexOf('@', at + 1)) {
+    DOMAIN.lastIndex = at + 1
+    const domain = DOMAIN.exec(text)?.[0]
+    const mailbox = domain && MAILBOX.exec(text.slice(Math.max(0, at - 160), at))?.[0]
+    // One letter before the sign is more likely a matrix.
+    if (mailbox && mailbox.length > 1 && !NO_PERSON.test(mailbox) && !NO_DOMAIN.test(domain))
+      found.push({ kind: 'an email address', from: at - mailbox.length, to: at + 1 + domain.length })
+  }
+  return found
+}
+
+const isDigit = (unit: number): boolean => unit >= 0x30 && unit <= 0x39
+/** Space, brackets, hyphen and full stop. */
+const isSeparator = (unit: number): boolean =>
+  unit === 0x20 || unit === 0x28 || unit === 0x29 || unit === 0x2d || unit === 0x2e
+
+const FEWEST_DIGITS = 9
+
+function findNumbers(text: string): readonly PrivateMatch[] {
+  let found = NO_MATCH
+  // Each of these numbers has nine digits with only separators among them, so every ninth character tells where to look.
+  for (let at = FEWEST_DIGITS - 1; at < text.length; at += FEWEST_DIGITS) {
+    if (!isDigit(text.charCodeAt(at)) && !(isSeparator(text.charCodeAt(at)) && isNearDigit(text, at))) continue
+    let [from, to, digits] = [at, at, 0]
+    for (; from > 0 && isInNumber(text.charCodeAt(from - 1)); from--) if (isDigit(text.charCodeAt(from - 1))) digits++
+    for (; to < text.length && isInNumber(text.charCodeAt(to)); to++) if (isDigit(text.charCodeAt(to))) digits++
+    at = to
+    if (digits < FEWEST_DIGITS) continue
+    const more = numbersAround(text, from, to)
+    if (more.length === 0) continue
+    if (found === NO_MATCH) found = []
+    for (const match of more) (found as PrivateMatch[]).push(match)
+  }
+  return found
+}
+
+function isInNumber(unit: number): boolean {
+  return isDigit(unit) || isSeparator(unit)
+}
+
+function isNearDigit(text: string, at: number): boolean {
+  return isDigit(text.charCodeAt(at - 1)) || isDigit(text.charCodeAt(at + 1))
+}
+
+/** Those that overlap the digits from `from` to `to`. */
+function numbersAround(text: string, from: number, to: number): PrivateMatch[] {
+  const start = Math.max(0, from - LEAD)
+  const around = text.slice(start, to + LONGEST)
+  const found: PrivateMatch[] = []
+  for (const rule of NUMBER_RULES) {
+    const { kind, pattern } = rule
+    for (let match = pattern.exec(around); match; match = pattern.exec(around)) {
+      const [first, end] = [start + match.index, start + pattern.lastIndex]
+      if (first < to && end > from && rule.isReal(match[0], text.slice(Math.max(0, first - LEAD), first)))
+        found.push({ kind, from: first, to: end })
+    }
+  }
+  return found
+}
