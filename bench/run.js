@@ -14,6 +14,7 @@ const BENCHMARKS = [
   'shards',
   'schema',
   'duplicates',
+  'content',
   'chat',
   'source',
   'check',

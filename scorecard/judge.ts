@@ -14,6 +14,8 @@ export interface Target {
   mentions?: string | RegExp
   /** The code is a warning's, and so many rows have it that only an error is a catch. */
   overCeiling?: boolean
+  /** The code is an error's, but in this kind of data a warning. */
+  asWarning?: boolean
 }
 
 export interface Outcome {
@@ -40,7 +42,11 @@ declare module 'vitest' {
 /** In place of a code, for input that must throw, with a message that mentions the place. */
 export const REFUSED = 'InputError'
 
-export function judgePlanted(code: string, { at, mentions, overCeiling }: Target, { reports, thrown }: Seen) {
+export function judgePlanted(
+  code: string,
+  { at, mentions, overCeiling, asWarning }: Target,
+  { reports, thrown }: Seen,
+) {
   const holds = (text: string) => (typeof mentions === 'string' ? text.includes(mentions) : mentions!.test(text))
   if (code === REFUSED) return thrown?.startsWith(REFUSED) && holds(thrown) ? {} : { problem: thrown ?? 'it was read' }
   if (thrown) return { problem: thrown }
@@ -52,7 +58,8 @@ export function judgePlanted(code: string, { at, mentions, overCeiling }: Target
   const right = placed.filter((found) => mentions === undefined || textsIn(found).some(holds))
   if (right.length === 0) return { problem: `no mention of ${mentions} in ${JSON.stringify(placed)}` }
   if (right.some(({ severity }) => severity === 'error')) return {}
-  return overCeiling || CODES[code].severity === 'error' ? { problem: 'it was only a warning' } : { warnings: [code] }
+  const isTooMild = overCeiling || (CODES[code].severity === 'error' && !asWarning)
+  return isTooMild ? { problem: 'it was only a warning' } : { warnings: [code] }
 }
 
 export function judgeQuiet({ reports, thrown }: Seen) {

@@ -1,4 +1,5 @@
 import { formatLocation, type Location } from './location.js'
+import { hiddenSlice, hidePrivate } from './private/hide.js'
 import { escapeLine, escapeLines } from './quote.js'
 
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
@@ -52,7 +53,7 @@ export class InputError extends Error {
   ) {
     const { location, evidence, mayBeText, fix, more = [], cause } = details
     const place = location && formatLocation(location)
-    const lines = Array.isArray(evidence) ? evidence : evidence ? [evidence] : []
+    const lines = (Array.isArray(evidence) ? evidence : evidence ? [evidence] : []).map(hidePrivate)
     const write = (where: string | undefined, shown: string[]): string =>
       [where ? `${where}: ${problem}` : problem, ...shown.map((line) => `  ${line}`), fix && `Fix: ${fix}`, ...more]
         .flatMap((line) => (line ? [escapeLine(line)] : []))
@@ -78,7 +79,7 @@ export class InputError extends Error {
   }
 }
 
-/** Vitest prints a cause as it is. So one that could act on a terminal, or holds more that could, becomes an escaped copy. */
+/** Vitest prints a cause as it is. So one that could act on a terminal or show a secret, or holds more that could, becomes a safe copy. */
 function printable(cause: unknown): unknown {
   const { name = 'Error', stack = '' } = Object(cause) as Partial<Error>
   const texts = { name: String(name), message: messageOf(cause), stack: String(stack) }
@@ -88,11 +89,9 @@ function printable(cause: unknown): unknown {
     ...Object.values(texts),
     ...Object.values(Object(cause) as object).filter((each) => typeof each === 'string'),
   ]
-  if (isFlat && shown.every((text) => escapeLines(text) === text)) return cause
-  return Object.assign(new Error(escapeLines(texts.message)), {
-    name: escapeLine(texts.name),
-    stack: escapeLines(texts.stack),
-  })
+  const safe = (text: string): string => escapeLines(hidePrivate(text))
+  if (isFlat && shown.every((text) => safe(text) === text)) return cause
+  return Object.assign(new Error(safe(texts.message)), { name: escapeLine(texts.name), stack: safe(texts.stack) })
 }
 
 /** The check has no meaning for this data. A matcher throws it like any other, and a preset skips the test. */
@@ -138,5 +137,5 @@ export function codeOf(error: unknown): string | undefined {
 /** Says where the user's own code threw. Our errors already do, and pass unchanged. */
 export function locateThrow(error: unknown, who: string, location?: Location): Error {
   if (isInputError(error) || isUsageError(error)) return error as Error
-  return new InputError(`${who} threw.`, { location, evidence: messageOf(error).slice(0, 500), cause: error })
+  return new InputError(`${who} threw.`, { location, evidence: hiddenSlice(messageOf(error), 0, 500), cause: error })
 }

@@ -3,8 +3,9 @@ import type { RunContext } from './context.js'
 import { UsageError } from './errors.js'
 import { percent } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
+import { hidePrivate } from './private/hide.js'
 import { quote } from './quote.js'
-import type { CheckReport, Found, Summary } from './report.js'
+import type { Case, CheckReport, Found, Summary } from './report.js'
 import { didYouMean } from './suggest.js'
 import { isChart } from './views.js'
 
@@ -120,5 +121,21 @@ export function redactReport<T extends CheckReport>(report: T): T {
       groups: { ...groups, groups: groups.groups.map((group, i) => ({ ...group, name: `group ${i}` })) },
     }),
     ...(views && { views: views.filter(isChart) }),
+  }
+}
+
+/** Without secrets and personal data, also in what a library or a user's function has said of a row. */
+export function hideInReport<T extends CheckReport>(report: T): T {
+  const { findings, groups } = report
+  const hide = <Shown extends Pick<Case, 'evidence'>>(shown: Shown): Shown => {
+    const labelled = Object.entries(shown.evidence ?? {}).map(([label, text]) => [label, hidePrivate(text)])
+    return shown.evidence ? { ...shown, evidence: Object.fromEntries(labelled) } : shown
+  }
+  return {
+    ...report,
+    findings: findings.map((found) => ({ ...hide(found), cases: found.cases.map(hide) })),
+    ...(groups && {
+      groups: { ...groups, groups: groups.groups.map((group) => ({ ...group, name: hidePrivate(group.name) })) },
+    }),
   }
 }

@@ -42,6 +42,9 @@ export interface ConversationsView extends Titled {
   rows: { location: Location; rounds: number; turns: Turn[]; faults?: Fault[] }[]
 }
 
+/** Stands for the id of a token that is part of a secret or of personal data. */
+export const HIDDEN_ID = -(2 ** 31)
+
 /** What a token adds to decoded text: `text`, or where that is not whole characters, its `bytes`. */
 export interface Piece {
   id: number

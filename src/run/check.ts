@@ -5,7 +5,14 @@ import { finishReading, type RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
 import type { ExecutorOptions } from '../core/executor.js'
 import { checkArgument, checkOptions } from '../core/options.js'
-import { applyPolicy, checkPolicyCodes, COMMON_RULES, redactReport, type CommonOptions } from '../core/policy.js'
+import {
+  applyPolicy,
+  checkPolicyCodes,
+  COMMON_RULES,
+  hideInReport,
+  redactReport,
+  type CommonOptions,
+} from '../core/policy.js'
 import { createReport, type CheckReport, type Finding, type Found } from '../core/report.js'
 import type { GroupOptions } from '../data/groups.js'
 import { warnOfClass } from '../tokenizers/class-difference.js'
@@ -79,7 +86,7 @@ export async function runCheck(
   await viewer?.finish(judged)
   const { views } = context
   const whole = { ...createReport(own?.name ?? name, judged), pass, ...(views && { views }) }
-  const report = options.redact ? redactReport(whole) : whole
+  const report = options.redact ? redactReport(whole) : hideInReport(whole)
   const shownArguments = Object.keys(parameters).map((parameter, i) => showArgument(parameter, args[i]))
   return {
     report,

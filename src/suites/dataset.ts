@@ -1,4 +1,5 @@
 import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
 import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
 import { toMatchRowSchema } from '../checks/schema/check.js'
@@ -12,6 +13,7 @@ import { rowsOf, type Rows } from '../data/rows.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import { namedEntries, type OtherTokenizer } from '../tokenizers/arguments.js'
+import { contentCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
@@ -19,6 +21,7 @@ interface Checks {
   /** Runs only when it is given a size. */
   size: SizeOptions
   text: CleanTextOptions
+  content: ContentOptions
   duplicates: DuplicateOptions
   contamination: DisjointOptions
 }
@@ -72,6 +75,7 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
         title: 'no text is empty or damaged',
         calls: async (tuning) => invoke(toHaveCleanText, data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
       },
+      content: contentCheck(data, groupBy),
       duplicates: {
         title: 'no example repeats',
         calls: (tuning) => invoke(duplicates, data, { groupBy, ...tuning }),

@@ -1,4 +1,5 @@
 import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
+import { toHaveSoundContent, type ContentOptions } from '../checks/content/check.js'
 import { toSurviveTruncation } from '../checks/truncation/check.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
@@ -17,24 +18,45 @@ import { contextLengthOf } from '../tokenizers/context-length.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import type { SuiteCheck } from './suite.js'
 
-/** The check of the text in some fields of each row: those that are trained on. Other checks find what is empty. */
-export function textCheck(
-  rows: Feed<Row>,
-  fields: string[],
-  groupBy: string | undefined,
-  tokenizer?: (context: RunContext) => Promise<Tokenizer | undefined>,
-): SuiteCheck<CleanTextOptions> {
+type TokenizerFor = (context: RunContext) => Promise<Tokenizer | undefined>
+
+/** Only some fields of each row: those that are trained on. */
+export function fieldsOf(rows: Feed<Row>, fields: string[]): Handle<Row> {
   // A missing side of a pair is empty text, also in a column of messages.
   const pick = (entry: Entry<Row>): Entry<Row> => ({
     ...entry,
     row: entry.row ?? entry.value,
     value: Object.fromEntries(fields.map((name) => [name, entry.value[name] === '' ? undefined : entry.value[name]])),
   })
-  const picked = createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
+  return createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
+}
+
+/** The check of the text in those fields. Other checks find what is empty. */
+export function textCheck(
+  rows: Feed<Row>,
+  fields: string[],
+  groupBy: string | undefined,
+  tokenizer?: TokenizerFor,
+): SuiteCheck<CleanTextOptions> {
+  const picked = fieldsOf(rows, fields)
   return {
     title: 'no text is damaged',
     calls: async (tuning, context) =>
       invoke(toHaveCleanText, picked, { groupBy, required: [], tokenizer: await tokenizer?.(context), ...tuning }),
+  }
+}
+
+export function contentCheck(
+  data: Handle<unknown> | (() => Promise<Handle<unknown>>),
+  groupBy: string | undefined,
+  tokenizer?: TokenizerFor,
+): SuiteCheck<ContentOptions> {
+  return {
+    title: 'no row holds a secret, degenerate text or broken markup',
+    async calls(tuning, context) {
+      const rows = typeof data === 'function' ? await data() : data
+      return invoke(toHaveSoundContent, rows, { groupBy, tokenizer: await tokenizer?.(context), ...tuning })
+    },
   }
 }
 

@@ -21,12 +21,6 @@ import { judge, type Report } from './judge.js'
 import { RowSetting } from './row-setting.js'
 import { eachSaying, type Saying } from './sayings.js'
 
-declare module '../../core/feed.js' {
-  interface Traits {
-    holdsConversations?: boolean
-  }
-}
-
 export interface ContentOptions extends GroupOptions {
   /** Its own special tokens are not reported as markers, since other checks report them. */
   tokenizer?: EncoderDecoder

@@ -31,6 +31,9 @@ export type Report = (fault: RowFault, index: number, what?: { note?: string; is
 const ASKS_FOR_REPEATS =
   /\b(repeat|\d+ times|(ten|twenty|fifty|hundred|thousand) times|chorus|mantra)|\d ?(번|回|次|遍)/i
 
+/** The name of a column that is there for them. */
+const HOLDS_ERRORS = /err|exception|status|reason|log|trace|title|label|option|choice|^[a-e]$/i
+
 export function judge(saying: Saying, setting: Setting, report: Report): void {
   const { text, role, turn } = saying
   // A picture that is written into the row says nothing.
@@ -40,17 +43,21 @@ export function judge(saying: Saying, setting: Setting, report: Report): void {
   if (role === 'data') return
   reportAt(faults.QUESTION_MARKS, findQuestionMarks(text), report)
   reportAt(faults.ESCAPES, findEscapes(text), report)
-  if (role === 'other') return
 
   const isImitated = role === 'answer' || role === 'reasoning'
-  if (isImitated || role === 'document') {
+  const isProse = role === 'document' || role === 'other'
+  if (isImitated || isProse) {
     const loop = findLoop(text, isImitated ? 'answer' : 'document')
     if (loop && !ASKS_FOR_REPEATS.test(setting.asked()))
       report(faults.LOOP, loop.index, { note: plural(loop.times, 'time') })
   }
   if (role !== 'prompt' && role !== 'reasoning') {
-    if (isPrintedNull(text, setting.asked)) report(faults.PRINTED_NULL, 0)
-    else if (isServerError(text, setting.asked, role === 'document')) report(faults.SERVER_ERROR, 0)
+    if (role !== 'other' && isPrintedNull(text, setting.asked)) report(faults.PRINTED_NULL, 0)
+    else if (
+      isServerError(text, setting.asked, isProse) &&
+      !HOLDS_ERRORS.test(String(saying.path.findLast((key) => typeof key === 'string') ?? ''))
+    )
+      report(faults.SERVER_ERROR, 0)
   }
   if (turn && role !== 'counterexample') {
     reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker), report)

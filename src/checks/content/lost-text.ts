@@ -13,8 +13,9 @@ const BEYOND_LATIN = /[\u0370-\u1fff\u3040-\ud7af]/
 /** Where a text has lost its letters to `?`. */
 export function findQuestionMarks(text: string): number | undefined {
   const marks = countOccurrences(text, '?')
-  if (marks < 4 || BEYOND_LATIN.test(text)) return undefined
-  if (marks >= 6 && text.includes('??')) {
+  const hasWords = marks >= 6 && text.includes('??')
+  if (marks < 4 || (!hasWords && marks * 200 < text.length) || BEYOND_LATIN.test(text)) return undefined
+  if (hasWords) {
     const words = [...text.matchAll(LOST_WORDS)]
     const lost = words.reduce((all, [word]) => all + word.length, 0)
     if (lost >= (words.length > 1 ? 5 : 10) && marks >= 0.4 * text.replace(/\s/g, '').length) return words[0]!.index
@@ -24,7 +25,6 @@ export function findQuestionMarks(text: string): number | undefined {
     )
     if (phrase && !isInCode(text, phrase.index)) return phrase.index
   }
-  if (marks * 200 < text.length) return undefined
   const damaged = [...text.matchAll(LOST_LETTER)]
   const isCommon = damaged.length >= 4 && damaged.length >= 0.05 * countOccurrences(text, ' ')
   return isCommon && !isInCode(text, damaged[0]!.index) ? damaged[0]!.index : undefined
@@ -35,7 +35,8 @@ const ESCAPE = /\\u(?!00[0-7])[\da-fA-F]{4}|\\x[c-f][\da-f](?:\\x[89ab][\da-f]){
 /** A line break as two characters, between sentences. */
 const ESCAPED_BREAK = /(?<=[\p{L}\d][.:!?] ?)(?:\\n){1,3}(?=[\p{Lu}\d*#-])/gu
 const IS_ABOUT_ESCAPES = /escap|unicode|utf-?\d|entit(y|ies)|[de]n?cod(e|ing)|regex|newline/i
-const IS_CODE = /^\s*[[{<"]|[=(:,] ?["'][^"'\n]{0,200}(\\[uxn]|&#)/
+const IS_CODE =
+  /^\s*(\{|\[\s*["{[]|<[a-z?!])|(=|\w\(|":) ?["'][^"'\n]{0,200}(\\[uxn]|&#)|(^|\n)(import|def|package|func|#include) \S/
 
 /** Where a text has escapes in place of its characters, as after a second `json.dumps`. */
 export function findEscapes(text: string): number | undefined {

@@ -67,7 +67,7 @@ const TURN_MARKER =
 
 /** A marker by which some model's template opens or ends a turn. Those in `own` are left to another check. */
 export function findTurnMarker(text: string, own: (marker: string) => boolean): number | undefined {
-  if (!text.includes('<') && !text.includes('INST]') && !text.includes('### ')) return undefined
+  if (!text.includes('<') && !(text.includes(']') && text.includes('INST]')) && !text.includes('### ')) return undefined
   // In HTML, <s> strikes through.
   return firstUse(text, TURN_MARKER, ([marker]) => !own(marker) && (marker !== '</s>' || !text.includes('<s>', 1)))
     ?.index

@@ -2,11 +2,16 @@
 
 const NULLS = new Set(['None', 'null', 'NULL', 'nan', 'NaN', 'undefined', '<NA>', '[object Object]'])
 /** After such a question `None` or `NaN` may be right. */
-const MAY_BE_NULL =
-  /\b(none|null|nan|undefined|how (many|much)|if (there (is|are) )?(any|no)|python|javascript|sql|json|returns?|prints?|evaluates?)\b|which (of|one)|\/ ?0\b/i
+const ASKS_FOR_A_VALUE =
+  /\bwhat\b[^?!\n]{0,80}\b(returns?|returned|print(s|ed)?|outputs?|evaluates?|logged|(result|value) of)\b|\bif (there (is|are) )?(any|no)\b/i
+const ASKS_FOR_A_COUNT = /^.{0,20}\b(how (many|much)|which of)\b.{0,80}$/im
 
 export function isPrintedNull(text: string, asked: () => string): boolean {
-  return text.length < 20 && NULLS.has(text.trim()) && !MAY_BE_NULL.test(asked())
+  const word = text.length < 20 ? text.trim() : ''
+  if (!NULLS.has(word)) return false
+  const prompt = asked()
+  const isOffered = new RegExp(String.raw`\b${word.replace(/\W/g, '')}\b(?! of)`, 'i').test(prompt)
+  return !isOffered && !ASKS_FOR_A_VALUE.test(prompt) && !(word === 'None' && ASKS_FOR_A_COUNT.test(prompt))
 }
 
 const REASON =

@@ -112,5 +112,5 @@ function walkTurn(turn: Record<string, unknown>, speaker: string, outer: Role, s
 }
 
 function thoughtOf(role: Role): Role {
-  return role === 'answer' ? 'reasoning' : 'other'
+  return role === 'answer' ? 'reasoning' : role
 }

@@ -1,4 +1,5 @@
 import { formatLocation } from '../../core/location.js'
+import { hideFragments } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
 import { shownText, type Passage } from '../common/passages.js'
@@ -29,7 +30,11 @@ export function describeOverlap({ own, other, match }: Overlap, unit: Unit): Cas
     quote(passage.text, { around: passage === scanned ? words.offsets[from] : inIndexed })
   const how = kind === 'run' ? 'shares a run with' : own === scanned ? 'holds the text of' : 'its text is inside'
   const shared = quote(words.slice(from, to).replace(/[^\p{L}\p{N}\p{M}]{1,20}$/u, ''))
-  return { location, note: `${how} ${there}`, evidence: { shared, this: show(own), other: show(other) } }
+  return {
+    location,
+    note: `${how} ${there}`,
+    evidence: { ...hideFragments({ shared }, scanned.text), this: show(own), other: show(other) },
+  }
 }
 
 /** Where some pieces of one text begin in another. */

@@ -3,6 +3,7 @@ import type { HubRevision, RunContext } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
+import { hiddenSlice } from '../../core/private/hide.js'
 import { onBoundary } from '../../core/quote.js'
 import { loadRequested, type NamedCorpus } from '../../tokenizers/arguments.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
@@ -140,5 +141,5 @@ export const EXCERPT = 200
 /** Of two texts, the one to show split: the first that is long enough, or else the longer. */
 function betterExcerpt(kept: string, next: string): string {
   if (kept.length >= EXCERPT / 2 || next.length <= kept.length) return kept
-  return next.length > EXCERPT ? next.slice(0, onBoundary(next, EXCERPT)) : next
+  return hiddenSlice(next, 0, onBoundary(next, EXCERPT))
 }

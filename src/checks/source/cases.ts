@@ -2,6 +2,7 @@ import type { RowFault } from '../../core/faults.js'
 // Says of one example what is wrong with it, in words and excerpts.
 import { formatLocation } from '../../core/location.js'
 import { figure, plural } from '../../core/numbers.js'
+import { hideFragments } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
 import type { Describe } from '../../core/tally.js'
 import { countText } from '../../core/text.js'
@@ -75,7 +76,10 @@ export function caseOfLoss(
       kind === 'cut' && lost,
       leftover !== undefined && `see ${formatLocation(leftovers.locationOf(leftover))}`,
     ),
-    evidence: { source: quoteAt(source), ...(trainer && { trainer: quoteAt(trainer) }) },
+    evidence: {
+      source: quoteAt(source),
+      ...(trainer && hideFragments({ trainer: quoteAt(trainer) }, source.join(''))),
+    },
   })
   if (kind === 'scattered') return { fault: SCATTERED, describe }
   if (kind === 'dropped') return { fault: DROPPED[part.kind], describe }

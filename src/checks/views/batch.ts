@@ -7,6 +7,7 @@ import { formatOf } from '../../formats/tokenize.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { PieceTable } from '../../tokenizers/piece-table.js'
 import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { hideTokens } from './hide-tokens.js'
 import { noteOf } from './text.js'
 import type { TokenRow } from './token-rows.js'
 
@@ -34,11 +35,13 @@ export async function batchView(
 ): Promise<BatchView> {
   const table = new PieceTable(tokenizer, signal)
   const indexed: { tokens: Uint32Array; prompt?: Uint32Array; answer?: Uint32Array }[] = []
+  const indexesOf = async (ids: ArrayLike<number>): Promise<Uint32Array> =>
+    hideTokens(await table.indexesOf(ids), table.pieces)
   for (const { tokens, prompt, answer } of rows) {
     indexed.push({
-      tokens: await table.indexesOf(tokens),
-      ...(prompt && { prompt: await table.indexesOf(prompt) }),
-      ...(answer && { answer: await table.indexesOf(answer) }),
+      tokens: await indexesOf(tokens),
+      ...(prompt && { prompt: await indexesOf(prompt) }),
+      ...(answer && { answer: await indexesOf(answer) }),
     })
   }
 

@@ -1,4 +1,5 @@
 import { figure } from '../../core/numbers.js'
+import { hiddenSlice, hidePrivate } from '../../core/private/hide.js'
 import { onBoundary } from '../../core/quote.js'
 import { countText } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
@@ -7,13 +8,17 @@ import { reasoningOf, textOf, type Message } from '../../data/messages.js'
 
 const [HEAD, TAIL] = [3000, 1000]
 
-/** A long text keeps its start and its end, and says what is missing between them. */
+/** A long text keeps its start and its end, and says what is missing between them. Secrets are hidden. */
 export function shorten(text: string): string {
-  if (text.length <= HEAD + TAIL + 100) return text
+  if (text.length <= HEAD + TAIL + 100) return hidePrivate(text)
   const [from, to] = [onBoundary(text, HEAD), onBoundary(text, text.length - TAIL)]
   const { characters } = countText(text.slice(from, to))
   // Joined, because a slice would keep the whole text in memory.
-  return [text.slice(0, from), `[… ${figure(characters)} characters left out …]`, text.slice(to)].join('\n')
+  return [
+    hiddenSlice(text, 0, from),
+    `[… ${figure(characters)} characters left out …]`,
+    hiddenSlice(text, to, text.length),
+  ].join('\n')
 }
 
 /** With its reasoning, its parts that are not text, and its tool calls. */

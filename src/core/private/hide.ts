@@ -8,12 +8,21 @@ export const HIDDEN = '•'
 
 /** Lines of base64. In an excerpt they may be the middle of a private key, whose first line is out of sight. */
 const KEY_LINES = /(?<![A-Za-z0-9+/=])(?:[A-Za-z0-9+/=]{60,}(?:\s|\\[nr]){0,12})+[A-Za-z0-9+/=]*/g
+/** What a length limit leaves of a key is no match any more. */
+const CUT_KEY =
+  /\b(?:gh[pousr]_|github_pat_|hf_|sk-|[sr]k_live_|xox[a-z]-|npm_|glpat-|gsk_|AIza|AKIA)(?=[a-z_-]{0,20}[A-Z\d])[\w-]{4,}/g
 
+/** What is not to be shown: more than is reported. */
 export function findPrivate(text: string): PrivateMatch[] {
-  const lines = [...text.matchAll(KEY_LINES)]
-    .filter(([found]) => /[A-Z]/.test(found) && /[a-z]/.test(found) && looksGenerated(found))
-    .map(({ index, 0: { length } }) => ({ kind: 'base64', from: index, to: index + length }))
-  return [...findSecrets(text), ...findPersonalData(text), ...lines]
+  const lines = [...text.matchAll(KEY_LINES)].filter(
+    ([found]) => /[A-Z]/.test(found) && /[a-z]/.test(found) && looksGenerated(found),
+  )
+  const parts = [...lines, ...text.matchAll(CUT_KEY)].map(({ index, 0: { length } }) => ({
+    kind: 'a part of a key',
+    from: index,
+    to: index + length,
+  }))
+  return [...findSecrets(text), ...findPersonalData(text), ...parts]
 }
 
 export function hidePrivate(text: string): string {
@@ -36,9 +45,7 @@ const FRAGMENT = 6
  * or split into tokens.
  */
 export function hideFragments(shown: Record<string, string>, source: unknown): Record<string, string> {
-  const matches = textsIn(source).flatMap((text) =>
-    findPrivate(text).map(({ from, to }) => bare(text.slice(from, to))),
-  )
+  const matches = textsIn(source).flatMap((text) => findPrivate(text).map(({ from, to }) => bare(text.slice(from, to))))
   if (matches.length === 0) return shown
   const all = matches.join(' ')
   function hide(text: string): string {

@@ -34,37 +34,36 @@ function findAddresses(text: string): readonly PrivateMatch[] {
   return found
 }
 
-const isDigit = (unit: number): boolean => unit >= 0x30 && unit <= 0x39
-/** Space, brackets, hyphen and full stop. */
-const isSeparator = (unit: number): boolean =>
-  unit === 0x20 || unit === 0x28 || unit === 0x29 || unit === 0x2d || unit === 0x2e
-
+/** Each of these numbers has four digits in a row, or starts with a country's code. A search for those skips most text. */
+const FOUR_DIGITS = /\d\d\d\d/g
 const FEWEST_DIGITS = 9
 
 function findNumbers(text: string): readonly PrivateMatch[] {
-  let found = NO_MATCH
-  // Each of these numbers has nine digits with only separators among them, so every ninth character tells where to look.
-  for (let at = FEWEST_DIGITS - 1; at < text.length; at += FEWEST_DIGITS) {
-    if (!isDigit(text.charCodeAt(at)) && !(isSeparator(text.charCodeAt(at)) && isNearDigit(text, at))) continue
+  const found: PrivateMatch[] = []
+  let [plus, done] = [text.indexOf('+'), 0]
+  FOUR_DIGITS.lastIndex = 0
+  let four = FOUR_DIGITS.test(text) ? FOUR_DIGITS.lastIndex - 4 : -1
+  while (plus !== -1 || four !== -1) {
+    const at = plus !== -1 && (four === -1 || plus < four) ? plus + 1 : four
     let [from, to, digits] = [at, at, 0]
-    for (; from > 0 && isInNumber(text.charCodeAt(from - 1)); from--) if (isDigit(text.charCodeAt(from - 1))) digits++
+    for (; from > done && isInNumber(text.charCodeAt(from - 1)); from--)
+      if (isDigit(text.charCodeAt(from - 1))) digits++
     for (; to < text.length && isInNumber(text.charCodeAt(to)); to++) if (isDigit(text.charCodeAt(to))) digits++
-    at = to
-    if (digits < FEWEST_DIGITS) continue
-    const more = numbersAround(text, from, to)
-    if (more.length === 0) continue
-    if (found === NO_MATCH) found = []
-    for (const match of more) (found as PrivateMatch[]).push(match)
+    if (digits >= FEWEST_DIGITS) for (const match of numbersAround(text, from, to)) found.push(match)
+    FOUR_DIGITS.lastIndex = done = to
+    if (plus !== -1 && plus < to) plus = text.indexOf('+', to)
+    if (four !== -1 && four < to) four = FOUR_DIGITS.test(text) ? FOUR_DIGITS.lastIndex - 4 : -1
   }
   return found
 }
 
-function isInNumber(unit: number): boolean {
-  return isDigit(unit) || isSeparator(unit)
+function isDigit(unit: number): boolean {
+  return unit >= 0x30 && unit <= 0x39
 }
 
-function isNearDigit(text: string, at: number): boolean {
-  return isDigit(text.charCodeAt(at - 1)) || isDigit(text.charCodeAt(at + 1))
+/** Or a space, a bracket, a hyphen or a full stop. */
+function isInNumber(unit: number): boolean {
+  return isDigit(unit) || unit === 0x20 || unit === 0x28 || unit === 0x29 || unit === 0x2d || unit === 0x2e
 }
 
 /** Those that overlap the digits from `from` to `to`. */

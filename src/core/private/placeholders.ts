@@ -45,9 +45,9 @@ export function isPlaceholderToken(token: string): boolean {
 const LOGIN = /:\/\/([^\s:/@]*):([^\s/]+)@(\[[^\]\s]*\]|[^\s:/?"'`,;)]*)/
 const OWN_MACHINE = /^(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\]|host\.docker\.internal)\.?$/i
 const NO_REAL_HOST =
-  /(^|\.)(example|test|domain|host|hostname|server|proxy|(your|my|some)[\w-]*)(\.(com|org|net))?\.?$|\.(local|localhost|invalid)$|[<{$[]|xxx/i
+  /(^|\.)(example|test|domain|company|host|hostname|server|proxy|(your|my|some)[\w-]*)(\.(com|org|net))?\.?$|\.(local|localhost|invalid)$|[<{$[]|xxx/i
 const STOCK_WORDS =
-  /pass(word|wd|w0rd)?|p@ssw[o0]rd|pwd|secret|your|my|change_?(me|it)|admin|root|user(name)?|guest|test|demo|example|postgres|mysql|mongo|redis|super|secure|strong|some|token|api|key|here|tiger|foo|bar|db/gi
+  /pass(word|wd|w0rd)?|p@ssw[o0]rd|opensesame|pwd|secret|your|my|change_?(me|it)|admin|root|user(name)?|guest|test|demo|example|postgres|mysql|mongo|redis|super|secure|strong|some|token|api|key|here|tiger|foo|bar|db/gi
 
 /** Undefined if this is no URL with a login. */
 export function isPlaceholderLogin(url: string): boolean | undefined {
@@ -57,7 +57,8 @@ export function isPlaceholderLogin(url: string): boolean | undefined {
   if (/^[<{[$%(:]|^(\*|\.|•)+$/.test(password)) return true
   // GitHub takes the token as the user's name.
   if (password === 'x-oauth-basic') return isPlaceholderToken(user!)
-  // A name without a dot is that of a container, or a stand-in itself.
-  if (!host!.includes('.')) return !looksGenerated(password)
-  return withoutSequences(password.replace(STOCK_WORDS, '')).replace(/[\W_]/g, '').length < 4
+  // A name without a dot is that of a container, or a stand-in itself, as is a user called user.
+  const plain = password.replace(/%[\da-f]{2}/gi, '@')
+  if (!host!.includes('.') || /^user(name)?$/i.test(user!)) return !looksGenerated(plain)
+  return withoutSequences(plain.replace(STOCK_WORDS, '')).replace(/[\W_]/g, '').length < 4
 }

@@ -25,8 +25,10 @@ const MORE_RULES: [kind: string, pattern: RegExp][] = [
   ],
 ]
 
-/** Every credential has so many characters in a row that are ASCII and no space. */
-const SHORTEST = 20
+/** Nearly every credential has so many characters in a row that are ASCII and no space. */
+const LONG_RUN = 26
+/** The others are an AWS key id, and a login in a short URL. */
+const SHORT_RUN = 16
 /** Enough for the name before a key, and the lines that frame a private one. */
 const CONTEXT = 200
 
@@ -35,12 +37,13 @@ const isVisibleAscii = (unit: number): boolean => unit > 0x20 && unit < 0x7f
 /** The rules read far slower than files are read, so they get only the places where a credential could stand. */
 function suspectStretches(text: string): [from: number, to: number][] | undefined {
   let stretches: [number, number][] | undefined
+  const shortest = text.includes('@') || text.includes('KIA') ? SHORT_RUN : LONG_RUN
   // From the far end of each window, so that most characters are never looked at.
-  for (let last = SHORTEST - 1; last < text.length;) {
+  for (let last = shortest - 1; last < text.length;) {
     let from = last
     while (from >= 0 && isVisibleAscii(text.charCodeAt(from))) from--
     let to = from++
-    if (last - to >= SHORTEST) {
+    if (last - to >= shortest) {
       for (to = last; to < text.length && isVisibleAscii(text.charCodeAt(to));) to++
       if (looksGenerated(text, from, to) || /:\/\/[^/]*@|AKIA/.test(text.slice(from, to))) {
         const open = (stretches ??= []).at(-1)
@@ -48,7 +51,7 @@ function suspectStretches(text: string): [from: number, to: number][] | undefine
         else stretches.push([Math.max(0, from - CONTEXT), to + CONTEXT])
       }
     }
-    last = to + SHORTEST
+    last = to + shortest
   }
   return stretches
 }

@@ -11,6 +11,12 @@ import { shapeOf, type ConversationColumns } from './shapes.js'
 
 export interface ConversationsOptions extends DatasetOptions, ConversationColumns {}
 
+declare module '../../core/feed.js' {
+  interface Traits {
+    holdsConversations?: boolean
+  }
+}
+
 const COLUMNS = rule(
   'a list of at least one string',
   (value) => is.strings.accepts(value) && (value as string[]).length > 0,
@@ -38,5 +44,6 @@ export function conversations(source: Source<object>, options: ConversationsOpti
 
 /** Rows as conversations. Those that are conversations already stay as they are. */
 export function conversationsOf(feed: Feed<unknown>, columns: ConversationColumns = {}): Feed<Conversation> {
-  return { ...feed, read: (context) => readConversations(feed, columns, context) }
+  const traits = { ...feed.traits, holdsConversations: true }
+  return { ...feed, traits, read: (context) => readConversations(feed, columns, context) }
 }

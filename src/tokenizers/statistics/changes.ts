@@ -1,4 +1,5 @@
 import type { Entry } from '../../core/entry.js'
+import { hideFragments } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
 import { Tally, type Tallied } from '../../core/tally.js'
 import { characterAt, countOccurrences, firstDifference, isSpace, leadingSpace, strip } from '../../core/text.js'
@@ -34,7 +35,10 @@ export class Changes {
     this.tallyOf(cause).add(location, () => ({
       character: characterAt(text, at),
       note: cause,
-      evidence: { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
+      evidence: hideFragments(
+        { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
+        text,
+      ),
     }))
   }
 

@@ -1,7 +1,7 @@
 // A row of tokens, always left to right in the order that the model reads them.
 import { firstWhere } from '../../../core/bisect.js'
 import { figure } from '../../../core/numbers.js'
-import type { Fault, Mark, Piece } from '../../../core/views.js'
+import { HIDDEN_ID, type Fault, type Mark, type Piece } from '../../../core/views.js'
 import { type Cell, findHits, toCells, type Tokens } from './cells.js'
 import { addCursor } from './cursor.js'
 import { button, type Child, h, replace, reveal } from './dom.js'
@@ -67,7 +67,7 @@ export function tokenBox(tokens: Tokens, query: Query): HTMLElement {
     const mark = marks?.[at] ?? 'u'
     return [
       dataset.end ? `positions ${at} to ${Number(dataset.end) - 1}` : `position ${at}`,
-      `id ${id}`,
+      id === HIDDEN_ID ? 'hidden, as a secret or personal data' : `id ${id}`,
       bytes ? `bytes ${hex(bytes)}` : text !== undefined && `"${spelled(text)}"`,
       special && 'special',
       mark !== 'u' && MARKS[mark],
