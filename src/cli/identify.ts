@@ -10,7 +10,7 @@ import { asPair } from '../data/pairs.js'
 import { isSquad } from '../data/squad.js'
 import { PICKLE_NAME } from '../io/arrays/detect.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
-import { findColumn, type Row } from '../io/columns.js'
+import { cellOf, findColumn, type Row } from '../io/columns.js'
 import { isHubAddress } from '../io/hub/address.js'
 import { recognisedBy } from '../io/kinds.js'
 import { toPath, type DataFile } from '../io/paths.js'
@@ -155,7 +155,7 @@ export async function unlessUnreadable<T>(work: () => Promise<T>): Promise<T | u
 }
 
 function kindOf(row: Row, flags: Flags): Kind {
-  const cell = (name: string): unknown => row[findColumn(row, name) ?? name]
+  const cell = (name: string): unknown => cellOf(row, name)
   const has = (name: string): boolean => cell(name) !== undefined
   const reads = (read: () => unknown): boolean => recognisedBy(read)(row)
   if (flags.has('text')) return 'corpus'

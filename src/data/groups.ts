@@ -5,10 +5,10 @@ import { is, type Rules } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import type { Grouping } from '../core/report.js'
 import { isRecord, toJson } from '../core/values.js'
-import { findColumn, missingColumn, type Row } from '../io/columns.js'
+import { cellOf, hasColumn, missingColumn, namesBeside, type Row } from '../io/columns.js'
 
 export interface GroupOptions {
-  /** A column to give figures by, such as `language` or `source`. The verdict is still on the whole. */
+  /** A column to give figures by, such as `language` or `meta.source`. The verdict is still on the whole. */
   groupBy?: string
 }
 
@@ -41,9 +41,8 @@ export class Groups {
     if (this.column === undefined) return undefined
     this.first ??= entry
     const row = rowOf(entry)
-    const key = findColumn(row, this.column)
-    this.found ||= key !== undefined
-    const value = key === undefined ? undefined : row[key]
+    this.found ||= hasColumn(row, this.column)
+    const value = cellOf(row, this.column)
     const name = value == null ? NO_GROUP : typeof value === 'object' ? toJson(value) : String(value as string)
     if (!this.counts.has(name)) this.open(name)
     this.count(name, this.unit)
@@ -58,7 +57,7 @@ export class Groups {
 
   partial(): PartialGroups {
     const first = this.first && {
-      value: Object.fromEntries(Object.keys(rowOf(this.first)).map((key) => [key, null])),
+      value: Object.fromEntries(namesBeside(rowOf(this.first), this.column!).map((key) => [key, null])),
       location: this.first.location,
     }
     return { counts: [...this.counts], first, found: this.found }

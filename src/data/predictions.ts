@@ -6,7 +6,7 @@ import type { Location } from '../core/location.js'
 import { checkOptions, is } from '../core/options.js'
 import { isRecord, toJson } from '../core/values.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
-import { asRow, findColumn, isTurn, missingColumn, type Row } from '../io/columns.js'
+import { asRow, findColumn, hasColumn, isTurn, missingColumn, withPaths, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
 import { readCell } from '../io/text/cells.js'
 import { isEmptyCell, wrongCell } from './conversations/cells.js'
@@ -69,7 +69,7 @@ export function predictions(source: Source<object>, options: PredictionsOptions 
       yield* transform(feed.read({ ...context, columns: undefined }), (item) => {
         const entry = asRow(item)
         first ??= entry
-        for (const column of unseen) if (findColumn(entry.value, column) !== undefined) unseen.delete(column)
+        for (const column of unseen) if (hasColumn(entry.value, column)) unseen.delete(column)
         return asPrediction(entry, options)
       })
       const [lacking] = unseen
@@ -91,7 +91,11 @@ export function holdsPredictions({ traits }: Feed<unknown>): boolean {
 
 /** Reads a row with named or usual columns. A prediction stays as it is. */
 export function asPrediction(entry: Entry<unknown>, named: PredictionColumns = {}): Entry<Prediction> {
-  const { value: row, location } = asRow(entry)
+  const { value: stored, location } = asRow(entry)
+  const row = withPaths(
+    stored,
+    FIELDS.map((field) => named[field]),
+  )
   const rest = { ...row }
   const keys: PredictionColumns = {}
   for (const field of FIELDS) if (named[field] !== undefined) keys[field] = findColumn(row, named[field])
@@ -118,7 +122,7 @@ export function asPrediction(entry: Entry<unknown>, named: PredictionColumns = {
     score: readScore(cell('score'), keys.score, location),
     explanation: asText(cell('explanation')),
   }
-  return { value, location, row: entry.row ?? row }
+  return { value, location, row: entry.row ?? stored }
 }
 
 function isMessages(cell: unknown): cell is Row[] {

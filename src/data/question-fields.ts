@@ -6,7 +6,7 @@ import { asPythonPrints } from '../core/python/print.js'
 import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { findColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
+import { cellOf, findColumn, hasColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
 
 export interface QuestionFields {
   /** The column of the question. Default: `question`. */
@@ -35,8 +35,7 @@ const NULL_ANSWER: RowFault = {
 
 /** A null counts as absent: in a table, it is what a row has in the columns of other rows. */
 function cell(row: Row, name: string): unknown {
-  const key = findColumn(row, name)
-  return key === undefined ? undefined : (row[key] ?? undefined)
+  return cellOf(row, name) ?? undefined
 }
 
 function wrongKind({ location }: Entry<Row>, column: string, value: unknown, wanted: string): InputError {
@@ -77,11 +76,13 @@ export function readAnswers(
   const column = answer ?? (longform ? 'longform_answer' : cell(row, 'answers') === undefined ? 'answer' : 'answers')
   const value = cell(row, column)
   if (value === undefined && longform) return []
-  if (findColumn(row, column) === undefined) {
+  if (cellOf(row, column) === undefined) {
     if (answer === undefined && findColumn(row, 'answers') !== undefined) return []
     const fix = `Name the column that holds the answer, as in { answer: 'label' }, or give { inferenceOnly: true }.`
     throw missingColumn(row, column, location, fix, 'answer')
   }
+  // A path such as `answers.text.0` runs out in a question that has no answer.
+  if (!hasColumn(row, column)) return []
   const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
   const trained: unknown = Array.isArray(list) ? list[0] : list
   const isEmptyList = Array.isArray(list) && list.length === 0

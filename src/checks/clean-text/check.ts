@@ -11,7 +11,7 @@ import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { showsNothing } from '../../data/messages.js'
 import { rowsOf } from '../../data/rows.js'
-import { findColumn, missingColumn, type Row } from '../../io/columns.js'
+import { cellOf, findColumn, hasColumn, missingColumn, type Row } from '../../io/columns.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check } from '../check.js'
@@ -59,8 +59,7 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
         const { value, location, row } = entry
         state.first[0] ??= entry
         for (const column of named)
-          if (!state.seen.has(column) && isRecord(value) && findColumn(value, column) !== undefined)
-            state.seen.add(column)
+          if (!state.seen.has(column) && isRecord(value) && hasColumn(value, column)) state.seen.add(column)
         const looked = by && isRecord(value) ? pick(value, by) : value
         // A reader of conversations has made text of a number, which the trainer will not.
         state.types.add({ value: row && !by && isRecord(value) ? { ...usualCells(row), ...value } : looked, location })
@@ -105,7 +104,8 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
 }
 
 function pick(row: Row, names: string[]): Row {
-  return Object.fromEntries(names.flatMap((name) => findColumn(row, name) ?? []).map((key) => [key, row[key]]))
+  const cells = names.map((name) => [findColumn(row, name) ?? name, cellOf(row, name)] as const)
+  return Object.fromEntries(cells.filter(([, cell]) => cell !== undefined))
 }
 
 /** `message` is the one that holds the text, if it is stored elsewhere than its conversation. */

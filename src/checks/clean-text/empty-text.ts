@@ -5,7 +5,7 @@ import { isRecord } from '../../core/values.js'
 import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { showsNothing } from '../../data/messages.js'
 import { namesOfPart, namesWhere, type Part } from '../../io/column-names.js'
-import { findColumn, type Row } from '../../io/columns.js'
+import { cellOf, type Row } from '../../io/columns.js'
 import { addUp, type Marks, type Read } from '../check.js'
 import { EMPTY } from './faults.js'
 
@@ -142,7 +142,7 @@ function isEmptyValue(value: unknown): boolean {
 
 /** For a column that the user named. An empty list counts only where the column is `required`. */
 function lacks(row: Row, name: string, required: boolean): boolean {
-  const value = row[findColumn(row, name) ?? name]
+  const value = cellOf(row, name)
   return value === undefined || isEmptyValue(value) || (required && Array.isArray(value) && value.length === 0)
 }
 

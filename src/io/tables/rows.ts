@@ -1,6 +1,6 @@
 import { groupColumns, letTimersRun, type RunContext } from '../../core/context.js'
 import type { Chunks, Entry } from '../../core/entry.js'
-import { findColumn, type Row } from '../columns.js'
+import { firstStep, type Row } from '../columns.js'
 import { locateDamage } from '../damage.js'
 
 const CHUNK = 256
@@ -10,7 +10,7 @@ const CHUNK_BYTES = 1024 * 1024
 export function neededColumns(names: string[], context: RunContext): (name: string) => boolean {
   if (!context.columns) return () => true
   const header = Object.fromEntries(names.map((name) => [name, null]))
-  const found = new Set([...context.columns, ...groupColumns(context)].map((name) => findColumn(header, name)))
+  const found = new Set([...context.columns, ...groupColumns(context)].map((name) => firstStep(header, name)?.[0]))
   return (name) => found.has(undefined) || found.has(name)
 }
 
