@@ -6,8 +6,10 @@ import { datasetSuite, type DatasetContractOptions } from '../src/suites/dataset
 import { loaderSuite, type LoaderOptions } from '../src/suites/loader.js'
 import { preferenceSuite, type PreferenceDataOptions } from '../src/suites/preference.js'
 import { pretrainingSuite, type PretrainingOptions } from '../src/suites/pretraining.js'
+import { promptSetSuite, type PromptSetOptions } from '../src/suites/prompt-set.js'
 import { retrievalQaSuite, type RetrievalQaSuiteOptions } from '../src/suites/retrieval-qa.js'
 import { releaseSuite, type TokenizerReleaseOptions } from '../src/suites/tokenizer-release.js'
+import { tripletsSuite, type TripletsOptions } from '../src/suites/triplets.js'
 import { declareSuite } from './suite.js'
 
 export { preview, type PreviewOptions } from './preview.js'
@@ -18,8 +20,10 @@ export type {
   LoaderOptions,
   PreferenceDataOptions,
   PretrainingOptions,
+  PromptSetOptions,
   RetrievalQaSuiteOptions,
   TokenizerReleaseOptions,
+  TripletsOptions,
 }
 
 /** With `also`, the codes of those checks can be allowed, tolerated or made warnings. */
@@ -42,6 +46,16 @@ export function describePreferenceData<Code extends string = never>(
   options: WithAlso<PreferenceDataOptions, Code>,
 ): void {
   declareSuite(preferenceSuite, options)
+}
+
+/** Prompts for reinforcement learning, with their ground truths. */
+export function describePromptSet<Code extends string = never>(options: WithAlso<PromptSetOptions, Code>): void {
+  declareSuite(promptSetSuite, options)
+}
+
+/** Queries with their positives and negatives, for an embedding model. */
+export function describeTriplets<Code extends string = never>(options: WithAlso<TripletsOptions, Code>): void {
+  declareSuite(tripletsSuite, options)
 }
 
 /** Question answering with retrieved passages, as the trainer will see it. */

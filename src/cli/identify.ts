@@ -18,6 +18,7 @@ import { isBinaryShard, pickShards } from '../io/shards/list.js'
 import { openSource, placeOf } from '../io/source.js'
 import { placeByName } from '../io/split-names.js'
 import type { Flags } from './arguments.js'
+import { hasAnswerColumn, isBarePromptSet, isPromptRow, isTripletRow, isWholeOf, tellingColumns } from './recognise.js'
 import { refuseBareHubName, refuseSettings } from './refusals.js'
 import { KINDS, type Kind } from './usage.js'
 
@@ -34,6 +35,7 @@ export interface DataSet {
 /** The files of a larger folder are taken to be alike. */
 const MOST_PROBED = 50
 const ROWS_PROBED = 25
+const ROWS_SEARCHED = 100_000
 const CONTENT = namesOfPart('messages', 'prompt', 'answer', 'chosen', 'rejected')
 
 export function readerOptions(flags: Flags): DatasetOptions {
@@ -54,7 +56,9 @@ export async function identify(paths: string[], flags: Flags, { everySplit = fal
   const found: DataSet[] = []
   for (const path of paths) found.push(...(await (everySplit ? setsOfEverySplit : setsIn)(path, flags)))
   const sets = new Map<string, DataSet>()
-  for (const set of found) {
+  for (const each of found) {
+    const whole = isBarePromptSet(each, flags) && found.find((other) => isWholeOf(other, each))
+    const set = whole ? { ...each, kind: whole.kind, first: whole.first } : each
     const key = JSON.stringify([shape(set), splitOf(set)])
     if (sets.has(key)) sets.get(key)!.paths.push(...set.paths)
     else sets.set(key, set)
@@ -85,6 +89,7 @@ export function filesOf(paths: string[], flags: Flags, pick?: typeof pickShards)
 /** Equal for sets that one call can read. */
 export function shape({ kind, first }: DataSet): string {
   if (kind === 'corpus' || kind === 'shards') return `${kind} ${textColumn(first)}`
+  if (kind === 'prompts' || kind === 'triplets') return JSON.stringify([kind, tellingColumns(first)])
   // A first row may lack a column that others have, such as `tools`, and repeats between such files must be found.
   const read =
     kind === 'chat' || kind === 'preference' ? Object.keys(first).filter((name) => CONTENT.includes(name)) : []
@@ -109,7 +114,9 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
       firstOf(createHandle(openSource('init', source, { ...options, recognises: isSquad }))),
     )
     const first = isRecord(rows) && isSquad(rows) ? rows : await usualRowOf(dataset(source, options), flags)
-    return first && { kind: stated ?? kindOf(first, flags), paths: [source], first }
+    const set = first && { kind: stated ?? kindOf(first, flags), paths: [source], first }
+    const answered = set && isBarePromptSet(set, flags) && (await firstAnswered(dataset(source, options)))
+    return answered ? { kind: 'chat', paths: [source], first: answered } : set
   }
   const options = readerOptions(flags)
   const whole = await probe(path, options)
@@ -124,6 +131,11 @@ async function setsIn(path: string, flags: Flags): Promise<DataSet[]> {
   const isMixed =
     each.every((set) => set !== undefined && set.kind !== 'dataset') && each.some((set) => shape(set!) !== shape(whole))
   return isMixed ? (each as DataSet[]) : [whole]
+}
+
+/** Prompts without a ground truth may be a chat file whose first rows have lost their answers. */
+function firstAnswered(data: Handle<Row>): Promise<Row | undefined> {
+  return unlessUnreadable(() => firstOf(data.take(ROWS_SEARCHED).filter(hasAnswerColumn)))
 }
 
 async function firstOf<T>(handle: Handle<T>): Promise<T | undefined> {
@@ -159,10 +171,14 @@ function kindOf(row: Row, flags: Flags): Kind {
   const has = (name: string): boolean => cell(name) !== undefined
   const reads = (read: () => unknown): boolean => recognisedBy(read)(row)
   if (flags.has('text')) return 'corpus'
+  if (flags.has('groundTruth')) return 'prompts'
+  if (flags.has('query') || flags.has('positive') || flags.has('negative')) return 'triplets'
   if (flags.has('chosen') || flags.has('rejected')) return 'preference'
   if (flags.has('question') || flags.has('context')) return 'qa'
   if (flags.has('messages')) return 'chat'
   if (has('chosen') || reads(() => asPair({ value: row, location: {} }))) return 'preference'
+  if (!flags.has('answer') && isTripletRow(row)) return 'triplets'
+  if (!flags.has('answer') && isPromptRow(row, flags.has('prompt') ? flags.get('prompt') : undefined)) return 'prompts'
   if (flags.has('prompt')) return 'chat'
   if (['input_ids', 'token_ids', 'tokens'].some((name) => typeof (cell(name) as unknown[] | null)?.[0] === 'number'))
     return 'shards'

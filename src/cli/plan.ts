@@ -8,11 +8,13 @@ import type { DataSet } from './identify.js'
 import { addChat } from './suites/chat.js'
 import { refuseLoaderWithout } from './suites/loader.js'
 import { addPreference } from './suites/preference.js'
+import { addPrompts } from './suites/prompts.js'
 import { addQuestions } from './suites/questions.js'
 import { addShards } from './suites/shards.js'
 import type { Job } from './suites/shared.js'
 import { addCorpus, addDataset } from './suites/text.js'
 import { addTokenizer } from './suites/tokenizer.js'
+import { addTriplets } from './suites/triplets.js'
 import type { Kind } from './usage.js'
 
 const SUITES: Record<Kind, (job: Job, set: DataSet) => Promise<void>> = {
@@ -20,6 +22,8 @@ const SUITES: Record<Kind, (job: Job, set: DataSet) => Promise<void>> = {
   dataset: addDataset,
   chat: addChat,
   preference: addPreference,
+  prompts: addPrompts,
+  triplets: addTriplets,
   qa: addQuestions,
   shards: addShards,
 }
@@ -38,7 +42,8 @@ export function rowsToRead(flags: Flags, usual: number): number {
 
 export async function planTests(job: Job, { tokenizer, template, beside }: GivenPaths, sets: DataSet[]): Promise<void> {
   if (tokenizer) {
-    const probeTemplate = sets.length === 0 || (template !== undefined && !sets.some(({ kind }) => kind === 'chat'))
+    const probeTemplate =
+      sets.length === 0 || (template !== undefined && !sets.some(({ kind }) => kind === 'chat' || kind === 'prompts'))
     job.tokenizer = await addTokenizer(job, { path: tokenizer, template, probeTemplate })
     if (beside.length > 0) job.survey.say(`Data in its folder is read only if you name it: ${listSome(beside, 4)}.`)
   }

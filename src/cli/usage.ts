@@ -1,6 +1,6 @@
 // The commands and their flags.
 
-export const KINDS = ['corpus', 'dataset', 'chat', 'preference', 'qa', 'shards'] as const
+export const KINDS = ['corpus', 'dataset', 'chat', 'preference', 'prompts', 'triplets', 'qa', 'shards'] as const
 export type Kind = (typeof KINDS)[number]
 
 /** By the name of the option that each becomes: what it takes, and its line of help. */
@@ -20,18 +20,22 @@ const COMMON_FLAGS = {
   field: ['NAME', 'the key that holds the rows of a JSON object, or the ids of a shard'],
   text: ['COLUMN', 'the text of a corpus'],
   messages: ['COLUMN', 'the messages of a conversation'],
-  prompt: ['COLUMN', 'the prompt of a conversation or a pair'],
+  prompt: ['COLUMN', 'the prompt of a conversation, a pair or a prompt set'],
   answer: ['COLUMN', 'the answer to a prompt or a question'],
   chosen: ['COLUMN', 'the better answer of a pair'],
   rejected: ['COLUMN', 'the worse answer of a pair'],
   question: ['COLUMN', 'the question of a QA set'],
   context: ['COLUMN', 'its passage or passages'],
+  groundTruth: ['COLUMN', 'what the reward for a prompt is computed from'],
+  query: ['COLUMN', 'the query of a triplet'],
+  positive: ['COLUMN', 'its positive text or texts'],
+  negative: ['A,B', 'the columns of its negatives'],
   tokenizer: ['PATH', 'a tokenizer that is not recognised as one'],
   eos: ['TOKEN', 'the end token, as text or id; none for shards that have no such token'],
   addTokens: ['A,B', 'special tokens that your training script adds'],
   lowercase: ['BOOLEAN', 'whether a bare vocab.txt lowercases: true or false'],
   tiktoken: ['NAME', 'the encoding of a renamed tiktoken file, such as cl100k_base'],
-  maxLength: ['N', "your trainer's sequence length"],
+  maxLength: ['N', "your trainer's sequence length, or its limit for prompts"],
   loader: ['FILE:NAME', "a Python function that returns your trainer's loader, to match with the data"],
   python: ['PATH', 'the interpreter for that, if it is not the active one'],
   trainOn: ['PART', 'what your trainer means to train on: assistant (default), last, completion or all'],
@@ -72,8 +76,8 @@ check reads all of your data and gives a verdict. It exits with 0 if that is sou
 could not be checked. init writes a Vitest test for it, with all that it takes to run it, and overwrites nothing.
 
 A path is a file, a folder, a quoted glob or an hf:// address, and holds a corpus, a dataset, conversations,
-preference pairs, questions or token shards. Add one tokenizer, and perhaps a .jinja chat template, to check the data
-as your trainer will see it.
+preference pairs, prompts, triplets, questions or token shards. Add one tokenizer, and perhaps a .jinja chat template,
+to check the data as your trainer will see it. A COLUMN may be a path, such as reward_model.ground_truth.
 
   vitest-llm-data check chat.jsonl --keep clean/
   vitest-llm-data check hf://owner/model sft.parquet --max-length 4096

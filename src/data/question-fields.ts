@@ -7,6 +7,7 @@ import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { cellOf, findColumn, hasColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
+import { unpack } from '../io/text/cells.js'
 
 export interface QuestionFields {
   /** The column of the question. Default: `question`. */
@@ -66,6 +67,11 @@ export function readQuestion(entry: Entry<Row>, { question: column = 'question' 
   return `${question}\nChoose one based on the following options: ${choices.join(' ')}`
 }
 
+/** A CSV cell has SQuAD's answers as JSON, or as Python prints them. */
+function withSquadAnswers(stored: unknown): unknown {
+  return typeof stored === 'string' && /['"]answer_start['"]:/.test(stored) ? unpack(stored) : stored
+}
+
 /** Empty for a row that is to be skipped. */
 export function readAnswers(
   entry: Entry<Row>,
@@ -74,7 +80,7 @@ export function readAnswers(
 ): string[] {
   const { value: row, location } = entry
   const column = answer ?? (longform ? 'longform_answer' : cell(row, 'answers') === undefined ? 'answer' : 'answers')
-  const value = cell(row, column)
+  const value = withSquadAnswers(cell(row, column))
   if (value === undefined && longform) return []
   if (cellOf(row, column) === undefined) {
     if (answer === undefined && findColumn(row, 'answers') !== undefined) return []

@@ -7,6 +7,7 @@ import { checkOptions, is, oneOf } from '../core/options.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { asRow, holdsValue, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
+import { readSpans, withSpans } from './answer-spans.js'
 import { NO_ANSWER } from './conversations/faults.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
 import { readEach } from './misfits.js'
@@ -29,7 +30,7 @@ export interface Question {
 
 export interface QuestionsOptions extends DatasetOptions, QuestionFields {}
 
-const NO_ANSWERS: RowFault = {
+export const NO_ANSWERS: RowFault = {
   ...NO_ANSWER,
   cause: 'The list of answers is empty, as it is for the unanswerable questions of SQuAD 2.0.',
   fix: 'To train on these rows, give them an answer that says so. Otherwise drop them.',
@@ -70,7 +71,7 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
 function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunContext): Entry<Question> | undefined {
   const { value: row, location } = entry
   const question = readQuestion(entry, fields)
-  const answers = fields.inferenceOnly ? [] : readAnswers(entry, fields, context)
+  const answers = fields.inferenceOnly ? [] : withSpans(readAnswers(entry, fields, context), readSpans(row, fields))
   if (answers.length === 0 && !fields.inferenceOnly) {
     if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
     else context.faults.add(NO_ANSWERS, location)

@@ -131,3 +131,26 @@ export function namesRead(field: keyof Ranks): string[] {
     .sort((a, b) => a[field]! - b[field]!)
     .flatMap(({ names }) => names)
 }
+
+/** Of prompts for reinforcement learning, best first: verl's, SkyRL's, TRL's, OpenRLHF's and those of the usual sets. */
+export const PROMPT_SET_NAMES = {
+  prompts: ['prompt', ...namesOfPart('messages'), 'question', 'problem', 'query', 'instruction', 'input'],
+  groundTruths: [
+    ...['reward_model.ground_truth', 'reward_spec.ground_truth', 'ground_truth', 'gt_answer', 'final_answer'],
+    ...['expected_answer', 'correct_answer', 'gold_answer', 'golden_answers', 'answer', 'solution'],
+    ...['reference_answer', 'answers', 'target', 'label'],
+  ],
+  tests: ['test_cases', 'unit_tests', 'tests', 'verification_info'],
+  media: ['images', 'image', 'image_url', 'image_path', 'videos', 'video', 'audios', 'audio'],
+}
+
+/** Of data for embeddings, best first. Those in `loosely` mean other things in other data, so they tell no kind. */
+export const TRIPLET_NAMES = {
+  queries: ['query', 'anchor', 'question', 'query_text'],
+  positives: ['pos', 'positive', 'positives', 'positive_passages', 'positive_ctxs', 'pos_doc'],
+  negative: /^(hard_)?neg(ative)?s?(_?\d+|_passages|_ctxs|_docs?)?$|^contradiction$/i,
+  loosely: {
+    queries: ['premise', 'sent0'],
+    positives: ['entailment', 'sent1', 'answer', 'response', 'passage', 'document'],
+  },
+}

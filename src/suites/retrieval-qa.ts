@@ -1,6 +1,7 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
 import { toHaveSoundLossMask } from '../checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
+import { toHaveAnswersAtOffsets } from '../checks/offsets/check.js'
 import { toHaveAnswerRecallAbove, type RecallOptions } from '../checks/recall/check.js'
 import { toSurviveTruncation } from '../checks/truncation/check.js'
 import type { FindingCode } from '../core/codes.js'
@@ -21,6 +22,7 @@ import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions 
 
 interface Checks {
   text: CleanTextOptions
+  offsets: GroupOptions
   budget: GroupOptions
   survival: GroupOptions
   mask: LossMaskOptions
@@ -74,6 +76,10 @@ export function retrievalQaSuite(options: RetrievalQaSuiteOptions): Suite {
     visited: () => [data],
     checks: {
       text: textCheck(feed as Feed<Row>, ['question', 'answers', 'neighbors'], groupBy, tokenizer),
+      offsets: {
+        title: 'every answer stands at its offset',
+        calls: (tuning) => invoke(toHaveAnswersAtOffsets, data, { groupBy, ...tuning }),
+      },
       budget: {
         title: 'there is room for the context',
         lacks: withoutContext,

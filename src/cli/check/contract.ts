@@ -30,11 +30,14 @@ export function createContract(): Job['contract'] {
   const part = new ComparedPart(undefined)
   const by = (value: unknown): string => (typeof value === 'string' ? value : toJson(part.of({ value, location: {} })))
 
-  return async ({ flags, survey }, { set, title, handle: data, hasText }, tokenizer) => {
+  return async ({ flags, survey }, { set, title, handle, hasText, examples }, tokenizer) => {
+    const data = examples ?? handle
     if (!hasText) survey.say('These rows hold no text, so only their repeats are tested.')
     const checks = hasText ? { duplicates: { similarity: SIMILARITY } } : { text: false as const }
-    const options = { data, tokenizer: tokenizer?.loaded, heldOut: await namedHeldOut(set, flags), checks }
-    await survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))
+    if (!examples) {
+      const options = { data, tokenizer: tokenizer?.loaded, heldOut: await namedHeldOut(set, flags), checks }
+      await survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))
+    }
     if (!hasText) return
     if (!isTrainedOn(set)) otherSplits.push(data)
     else if (otherSplits.length > 0) {

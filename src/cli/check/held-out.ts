@@ -7,6 +7,7 @@ import { dataset } from '../../data/dataset.js'
 import { questions } from '../../data/questions.js'
 import { isSquad } from '../../data/squad.js'
 import { Flags } from '../arguments.js'
+import { Code } from '../code.js'
 import { filesOf, identify, type DataSet } from '../identify.js'
 import { sourceOf, titleOf } from '../suites/shared.js'
 
@@ -18,6 +19,12 @@ export async function namedHeldOut(set: DataSet, flags: Flags): Promise<Record<s
   const data = await realFilesOf(set, flags)
   for (const other of named) await refuseSameFile(data, other, own)
   return Object.fromEntries(named.map((other) => [titleOf(other), open(other)]))
+}
+
+/** For a preset. `check` writes no test, so the option has a value and no text. */
+export async function heldOutOption(set: DataSet, flags: Flags): Promise<Code | undefined> {
+  const sets = await namedHeldOut(set, flags)
+  return sets && new Code('heldOut', sets)
 }
 
 function open(set: DataSet): Handle<unknown> {

@@ -16,6 +16,7 @@ import { refuseAmongData } from '../refusals.js'
 import { Agenda, type Topic } from './agenda.js'
 import { createContract, trainedOnLast } from './contract.js'
 import { refuseOtherFile, writeFaults } from './faults-file.js'
+import { heldOutOption } from './held-out.js'
 import { runReportOf } from './json.js'
 import { KnownFaults } from './known.js'
 import { hasErrors, isIncomplete, runTopic, type Result } from './run.js'
@@ -75,7 +76,7 @@ async function checkAll(
   const agenda = new Agenda(redact)
   const file = new TestFile({ standalone: false, redact })
   const job = { flags, survey: agenda, file, rows: rowsToRead(flags, Infinity), writesTest: false }
-  await planTests({ ...job, contract: createContract() }, given, sets)
+  await planTests({ ...job, contract: createContract(), heldOut: heldOutOption }, given, sets)
 
   const run = (topic: Topic, rowHooks?: Host['rowHooks']): Promise<Result[]> =>
     runTopic(topic, { redact, rowHooks, flagsMisfits: true, baselines: known?.hostOf(topic) }, policy)

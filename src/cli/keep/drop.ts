@@ -9,7 +9,15 @@ import type { Result } from '../check/run.js'
 import { explain } from '../output.js'
 
 /** These are dropped last, because the earlier row may go for a fault of its own, and the later is then the only copy. */
-const OF_TWO_ROWS = ['duplicate', 'near-duplicate', 'short-duplicate', 'contradictory-pair', 'duplicate-row-id']
+const OF_TWO_ROWS = [
+  'duplicate',
+  'near-duplicate',
+  'short-duplicate',
+  'contradictory-pair',
+  'duplicate-row-id',
+  'conflicting-answers',
+  'positive-among-negatives',
+]
 
 /** A set of rows, by file and line. */
 export class Lines extends Map<string, Set<number>> {

@@ -1,3 +1,4 @@
+import { toHaveAnswersAtOffsets } from '../../checks/offsets/check.js'
 import { toHaveAnswerRecallAbove } from '../../checks/recall/check.js'
 import { feedOf } from '../../core/handle.js'
 import { figure, percent, plural } from '../../core/numbers.js'
@@ -7,7 +8,7 @@ import { invoke, type Invocation } from '../../run/check.js'
 import { commented } from '../code.js'
 import { readerOptions, type DataSet } from '../identify.js'
 import { measure } from '../survey.js'
-import { addPreset, HEADROOM, lengthLimit, openSet, suiteOf, UNCUT, type Job } from './shared.js'
+import { addPreset, HEADROOM, lengthLimit, openSet, suiteOf, UNCUT, type Job, type Sample } from './shared.js'
 
 const PROBED = 2000
 
@@ -57,11 +58,23 @@ export async function addQuestions(job: Job, set: DataSet): Promise<void> {
   } else if (!job.writesTest) {
     const calls = (tuning: object): Invocation => invoke(toHaveAnswerRecallAbove, sample.handle, 0, tuning)
     await survey.run(suiteOf('recall', 'some passages hold their answers', calls))
+    await addOffsets(job, sample)
   } else {
     // With none found, no floor can be measured. The test then fails, until the passages are mended or it is removed.
     survey.tell?.(found)
     const title = `the passages of ${sample.title} hold the answers`
     file.test(title, sample.code, 'toHaveAnswerRecallAbove', [above], {}, measured)
+    await addOffsets(job, sample)
   }
   await job.contract(job, sample, tokenizer)
+}
+
+/** Without a tokenizer, the preset that has this check is not called. */
+async function addOffsets({ survey, file, writesTest }: Job, { handle, code, title }: Sample<Question>): Promise<void> {
+  const calls = (tuning: object): Invocation => invoke(toHaveAnswersAtOffsets, handle, tuning)
+  if (!writesTest) return survey.run(suiteOf('offsets', 'every answer stands at its offset', calls))
+  const found = await survey.attempt(() => measure(calls({}), { redact: survey.redact }))
+  if (!found) return
+  survey.tell?.(found)
+  file.test(`the answers of ${title} stand at their offsets`, code, 'toHaveAnswersAtOffsets', [], {})
 }

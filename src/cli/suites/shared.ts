@@ -13,9 +13,11 @@ import { datasetSuite } from '../../suites/dataset.js'
 import { loaderSuite } from '../../suites/loader.js'
 import { preferenceSuite } from '../../suites/preference.js'
 import { pretrainingSuite } from '../../suites/pretraining.js'
+import { promptSetSuite } from '../../suites/prompt-set.js'
 import { retrievalQaSuite } from '../../suites/retrieval-qa.js'
 import { createSuite, type Suite } from '../../suites/suite.js'
 import { releaseSuite } from '../../suites/tokenizer-release.js'
+import { tripletsSuite } from '../../suites/triplets.js'
 import { contextLengthOf } from '../../tokenizers/context-length.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Flags } from '../arguments.js'
@@ -33,6 +35,8 @@ export interface Job {
   writesTest: boolean
   /** Adds what holds for rows of any kind. */
   contract: (job: Job, sample: Sample<unknown>, tokenizer?: Job['tokenizer']) => Promise<void>
+  /** Of `check`: the sets that this one must not hold. */
+  heldOut?: (set: DataSet, flags: Flags) => Promise<Code | undefined>
   tokenizer?: { loaded: LoadedTokenizer; code: Code; hasTemplate: boolean }
 }
 
@@ -46,6 +50,8 @@ export interface Sample<T> {
   count: number
   isWhole: boolean
   hasText: boolean
+  /** Where its own preset checks its text, repeats and leaks: its rows, cut down to what makes two of them one. */
+  examples?: Handle<unknown>
 }
 
 /** For a format that needs a length limit, where none is meant. */
@@ -97,8 +103,10 @@ const SUITES = {
   describeLoader: loaderSuite,
   describePreferenceData: preferenceSuite,
   describePretraining: pretrainingSuite,
+  describePromptSet: promptSetSuite,
   describeRetrievalQa: retrievalQaSuite,
   describeTokenizerRelease: releaseSuite,
+  describeTriplets: tripletsSuite,
 }
 
 /** Writes a preset into the test, and hands its suite on for the rows that are read. */
@@ -140,11 +148,15 @@ function withoutLoader({ source, checks: { shift: _shift, ...checks } = {}, ...o
 /** What `init` asks of rows of any kind: clean text, no repeats, and no fewer rows. */
 export async function addContract(
   job: Job,
-  { title, code, count, isWhole, hasText }: Sample<unknown>,
+  { title, code, count, isWhole, hasText, examples }: Sample<unknown>,
   tokenizer?: Job['tokenizer'],
 ): Promise<void> {
   if (!hasText) job.survey.say('These rows hold no text, so only their number and their repeats are tested.')
   const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
+  if (examples) {
+    const checks = { size, text: false, duplicates: false }
+    return isWhole ? addPreset(job, 'describeDataset', `rows of ${title}`, { data: code, checks }) : undefined
+  }
   await addPreset(job, 'describeDataset', `rows of ${title}`, {
     data: code,
     tokenizer: hasText ? tokenizer?.code : undefined,
