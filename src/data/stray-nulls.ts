@@ -33,7 +33,7 @@ function eachOf(list: unknown, prune: Prune): unknown {
 }
 
 /** Drops the nulls of structs, however deep. */
-function pruneStructs(given: unknown): unknown {
+export function pruneStructs(given: unknown): unknown {
   if (Array.isArray(given)) return eachOf(given, pruneStructs)
   return rebuild(given, (_, value, holder) =>
     value === null && isStructWithNull(holder) ? undefined : pruneStructs(value),
@@ -81,7 +81,7 @@ function takesNull(schema: unknown): boolean {
 }
 
 /** A null is no schema for a property, in any file. It may be a default. */
-function pruneSchema(given: unknown, areProperties = false): unknown {
+export function pruneSchema(given: unknown, areProperties = false): unknown {
   if (Array.isArray(given)) return eachOf(given, pruneSchema)
   return rebuild(given, (key, value, holder) => {
     if (value !== null) return pruneSchema(value, !areProperties && key === 'properties')

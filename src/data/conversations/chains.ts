@@ -8,7 +8,8 @@ import type { Conversation, Message } from '../messages.js'
 import { isEmptyCell } from './cells.js'
 import { CYCLE, ORPHAN, REPEATED_ID } from './faults.js'
 import { withOrigin } from './origin.js'
-import { withSystem, type RowMessages } from './rounds.js'
+import type { RowMessages } from './rounds.js'
+import { withSystem } from './system.js'
 
 interface Link extends RowMessages {
   location: Location

@@ -6,7 +6,10 @@ import { isRecord, kindOf } from '../../core/values.js'
 import type { Row } from '../../io/columns.js'
 import { unpack } from '../../io/text/cells.js'
 import type { Conversation, Message } from '../messages.js'
+import { fieldOf } from './blocks.js'
 import { isEmptyCell, listCell, without, wrongCell } from './cells.js'
+import { asFunction, readTools } from './declarations.js'
+import { fromOtherForm, isGeminiTurn, isInOtherForm, isResponseItem } from './other-forms.js'
 
 export const SHAREGPT_ROLES = new Map([
   ['human', 'user'],
@@ -15,12 +18,11 @@ export const SHAREGPT_ROLES = new Map([
   ['observation', 'tool'],
 ])
 
-/** A column's messages, in OpenAI's form. */
-export function readMessages(row: Row, column: string, location: Location): Message[] {
-  const list = listCell(row, column, 'a list of messages', location)
-  return list.map((item, i) => {
-    if (isRecord(item) && ('role' in item || 'from' in item || 'content' in item || 'value' in item))
-      return item.role == null && ('from' in item || 'value' in item) ? fromShareGpt(item) : fromOpenAi(item)
+/** A column's messages, in OpenAI's form. `isOtherForm`: the rest of the row shows that they are a provider's. */
+export function readMessages(row: Row, column: string, location: Location, isOtherForm = false): Message[] {
+  const items = listCell(row, column, 'a list of messages', location).map((item, i) => {
+    if (isRecord(item) && ('role' in item || 'from' in item || 'content' in item || 'value' in item)) return item
+    if (isGeminiTurn(item) || isResponseItem(item)) return item as Row
     const what = isRecord(item) ? 'has neither a role nor content' : `is ${kindOf(item)}, not a message`
     throw new InputError(`Item ${i} of the column ${quote(column)} ${what}.`, {
       location,
@@ -28,6 +30,10 @@ export function readMessages(row: Row, column: string, location: Location): Mess
       fix: 'Write each message as {"role": "user", "content": "..."} or as {"from": "human", "value": "..."}.',
     })
   })
+  const turns = items.map((item) =>
+    item.role == null && ('from' in item || 'value' in item) && !isResponseItem(item) ? fromShareGpt(item) : item,
+  )
+  return (isOtherForm || isInOtherForm(turns) ? fromOtherForm(turns) : turns).map(fromOpenAi)
 }
 
 /** The item itself where nothing has to change. A `role` is never renamed, because no trainer would rename it. */
@@ -45,16 +51,10 @@ function fromOpenAi(item: Row): Message {
   return message as Message
 }
 
-function fromShareGpt({ from, value, role: _role, content, ...others }: Row): Message {
+function fromShareGpt({ from, value, role: _role, content, ...others }: Row): Row {
   const rest = content == null ? others : { ...others, content }
-  if (from !== 'function_call')
-    return fromOpenAi({ role: SHAREGPT_ROLES.get(from as string) ?? from, content: value, ...rest })
-  return fromOpenAi({ role: 'assistant', content: '', tool_calls: [unpack(value)].flat().map(asFunction), ...rest })
-}
-
-/** A bare call or declaration, in the wrapping that templates expect. */
-function asFunction(bare: unknown): unknown {
-  return isRecord(bare) && 'function' in bare ? bare : { type: 'function', function: bare }
+  if (from !== 'function_call') return { role: SHAREGPT_ROLES.get(from as string) ?? from, content: value, ...rest }
+  return { role: 'assistant', content: '', tool_calls: [unpack(value)].flat().map(asFunction), ...rest }
 }
 
 /** The columns that go beside the messages: tools and template variables in one form, and the others as they are. */
@@ -63,9 +63,13 @@ export function besideMessages(columns: Row, location: Location, bareTools = fal
   const legacy = isEmptyCell(columns.tools) && Array.isArray(unpack(columns.functions))
   if (!legacy && 'functions' in columns) rest.functions = columns.functions
   const column = legacy ? 'functions' : 'tools'
-  if (!isEmptyCell(columns[column])) {
-    const tools = listCell(columns, column, 'a list of tools', location)
-    rest.tools = legacy || bareTools ? tools.map(asFunction) : tools
+  // Bedrock lists its tools in toolConfig, and Gemini takes its one set of functions without a list around it.
+  const stored = unpack(
+    isEmptyCell(columns[column]) ? fieldOf(unpack(fieldOf(columns, 'toolConfig')), 'tools') : columns[column],
+  )
+  if (stored !== undefined) {
+    const cell = fieldOf(stored, 'functionDeclarations') === undefined ? stored : [stored]
+    rest.tools = readTools(listCell({ [column]: cell }, column, 'a list of tools', location), legacy || bareTools)
   }
   if (!isEmptyCell(kwargs)) {
     const variables = unpack(kwargs)

@@ -4,22 +4,18 @@ import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import { isRecord } from '../../core/values.js'
-import { namesOfPart } from '../../io/column-names.js'
 import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
-import { unpack } from '../../io/text/cells.js'
 import type { Conversation } from '../messages.js'
 import { Misfits } from '../misfits.js'
 import { textCell, without } from './cells.js'
 import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
-import { besideMessages, readMessages } from './messages.js'
-import { readRound, withSystem, type RowMessages } from './rounds.js'
-import { IDS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { readListed, readResponses } from './listed.js'
+import { readRound, type RowMessages } from './rounds.js'
+import { IDS, PARENTS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { systemColumns, withSystem } from './system.js'
 import { oasstMessage, readTree } from './trees.js'
 
-const SYSTEMS = namesOfPart('system')
-const PARENTS = namesOfPart('parent')
 /** Options whose column a single row may lack. */
 const SPARSE = ['system', 'answer', 'id', 'parentId'] as const
 
@@ -91,8 +87,9 @@ class RowReader {
     const whole = ({ system, messages, columns }: RowMessages): Entry<Conversation>[] => [
       { value: { ...columns, messages: withSystem(system, messages) }, ...place },
     ]
-    const system = pickColumn(row, named.system, SYSTEMS)
+    const system = pickColumn(row, named.system, systemColumns(shape.kind === 'responses'))
     if (shape.kind === 'messages') return whole(readListed(row, shape.messages, system, location))
+    if (shape.kind === 'responses') return whole(readResponses(row, system, location))
 
     const piece =
       shape.kind === 'round'
@@ -126,15 +123,5 @@ class RowReader {
         },
       )
     }
-  }
-}
-
-function readListed(row: Row, column: string, system: string | undefined, location: Location): RowMessages {
-  const list = unpack(row[column])
-  const isShareGpt = Array.isArray(list) && isRecord(list[0]) && list[0].from != null
-  return {
-    system: textCell(row, system, location),
-    messages: readMessages({ [column]: list }, column, location),
-    columns: besideMessages(without(row, [column, system]), location, isShareGpt),
   }
 }

@@ -5,6 +5,7 @@ import type { Message } from '../messages.js'
 import { isEmptyCell, listCell, textCell, without, wrongCell } from './cells.js'
 import { besideMessages, readMessages } from './messages.js'
 import type { RoundShape } from './shapes.js'
+import { systemCell, withSystem } from './system.js'
 
 /** What one row adds to a conversation. */
 export interface RowMessages {
@@ -40,7 +41,7 @@ export function readRound(
   if (answered.length === 0) return undefined
   const messages = [...readHistory(row, location), ...asked, ...answered]
   const columns = besideMessages(without(row, [...prompt, input, answer, system, 'history']), location)
-  const text = textCell(row, system, location)
+  const text = systemCell(row, system, location)
   if (answer.toLowerCase() === 'completion')
     columns.promptMessages = withSystem(text, messages).length - answered.length
   return { system: text, messages, columns }
@@ -55,10 +56,4 @@ function readHistory(row: Row, location: Location): Message[] {
       throw wrongCell('history', row.history, wanted, location, 'Write each earlier round as ["prompt", "answer"].')
     return ['user', 'assistant'].map((role, i) => ({ role, content: pair[i] as string }))
   })
-}
-
-/** A system message among the messages wins over the column. */
-export function withSystem(system: string, messages: Message[], mark = (message: Message) => message): Message[] {
-  if (system === '' || messages[0]?.role === 'system') return messages
-  return [mark({ role: 'system', content: system }), ...messages]
 }

@@ -3,8 +3,10 @@ import type { Location } from '../../core/location.js'
 import { quoteSome } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import { namesOfPart, namesRead } from '../../io/column-names.js'
-import { findColumn, missingColumn, type Row } from '../../io/columns.js'
+import { findColumn, isTurn, missingColumn, type Row } from '../../io/columns.js'
+import { unpack } from '../../io/text/cells.js'
 import { isEmptyCell } from './cells.js'
+import { isGeminiTurn, isInOtherForm, isResponseItem } from './other-forms.js'
 
 export interface ConversationColumns {
   /** The column that holds a list of messages. */
@@ -32,6 +34,8 @@ export interface RoundShape {
 
 export type Shape =
   | { kind: 'messages'; messages: string }
+  /** OpenAI's Responses: the items of `input`, and then those of `output`. */
+  | { kind: 'responses' }
   | { kind: 'tree' }
   | { kind: 'message'; role: string; text: string }
   | RoundShape
@@ -42,6 +46,7 @@ const PROMPTS = namesRead('asPrompt')
 const INPUTS = namesRead('asInput')
 const ANSWERS = namesRead('asAnswer')
 export const IDS = namesOfPart('id')
+export const PARENTS = namesOfPart('parent')
 
 /** The row's key for the column that the user named, or else for the first of the usual names. */
 export function pickColumn(row: Row, named: string | undefined, usual: readonly string[]): string | undefined {
@@ -63,6 +68,9 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
   if (named.prompt === undefined && named.answer === undefined) {
     messages = pickColumn(row, undefined, MESSAGES)
     if (messages !== undefined && !isEmptyCell(row[messages])) return { kind: 'messages', messages }
+    // In a corpus, `contents` is a document's text.
+    if (itemsIn(row.contents).some(isGeminiTurn)) return { kind: 'messages', messages: 'contents' }
+    if (isResponses(row)) return { kind: 'responses' }
     if (isRecord(row.prompt) && 'text' in row.prompt && 'role' in row.prompt) return { kind: 'tree' }
     const [role, text] = [findColumn(row, 'role'), pickColumn(row, undefined, TEXTS)]
     if (role !== undefined && text !== undefined && pickColumn(row, named.id, IDS) !== undefined)
@@ -80,6 +88,23 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
         : `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`,
     options: 'chosen' in row ? ['messages'] : ['messages', 'prompt', 'answer'],
   })
+}
+
+/** The turns or items that a cell lists, if that is all it holds. */
+export function itemsIn(cell: unknown): Row[] {
+  const list = unpack(cell)
+  const isItem = (item: unknown): item is Row => isTurn(item) || isGeminiTurn(item) || isResponseItem(item)
+  return Array.isArray(list) && list.every(isItem) ? list : []
+}
+
+/** Other rows have an `input` and an `output` too: Alpaca's, and those of benchmarks, whose input is never answered. */
+function isResponses(row: Row): boolean {
+  if (row.input == null || pickColumn(row, undefined, PROMPTS) !== 'input') return false
+  if ((pickColumn(row, undefined, ANSWERS) ?? 'output') !== 'output') return false
+  const [input, output] = [itemsIn(row.input), itemsIn(row.output)]
+  if (isInOtherForm([...input, ...output])) return true
+  if (!isEmptyCell(row.output)) return 'instructions' in row && pickColumn(row, undefined, PARENTS) === undefined
+  return input.length > 0 && ('instructions' in row || input.at(-1)!.role === 'assistant')
 }
 
 function roundOf(row: Row, named: ConversationColumns, location: Location): RoundShape | undefined {
