@@ -50,7 +50,13 @@ export function isBarePromptSet({ kind, first }: { kind: string; first: Row }, f
 }
 
 export function isTripletRow(row: Row): boolean {
-  return [TRIPLET_NAMES.queries, TRIPLET_NAMES.positives].every((names) => names.some((name) => hasColumn(row, name)))
+  // A column `positive` may also count votes.
+  const holdsTexts = (cell: unknown): boolean =>
+    typeof cell === 'object' || (typeof cell === 'string' && /\p{L}/u.test(cell) && !/^(true|false)$/i.test(cell))
+  return (
+    TRIPLET_NAMES.queries.some((name) => hasColumn(row, name)) &&
+    TRIPLET_NAMES.positives.some((name) => holdsTexts(cellOf(row, name)))
+  )
 }
 
 /** Whether bare prompts are a file of the other set that has lost its answers or its ground truths. */

@@ -1,8 +1,15 @@
 import { strip } from '../core/text.js'
 import { isRecord, toJson } from '../core/values.js'
+import { PROMPT_SET_NAMES } from '../io/column-names.js'
 import { cellOf, type Row } from '../io/columns.js'
 import { unpack } from '../io/text/cells.js'
 import { showsNothing } from './messages.js'
+
+/** In a set of several tasks, those of code have tests where the others have an answer. */
+export function truthOf(prompt: Row): unknown {
+  if (prompt.groundTruth !== null) return prompt.groundTruth
+  return PROMPT_SET_NAMES.tests.map((name) => prompt[name]).find((cell) => !isEmptyGroundTruth(cell)) ?? null
+}
 
 /** verl marks the rows that a reward model judges. */
 export function needsNoGroundTruth(row: Row): boolean {

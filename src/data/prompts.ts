@@ -53,8 +53,7 @@ export function promptsOf(feed: Feed<unknown>, named: PromptColumns = {}): Feed<
       seen.first ??= entry
       if (prompt === undefined) throw missingColumn(row, named.prompt ?? 'prompt', location, NAME_THE_PROMPT, 'prompt')
       seen.hasTruth ||= truth !== undefined
-      const groundTruth =
-        truth === undefined ? undefined : (cellOf(row, truth) ?? (named.groundTruth ? null : testsIn(row)))
+      const groundTruth = truth === undefined ? undefined : (cellOf(row, truth) ?? null)
       return { value: { ...row, ...turnsIn(row, prompt), groundTruth }, location, row: entry.row ?? row }
     })
     const { first, hasTruth } = seen
@@ -71,11 +70,6 @@ export function promptsOf(feed: Feed<unknown>, named: PromptColumns = {}): Feed<
 export function promptIn(row: Row, named?: string): unknown {
   const cell = (named === undefined ? PROMPTS : [named]).map((name) => cellOf(row, name)).find((each) => each != null)
   return typeof cell === 'string' ? readCell(cell) : cell
-}
-
-/** In a set of several tasks, those of code have tests in place of an answer. */
-function testsIn(row: Row): unknown {
-  return TESTS.map((name) => cellOf(row, name)).find((cell) => !isEmptyCell(cell)) ?? null
 }
 
 /** A cell that is neither text nor a list is left to the reader of conversations, which says what is wrong with it. */

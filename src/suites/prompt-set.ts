@@ -7,7 +7,8 @@ import {
   refuseWithoutTokenizer,
   type PromptSettings,
 } from '../checks/prompts/check.js'
-import { comparedHeldOut, comparedPrompts, exampleOf } from '../checks/prompts/identity.js'
+import { learnFrame } from '../checks/prompts/frame.js'
+import { comparedSides, exampleOf } from '../checks/prompts/identity.js'
 import { createHandle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../data/groups.js'
@@ -91,13 +92,15 @@ export function promptSetSuite(options: PromptSetOptions): Suite {
       contamination: {
         title: 'no prompt is in a held-out set',
         lacks: sets.length === 0 && 'the option heldOut',
-        calls: (tuning) =>
-          sets.map((other) => {
+        async calls(tuning, context) {
+          const frame = await learnFrame(feed, context)
+          return sets.map((other) => {
             // A user who says what to compare names the columns of the rows themselves.
-            const sides = tuning.by ? [feed, other] : [comparedPrompts(feed, prompt), comparedHeldOut(other, prompt)]
+            const sides = tuning.by ? [feed, other] : comparedSides(feed, other, prompt, frame)
             const [own, theirs] = sides.map((side) => createHandle<unknown>(side))
             return invoke(toBeDisjointFrom, own, theirs, { groupBy, ...tuning })
-          }),
+          })
+        },
       },
     },
   })

@@ -64,11 +64,7 @@ export function promptCheck(...aspects: Aspect[]): Check<[], SoundPromptsOptions
           if (renderer) flagRefusal(entry, renderer, marks)
           for (const rule of rules) await rule.add(entry, marks)
         },
-        finish: (_, read) =>
-          conclude(
-            rules.map((rule) => rule.finish(read)),
-            read,
-          ),
+        finish: async (_, read) => conclude(await Promise.all(rules.map(async (rule) => rule.finish(read))), read),
       })
     },
   }

@@ -2,7 +2,7 @@ import type { Twins } from '../../core/context.js'
 import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
-import { isEmptyGroundTruth, meaningOf, needsNoGroundTruth } from '../../data/ground-truth.js'
+import { isEmptyGroundTruth, meaningOf, needsNoGroundTruth, truthOf } from '../../data/ground-truth.js'
 import { textOf } from '../../data/messages.js'
 import { ValueHash } from '../common/hash.js'
 import { HeldFaults } from '../common/held-faults.js'
@@ -19,7 +19,7 @@ export function groundTruthRule(twins: Twins | undefined): PromptRule {
 
   return {
     add({ value: prompt, location }, { flag, group }) {
-      const { groundTruth, messages } = prompt
+      const [groundTruth, { messages }] = [truthOf(prompt), prompt]
       if (needsNoGroundTruth(prompt)) return
       if (groundTruth === undefined)
         return inFileWithout.add(location, group, () => ({ note: 'it has no such column' }))

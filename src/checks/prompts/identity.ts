@@ -1,15 +1,17 @@
 // What makes two prompts one, within a set and between two.
-import type { Entry } from '../../core/entry.js'
+import type { RunContext } from '../../core/context.js'
+import type { Chunks, Entry } from '../../core/entry.js'
 import { transform, type Feed } from '../../core/feed.js'
 import { strip } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
 import { isEmptyCell } from '../../data/conversations/cells.js'
-import { meaningOf } from '../../data/ground-truth.js'
+import { meaningOf, truthOf } from '../../data/ground-truth.js'
 import { isMessages, textOf, type Message } from '../../data/messages.js'
 import { promptIn, type Prompt } from '../../data/prompts.js'
 import { namesOfPart, PROMPT_SET_NAMES } from '../../io/column-names.js'
 import type { Row } from '../../io/columns.js'
 import { ValueHash } from '../common/hash.js'
+import { frameOf, withoutFrame, type Frame } from './frame.js'
 
 /** What a script joins to a bare question before the trainer sees it. */
 const MATERIAL = [...namesOfPart('context'), 'input', 'choices', 'options']
@@ -40,15 +42,20 @@ export function askedBy(prompt: Prompt): Row {
 
 /** For repeats. A prompt that comes again with another ground truth is a conflict, and is reported as that. */
 export function exampleOf(prompt: Prompt): Row {
-  return { ...askedBy(prompt), answer: meaningOf(prompt.groundTruth ?? '') }
+  return { ...askedBy(prompt), answer: meaningOf(truthOf(prompt) ?? '') }
+}
+
+/** Of a stored row. None if it has no prompt that we know. */
+function messagesIn(row: unknown, column: string | undefined): Message[] {
+  const cell = isRecord(row) ? (promptIn(row, column) ?? promptIn(row)) : undefined
+  return typeof cell === 'string' ? [{ role: 'user', content: cell }] : isMessages(cell) ? cell : []
 }
 
 const hashes = new ValueHash()
 
 /** "Find x." is another task with each picture, so such a row is compared as one word for its question and its media. */
 function withMediaAsWord(row: Row, column: string | undefined): Row | undefined {
-  const cell = promptIn(row, column)
-  const messages = typeof cell === 'string' ? [{ role: 'user', content: cell }] : isMessages(cell) ? cell : []
+  const messages = messagesIn(row, column)
   const media = mediaOf(row, messages)
   if (media.length === 0 || messages.length === 0) return undefined
   const asked = messages.filter(({ role }) => role === 'user').map(textOf)
@@ -56,21 +63,36 @@ function withMediaAsWord(row: Row, column: string | undefined): Row | undefined 
   return { prompt: `prompt and media ${[a, b, c].map((part) => (part >>> 0).toString(36)).join('')}` }
 }
 
-/** The part of each prompt that must not be in a held-out set: its turns, and not its ground truth. */
-export function comparedPrompts(prompts: Feed<Prompt>, column: string | undefined): Feed<Row> {
-  const compared = (entry: Entry<Prompt>): Entry<Row> => ({
-    ...entry,
-    value: withMediaAsWord(entry.row!, column) ?? { messages: entry.value.messages },
-  })
-  return { ...prompts, traits: undefined, read: (context) => transform(prompts.read(context), compared) }
+function unframed(value: unknown, frame: Frame): unknown {
+  if (typeof value === 'string') return withoutFrame(value, frame)
+  if (Array.isArray(value)) return value.map((item) => unframed(item, frame))
+  if (!isRecord(value) || Object.getPrototypeOf(value) !== Object.prototype) return value
+  return Object.fromEntries(Object.entries(value).map(([key, cell]) => [key, unframed(cell, frame)]))
 }
 
-/** Rows of any shape, to compare those with. */
-export function comparedHeldOut(rows: Feed<unknown>, column: string | undefined): Feed<unknown> {
-  const compared = (entry: Entry<unknown>): Entry<unknown> => {
-    const { value } = entry
-    const word = isRecord(value) && (withMediaAsWord(value, column) ?? withMediaAsWord(value, undefined))
-    return word ? { ...entry, value: word } : entry
+/** What must not be shared: the turns of each prompt, without its ground truth, and all text of held-out rows of any shape. */
+export function comparedSides(
+  prompts: Feed<Prompt>,
+  heldOut: Feed<unknown>,
+  column: string | undefined,
+  frame: Frame,
+): Feed<unknown>[] {
+  const own = (entry: Entry<Prompt>): Entry<unknown> => ({
+    ...entry,
+    value: withMediaAsWord(entry.row!, column) ?? unframed({ messages: entry.value.messages }, frame),
+  })
+  async function* theirs(context: RunContext): Chunks<unknown> {
+    let theirFrame: Frame | undefined
+    for await (const chunk of heldOut.read(context)) {
+      theirFrame ??= frameOf(chunk.map(({ value }) => messagesIn(unframed(value, frame), column)))
+      yield chunk.map(({ value, ...entry }) => ({
+        ...entry,
+        value: (isRecord(value) && withMediaAsWord(value, column)) || unframed(unframed(value, frame), theirFrame!),
+      }))
+    }
   }
-  return { ...rows, read: (context) => transform(rows.read(context), compared) }
+  return [
+    { ...prompts, traits: undefined, read: (context) => transform(prompts.read(context), own) },
+    { ...heldOut, read: theirs },
+  ]
 }

@@ -12,7 +12,7 @@ export interface PromptEntry extends Entry<Prompt> {
 /** One thing that is asked of every prompt. */
 export interface PromptRule {
   add(entry: PromptEntry, marks: Marks): void | Promise<void>
-  finish(read: Read): RuleResult
+  finish(read: Read): RuleResult | Promise<RuleResult>
 }
 
 export type RuleResult =

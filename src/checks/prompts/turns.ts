@@ -62,17 +62,15 @@ export async function turnsRule(call: Call<WellFormedOptions>, feed: Feed<Prompt
       const flag: Marks['flag'] = (fault, ...rest) => (holds(fault) ? marks.flag(fault, ...rest) : undefined)
       return conversations.add(state, entry, { ...marks, flag })
     },
-    finish(read) {
+    async finish(read) {
+      const { notes = [] } = await conversations.finish(state, read)
       const arePrefills = isShared && answered.count >= 3 && answered.count > read.checked / 2
       if (!arePrefills) answered.report(read)
-      return {
-        expected: 'sound turns that leave the answer to the model',
-        notes: arePrefills
-          ? [
-              `${plural(answered.count, 'prompt')} end with one and the same assistant turn, which was taken for a prefill.`,
-            ]
-          : [],
-      }
+      else
+        notes.push(
+          `${plural(answered.count, 'prompt')} end with the same assistant turn, which was taken for a prefill.`,
+        )
+      return { expected: 'sound turns that leave the answer to the model', notes }
     },
   }
 }

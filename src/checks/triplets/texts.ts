@@ -84,7 +84,7 @@ function flagWithinRow(query: Keyed | undefined, texts: Keyed[], flag: Marks['fl
   for (const text of texts) {
     const same = (fault: RowFault, other: Keyed): void =>
       flag(fault, () => ({ note: `${text.path} is ${other.path}`, evidence: { text: quote(withTitle(text)) } }))
-    if (text.key === query?.key) same(QUERY_AS_PASSAGE, query)
+    if (query && [text.key, text.bare].includes(query.key)) same(QUERY_AS_PASSAGE, query)
     const earlier = byKey.get(text.key) ?? byKey.get(text.bare) ?? byBare.get(text.key)
     if (earlier) {
       if (earlier.isPositive !== text.isPositive) contradicted.add(text)

@@ -1,12 +1,13 @@
 const TOKEN = /\s*(?:([[\]{}(),:])|(None|True|False|nan)\b|(-?\d+(?:\.\d*)?(?:e[+-]?\d+)?)|(['"]))/y
+const ARRAY = { start: /\s*array\(/y, end: /(?:,\s*(?:shape=\([\d, ]*\)|dtype=[\w'<]+))*\s*\)/y }
 const WORDS: Record<string, unknown> = { None: null, True: true, False: false, nan: NaN }
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|([^]))/g
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\', "'": "'", '"': '"' }
 const MOST_DEPTH = 100
 
 /**
- * What Python's `repr` writes for lists, dicts, strings and numbers. Commas between list items may be missing, as in
- * NumPy's form. Anything else throws a SyntaxError.
+ * What Python's `repr` writes for lists, arrays, dicts, strings and numbers. Commas between list items may be missing,
+ * as in NumPy's form. Anything else throws a SyntaxError.
  */
 export function parsePythonLiteral(text: string): unknown {
   let at = 0
@@ -21,6 +22,13 @@ export function parsePythonLiteral(text: string): unknown {
     return true
   }
 
+  function pass(pattern: RegExp): boolean {
+    pattern.lastIndex = at
+    if (!pattern.test(text)) return false
+    at = pattern.lastIndex
+    return true
+  }
+
   function string(mark: string): string {
     const start = at
     while (text[at] !== mark) at += at >= text.length ? fail() : text[at] === '\\' ? 2 : 1
@@ -32,6 +40,10 @@ export function parsePythonLiteral(text: string): unknown {
   }
 
   function value(depth: number): unknown {
+    if (depth < MOST_DEPTH && pass(ARRAY.start)) {
+      const items = value(depth + 1)
+      return pass(ARRAY.end) ? items : fail()
+    }
     TOKEN.lastIndex = at
     const [, mark, word, number, quote] = (depth < MOST_DEPTH && TOKEN.exec(text)) || fail()
     at = TOKEN.lastIndex
