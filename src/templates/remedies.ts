@@ -23,6 +23,12 @@ function withContent(
       : undefined
 }
 
+const asText = withContent(({ content }) => Array.isArray(content), textOf)
+
+function hasOtherPart({ content }: Message): boolean {
+  return Array.isArray(content) && content.some((part) => isRecord(part) && (part.type ?? 'text') !== 'text')
+}
+
 const ARGUMENTS: Remedy[] = [
   {
     reason: 'string arguments',
@@ -61,7 +67,13 @@ const CONTENT: Remedy[] = [
     reason: 'content as parts',
     cause: 'The content is a list of parts, and the template needs a string.',
     fix: 'Join the parts into one string.',
-    apply: withContent(({ content }) => Array.isArray(content), textOf),
+    apply: (messages) => (messages.some(hasOtherPart) ? undefined : asText(messages)),
+  },
+  {
+    reason: 'a part that is not text',
+    cause: 'A message holds a picture, a sound or another block, and the template takes only a string.',
+    fix: 'Use the template of a model that takes such parts, or take them out and join the rest into one string.',
+    apply: (messages) => (messages.some(hasOtherPart) ? asText(messages) : undefined),
   },
 ]
 

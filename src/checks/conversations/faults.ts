@@ -12,6 +12,8 @@ export interface MessageFault {
   evidence?: Evidence
 }
 
+export type CallFault = Omit<MessageFault, 'message'>
+
 export const UNKNOWN_ROLE: RowFault = {
   code: 'unknown-role',
   what: 'with an unknown role',
@@ -49,6 +51,21 @@ export const NO_ASSISTANT: RowFault = {
   fix: 'Drop these conversations, or add their answers.',
 }
 
+export const PROMPT_ONLY: RowFault = {
+  code: 'no-assistant-turn',
+  what: 'with a ground truth in place of an assistant turn',
+  cause: 'These are prompts for reinforcement learning. As chats they have nothing to train on.',
+  fix: 'Check them with describePromptSet. To fine-tune on them, add each answer as an assistant turn.',
+}
+
+export const UNDESIRABLE: RowFault = {
+  code: 'undesirable-answer',
+  what: 'whose label says that the answer is one to avoid',
+  cause:
+    'These are unpaired preferences, as for KTO. Fine-tuning ignores the label, and teaches the bad answers with the good.',
+  fix: 'Check them with describePreferenceData. To fine-tune on them, keep only the rows whose label is true.',
+}
+
 export const NO_WEIGHT: RowFault = {
   code: 'no-assistant-turn',
   what: 'with a weight of 0 on every assistant turn',
@@ -83,6 +100,27 @@ export const UNDECLARED_KEY: RowFault = {
   what: 'with an argument that its tool does not declare',
   cause: 'The call and the declaration disagree. The model learns to make arguments up.',
   fix: "Correct the key, or add it to the tool's parameters.properties.",
+}
+
+export const MISSING_ARGUMENT: RowFault = {
+  code: 'invalid-tool-call',
+  what: 'with a call that lacks a required argument',
+  cause: "The tool's schema requires it, and it is absent or null. The model learns calls that the tool refuses.",
+  fix: "Add the argument, or take it out of the tool's required.",
+}
+
+export const WRONG_ARGUMENT: RowFault = {
+  code: 'invalid-tool-call',
+  what: "with an argument that does not fit its tool's schema",
+  cause: 'It has another type or value than is declared. The model learns calls that the tool refuses.',
+  fix: "Correct the value, or the tool's parameters.",
+}
+
+export const UNUSABLE_SCHEMA: RowFault = {
+  code: 'invalid-tool-call',
+  what: 'with a call to a tool whose schema cannot be applied',
+  cause: 'A $ref in it leads back to itself, or a keyword has a value of the wrong kind.',
+  fix: "Make the tool's parameters a valid JSON Schema.",
 }
 
 export const ORPHAN_RESULT: RowFault = {

@@ -4,16 +4,22 @@ import { isRecord, kindOf } from '../../core/values.js'
 import type { Conversation, Message } from '../../data/messages.js'
 import { functionOf } from '../../data/tool-calls.js'
 import { parseJson } from '../../io/text/json-value.js'
-import { MALFORMED_CALL, ORPHAN_RESULT, UNDECLARED_KEY, UNDECLARED_TOOL, type MessageFault } from './faults.js'
-
-type CallFault = Omit<MessageFault, 'message'>
+import type { JudgeArguments } from './arguments.js'
+import {
+  MALFORMED_CALL,
+  ORPHAN_RESULT,
+  UNANSWERED_CALL,
+  UNDECLARED_TOOL,
+  type CallFault,
+  type MessageFault,
+} from './faults.js'
 
 export function callsOf({ tool_calls: calls }: Message): readonly unknown[] {
   if (calls == null) return []
   return Array.isArray(calls) ? calls : [calls]
 }
 
-export function findToolFaults({ messages, tools }: Conversation): MessageFault[] {
+export function findToolFaults({ messages, tools }: Conversation, judgeArguments: JudgeArguments): MessageFault[] {
   const found: MessageFault[] = []
   let open: readonly unknown[] = []
   messages.forEach((message, i) => {
@@ -27,7 +33,8 @@ export function findToolFaults({ messages, tools }: Conversation): MessageFault[
       return add(malformed(`has ${kindOf(message.tool_calls)} as tool_calls, not a list`, message.tool_calls))
     if (['system', 'developer', 'user'].includes(message.role))
       return add(malformed(`is a ${message.role} turn, which cannot call a tool`, open[0]))
-    for (const call of open) add(judgeCall(call, tools))
+    for (const call of open) add(judgeCall(call, tools, judgeArguments))
+    add(findUnanswered(messages, i))
   })
   return found
 }
@@ -36,7 +43,7 @@ function malformed(note: string, call: unknown): CallFault {
   return { fault: MALFORMED_CALL, note, evidence: { call: showValue(call) } }
 }
 
-function judgeCall(call: unknown, tools: Conversation['tools']): CallFault | undefined {
+function judgeCall(call: unknown, tools: Conversation['tools'], judgeArguments: JudgeArguments): CallFault | undefined {
   const { name, arguments: stored } = functionOf(call)
   if (typeof name !== 'string' || name === '') return malformed('has a call that names no tool', call)
   const unreadable = (note: string): CallFault => ({
@@ -55,30 +62,47 @@ function judgeCall(call: unknown, tools: Conversation['tools']): CallFault | und
   if (tools === undefined) return undefined
 
   const declared = tools.map(functionOf)
-  const tool = declared.find((each) => each.name === name)
-  if (!tool) {
+  const named = declared.filter((each) => each.name === name)
+  if (named.length === 0) {
     const names = declared.flatMap((each) => (typeof each.name === 'string' ? each.name : []))
     return { fault: UNDECLARED_TOOL, evidence: { called: quote(name), declared: quoteSome(names) } }
   }
-  const keys = declaredKeys(tool.parameters ?? tool.input_schema)
-  // A null is what a table puts in the keys of other calls.
-  const stray = keys && Object.entries(given).find(([key, value]) => value !== null && !keys.includes(key))
-  if (!stray) return undefined
-  return { fault: UNDECLARED_KEY, evidence: { tool: quote(name), key: quote(stray[0]), declared: quoteSome(keys) } }
+  const [first, ...others] = named.map((tool) => judgeArguments(given, tool.parameters ?? tool.input_schema))
+  if (!first || others.includes(undefined)) return undefined
+  return { ...first, evidence: { tool: quote(name), ...first.evidence } }
 }
 
-const OPENERS = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', '$ref']
-
-/** Undefined where the schema does not list all the keys that it takes. */
-function declaredKeys(schema: unknown): string[] | undefined {
-  if (!isRecord(schema) || !isRecord(schema.properties) || OPENERS.some((key) => schema[key])) return undefined
-  return Object.entries(schema.properties).flatMap(([key, property]) => (property === null ? [] : key))
+/** Gemini's results have no id, and name their tool. */
+function judgeName(name: unknown, calls: readonly unknown[]): CallFault | undefined {
+  if (typeof name !== 'string' || /^(tool|function|observation|environment|ipython|python|)$/i.test(name))
+    return undefined
+  const called = calls.map((call) => String(functionOf(call).name))
+  if (called.some((each) => name.endsWith(each) || each.endsWith(name))) return undefined
+  const evidence = { name: quote(name), calls: quoteSome(called) }
+  return { fault: ORPHAN_RESULT, note: 'names a tool that none of the calls before it has', evidence }
 }
 
-function judgeResult({ tool_call_id: id }: Message, calls: readonly unknown[]): CallFault | undefined {
+/** Where ids tell: a call that none of the results after it answers. One result without an id may answer them all. */
+function findUnanswered(messages: Message[], turn: number): CallFault | undefined {
+  let end = turn + 1
+  while (messages[end]?.role === 'tool') end++
+  const answered = messages.slice(turn + 1, end).map(({ tool_call_id: id }) => String(id as string))
+  const ids = idsOf(callsOf(messages[turn]!))
+  if (answered.length === 0 || !answered.every((id) => ids.includes(id))) return undefined
+  const lacking = ids.find((id) => !answered.includes(id))
+  if (lacking === undefined) return undefined
+  return { fault: UNANSWERED_CALL, note: 'has a call whose id no result names', evidence: { id: quote(lacking) } }
+}
+
+function idsOf(calls: readonly unknown[]): string[] {
+  return calls.flatMap((call) => (isRecord(call) && call.id != null ? String(call.id as string) : []))
+}
+
+function judgeResult({ tool_call_id: id, name }: Message, calls: readonly unknown[]): CallFault | undefined {
   if (calls.length === 0) return { fault: ORPHAN_RESULT, note: 'follows no tool call' }
-  const ids = calls.flatMap((call) => (isRecord(call) && call.id != null ? String(call.id as string) : []))
-  if (id == null || id === '' || ids.length < calls.length || ids.includes(String(id as string))) return undefined
+  if (id == null || id === '') return judgeName(name, calls)
+  const ids = idsOf(calls)
+  if (ids.length < calls.length || ids.includes(String(id as string))) return undefined
   return {
     fault: ORPHAN_RESULT,
     note: 'names an id that none of the calls before it has',

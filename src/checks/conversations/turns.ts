@@ -2,12 +2,14 @@ import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { didYouMean } from '../../core/suggest.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import { showsNothing, textOf, type Message } from '../../data/messages.js'
+import { hasGroundTruth } from '../../data/conversations/shapes.js'
+import { showsNothing, textOf, type Conversation, type Message } from '../../data/messages.js'
 import {
   EMPTY_MESSAGE,
   ENDS_UNANSWERED,
   NO_ASSISTANT,
   NO_WEIGHT,
+  PROMPT_ONLY,
   ROLE_ORDER,
   UNANSWERED_CALL,
   UNKNOWN_ROLE,
@@ -19,7 +21,8 @@ const ROLES = new Set(['system', 'developer', 'user', 'assistant', 'tool'])
 
 const instructs = ({ role }: Message): boolean => role === 'system' || role === 'developer'
 
-export function findRoleFaults(messages: Message[]): MessageFault[] {
+export function findRoleFaults(conversation: Conversation): MessageFault[] {
+  const { messages } = conversation
   const unknown = messages.findIndex(({ role }) => !ROLES.has(role))
   // Until every role is known, what else seems wrong with them is only an echo.
   if (unknown !== -1) {
@@ -44,7 +47,8 @@ export function findRoleFaults(messages: Message[]): MessageFault[] {
   })
   const last = messages.length - 1
   const answers = messages.filter(({ role }) => role === 'assistant')
-  if (answers.length === 0) at(last, { fault: NO_ASSISTANT, note: 'is the last' })
+  if (answers.length === 0)
+    at(last, { fault: hasGroundTruth(conversation) ? PROMPT_ONLY : NO_ASSISTANT, note: 'is the last' })
   else if (answers.every(({ weight }) => weight === 0)) at(last, { fault: NO_WEIGHT, note: 'is the last' })
   else if (messages[last]!.role === 'user') at(last, { fault: ENDS_UNANSWERED, note: 'is a user turn' })
   else if (messages[last]!.role === 'tool') at(last, { fault: ENDS_UNANSWERED, note: 'is a tool result' })

@@ -6,10 +6,12 @@ import { diagnose } from '../../templates/remedies.js'
 import { firstMessages, type Render } from '../../templates/render.js'
 import type { Turns } from '../../templates/turns.js'
 import { contrast } from '../common/contrast.js'
+import { findChangedCalls } from './calls.js'
 import { findEndings, lacksPrompt } from './endings.js'
 import { FAULTS, type TemplateFault } from './faults.js'
 import { findLosses } from './losses.js'
 import { endOf, findMarks, markConversation, type Marked } from './marks.js'
+import { findDroppedParts } from './parts.js'
 import type { StopTokens } from './stop-tokens.js'
 
 export interface TemplateUnderTest {
@@ -63,6 +65,11 @@ async function examineRendered(
     return { faults: [{ fault: FAULTS.untraceable, describe: () => wordsOf(text) }], ended: false }
 
   const faults = findLosses(conversation, marked, text, render, tested.keepsReasoning(conversation))
+  const others = [
+    ...findDroppedParts(conversation, plain, render),
+    ...findChangedCalls(conversation, marked, text, render),
+  ]
+  faults.push(...others.filter((other) => !faults.some(({ fault }) => fault === other.fault)))
   const last = conversation.messages.findLastIndex(({ role }) => role === 'assistant')
   if (last === -1) return { faults, ended: false }
   const answered = last === marked.messages.length - 1 ? text : render(firstMessages(marked, last + 1))

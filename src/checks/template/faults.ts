@@ -53,6 +53,12 @@ export const FAULTS = {
     cause: 'The content is a list of parts, and the template takes it for a string.',
     fix: 'Join the parts into one string.',
   },
+  part: {
+    code: 'content-dropped',
+    what: 'with a picture, a sound or another part that does not reach the model',
+    cause: 'The template has no branch for this type of part in this role. The model learns to answer without it.',
+    fix: 'Use the template of a model that takes it, give the part a type that the template knows, or take it out.',
+  },
   system: {
     code: 'system-message-dropped',
     what: 'with a system message that does not reach the model',
@@ -72,6 +78,13 @@ export const FAULTS = {
     what: 'with tools that the text does not declare',
     cause: 'The template does not read tools, so the model is not shown what it may call.',
     fix: 'Describe the tools in the system message, or use a template that prints them.',
+  },
+  changedCall: {
+    code: 'tool-call-changed',
+    what: 'with a tool call that comes out changed',
+    cause:
+      'The template prints the arguments without tojson, or cuts, escapes or converts them. The model learns calls that mean something else, or do not parse.',
+    fix: 'Have the template print the name as it is, and the arguments with | tojson.',
   },
   doubleEncoded: {
     code: 'tool-arguments-double-encoded',

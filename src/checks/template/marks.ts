@@ -23,13 +23,16 @@ export interface Mark {
   message: number
   /** Of the mark that ends a text: the one that starts it, and what stands between the two. */
   closes?: { word: string; text: string }
+  /** Of the marks of one call, which share it. `values` are on the mark of its arguments alone. */
+  call?: { name: string }
+  values?: Record<string, unknown>
 }
 
 export interface Marked extends Conversation {
   marks: Mark[]
 }
 
-type NewMark = (piece: Mark['piece'], closes?: Mark['closes']) => string
+type NewMark = (piece: Mark['piece'], details?: Pick<Mark, 'closes' | 'call' | 'values'>) => string
 
 /** Letters and digits pass every filter, and as a key this sorts last. */
 const WORDS = /zzq\d+qzz/gi
@@ -42,9 +45,9 @@ export function markConversation({ messages, tools, variables }: Conversation): 
   const marks: Mark[] = []
   const marker =
     (message: number): NewMark =>
-    (piece, closes) => {
+    (piece, details) => {
       const word = `zzq${marks.length}qzz`
-      marks.push({ word, piece, message, closes })
+      marks.push({ word, piece, message, ...details })
       return word
     }
   return {
@@ -57,9 +60,22 @@ export function markConversation({ messages, tools, variables }: Conversation): 
   }
 }
 
+export function eachMark(text: string): { word: string; start: number; end: number }[] {
+  return Array.from(text.matchAll(WORDS), ({ 0: word, index }) => ({
+    word: word.toLowerCase(),
+    start: index,
+    end: index + word.length,
+  }))
+}
+
 /** For each mark in a text, where it last ends. */
 export function findMarks(text: string): Map<string, number> {
-  return new Map(Array.from(text.matchAll(WORDS), ({ 0: word, index }) => [word.toLowerCase(), index + word.length]))
+  return new Map(eachMark(text).map(({ word, end }) => [word, end]))
+}
+
+/** To show. An argument that was added leaves a gap. */
+export function withoutMarks(text: string): string {
+  return text.replace(/, ?\\?["']zzq\d+qzz\\?["']: ?1/gi, '').replace(WORDS, '')
 }
 
 /** Where the last of these marks ends, if any came out. */
@@ -96,7 +112,7 @@ function markText(text: string, role: string, piece: Mark['piece'], mark: NewMar
     const lead = BEFORE_WORD.exec(own)?.[0]
     if (lead === undefined) return own + mark(piece)
     const inside = { word: mark(piece), text: own.slice(lead.length) }
-    return lead + inside.word + inside.text + mark(piece, inside)
+    return lead + inside.word + inside.text + mark(piece, { closes: inside })
   }
   // Templates know a tool's result in a user turn by how it ends.
   if (role !== 'assistant')
@@ -112,11 +128,15 @@ function markName(fields: Record<string, unknown>, piece: Mark['piece'], mark: N
   return typeof fields.name === 'string' ? { ...fields, name: fields.name + mark(piece) } : fields
 }
 
-function markCall(fields: Record<string, unknown>, mark: NewMark): Record<string, unknown> {
-  const named = markName(fields, 'call', mark)
+function markCall(fields: Record<string, unknown>, newMark: NewMark): Record<string, unknown> {
+  const call = { name: String(fields.name) }
+  const named = markName(fields, 'call', (piece) => newMark(piece, { call }))
   const values = parsed(fields.arguments)
-  if (isFilled(values)) return { ...named, arguments: values + mark('arguments') }
+  if (isFilled(values)) return { ...named, arguments: values + newMark('arguments') }
   if (!isRecord(values)) return named
+  // Written as JSON again, an integer past 2^53 is a string.
+  const written = typeof fields.arguments === 'string' ? (parsed(toJson(values)) as typeof values) : values
+  const mark: NewMark = (piece) => newMark(piece, { call, values: written })
   const empty = Object.keys(values).length === 0
   if (typeof fields.arguments === 'string')
     return { ...named, arguments: toJson({ ...values, [mark(empty ? 'no-arguments' : 'string-arguments')]: 1 }) }

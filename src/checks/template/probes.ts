@@ -8,7 +8,12 @@ export interface ExaminedProbe extends Examined {
   name: string
 }
 
-const LOSSES: ReadonlySet<string> = new Set(['template-error', 'content-dropped', 'tool-calls-dropped'])
+const LOSSES: ReadonlySet<string> = new Set([
+  'template-error',
+  'content-dropped',
+  'tool-calls-dropped',
+  'tool-call-changed',
+])
 const isLoss = ({ fault }: TemplateFault): boolean => LOSSES.has(fault.code) && fault.severity !== 'warning'
 const isRefusal = ({ raised }: TemplateFault): boolean => raised === true
 

@@ -82,12 +82,25 @@ export function shapeOf(row: Row, named: ConversationColumns, location: Location
   throw new InputError('This row is not a conversation of any shape that is known.', {
     location,
     evidence: `Its columns: ${quoteSome(Object.keys(row), 20)}`,
-    fix:
-      'chosen' in row
-        ? `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`
-        : `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`,
+    fix: adviceOn(row),
     options: 'chosen' in row ? ['messages'] : ['messages', 'prompt', 'answer'],
   })
+}
+
+function adviceOn(row: Row): string {
+  if ('chosen' in row)
+    return `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`
+  const naming = `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`
+  return hasGroundTruth(row)
+    ? `If these are prompts for reinforcement learning, check them with describePromptSet.\n${naming}`
+    : naming
+}
+
+const GROUND_TRUTHS = ['ground_truth', 'reward_model', 'solution', 'reference_answer', 'answer']
+
+/** As a prompt for reinforcement learning has. */
+export function hasGroundTruth(row: Row): boolean {
+  return pickColumn(row, undefined, GROUND_TRUTHS) !== undefined
 }
 
 /** The turns or items that a cell lists, if that is all it holds. */
