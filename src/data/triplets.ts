@@ -5,7 +5,6 @@ import { either, is, type Rules } from '../core/options.js'
 import { isRecord } from '../core/values.js'
 import { TRIPLET_NAMES } from '../io/column-names.js'
 import { cellOf, findColumn, missingColumn, type Row } from '../io/columns.js'
-import { isCsv } from '../io/detect.js'
 import { unpack } from '../io/text/cells.js'
 import { isEmptyCell, wrongCell } from './conversations/cells.js'
 import { createColumnFinder, readByFileColumns } from './file-columns.js'
@@ -89,9 +88,7 @@ export function tripletPartsOf(feed: Feed<unknown>, named: TripletColumns = {}):
       positive: pick(positives, named.positive ?? 'positive'),
       negatives: negatives?.map((name) => pick([name], name)) ?? [...names].filter(isNegative),
     }
-    const [positive, ...others] = [columns.positive, ...columns.negatives].map((name) =>
-      listIn(cellOf(row, name), location),
-    )
+    const [positive, ...others] = [columns.positive, ...columns.negatives].map((name) => listIn(cellOf(row, name)))
     const isFlat = [positive, ...others].every((cell) => typeof cell !== 'object' || cell === null)
     const textsIn = (cell: unknown, column: string): TripletText[] => {
       if (Array.isArray(cell)) return cell.map((item, i) => readText(item, `${column}[${i}]`, location))
@@ -116,9 +113,9 @@ export function tripletPartsOf(feed: Feed<unknown>, named: TripletColumns = {}):
   }
 }
 
-/** In a CSV file a list is text. Elsewhere, or where it holds no texts or passages, such text is itself the passage. */
-function listIn(cell: unknown, { file }: Location): unknown {
-  const list = isCsv(file) ? unpack(cell) : cell
+/** A table may have a list as text. Where that holds no texts or passages, as `[1, 2]` does, it is itself the passage. */
+function listIn(cell: unknown): unknown {
+  const list = unpack(cell)
   const isPassage = (item: unknown): boolean => typeof item === 'string' || item === null || bodyOf(item) !== undefined
   return (Array.isArray(list) ? list.every(isPassage) : isPassage(list)) ? list : cell
 }

@@ -136,12 +136,23 @@ export function namesRead(field: keyof Ranks): string[] {
 export const PROMPT_SET_NAMES = {
   prompts: ['prompt', ...namesOfPart('messages'), 'question', 'problem', 'query', 'instruction', 'input'],
   groundTruths: [
-    ...['reward_model.ground_truth', 'reward_spec.ground_truth', 'ground_truth', 'gt_answer', 'final_answer'],
-    ...['expected_answer', 'correct_answer', 'gold_answer', 'golden_answers', 'answer', 'solution'],
-    ...['reference_answer', 'answers', 'target', 'label'],
+    'reward_model.ground_truth',
+    'reward_spec.ground_truth',
+    'ground_truth',
+    'gt_answer',
+    'final_answer',
+    'expected_answer',
+    'correct_answer',
+    'gold_answer',
+    'golden_answers',
+    'answer',
+    'solution',
+    'reference_answer',
+    'answers',
+    'target',
+    'label',
   ],
   tests: ['test_cases', 'unit_tests', 'tests', 'verification_info'],
-  media: ['images', 'image', 'image_url', 'image_path', 'videos', 'video', 'audios', 'audio'],
 }
 
 /** Of data for embeddings, best first. Those in `loosely` mean other things in other data, so they tell no kind. */

@@ -78,7 +78,7 @@ export function withPaths(row: Row, names: readonly (string | readonly string[] 
 export function namesBeside(row: Row, name: string): string[] {
   const [key, rest] = firstStep(row, name) ?? []
   const inner = rest ? unpack(row[key!]) : undefined
-  const holder = Array.isArray(inner) ? { ...inner.slice(0, 3) } : inner
+  const holder = Array.isArray(inner) ? Object.fromEntries(inner.slice(0, 3).entries()) : inner
   if (!isRecord(holder)) return Object.keys(row)
   return [
     ...namesBeside(holder, rest!).map((each) => `${key}.${each}`),

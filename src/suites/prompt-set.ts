@@ -1,4 +1,5 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { WellFormedOptions } from '../checks/conversations/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
 import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
 import {
@@ -22,7 +23,7 @@ import { textCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
-  turns: GroupOptions
+  turns: WellFormedOptions
   text: CleanTextOptions
   template: GroupOptions
   length: GroupOptions

@@ -21,7 +21,7 @@ const asked = (start) => (question, truth) => ({
 const check = (rows, ...flags) => cli(folderWith({ 'a.jsonl': jsonLines(rows) }), 'check', 'a.jsonl', ...flags)
 
 describe('check recognises', () => {
-  test.for<[string, (...args: any[]) => object, string]>([
+  test.for<[string, Function, string]>([
     ["verl's rows", verl, 'Prompt set'],
     ['messages with a ground truth', (ask, ground_truth) => ({ messages: user(ask), ground_truth }), 'Prompt set'],
     ['a prompt of messages with an answer', (ask, answer) => ({ prompt: user(ask), answer }), 'Prompt set'],
@@ -90,13 +90,13 @@ describe('a chat file that has lost its answers does not pass', () => {
 
   test.for([completed, verl])('in one file of a folder', async (make) => {
     const rows = times(8, make)
-    const bare = rows.slice(4).map(({ completion: _, reward_model: __, ...rest }) => rest)
+    const bare = rows.slice(4).map((row) => ({ ...row, completion: undefined, reward_model: undefined }))
     const folder = folderWith({ 'data/a.jsonl': jsonLines(bare), 'data/b.jsonl': jsonLines(rows.slice(0, 4)) })
     expect((await cli(folder, 'check', 'data')).status).not.toBe(0)
   })
 })
 
-describe.for<[string, (...args: any[]) => any, (row: any) => object, string]>([
+describe.for<[string, Function, (row) => object, string]>([
   ['prompts', verl, (row) => ({ ...row, reward_model: { ground_truth: '99' } }), 'conflicting-answers'],
   ['triplets', triplet, (row) => ({ ...row, pos: ['Cod swim deep.'], neg: row.pos }), 'positive-among-negatives'],
 ])('for %s', ([, make, contradict, code]) => {
@@ -143,7 +143,7 @@ test('the tests that init writes pass on sound data, and fail on faults', { time
     long: [times(4, verl), [...chat, '--max-length', '5'], ['prompt-truncated']],
     untemplated: [times(4, verl), [TOKENIZER], []],
     triplets: [times(4, triplet), [], []],
-    swapped: [times(4, (anchor, positive) => ({ positive, anchor })), [], ['column-order']],
+    swapped: [times(4, (anchor, truth) => ({ positive: `It makes ${truth}.`, anchor })), [], ['column-order']],
     offsets: [times(4, asked(6)), [], []],
     moved: [times(4, asked(7)), [], ['answer-offset']],
   }

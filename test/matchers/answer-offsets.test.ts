@@ -33,7 +33,7 @@ const listed = (start) => [
   { text: 'To', answer_start: 0 },
   { text: 'Oban', answer_start: start },
 ]
-test.for<[string, (start: number) => any]>([
+test.for<[string, (start: number) => AsyncIterable<object> | object[]]>([
   ['stored rows', (start) => [hub('To Oban', start)]],
   ['a second answer', (start) => questions([{ question: 'Where?', context: 'To Oban', answers: listed(start) }])],
   [

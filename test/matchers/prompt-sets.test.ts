@@ -52,6 +52,7 @@ describe('turns', () => {
     ['an answer', [user('Why?'), assistant('The moon pulls the sea.')], 'ends-with-answer'],
     ['an answer in tags', [user('Why?'), assistant('<answer>14</answer>')], 'ends-with-answer'],
     ['an answer in a fence', [user('Why?'), assistant('```js\n14\n```')], 'ends-with-answer'],
+    ['an answer with its stop token', [user('Why?'), assistant('14<eos>')], 'ends-with-answer'],
     ['an empty answer', [user('Why?'), assistant('')], 'empty-message'],
     ['only a system message', [{ role: 'system', content: 'Why?' }], 'role-order'],
     ['no message', [], 'role-order'],
@@ -217,6 +218,15 @@ describe('with a tokenizer', () => {
     )
   })
 
+  test('a picture that the template drops, or that is not there, is found', async () => {
+    const template = CHATML.replace('{{ m.content }}', '{% for part in m.content %}{{ part.text }}{% endfor %}')
+    const row = { prompt: [user([{ type: 'image' }, { type: 'text', text: 'Find x.' }])], images: ['lost.png'] }
+    expect(await faultsOf(dataset(fileWith('a.jsonl', jsonLines([row]))), { tokenizer: TOKENIZER, template })).toEqual([
+      'turns media-missing 1',
+      'template content-dropped 1',
+    ])
+  })
+
   test('misuse throws', async () => {
     expect(await failure(() => promptSetSuite({ data, maxLength: 9 }))).toContain(
       'maxLength needs the option tokenizer',
@@ -272,6 +282,11 @@ describe('held-out sets', () => {
     }
   })
 
+  test('rows that can be read only once are enough', async () =>
+    expect(await faultsOf(data.values(), { heldOut: [{ question: ASKED[2] }].values() })).toEqual([
+      'contamination contamination 2',
+    ]))
+
   test('the same words leak only with the same picture', async () => {
     const row = (name) => ({
       prompt: [user('<image>Find the length of side x.')],
@@ -285,10 +300,12 @@ describe('held-out sets', () => {
 })
 
 test('groupBy and also see the columns of the row', async () => {
-  const short = defineCheck<any, 'long-truth'>({
+  const short = defineCheck<{ groundTruth: string; info: { set: string } }, 'long-truth'>({
     name: 'short answers',
     faults: { 'long-truth': { cause: 'It is long.', fix: 'Cut it.' } },
-    visit: (row, flag) => void (row.groundTruth.length > 2 && row.info.set === 'b' && flag('long-truth')),
+    visit(row, flag) {
+      if (row.groundTruth.length > 2 && row.info.set === 'b') flag('long-truth')
+    },
   })
   const data = withLast({ ground_truth: '' }).map((row, i) => ({ ...row, info: { set: i === 0 ? 'a' : 'b' } }))
   const results = await runSuite(promptSetSuite({ data, groupBy: 'info.set', also: [short] }))
@@ -315,7 +332,7 @@ describe.skipIf(!has.shared)('on real sets', () => {
     'lengths are those of transformers, to the token',
     { timeout: 120_000 },
     async ({ task }) => {
-      const asked = (await collect<any>(dataset(VERL).take(8))).map(({ prompt }) => prompt)
+      const asked = (await collect(dataset(VERL).take(8))).map(({ prompt }) => prompt)
       const prompts = [
         ...asked,
         [{ role: 'system', content: 'Sei kurz. 😀' }, user('Why?'), assistant('So.'), user('그리고?')],

@@ -82,11 +82,12 @@ test('in the preset, each fault fails its own check', async () => {
   )
   expect(
     checks.map(({ name, state, reports }) => {
-      const errors = reports[0]!.findings.filter(({ severity }) => severity === 'error')
+      const errors = reports.flatMap(({ findings }) => findings).filter(({ severity }) => severity === 'error')
       return [name, state, ...errors.map(({ code }) => code).sort()].join(' ')
     }),
   ).toEqual([
     'text passed',
+    'offsets skipped',
     'budget failed answer-cut-from-context negative-context-budget',
     'survival failed prompt-truncated truncated-ending',
     'mask passed',

@@ -33,7 +33,7 @@ const FORMS = {
     negative_ctxs: [],
     hard_negative_ctxs: bad.map(passage),
   }),
-} satisfies Record<string, (texts: any) => object>
+} satisfies Record<string, (texts) => object>
 
 /** Each fault of a suite, as `code row: note`. */
 async function faultsOf(data, options = {}, withNotes = false) {
@@ -98,11 +98,19 @@ test('a list that is empty, null or left out is a fault where others have one', 
   expect(await faultsOf([{ anchor: QUERY, positive: GOOD }])).toEqual([])
 })
 
+test('a text where other rows have a list is a fault, and a list as text is looked into', async () => {
+  const lists = [OTHER, [QUERY, GOOD, BAD]].map(FORMS.FlagEmbedding)
+  expect(await faultsOf([...lists, { query: 'why', pos: GOOD, neg: [BAD] }])).toEqual(['mixed-column-types 2'])
+  expect(await faultsOf([{ query: QUERY, pos: JSON.stringify([GOOD]), neg: JSON.stringify([BAD, GOOD]) }])).toEqual([
+    'positive-among-negatives 0',
+  ])
+})
+
 test('a title tells two passages apart, and its absence does not', async () => {
   const row = (other) => [{ query: QUERY, pos: [{ title: 'Inn', text: GOOD }], neg: [other] }]
   expect(await faultsOf(row({ title: 'Mill', text: GOOD }))).toEqual([])
   for (const other of [GOOD, `Inn ${GOOD}`, { title: null, text: GOOD }])
-    expect(await faultsOf(row(other), {}, true)).toEqual(['positive-among-negatives 0: neg[0] is pos[0]'])
+    expect(await faultsOf(row(other), {}, true)).toEqual(['positive-among-negatives 0: neg[0] equals pos[0]'])
 })
 
 test('another instruction makes another query', async () => {

@@ -37,7 +37,7 @@ const SOURCES = {
 const groupsOf = (task) => lastReport(task).groups.groups.map(({ name, figures }) => [name, figures.rows])
 
 describe.for(Object.entries(SOURCES))('in %s', ([, source]) => {
-  const first = async (handle) => (await collect<any>(handle))[0]
+  const first = async <T>(handle: AsyncIterable<T>) => (await collect(handle))[0]!
 
   test('the options of readers take a path', async () => {
     expect(await collect(corpus(source(), { text: 'doc.ask' }))).toEqual(['Which tree?', 'Welcher Fisch?'])

@@ -7,6 +7,7 @@ import { rowsOf } from '../../data/rows.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check, type Conclusion, type Read } from '../check.js'
+import { withFirstLine } from '../common/findings.js'
 import { groundTruthRule } from './ground-truth.js'
 import { lengthRule } from './length.js'
 import { flagRefusal, promptRendererOf, rendered, templateRule, type RenderingOptions } from './rendering.js'
@@ -21,6 +22,8 @@ export interface PromptSettings extends PromptColumns, RenderingOptions {
 export interface SoundPromptsOptions extends PromptSettings, GroupOptions {
   /** Also render each prompt, and count its tokens. */
   tokenizer?: EncoderDecoder
+  /** Where the paths of pictures, sounds and videos start. */
+  mediaFolder?: string
 }
 
 export const PROMPT_SETTING_RULES: Rules<PromptSettings> = {
@@ -42,7 +45,7 @@ export function promptCheck(...aspects: Aspect[]): Check<[], SoundPromptsOptions
   return {
     name: 'toBeSoundPrompts',
     subject: 'prompts',
-    options: { tokenizer: is.checkedLater, ...PROMPT_SETTING_RULES, ...GROUP_RULES },
+    options: { tokenizer: is.checkedLater, mediaFolder: is.string, ...PROMPT_SETTING_RULES, ...GROUP_RULES },
     async plan(call) {
       const { name, subject, options, context } = call
       const tokenizer = optionalTokenizer(name, options)
@@ -82,6 +85,6 @@ function conclude(results: RuleResult[], { checked, faults }: Read): Conclusion 
     measured: `${plural(found, 'fault')} in ${plural(checked, 'prompt')}`,
     metrics: Object.assign({ prompts: checked }, ...judged.map(({ metrics }) => metrics)) as Conclusion['metrics'],
     notes: [...judged.flatMap(({ notes = [] }) => notes), ...idle.map(({ notApplicable }) => notApplicable)],
-    findings: faults.findings('prompt'),
+    findings: faults.findings('prompt').map(withFirstLine),
   }
 }

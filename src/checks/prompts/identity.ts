@@ -6,9 +6,10 @@ import { strip } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
 import { isEmptyCell } from '../../data/conversations/cells.js'
 import { meaningOf, truthOf } from '../../data/ground-truth.js'
+import { mediaColumns } from '../../data/media.js'
 import { isMessages, textOf, type Message } from '../../data/messages.js'
 import { promptIn, type Prompt } from '../../data/prompts.js'
-import { namesOfPart, PROMPT_SET_NAMES } from '../../io/column-names.js'
+import { namesOfPart } from '../../io/column-names.js'
 import type { Row } from '../../io/columns.js'
 import { ValueHash } from '../common/hash.js'
 import { frameOf, withoutFrame, type Frame } from './frame.js'
@@ -23,7 +24,8 @@ function cellsOf(row: Row, names: readonly string[]): unknown[] {
 /** Its pictures and recordings, in columns of their own or as parts of its messages. */
 function mediaOf(row: Row, messages: readonly Message[]): unknown[] {
   const parts = messages.flatMap(({ content }): unknown[] => (Array.isArray(content) ? content : []))
-  return [...cellsOf(row, PROMPT_SET_NAMES.media), ...parts.filter((part) => isRecord(part) && part.text == null)]
+  const cells = cellsOf(row, Object.keys(mediaColumns(row))).flat()
+  return [...cells, ...parts.filter((part) => isRecord(part) && part.text == null)]
 }
 
 const tidy = (text: string): string => strip(text).normalize('NFC').replaceAll('\r\n', '\n')

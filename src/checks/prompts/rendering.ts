@@ -14,10 +14,12 @@ import { encodeGroup } from '../../tokenizers/encode.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Marks } from '../check.js'
 import { contrast } from '../common/contrast.js'
+import { findChangedCalls } from '../template/calls.js'
 import { lacksPrompt } from '../template/endings.js'
 import { FAULTS } from '../template/faults.js'
 import { findLosses } from '../template/losses.js'
 import { markConversation } from '../template/marks.js'
+import { findDroppedParts } from '../template/parts.js'
 import type { PromptEntry, PromptRule } from './rule.js'
 
 export interface RenderingOptions {
@@ -115,7 +117,12 @@ export function templateRule({ render, lacksGenerationPrompt }: PromptRenderer):
       const marked = markConversation(meant)
       const text = render(marked)
       if (typeof text !== 'string') return flag(FAULTS.untraceable, wordsOf(text))
-      for (const { fault, describe } of findLosses(meant, marked, text, render, false)) flag(fault, describe)
+      const faults = [
+        ...findLosses(meant, marked, text, render, false),
+        ...findDroppedParts(meant, typeof plain === 'string' ? plain : stored, render),
+        ...findChangedCalls(meant, marked, text, render),
+      ]
+      for (const { fault, describe } of faults) flag(fault, describe)
       if (lacksGenerationPrompt)
         flag(FAULTS.noPrompt, () => ({ evidence: { 'ends with': quote(stored, { around: stored.length - 20 }) } }))
     },

@@ -18,7 +18,7 @@ import type { PromptRule } from './rule.js'
 /** What is wrong only with a conversation that is to be imitated. */
 const OF_ANSWERS: FindingCode[] = ['no-assistant-turn', 'ends-with-user', 'undesirable-answer']
 /** Ends with an opening tag, fence or bracket, or with a colon. */
-const LEFT_OPEN = /(<(?!br>|hr>)[a-z_]+>|```[a-z]+|[[{(:])$/i
+const LEFT_OPEN = /(<(?!br>|hr>|eo[st]|end)[a-z_]+>|```[a-z]+|[[{(:])$/i
 const LONGEST_OPENER = 200
 
 /** Whether the last turn is plainly a start for the model to continue. */
@@ -28,13 +28,11 @@ export function isPrefill(last: Message): boolean {
 }
 
 /** The rules of conversations, but for those that want an answer. */
-export async function turnsRule(call: Call<WellFormedOptions>, feed: Feed<Prompt>): Promise<PromptRule> {
-  const {
-    name,
-    context,
-    options: { tokenizer },
-  } = call
-  const inner = { name, context, subject: createHandle(feed), options: { tokenizer } }
+export async function turnsRule(
+  { name, context, options }: Call<WellFormedOptions>,
+  feed: Feed<Prompt>,
+): Promise<PromptRule> {
+  const inner = { name, context, options, subject: createHandle(feed) }
   const conversations = (await toBeWellFormedConversations.plan(inner)) as Fold<Prompt, unknown>
   const state = conversations.start()
   const answered = new HeldFaults(ENDS_WITH_ANSWER)

@@ -7,6 +7,8 @@ import { cellOf, type Row } from '../../io/columns.js'
 import { fold } from '../common/words.js'
 
 const UNSEEN = /[\s\p{Default_Ignorable_Code_Point}]+/gu
+/** All but a single space, which it takes long to replace with itself. */
+const ODD_SPACING = /\s{2,}|[^\S ]/g
 
 /** Without case, spacing and Unicode form. Punctuation counts: `C++` is not `C`. */
 export function keyOf(text: string): string {
@@ -20,7 +22,7 @@ export function instructionOf({ prompt, instruction }: Row): unknown {
 
 /** For repeats. One query and positive with other negatives is another example. */
 export function exampleOf(triplet: Triplet): Row {
-  const tidy = (text: string): string => fold(text).replace(UNSEEN, ' ').trim()
+  const tidy = (text: string): string => fold(text).replace(ODD_SPACING, ' ').trim()
   const [positives, negatives] = [triplet.positives, triplet.negatives].map((texts) => texts.map(tidy).sort())
   return { query: tidy(triplet.query), positives, negatives, instruction: instructionOf(triplet) }
 }

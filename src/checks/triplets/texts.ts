@@ -83,7 +83,7 @@ function flagWithinRow(query: Keyed | undefined, texts: Keyed[], flag: Marks['fl
   const [byKey, byBare] = [new Map<string, Keyed>(), new Map<string, Keyed>()]
   for (const text of texts) {
     const same = (fault: RowFault, other: Keyed): void =>
-      flag(fault, () => ({ note: `${text.path} is ${other.path}`, evidence: { text: quote(withTitle(text)) } }))
+      flag(fault, () => ({ note: `${text.path} equals ${other.path}`, evidence: { text: quote(withTitle(text)) } }))
     if (query && [text.key, text.bare].includes(query.key)) same(QUERY_AS_PASSAGE, query)
     const earlier = byKey.get(text.key) ?? byKey.get(text.bare) ?? byBare.get(text.key)
     if (earlier) {
