@@ -19,11 +19,13 @@ import { toKeepUpWith, type Consumer, type KeepUpOptions } from '../src/checks/k
 import { toHaveSoundLossMask } from '../src/checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../src/checks/loss-mask/judge.js'
 import { toMatchExamples, type MatchExamplesOptions } from '../src/checks/match-examples/check.js'
+import { toHaveAnswersAtOffsets } from '../src/checks/offsets/check.js'
 import { toPassCheck } from '../src/checks/own/check.js'
 import type { OwnCheck, WithCodes } from '../src/checks/own/define.js'
 import { toHaveEosRatioWithin, toHavePackingEfficiencyAbove } from '../src/checks/padding/check.js'
 import { toBeValidPreferencePairs, type PreferencePairOptions } from '../src/checks/pairs/check.js'
 import { toHaveLanguageParityBelow, type ParityOptions } from '../src/checks/parity/check.js'
+import { toBeSoundPrompts, type SoundPromptsOptions } from '../src/checks/prompts/check.js'
 import { toHaveAnswerRecallAbove, type RecallOptions } from '../src/checks/recall/check.js'
 import { toHaveNoRepeatedSequences, type RepeatOptions } from '../src/checks/repeats/check.js'
 import { toRoundTrip, type RoundTripFloors } from '../src/checks/round-trip/check.js'
@@ -42,6 +44,7 @@ import {
   type LoaderThroughputOptions,
   type TokenizerThroughputOptions,
 } from '../src/checks/throughput/check.js'
+import { toBeSoundTriplets, type SoundTripletsOptions } from '../src/checks/triplets/check.js'
 import { toSurviveTruncation } from '../src/checks/truncation/check.js'
 import { toHaveNoUnknownTokens, type UnknownTokenOptions } from '../src/checks/unknown-tokens/check.js'
 import { toHaveSoundVocabulary, type VocabularyOptions } from '../src/checks/vocabulary/check.js'
@@ -96,10 +99,13 @@ export type With<Options> = Options & CommonOptions
 export const CHECKS: readonly AnyCheck[] = [
   toBeCompatibleWith,
   toBeDisjointFrom,
+  toBeSoundPrompts,
+  toBeSoundTriplets,
   toBeValidPreferencePairs,
   toBeWellFormedConversations,
   toEncodeDeterministically,
   toHaveAnswerRecallAbove,
+  toHaveAnswersAtOffsets,
   toHaveBatchShape,
   toHaveCharactersPerTokenWithin,
   toHaveCleanText,
@@ -196,6 +202,12 @@ declare module 'vitest' {
     toHaveSoundContent<A>(this: OnRows<A>, options?: With<ContentOptions>): Promise<void>
     /** No whole example repeats; with `similarity`, nor nearly. */
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
+    /** Prompts leave the answer to the model and have one ground truth; with a tokenizer, they render and fit. */
+    toBeSoundPrompts<A>(this: OnRows<A>, options?: With<SoundPromptsOptions>): Promise<void>
+    /** No positive is among the negatives, no text is empty or there twice, and scores and columns fit. */
+    toBeSoundTriplets<A>(this: OnRows<A>, options?: With<SoundTripletsOptions>): Promise<void>
+    /** Each answer stands in its context at its `answer_start`, in code points. */
+    toHaveAnswersAtOffsets<A>(this: OnRows<A>, options?: With<GroupOptions>): Promise<void>
     /** No row shares its normalised text or its tokens, or a long run, with `other`. */
     toBeDisjointFrom<A>(
       this: Needs<A, 'rows or batches', object, EncoderDecoder | PromiseLike<unknown>>,

@@ -156,6 +156,7 @@ export const CODES = {
   'answer-recall': error,
   'answer-offset': rowError,
   'positive-among-negatives': rowError,
+  'repeated-text': rowError,
   'column-order': error,
   'ends-with-answer': rowError,
 

@@ -6,7 +6,7 @@ import { checkOptions, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
-import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
+import { asRow, findColumn, missingColumn, withPaths, type Row } from '../io/columns.js'
 import { recognisedBy } from '../io/kinds.js'
 import { openSource, type Source } from '../io/source.js'
 import { isStructWithNull } from '../io/tables/values.js'
@@ -49,7 +49,8 @@ export function preferencePairs(source: Source<object>, options: PreferencePairs
 
 /** Reads a row of any known shape. A pair stays as it is. */
 export function asPair(entry: Entry<unknown>, columns: PairColumns = {}): Entry<PreferencePair> {
-  const { value: row, location } = asRow(entry)
+  const { value: stored, location } = asRow(entry)
+  const row = withPaths(stored, [columns.prompt, columns.chosen, columns.rejected])
   const keyOf = (field: keyof PairColumns): string | undefined => {
     const named = columns[field]
     for (const name of named === undefined ? NAMES[field] : [named]) {
@@ -67,7 +68,7 @@ export function asPair(entry: Entry<unknown>, columns: PairColumns = {}): Entry<
     chosen: readTurns(row[chosen], chosen, location) ?? '',
     rejected: readTurns(row[rejected], rejected, location) ?? '',
   }
-  return { value, location, row: entry.row ?? row }
+  return { value, location, row: entry.row ?? stored }
 }
 
 function readPrompt(

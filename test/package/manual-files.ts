@@ -91,6 +91,11 @@ export function folderWithSamples(files) {
       Array.from({ length: 100 }, () => document),
     ),
     'eval.csv': 'question,answer,topic\nWhich bird can fly backwards?,The hummingbird,nature\n',
+    'prompts.jsonl': {
+      prompt: [{ role: 'user', content: 'How many legs have three hens?' }],
+      reward_model: { ground_truth: '6' },
+    },
+    'triplets.jsonl': { query: 'who keeps the light', pos: ['Ada keeps the light.'], neg: ['Goats eat thistles.'] },
     'model.onnx': echo({ input_ids: IDS }),
     'train/data.py': LOADER,
     'train/sft.py': blocksOf('python').find(({ code }) => code.startsWith('# train/sft.py'))!.code,

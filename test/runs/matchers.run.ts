@@ -350,6 +350,25 @@ test('toHaveAnswerRecallAbove: ranked too low', () =>
   expect(retrieved).toHaveAnswerRecallAbove(0.9, { tokenizer, groupBy: 'topic' }))
 test('toHaveAnswerRecallAbove: no passages', () =>
   expect(questions(`${SAMPLE}/qa/questions.jsonl`)).toHaveAnswerRecallAbove(0.9))
+const span = (start) => [
+  { question: 'Where?', context: '😀😀 To Oban', answers: { text: ['Oban'], answer_start: [start] } },
+]
+test('toHaveAnswersAtOffsets passes', () => expect(questions(span(6))).toHaveAnswersAtOffsets())
+test('toHaveAnswersAtOffsets: counted in JavaScript', () => expect(questions(span(8))).toHaveAnswersAtOffsets())
+const sums = [
+  { prompt: 'Two and two?', answer: '4' },
+  { prompt: 'Six and one?', answer: '7' },
+]
+test('toBeSoundPrompts passes', () => expect(sums).toBeSoundPrompts({ tokenizer, maxLength: 20 }))
+test('toBeSoundPrompts: empty, conflicting and long', () =>
+  expect([...sums, { ...sums[0], answer: '5' }, { prompt: 'And one? '.repeat(9), answer: '' }]).toBeSoundPrompts({
+    tokenizer,
+    maxLength: 20,
+  }))
+const triplet = { anchor: 'who keeps the light', positive: 'Ada keeps it.', negative: 'Goats eat thistles.' }
+test('toBeSoundTriplets passes', () => expect([triplet]).toBeSoundTriplets())
+test('toBeSoundTriplets: a false negative, and an id in front', () =>
+  expect([{ id: 1, ...triplet, negative: 'ADA keeps it. ' }]).toBeSoundTriplets())
 const judged = predictions(`${SAMPLE}/predictions/answers.jsonl`)
 test('toScoreAbove passes', () => expect(judged).toScoreAbove(0.6))
 test('toScoreAbove: too low', () => expect(judged).toScoreAbove(0.8, { groupBy: 'topic' }))

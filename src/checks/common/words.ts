@@ -41,7 +41,7 @@ function isInNumbers(text: string, index: number): boolean {
 }
 
 /** Letters that share a capital become one: `ß` and `ss`, `ς` and `σ`, and the Turkish `ı` and `i`. */
-function fold(text: string): string {
+export function fold(text: string): string {
   return text
     .normalize('NFKC')
     .toLowerCase()

@@ -5,7 +5,7 @@ import { isRecord } from '../../core/values.js'
 import { isAnyExample } from '../../formats/example.js'
 import { fold, KNOWN } from '../../io/arrays/field-names.js'
 import { hasDims, isFloat, rankOf, TensorError, toTensor } from '../../io/arrays/tensor.js'
-import { findColumn } from '../../io/columns.js'
+import { cellOf } from '../../io/columns.js'
 import { stringsIn } from '../common/compared-part.js'
 import type { Reading } from './reading.js'
 
@@ -17,7 +17,7 @@ const NAMES_TOKENS = /^(tokens|(prompt|chosen|rejected)ids)$|(input|token)ids$/
 /** What is compared of an entry that may hold tokens. */
 export function comparedOf({ part, options }: Reading, entry: Entry<unknown>): unknown {
   const { value } = entry
-  const hasNoColumn = part.columns?.every((name) => !isRecord(value) || findColumn(value, name) === undefined)
+  const hasNoColumn = part.columns?.every((name) => !isRecord(value) || cellOf(value, name) === undefined)
   if (part.by === undefined || (options.byIsShared && hasNoColumn)) return value
   const picked = part.of(entry)
   return rankOf(picked) > 0 ? { input_ids: picked } : picked

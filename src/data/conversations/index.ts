@@ -7,7 +7,7 @@ import { openSource, type Source } from '../../io/source.js'
 import { DATASET_RULES, type DatasetOptions } from '../dataset.js'
 import type { Conversation } from '../messages.js'
 import { readConversations } from './read.js'
-import { shapeOf, type ConversationColumns } from './shapes.js'
+import { shapeOf, withNamedPaths, type ConversationColumns } from './shapes.js'
 
 export interface ConversationsOptions extends DatasetOptions, ConversationColumns {}
 
@@ -38,7 +38,7 @@ export function conversations(source: Source<object>, options: ConversationsOpti
   if (options.messages !== undefined && clash) {
     throw new UsageError(`conversations: messages names a whole conversation, so it cannot be used with ${clash}.`)
   }
-  const recognises = recognisedBy((row) => shapeOf(row, options, {}, true))
+  const recognises = recognisedBy((row) => shapeOf(withNamedPaths(row, options), options, {}, true))
   return createHandle(conversationsOf(openSource('conversations', source, { ...options, recognises }), options))
 }
 

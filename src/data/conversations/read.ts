@@ -4,7 +4,7 @@ import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import { asRow, findColumn, missingColumn, type Row } from '../../io/columns.js'
+import { asRow, hasColumn, missingColumn, type Row } from '../../io/columns.js'
 import type { Conversation } from '../messages.js'
 import { Misfits } from '../misfits.js'
 import { textCell, without } from './cells.js'
@@ -12,7 +12,7 @@ import { Chains, idOf } from './chains.js'
 import { NO_ANSWER } from './faults.js'
 import { readListed, readResponses } from './listed.js'
 import { readRound, type RowMessages } from './rounds.js'
-import { IDS, PARENTS, pickColumn, shapeOf, type ConversationColumns } from './shapes.js'
+import { IDS, PARENTS, pickColumn, shapeOf, withNamedPaths, type ConversationColumns } from './shapes.js'
 import { systemColumns, withSystem } from './system.js'
 import { oasstMessage, readTree } from './trees.js'
 
@@ -31,8 +31,8 @@ export async function* readConversations(
   const read = (item: Entry<unknown>): Entry<Conversation>[] | undefined => {
     const entry = asRow(item)
     first ??= entry
-    for (const option of unseen) if (findColumn(entry.value, named[option]!) !== undefined) unseen.delete(option)
-    return reader.read(entry)
+    for (const option of unseen) if (hasColumn(entry.value, named[option]!)) unseen.delete(option)
+    return reader.read({ ...entry, value: withNamedPaths(entry.value, named) })
   }
   try {
     for await (const chunk of feed.read({ ...context, columns: undefined })) {

@@ -3,7 +3,7 @@ import type { Location } from '../../core/location.js'
 import { quoteSome } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import { namesOfPart, namesRead } from '../../io/column-names.js'
-import { findColumn, isTurn, missingColumn, type Row } from '../../io/columns.js'
+import { findColumn, isTurn, missingColumn, withPaths, type Row } from '../../io/columns.js'
 import { unpack } from '../../io/text/cells.js'
 import { isEmptyCell } from './cells.js'
 import { isGeminiTurn, isInOtherForm, isResponseItem } from './other-forms.js'
@@ -47,6 +47,11 @@ const INPUTS = namesRead('asInput')
 const ANSWERS = namesRead('asAnswer')
 export const IDS = namesOfPart('id')
 export const PARENTS = namesOfPart('parent')
+
+/** The row, with a column for each option that names a path. */
+export function withNamedPaths(row: Row, { messages, system, prompt, answer, id, parentId }: ConversationColumns): Row {
+  return withPaths(row, [messages, system, prompt, answer, id, parentId])
+}
 
 /** The row's key for the column that the user named, or else for the first of the usual names. */
 export function pickColumn(row: Row, named: string | undefined, usual: readonly string[]): string | undefined {
