@@ -1,4 +1,5 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../checks/conversations/check.js'
 import { toHaveSoundLossMask } from '../checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
@@ -16,12 +17,13 @@ import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import { fineTuning, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
-import { sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
+import { contentCheck, sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks extends FineTuningChecks {
   conversations: WellFormedOptions
   text: CleanTextOptions
+  content: ContentOptions
   template: SoundTemplateOptions
   lossMask: LossMaskOptions
   truncation: GroupOptions
@@ -69,6 +71,7 @@ export function chatSuite(options: ChatDataOptions): Suite {
           invoke(toBeWellFormedConversations, data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
       },
       text: textCheck(feed, ['messages', 'tools'], groupBy),
+      content: contentCheck(data, { roles: { messages: 'other' }, groupBy, tokenizer }),
       template: {
         title: 'the chat template keeps every message, and ends answers with a stop token',
         lacks: noTokenizer || (!format.rendering && 'the format chatTemplate()'),

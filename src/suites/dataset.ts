@@ -75,7 +75,7 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
         title: 'no text is empty or damaged',
         calls: async (tuning) => invoke(toHaveCleanText, data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
       },
-      content: contentCheck(data, groupBy),
+      content: contentCheck(data, { groupBy }),
       duplicates: {
         title: 'no example repeats',
         calls: (tuning) => invoke(duplicates, data, { groupBy, ...tuning }),

@@ -2,6 +2,7 @@ import { loadersIn, wholeBatchesOf } from '../batches/batches.js'
 import { isWholeShards, shards, shardsOf } from '../batches/shards.js'
 import type { Range, SpecialIdOptions } from '../checks/common/options.js'
 import { toHaveCharactersPerTokenWithin, toHaveFertilityBelow } from '../checks/compactness/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toEncodeDeterministically, type DeterminismOptions } from '../checks/determinism/check.js'
 import { toHaveSoundLossMask } from '../checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
@@ -34,6 +35,7 @@ import {
   type Loaders,
   type Pipeline,
 } from './pipeline-checks.js'
+import { contentCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
 interface Checks extends BatchChecks {
@@ -44,6 +46,7 @@ interface Checks extends BatchChecks {
   /** Runs only when it is given a limit. */
   fertility: { below: number }
   determinism: DeterminismOptions
+  content: ContentOptions
   shards: SoundShardsOptions
   source: SpecialIdOptions
   lossMask: LossMaskOptions
@@ -164,6 +167,7 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
         lacks: noCorpus,
         calls: async (tuning) => invoke(toEncodeDeterministically, await tokenizer(), await local(), tuning),
       },
+      content: { ...contentCheck(local, {}), lacks: noCorpus },
       shards: {
         title: 'the shards are whole, and of this tokenizer',
         lacks: !files && 'the option shards',

@@ -1,4 +1,5 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import type { WellFormedOptions } from '../checks/conversations/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
 import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
@@ -19,12 +20,13 @@ import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import { heldOutSets, type HeldOut } from './held-out.js'
-import { textCheck } from './shared-checks.js'
+import { contentCheck, textCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
   turns: WellFormedOptions
   text: CleanTextOptions
+  content: ContentOptions
   template: GroupOptions
   length: GroupOptions
   groundTruth: GroupOptions
@@ -72,6 +74,7 @@ export function promptSetSuite(options: PromptSetOptions): Suite {
           invoke(promptCheck('turns'), data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
       },
       text: textCheck(feed, ['messages', 'tools', 'groundTruth'], groupBy),
+      content: contentCheck(data, { roles: { messages: 'prompt', groundTruth: 'answer' }, groupBy, tokenizer }),
       template: {
         title: 'the chat template keeps every message, and adds its generation prompt',
         lacks: noTokenizer,

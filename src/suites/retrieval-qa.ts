@@ -1,4 +1,5 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toHaveSoundLossMask } from '../checks/loss-mask/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
 import { toHaveAnswersAtOffsets } from '../checks/offsets/check.js'
@@ -17,11 +18,12 @@ import type { Row } from '../io/columns.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
-import { sharedExamples, textCheck } from './shared-checks.js'
+import { contentCheck, sharedExamples, textCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
   text: CleanTextOptions
+  content: ContentOptions
   offsets: GroupOptions
   budget: GroupOptions
   survival: GroupOptions
@@ -76,6 +78,7 @@ export function retrievalQaSuite(options: RetrievalQaSuiteOptions): Suite {
     visited: () => [data],
     checks: {
       text: textCheck(feed as Feed<Row>, ['question', 'answers', 'neighbors'], groupBy, tokenizer),
+      content: contentCheck(data, { roles: { question: 'prompt', answers: 'other', neighbors: 'other' }, groupBy }),
       offsets: {
         title: 'every answer stands at its offset',
         calls: (tuning) => invoke(toHaveAnswersAtOffsets, data, { groupBy, ...tuning }),

@@ -1,5 +1,6 @@
 import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
-import { toHaveSoundContent, type ContentOptions } from '../checks/content/check.js'
+import { contentByRoles, type ContentOptions } from '../checks/content/check.js'
+import type { Roles } from '../checks/content/sayings.js'
 import { toSurviveTruncation } from '../checks/truncation/check.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
@@ -20,25 +21,20 @@ import type { SuiteCheck } from './suite.js'
 
 type TokenizerFor = (context: RunContext) => Promise<Tokenizer | undefined>
 
-/** Only some fields of each row: those that are trained on. */
-export function fieldsOf(rows: Feed<Row>, fields: string[]): Handle<Row> {
-  // A missing side of a pair is empty text, also in a column of messages.
-  const pick = (entry: Entry<Row>): Entry<Row> => ({
-    ...entry,
-    row: entry.row ?? entry.value,
-    value: Object.fromEntries(fields.map((name) => [name, entry.value[name] === '' ? undefined : entry.value[name]])),
-  })
-  return createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
-}
-
-/** The check of the text in those fields. Other checks find what is empty. */
+/** The check of the text in some fields of each row: those that are trained on. Other checks find what is empty. */
 export function textCheck(
   rows: Feed<Row>,
   fields: string[],
   groupBy: string | undefined,
   tokenizer?: TokenizerFor,
 ): SuiteCheck<CleanTextOptions> {
-  const picked = fieldsOf(rows, fields)
+  // A missing side of a pair is empty text, also in a column of messages.
+  const pick = (entry: Entry<Row>): Entry<Row> => ({
+    ...entry,
+    row: entry.row ?? entry.value,
+    value: Object.fromEntries(fields.map((name) => [name, entry.value[name] === '' ? undefined : entry.value[name]])),
+  })
+  const picked = createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
   return {
     title: 'no text is damaged',
     calls: async (tuning, context) =>
@@ -48,14 +44,13 @@ export function textCheck(
 
 export function contentCheck(
   data: Handle<unknown> | (() => Promise<Handle<unknown>>),
-  groupBy: string | undefined,
-  tokenizer?: TokenizerFor,
+  { roles, groupBy, tokenizer }: { roles?: Roles; tokenizer?: TokenizerFor } & GroupOptions,
 ): SuiteCheck<ContentOptions> {
   return {
     title: 'no row holds a secret, degenerate text or broken markup',
     async calls(tuning, context) {
       const rows = typeof data === 'function' ? await data() : data
-      return invoke(toHaveSoundContent, rows, { groupBy, tokenizer: await tokenizer?.(context), ...tuning })
+      return invoke(contentByRoles(roles), rows, { groupBy, tokenizer: await tokenizer?.(context), ...tuning })
     },
   }
 }

@@ -1,4 +1,5 @@
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
 import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
 import { toBeSoundTriplets } from '../checks/triplets/check.js'
@@ -11,12 +12,13 @@ import { TRIPLET_RULES, tripletPartsOf, tripletsOf, type TripletColumns } from '
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import { heldOutSets, type HeldOut } from './held-out.js'
-import { textCheck } from './shared-checks.js'
+import { contentCheck, textCheck } from './shared-checks.js'
 import { createSuite, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
   triplets: GroupOptions
   text: CleanTextOptions
+  content: ContentOptions
   duplicates: DuplicateOptions
   contamination: DisjointOptions
 }
@@ -54,6 +56,10 @@ export function tripletsSuite(options: TripletsOptions): Suite {
         calls: (tuning) => invoke(toBeSoundTriplets, createHandle(parts), { groupBy, ...tuning }),
       },
       text: textCheck(feed, ['query', 'positives', 'negatives'], groupBy),
+      content: contentCheck(data, {
+        roles: { query: 'prompt', positives: 'document', negatives: 'document' },
+        groupBy,
+      }),
       duplicates: {
         title: 'no row repeats',
         calls: (tuning) => invoke(toHaveNoDuplicates, data, { groupBy, by: exampleOf, ...tuning }),

@@ -1,4 +1,3 @@
-import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
 import { either, is } from '../../core/options.js'
@@ -11,11 +10,11 @@ import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { showsNothing } from '../../data/messages.js'
 import { rowsOf } from '../../data/rows.js'
-import { cellOf, findColumn, hasColumn, missingColumn, type Row } from '../../io/columns.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { ColumnTypes } from '../common/column-types.js'
+import { NamedColumns, pickColumns } from '../common/named-columns.js'
 import { EmptyText, usualCells } from './empty-text.js'
 import { CHARACTER_FAULTS, controlTokenFaults, EMPTY, noteOnControls } from './faults.js'
 
@@ -50,17 +49,14 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
       start: () => ({
         empty: new EmptyText(by, options.required),
         types: new ColumnTypes(redact),
-        seen: new Set<string>(),
-        first: [] as Entry<unknown>[],
+        columns: new NamedColumns(named),
         strings: 0,
       }),
       merge: addUp,
       add(state, entry, marks) {
         const { value, location, row } = entry
-        state.first[0] ??= entry
-        for (const column of named)
-          if (!state.seen.has(column) && isRecord(value) && hasColumn(value, column)) state.seen.add(column)
-        const looked = by && isRecord(value) ? pick(value, by) : value
+        state.columns.add(entry)
+        const looked = by && isRecord(value) ? pickColumns(value, by) : value
         // A reader of conversations has made text of a number, which the trainer will not.
         state.types.add({ value: row && !by && isRecord(value) ? { ...usualCells(row), ...value } : looked, location })
         let [blank, filled] = [false, false]
@@ -81,14 +77,10 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
         })
         state.empty.add(entry, looked, blank && !filled, marks)
       },
-      finish({ empty, types, seen, first: [first], strings }, read) {
+      finish({ empty, types, columns, strings }, read) {
         const { checked, faults } = read
         const faultyRows = read.faulty + empty.finish(read)
-        const lacking = named.find((column) => !seen.has(column))
-        if (lacking !== undefined) {
-          const fix = 'No other row has it either. Check by and required.'
-          throw missingColumn(isRecord(first!.value) ? first!.value : {}, lacking, first!.location, fix)
-        }
+        columns.refuseUnseen('by and required')
         if (strings === 0 && !faults.has('empty-text'))
           throw new InputError(`There is nothing to check: the rows of ${feed.description} hold no text.`)
         return {
@@ -101,11 +93,6 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
       },
     })
   },
-}
-
-function pick(row: Row, names: string[]): Row {
-  const cells = names.map((name) => [findColumn(row, name) ?? name, cellOf(row, name)] as const)
-  return Object.fromEntries(cells.filter(([, cell]) => cell !== undefined))
 }
 
 /** `message` is the one that holds the text, if it is stored elsewhere than its conversation. */

@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import { is } from '../../core/options.js'
+import { either, is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
 import { formatPath } from '../../core/schema.js'
 import type { Describe } from '../../core/tally.js'
@@ -13,72 +13,89 @@ import { readLabel } from '../../data/labels.js'
 import { rowsOf } from '../../data/rows.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
-import { addUp, createFold, type Check, type Marks } from '../check.js'
+import { addUp, createFold, type Call, type Check, type Marks, type Plan } from '../check.js'
 import { controlTokenFaults } from '../clean-text/faults.js'
+import { NamedColumns, pickColumns } from '../common/named-columns.js'
 import { Conflicts } from './conflicts.js'
 import { CONTENT_FAULTS } from './faults.js'
 import { judge, type Report } from './judge.js'
 import { RowSetting } from './row-setting.js'
-import { eachSaying, type Saying } from './sayings.js'
+import { eachSaying, type Roles, type Saying } from './sayings.js'
 
 export interface ContentOptions extends GroupOptions {
+  /** The columns to check. Default: every string of a row, however deep. */
+  by?: string | readonly string[]
   /** Its own special tokens are not reported as markers, since other checks report them. */
   tokenizer?: EncoderDecoder
 }
 
-export const toHaveSoundContent: Check<[], ContentOptions> = {
-  name: 'toHaveSoundContent',
-  subject: 'rows',
-  options: { tokenizer: is.checkedLater, ...GROUP_RULES },
-  async plan({ name, subject, options, context: { redact = false, twins } }) {
-    const tokenizer = optionalTokenizer(name, options)
-    const feed = rowsOf(name, subject)
-    const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
-    const setting = new RowSetting((marker) => controls.some((fault) => fault.find(marker)))
-    const conflicts = feed.traits?.holdsConversations && new Conflicts(twins)
-    const isFirstReport = firstReports()
+/** The matcher, for a preset that knows what each column is. */
+export function contentByRoles(roles: Roles | undefined): Check<[], ContentOptions> {
+  return {
+    name: 'toHaveSoundContent',
+    subject: 'rows',
+    options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), ...GROUP_RULES },
+    plan: (call) => plan(call, roles),
+  }
+}
 
-    let [saying, marks, strings] = [undefined as unknown as Saying, undefined as unknown as Marks, 0]
-    const report: Report = (fault, index, { note: what, isHidden } = {}) => {
-      if (!isFirstReport(saying.stored, fault)) return
-      const [{ text, stored }, path] = [saying, [...saying.path]]
-      const origin = stored && originOf(stored)!
-      const describe: Describe = () => ({
-        character: characterAt(text, index),
-        note: [what, path.length > 0 && `in ${formatPath(path, { redact })}`].filter(Boolean).join(', ') || undefined,
-        ...(!isHidden && { evidence: { text: quote(text, { around: index }) } }),
-      })
-      marks.flag(fault, describe, origin?.location)
-    }
-    function visit(next: Saying): void {
-      strings++
-      setting.see((saying = next))
-      judge(saying, setting, report)
-    }
+export const toHaveSoundContent = contentByRoles(undefined)
 
-    return createFold({
-      feed,
-      faults: CONTENT_FAULTS,
-      start: () => ({ strings: 0 }),
-      merge: conflicts ? undefined : addUp,
-      add(state, entry, ofEntry) {
-        ;[marks, strings] = [ofEntry, 0]
-        setting.start(entry.value, entry.row)
-        eachSaying(entry.value, isUndesirable(entry), visit)
-        state.strings += strings
-        if (conflicts) conflicts.add(entry, marks.flag)
-      },
-      finish(state, { checked, faulty }) {
-        if (state.strings === 0)
-          throw new InputError(`There is nothing to check: the rows of ${feed.description} hold no text.`)
-        return {
-          expected: 'no secret, degenerate text or broken markup',
-          measured: `${figure(faulty)} of ${plural(checked, 'row')} with a fault`,
-          metrics: { rows: checked, faultyRows: faulty, ...state },
-        }
-      },
+async function plan(
+  { name, subject, options, context: { redact = false, twins } }: Call<ContentOptions>,
+  roles: Roles | undefined,
+): Promise<Plan> {
+  const by = options.by === undefined ? undefined : [options.by].flat()
+  const tokenizer = optionalTokenizer(name, options)
+  const feed = rowsOf(name, subject)
+  const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
+  const setting = new RowSetting(roles, (marker) => controls.some((fault) => fault.find(marker)))
+  const conflicts = feed.traits?.holdsConversations && new Conflicts(twins)
+  const isFirstReport = firstReports()
+
+  let [saying, marks, strings] = [undefined as unknown as Saying, undefined as unknown as Marks, 0]
+  const report: Report = (fault, index, { note: what, isHidden } = {}) => {
+    if (!isFirstReport(saying.stored, fault)) return
+    const [{ text, stored }, path] = [saying, [...saying.path]]
+    const origin = stored && originOf(stored)!
+    const describe: Describe = () => ({
+      character: characterAt(text, index),
+      note: [what, path.length > 0 && `in ${formatPath(path, { redact })}`].filter(Boolean).join(', ') || undefined,
+      ...(!isHidden && { evidence: { text: quote(text, { around: index }) } }),
     })
-  },
+    marks.flag(fault, describe, origin?.location)
+  }
+  function visit(next: Saying): void {
+    strings++
+    setting.see((saying = next))
+    judge(saying, setting, report)
+  }
+
+  return createFold({
+    feed,
+    faults: CONTENT_FAULTS,
+    start: () => ({ strings: 0, columns: new NamedColumns(by ?? []) }),
+    merge: conflicts ? undefined : addUp,
+    add(state, entry, ofEntry) {
+      ;[marks, strings] = [ofEntry, 0]
+      setting.start(entry.value, entry.row)
+      state.columns.add(entry)
+      const looked = by && isRecord(entry.value) ? pickColumns(entry.value, by) : entry.value
+      eachSaying(looked, { roles: by ? undefined : roles, isUndesirable: isUndesirable(entry) }, visit)
+      state.strings += strings
+      if (conflicts) conflicts.add(entry, marks.flag)
+    },
+    finish(state, { checked, faulty }) {
+      state.columns.refuseUnseen('by')
+      if (state.strings === 0)
+        throw new InputError(`There is nothing to check: the rows of ${feed.description} hold no text.`)
+      return {
+        expected: 'no secret, degenerate text or broken markup',
+        measured: `${figure(faulty)} of ${plural(checked, 'row')} with a fault`,
+        metrics: { rows: checked, faultyRows: faulty, strings: state.strings },
+      }
+    },
+  })
 }
 
 /** A bad answer is what an unpaired preference with this label is for. */

@@ -1,6 +1,6 @@
 import { isRecord } from '../../core/values.js'
 import type { Setting } from './judge.js'
-import { eachSaying, type Saying } from './sayings.js'
+import { eachSaying, type Roles, type Saying } from './sayings.js'
 
 const WHOLE_PROMPTS = ['instruction', 'prompt', 'question', 'query']
 
@@ -14,7 +14,10 @@ export class RowSetting implements Setting {
   private lastText: string | undefined
   private isInTurn = false
 
-  constructor(private readonly isOwnToken: (marker: string) => boolean) {}
+  constructor(
+    private readonly roles: Roles | undefined,
+    private readonly isOwnToken: (marker: string) => boolean,
+  ) {}
 
   /** `stored` is the row that a conversation was made from. */
   start(row: unknown, stored: unknown): void {
@@ -48,8 +51,9 @@ export class RowSetting implements Setting {
 
   readonly ownsMarker = (marker: string): boolean => this.isOwnToken(marker) || this.isRendered()
 
-  /** A plain prompt and completion get no template from the trainer, so they may have been given one. */
+  /** A plain prompt, alone or with a completion, gets no template from the trainer, so it may have been given one. */
   private isRendered(): boolean {
+    if (isRecord(this.row) && this.row.isPlainText === true) return true
     const { prompt, completion } = isRecord(this.stored) ? this.stored : ({} as Record<string, unknown>)
     return typeof completion === 'string' && typeof prompt === 'string' && /^\s*(<|\[INST\]|### )/.test(prompt)
   }
@@ -57,7 +61,7 @@ export class RowSetting implements Setting {
   private allPrompts(): string[] {
     if (this.prompts) return this.prompts
     const prompts: string[] = (this.prompts = [])
-    eachSaying(this.row, false, ({ text, role }) => role === 'prompt' && prompts.push(text))
+    eachSaying(this.row, { roles: this.roles }, ({ text, role }) => role === 'prompt' && prompts.push(text))
     return prompts
   }
 }

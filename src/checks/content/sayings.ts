@@ -41,10 +41,21 @@ const CONTENT = new Set(['content', 'value', 'text', 'parts'])
 const TEXT_PART = /text$/
 const THOUGHT_PART = /^(reasoning|thinking)$/
 
-/** In the row's own order. With `isUndesirable`, no answer of the row is to be imitated. */
-export function eachSaying(row: unknown, isUndesirable: boolean, visit: (saying: Saying) => void): void {
+/** The parts of the columns that a trainer reads. Any other column is then `data`. */
+export type Roles = Readonly<Record<string, Role>>
+
+interface Reading {
+  /** Without them, columns go by their usual names. */
+  roles: Roles | undefined
+  /** No answer of the row is to be imitated. */
+  isUndesirable?: boolean
+}
+
+/** In the row's own order. */
+export function eachSaying(row: unknown, { roles, isUndesirable }: Reading, visit: (saying: Saying) => void): void {
   walk(row, typeof row === 'string' ? 'document' : 'other', {
     visit,
+    roles,
     answer: isUndesirable ? 'counterexample' : 'answer',
     saying: { text: '', role: 'other', path: [], turn: undefined, stored: undefined },
   })
@@ -52,6 +63,7 @@ export function eachSaying(row: unknown, isUndesirable: boolean, visit: (saying:
 
 interface Walk {
   visit(saying: Saying): void
+  roles: Roles | undefined
   /** What an answer is here. */
   answer: Role
   saying: Saying
@@ -69,9 +81,13 @@ function walk(value: unknown, role: Role, state: Walk): void {
     for (let i = 0; i < value.length; i++) step(i, value[i], ofItems, state)
   } else if (isRecord(value)) {
     const speaker = value.role ?? value.from
-    if (typeof speaker === 'string' && role !== 'data' && (saying.path.length > 0 || SPEAKERS.has(speaker)))
+    if (
+      typeof speaker === 'string' &&
+      role !== 'data' &&
+      (saying.path.length > 0 || (!state.roles && SPEAKERS.has(speaker)))
+    )
       walkTurn(value, speaker, role, state)
-    else for (const key in value) step(key, value[key], roleOfKey(key, value, role, saying), state)
+    else for (const key in value) step(key, value[key], roleOfKey(key, value, role, state), state)
   }
 }
 
@@ -82,8 +98,14 @@ function step(key: PropertyKey, value: unknown, role: Role, state: Walk): void {
   state.saying.path.pop()
 }
 
-function roleOfKey(key: string, record: Record<string, unknown>, outer: Role, { turn, path }: Saying): Role {
+function roleOfKey(
+  key: string,
+  record: Record<string, unknown>,
+  outer: Role,
+  { roles, saying: { turn, path } }: Walk,
+): Role {
   if (outer === 'data') return 'data'
+  if (roles && path.length === 0) return Object.hasOwn(roles, key) ? roles[key]! : 'data'
   if (!turn) {
     const own = COLUMNS.get(key) ?? COLUMNS.get(key.toLowerCase()) ?? 'other'
     return path.length === 0 || own === 'data' ? own : 'other'

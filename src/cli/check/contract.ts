@@ -6,7 +6,7 @@ import { toJson } from '../../core/values.js'
 import { invoke } from '../../run/check.js'
 import { datasetSuite } from '../../suites/dataset.js'
 import { splitOf, type DataSet } from '../identify.js'
-import { suiteOf, type Job } from '../suites/shared.js'
+import { needsContent, suiteOf, type Job } from '../suites/shared.js'
 import { namedHeldOut } from './held-out.js'
 
 /** From which two rows are near duplicates. */
@@ -30,10 +30,13 @@ export function createContract(): Job['contract'] {
   const part = new ComparedPart(undefined)
   const by = (value: unknown): string => (typeof value === 'string' ? value : toJson(part.of({ value, location: {} })))
 
-  return async ({ flags, survey }, { set, title, handle, hasText, examples }, tokenizer) => {
+  return async ({ flags, survey }, sample, tokenizer) => {
+    const { set, title, handle, hasText, examples } = sample
     const data = examples ?? handle
     if (!hasText) survey.say('These rows hold no text, so only their repeats are tested.')
-    const checks = hasText ? { duplicates: { similarity: SIMILARITY } } : { text: false as const }
+    const checks = hasText
+      ? { duplicates: { similarity: SIMILARITY }, content: needsContent(sample) ? undefined : (false as const) }
+      : { text: false as const, content: false as const }
     if (!examples) {
       const options = { data, tokenizer: tokenizer?.loaded, heldOut: await namedHeldOut(set, flags), checks }
       await survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))

@@ -145,22 +145,28 @@ function withoutLoader({ source, checks: { shift: _shift, ...checks } = {}, ...o
   }
 }
 
+/** The presets of chats and pairs check what their rows say themselves. */
+export function needsContent({ set: { kind }, hasText }: Sample<unknown>): boolean {
+  return hasText && kind !== 'chat' && kind !== 'preference'
+}
+
 /** What `init` asks of rows of any kind: clean text, no repeats, and no fewer rows. */
-export async function addContract(
-  job: Job,
-  { title, code, count, isWhole, hasText, examples }: Sample<unknown>,
-  tokenizer?: Job['tokenizer'],
-): Promise<void> {
+export async function addContract(job: Job, sample: Sample<unknown>, tokenizer?: Job['tokenizer']): Promise<void> {
+  const { title, code, count, isWhole, hasText, examples } = sample
   if (!hasText) job.survey.say('These rows hold no text, so only their number and their repeats are tested.')
   const size = commented({ rows: [atLeast(count), Infinity] }, `Counted ${figure(count)}. It may shrink by 10%.`)
   if (examples) {
-    const checks = { size, text: false, duplicates: false }
+    const checks = { size, text: false, content: false, duplicates: false }
     return isWhole ? addPreset(job, 'describeDataset', `rows of ${title}`, { data: code, checks }) : undefined
   }
   await addPreset(job, 'describeDataset', `rows of ${title}`, {
     data: code,
     tokenizer: hasText ? tokenizer?.code : undefined,
-    checks: { size: isWhole ? size : undefined, text: hasText ? undefined : false },
+    checks: {
+      size: isWhole ? size : undefined,
+      text: hasText ? undefined : false,
+      content: needsContent(sample) ? undefined : false,
+    },
   })
 }
 

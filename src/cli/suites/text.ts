@@ -67,13 +67,17 @@ async function addPretraining(job: Job, sample: Sample<string>): Promise<void> {
   await addPreset(job, 'describePretraining', `tokens of ${sample.title}`, {
     ...(loader ? { tokenizer: common.tokenizer, source: sample.code, loader } : common),
     take: job.writesTest ? undefined : Infinity,
-    checks: { ...(sample.isWhole && limits), ...ofLoader },
+    checks: {
+      ...(sample.isWhole && limits),
+      content: commented(false, 'The contract below has this check.'),
+      ...ofLoader,
+    },
   })
   if (sample.isWhole || !statistics) return
   survey.say('These two limits are tested on the same documents. The other checks read on.')
   file.preset('describePretraining', `lengths of the first tokens of ${sample.title}`, {
     ...common,
     take: commented(statistics.documents, 'The limits hold for the documents that they were measured on.'),
-    checks: { ...limits, roundTrip: false, unknownTokens: false, determinism: false },
+    checks: { ...limits, roundTrip: false, unknownTokens: false, determinism: false, content: false },
   })
 }
