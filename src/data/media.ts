@@ -38,6 +38,12 @@ export function mediaInColumns(columns: Row, kind: MediaKind): Medium[] | undefi
   return (lists.find((items) => items.length > 0) ?? []).map(readMedium)
 }
 
+/** The kinds of media that a row's columns hold. */
+export function mediaKindsOf(row: Row): MediaKind[] {
+  const columns = mediaColumns(row)
+  return MEDIA_KINDS.filter((kind) => mediaInColumns(columns, kind)?.length)
+}
+
 function itemsOf(cell: unknown, kind: MediaKind): unknown[] {
   // MiniCPM-V lists its pictures under their placeholders.
   if (isRecord(cell) && Object.keys(cell)[0]?.startsWith('<')) return Object.values(cell).filter((each) => each != null)

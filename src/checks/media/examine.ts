@@ -14,6 +14,7 @@ import {
   type Medium,
 } from '../../data/media.js'
 import { textOf, type Conversation, type Message } from '../../data/messages.js'
+import type { Row } from '../../io/columns.js'
 import { MEDIA_COUNT, MEDIA_MISSING, UNPLACED } from './faults.js'
 import type { MediaFiles } from './files.js'
 import { mayHoldPlaceholder, meantPlaceholders, placeholdersIn } from './placeholders.js'
@@ -53,7 +54,7 @@ export function examineMedia({ value, row, location }: Entry<Conversation>, file
       const mayBePlaced = wanted === 0 && !hasParts && (isAsked || column.every(({ paths }) => paths.length === 0))
       add(
         mayBePlaced ? UNPLACED : MEDIA_COUNT,
-        `${plural(wanted, 'placeholder')} for ${plural(column.length, NOUNS[kind])}`,
+        `${plural(wanted + inParts.length, 'placeholder')} for ${plural(column.length + inParts.length, NOUNS[kind])}`,
       )
     }
     for (const { paths, isEmpty } of [...column, ...inParts]) {
@@ -90,19 +91,26 @@ function holdingsOf(conversation: Conversation): Holdings[] {
   })
   const [images, , videos] = all as [Holdings, Holdings, Holdings]
   // LLaVA writes <image> for a video too.
-  const isForVideo = !images.column?.length && videos.column?.length && videos.tags + videos.bareParts === 0
-  if (isForVideo) images.column = videos.column!.map(() => ({ paths: [], isEmpty: false })).slice(0, images.tags)
-  if (isForVideo && images.tags > 0) videos.tags = images.column!.length
+  if (!images.column?.length && videos.column?.length && videos.tags + videos.bareParts === 0)
+    [videos.tags, images.tags] = [images.tags, 0]
 
   const whole = tagged.length > 0 ? messages.map(textOf).join('\n') : ''
+  const asked = tagged.filter(({ role }) => role === 'user').map(textOf)
   for (const held of all) {
-    if (held.tags + held.bareParts === 0)
-      held.column &&= held.column.filter(({ paths, isEmpty }) => !isEmpty && paths.every(isNamedLikeMedia))
     if (held.column?.length || held.tags === 0) continue
-    const asked = tagged.filter(({ role }) => role === 'user').map(textOf)
     held.tags = asked.flatMap((text) => meantPlaceholders(text, held.kind, whole, held.column !== undefined)).length
   }
+  const hasPlace = ({ tags, bareParts }: Holdings): boolean => tags + bareParts > 0
+  for (const held of all.filter((each) => each.column && !hasPlace(each)))
+    held.column = unplacedMedia(columns, held.kind, all.some(hasPlace))
   return all
+}
+
+/** Without a placeholder, a column may only say where the row came from, such as the video that its frames are of. */
+function unplacedMedia(columns: Row, kind: MediaKind, isOtherPlaced: boolean): Medium[] {
+  const kept = Object.entries(columns).filter(([name]) => !/_url/i.test(name) && (!isOtherPlaced || /s$/i.test(name)))
+  const media = mediaInColumns(Object.fromEntries(kept), kind) ?? []
+  return media.filter(({ paths, isEmpty }) => !isEmpty && paths.every(isNamedLikeMedia))
 }
 
 /** A numbered placeholder, such as `<|image_1|>`, may be written twice. */

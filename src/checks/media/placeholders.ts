@@ -31,7 +31,8 @@ export function placeholdersIn(text: string, kind: MediaKind): RegExpExecArray[]
 
 /** The text with spaces for the placeholders of these kinds, so that all else keeps its place. */
 export function withoutPlaceholders(text: string, kinds: readonly MediaKind[]): string {
-  return kinds.reduce((rest, kind) => {
+  // LLaVA writes <image> for a video too.
+  return (kinds.includes('video') ? [...kinds, 'image' as const] : kinds).reduce((rest, kind) => {
     const whole = new RegExp(`(?:${OPENING.source})?(?:${PATTERNS[kind].source})(?:${CLOSING.source})?`, 'g')
     return rest.replace(whole, ({ length }) => ' '.repeat(length))
   }, text)

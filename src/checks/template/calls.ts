@@ -6,7 +6,7 @@ import { diagnose } from '../../templates/remedies.js'
 import type { Render } from '../../templates/render.js'
 import { FAULTS, type TemplateFault } from './faults.js'
 import { eachMark, markConversation, withoutMarks, type Marked } from './marks.js'
-import { findChange, spellingsOf } from './printed-arguments.js'
+import { findChange, unescaped } from './printed-arguments.js'
 
 interface Change {
   message: number
@@ -49,7 +49,8 @@ function firstChange({ marks }: Marked, text: string): Change | undefined {
     if (!call) continue
     const tool = quote(call.name)
     if (piece === 'call') {
-      const isRight = named.has(call) || spellingsOf(call.name).some((name) => text.endsWith(name, start))
+      const before = text.slice(printed[i - 1]?.end ?? 0, start)
+      const isRight = named.has(call) || [before, unescaped(before)].some((each) => each.endsWith(call.name))
       named.add(call)
       if (isRight) continue
       const rendered = quote(text.slice(Math.max(0, start - call.name.length - 12), start))

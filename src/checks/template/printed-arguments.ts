@@ -1,6 +1,5 @@
 // Whether the text that a template printed for a call's arguments still says what they are.
 import { isDeepStrictEqual } from 'node:util'
-import { asPythonPrints } from '../../core/python/print.js'
 import { isRecord } from '../../core/values.js'
 import type { Row } from '../../io/columns.js'
 import { tryParse } from '../../io/text/json-value.js'
@@ -68,63 +67,61 @@ function edgeOfObject(text: string, from: number, step: 1 | -1): number {
   return step === 1 ? text.length : 0
 }
 
-/** One argument after another, in tags or as `key=value`. Each key, and all that its value holds, must follow. */
+/** One argument after another, in tags or as `key=value`. A value may stand as it is, or in quotes with escapes. */
 function changeInList(values: Row, text: string): ArgumentChange | undefined {
+  const readings = [...new Set([text, unescaped(text)])]
   for (const [argument, value] of Object.entries(plainJson(values) as Row)) {
     // A template may leave out an argument that is null.
-    if (value === null) continue
-    const at = endOfLeaf(text, argument, 0)
-    const change = { note: CHANGED, argument, at: Math.max(0, at - argument.length) }
-    if (at === -1) return { ...change, note: 'has an argument that is left out' }
-    const isQuoted = ['=', ': ', ':'].some((sign) =>
-      text.toLowerCase().includes(`${argument}${sign}"${String(value as number)}"`.toLowerCase(), change.at),
-    )
-    if ((typeof value === 'number' || typeof value === 'boolean') && isQuoted) return change
-    let cursor = at
-    for (const leaf of leavesOf(value)) {
-      // The keys of an object may have been sorted.
-      cursor = endOfLeaf(text, leaf, cursor)
-      if (cursor === -1) cursor = endOfLeaf(text, leaf, at)
-      if (cursor === -1) return change
-    }
+    if (value === null || readings.some((reading) => holds(reading, argument, value))) continue
+    const at = text.indexOf(argument)
+    return { note: at === -1 ? 'has an argument that is left out' : CHANGED, argument, at: Math.max(0, at) }
   }
   return undefined
 }
 
-function leavesOf(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value.flatMap(leavesOf)
-  return isRecord(value)
-    ? Object.entries(value).flatMap((entry) => (entry[1] === null ? [] : leavesOf(entry)))
-    : [value]
+/** Whether the key is there, and after it all that its value holds. */
+function holds(text: string, key: string, value: unknown): boolean {
+  const start = endOfLeaf(text, key, 0)
+  if (start === -1) return false
+  if (typeof value === 'number' || typeof value === 'boolean') {
+    const asString = (sign: string): string => `${key}${sign}"${value}"`.toLowerCase()
+    if (['=', ': ', ':'].some((sign) => text.toLowerCase().includes(asString(sign)))) return false
+  }
+  let cursor = start
+  return leavesOf(value).every((leaf) => {
+    cursor = endOfLeaf(text, leaf, cursor)
+    // The keys of an object may have been sorted.
+    if (cursor === -1) cursor = endOfLeaf(text, leaf, start)
+    return cursor !== -1
+  })
 }
 
-const NUMBER = /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi
+function leavesOf(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value.flatMap(leavesOf)
+  if (!isRecord(value)) return value === null ? [] : [value]
+  return Object.entries(value).flatMap((entry) => (entry[1] === null ? [] : leavesOf(entry)))
+}
 
-/** Where a string, a number or a boolean next ends, as JSON or Python writes it, or as it is. */
+/** Where a string, a number or a boolean next ends, as JSON or Python writes it. */
 function endOfLeaf(text: string, leaf: unknown, from: number): number {
-  if (typeof leaf === 'number' && Number.isFinite(leaf)) {
-    NUMBER.lastIndex = from
-    for (let match; (match = NUMBER.exec(text));) if (Number(match[0]) === leaf) return NUMBER.lastIndex
-    return -1
+  if (typeof leaf === 'string') {
+    const at = text.indexOf(leaf, from)
+    return at === -1 ? -1 : at + leaf.length
   }
-  const spellings =
-    typeof leaf === 'string'
-      ? spellingsOf(leaf)
-      : leaf === true
-        ? ['true', 'True']
-        : leaf === false
-          ? ['false', 'False']
-          : ['']
-  for (const spelling of spellings) {
-    const at = text.indexOf(spelling, from)
-    if (at !== -1) return at + spelling.length
-  }
+  if (typeof leaf === 'number' && !Number.isFinite(leaf)) return from
+  const pattern = typeof leaf === 'number' ? /-?\d+(?:\.\d+)?(?:e[+-]?\d+)?/gi : leaf ? /true/gi : /false/gi
+  pattern.lastIndex = from
+  for (let match; (match = pattern.exec(text));)
+    if (typeof leaf !== 'number' || Number(match[0]) === leaf) return pattern.lastIndex
   return -1
 }
 
-/** As it is, and inside the quotes of JSON and of Python. */
-export function spellingsOf(text: string): string[] {
-  const json = JSON.stringify(text).slice(1, -1)
-  const ascii = json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-  return [...new Set([text, json, ascii, asPythonPrints([text]).slice(2, -2)])]
+const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5})|([bfnrt\\/'"]))/g
+const LETTERS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }
+
+/** What the escapes of JSON and of Python stand for. */
+export function unescaped(text: string): string {
+  return text.replace(ESCAPE, (_, byte?: string, unit?: string, point?: string, letter?: string) =>
+    letter === undefined ? String.fromCodePoint(parseInt((byte ?? unit ?? point)!, 16)) : (LETTERS[letter] ?? letter),
+  )
 }

@@ -41,5 +41,5 @@ function readConverted(row: Row, column: string, system: string | undefined, loc
     ...besideMessages(without(row, [column, system]), location, true),
     messages: withBothSystems(text, readMessages(row, column, location, true)),
   })
-  return { system: text, messages, columns }
+  return { system: text, messages, columns, isConverted: true }
 }

@@ -19,6 +19,9 @@ import { oasstMessage, readTree } from './trees.js'
 /** Options whose column a single row may lack. */
 const SPARSE = ['system', 'answer', 'id', 'parentId'] as const
 
+const CONVERTED =
+  "Rows were converted to OpenAI's chat form. A trainer that hands them to a chat template must convert them too."
+
 export async function* readConversations(
   feed: Feed<unknown>,
   named: ConversationColumns,
@@ -57,6 +60,7 @@ export async function* readConversations(
       if (out.length > 0) yield out
     }
   } finally {
+    if (reader.hasConverted) context.notes.add(CONVERTED)
     misfits.end()
     for (const option of unseen) context.notes.add(`No row that was read has the column ${quote(named[option]!)}.`)
   }
@@ -70,6 +74,7 @@ export async function* readConversations(
 
 class RowReader {
   readonly chains = new Chains()
+  hasConverted = false
   private afterRound = false
   /** The last row that had an id, and was given out as a whole conversation. */
   private unlinked: Location | undefined
@@ -84,9 +89,10 @@ class RowReader {
     this.afterRound = shape.kind === 'round'
     if (shape.kind === 'tree') return readTree(entry, named.chains === 'every-round')
     const place = { location, row: entry.row ?? row }
-    const whole = ({ system, messages, columns }: RowMessages): Entry<Conversation>[] => [
-      { value: { ...columns, messages: withSystem(system, messages) }, ...place },
-    ]
+    const whole = ({ system, messages, columns, isConverted }: RowMessages): Entry<Conversation>[] => {
+      if (isConverted) this.hasConverted = true
+      return [{ value: { ...columns, messages: withSystem(system, messages) }, ...place }]
+    }
     const system = pickColumn(row, named.system, systemColumns(shape.kind === 'responses'))
     if (shape.kind === 'messages') return whole(readListed(row, shape.messages, system, location))
     if (shape.kind === 'responses') return whole(readResponses(row, system, location))

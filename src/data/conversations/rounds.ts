@@ -14,6 +14,8 @@ export interface RowMessages {
   messages: Message[]
   /** The row's other columns. */
   columns: Row
+  /** It was stored in the form of a provider. */
+  isConverted?: true
 }
 
 /** Undefined for a row without an answer. */
