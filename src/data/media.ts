@@ -44,6 +44,23 @@ export function mediaKindsOf(row: Row): MediaKind[] {
   return MEDIA_KINDS.filter((kind) => mediaInColumns(columns, kind)?.length)
 }
 
+const HINTS: Record<MediaKind, RegExp> = {
+  image: /image|img|photo|picture|screenshot/i,
+  audio: /audio|speech|sound|wav/i,
+  video: /video|frames/i,
+}
+
+/** Whether a column of no usual name may hold or name media, such as `image_id` or `file_name`. */
+export function hintsAtMedia(row: Row, kind: MediaKind): boolean {
+  return Object.entries(row).some(([name, cell]) => {
+    const [first] = [cell].flat()
+    if (COLUMN.test(name) || isEmptyCell(first)) return false
+    const isFile =
+      typeof first === 'string' ? first.length < 300 && isNamedLikeMedia(first) : isRecord(first) && 'bytes' in first
+    return isFile || HINTS[kind].test(name)
+  })
+}
+
 function itemsOf(cell: unknown, kind: MediaKind): unknown[] {
   // MiniCPM-V lists its pictures under their placeholders.
   if (isRecord(cell) && Object.keys(cell)[0]?.startsWith('<')) return Object.values(cell).filter((each) => each != null)

@@ -26,7 +26,7 @@ test.for<[string, object[]]>([
   [
     'content as parts',
     [
-      { role: 'user', content: [{ type: 'image' }] },
+      { role: 'user', content: [{ type: 'image', url: 'https://example.com/sky.png' }] },
       { ...assistant, content: [{ text: 'A' }] },
     ],
   ],

@@ -42,6 +42,8 @@ test.for<[string, object]>([
   ['a list as text', chat('<image>?', { images: "['a.png']" })],
   ["Qwen's", chat('<|vision_start|><|image_pad|><|image_pad|><|vision_end|>?', { images: ['a.png'] })],
   ["Phi's", chat('<|image_1|> Is <|image_1|> a wren?', { images: ['a.png'] })],
+  ['a column of another name', chat([{ type: 'image' }, ASK], { file_name: 'a.png' })],
+  ['an id for the picture', chat('<image>Which bird?', { image_id: 7 })],
   ['a row without media', chat('Which bird?', { images: [], audios: null })],
   ["a container's image", chat('Fix the bug.', { image: 'python:3.11' })],
   ['the source of frames', chat('<image>?', { images: ['a.png'], video: 'gone.mp4', audio_url: 'https://a.test/a' })],

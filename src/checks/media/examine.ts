@@ -5,6 +5,7 @@ import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import type { Evidence } from '../../core/report.js'
 import {
+  hintsAtMedia,
   isNamedLikeMedia,
   MEDIA_KINDS,
   mediaColumns,
@@ -43,12 +44,14 @@ export function examineMedia({ value, row, location }: Entry<Conversation>, file
   const add = (fault: RowFault, note: string, evidence?: Evidence): void =>
     void examined.faults.push({ fault, message: undefined, note, evidence })
   const hasParts = value.messages.some(({ content }) => Array.isArray(content))
-  for (const { kind, column = [], inParts, bareParts, tags } of holdingsOf(value)) {
+  for (const { kind, column: stated, inParts, bareParts, tags } of holdingsOf(value)) {
+    const column = stated ?? []
+    const isElsewhere = !stated && bareParts + tags > 0 && hintsAtMedia({ ...row, ...value }, kind)
     const wanted = bareParts + tags
     // A column may also repeat the media that the parts bring.
     const agrees = column.length === wanted || (inParts.length > 0 && column.length === wanted + inParts.length)
     if (wanted > 0) examined.placed.push(kind)
-    if (!agrees) {
+    if (!agrees && !isElsewhere) {
       // TRL and ms-swift put the media before a prompt of plain text. LLaVA and LLaMA-Factory, which take paths, do not.
       const isAsked = row !== undefined && ('prompt' in row || 'question' in row)
       const mayBePlaced = wanted === 0 && !hasParts && (isAsked || column.every(({ paths }) => paths.length === 0))

@@ -14,11 +14,15 @@ export function asFunction(bare: unknown): unknown {
 
 /** `wrapsBare`: the row's form has no wrapping. In OpenAI's chat form a bare tool stays so, as it does for a trainer. */
 export function readTools(tools: unknown[], wrapsBare: boolean): unknown[] {
-  const read = tools.flatMap((tool) => {
-    if (!isRecord(tool)) return [wrapsBare ? asFunction(tool) : tool]
-    return tool.function == null ? (ofProvider(tool) ?? [wrapsBare ? wrapped(tool) : tool]) : [tool]
+  if (tools.every(isWrapped)) return tools
+  return tools.flatMap((tool) => {
+    if (!isRecord(tool) || isWrapped(tool)) return [wrapsBare ? asFunction(tool) : tool]
+    return ofProvider(tool) ?? [wrapsBare ? wrapped(tool) : tool]
   })
-  return read.length === tools.length && read.every((tool, i) => tool === tools[i]) ? tools : read
+}
+
+function isWrapped(tool: unknown): boolean {
+  return isRecord(tool) && tool.function != null
 }
 
 /** A provider's own tool, such as its web search, is no function. */
