@@ -54,3 +54,8 @@ test('a prompt with a ground truth is sent to describePromptSet', async () => {
   expect(await said({ prompt: [asked], reward_model: { ground_truth: '9' } })).toContain('describePromptSet')
   expect(await said({ messages: [asked] })).not.toContain('describePromptSet')
 })
+
+test('a class is no fault of its group', async ({ task }) => {
+  await expect(labelled([0, 1, 2])).toBeWellFormedConversations({ groupBy: 'label' })
+  expect(lastReport(task).groups.groups.filter(({ figures }) => figures['undesirable-answer'])).toEqual([])
+})

@@ -147,7 +147,11 @@ test.for<[string, string, object]>([
   ],
   ['invalid-tool-call', 'a value is cut off', { messages: [user('?'), assistant(typed('tool_call', '{"name": "ti'))] }],
   ['empty-message', 'reasoning and no answer', { messages: [user('?'), assistant(typed('reasoning', 'Hm.'))] }],
-  ['empty-message', 'no parts', { contents: [{ parts: [{ text: '?' }] }, { role: 'model', parts: [] }] }],
+  [
+    'empty-message',
+    'a part without text',
+    { contents: [{ parts: [{ text: '?' }] }, { role: 'model', parts: [{ text: null, thought: false }] }] },
+  ],
   [
     'no-assistant-turn',
     'a loss weight of 0',

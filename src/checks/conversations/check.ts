@@ -22,6 +22,7 @@ import { withoutPlaceholders } from '../media/placeholders.js'
 import { viewConversations } from '../views/view-conversations.js'
 import { createArgumentJudge } from './arguments.js'
 import { UNDESIRABLE, type MessageFault } from './faults.js'
+import { FaultyRows } from './provisional.js'
 import { callsOf, findToolFaults } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
 import { Labels } from './verdicts.js'
@@ -32,9 +33,6 @@ export interface WellFormedOptions extends GroupOptions {
   /** Where the paths of pictures, sounds and videos start. Default: the data file's folder, and those near it. */
   mediaFolder?: string
 }
-
-/** Faults that stand or fall with the rest of the data. */
-const PROVISIONAL = [UNDESIRABLE, UNPLACED]
 
 export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
   name: 'toBeWellFormedConversations',
@@ -54,16 +52,14 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
       start: () => ({
         messages: 0,
         toolCalls: 0,
-        faultyConversations: 0,
+        faulty: new FaultyRows(),
         withoutTools: 0,
         unsought: 0,
         hasPlaceholders: false,
         labels: new Labels(),
-        /** Rows with no other faults than provisional ones, by the codes of those. */
-        provisional: new Map<string, number>(),
       }),
       merge: addUp,
-      add(counts, entry, { flag, pointAt }) {
+      add(counts, entry, { flag, pointAt, group }) {
         const { value, location } = entry
         const { messages, tools } = value
         const calls = messages.reduce((sum, message) => sum + callsOf(message).length, 0)
@@ -81,11 +77,11 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
           ...media.faults,
           ...counts.labels.add(entry),
         ]
-        if (found.some(({ fault }) => !PROVISIONAL.includes(fault))) counts.faultyConversations++
-        else if (found.length > 0) {
-          const codes = [...new Set(found.map(({ fault }) => fault.code))].join()
-          counts.provisional.set(codes, (counts.provisional.get(codes) ?? 0) + 1)
-        }
+        if (found.length > 0)
+          counts.faulty.add(
+            found.map(({ fault }) => fault),
+            group,
+          )
         const counted = new Set<RowFault>()
         for (const { fault, message: turn, note, character, evidence } of found) {
           const message = messages[turn ?? -1]
@@ -98,16 +94,12 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
           flag(fault, () => ({ note: said, turn, character, evidence }), origin?.location ?? location)
         }
       },
-      finish({ withoutTools, unsought, hasPlaceholders, labels, provisional, ...counts }, { checked, faults }) {
+      finish({ withoutTools, unsought, hasPlaceholders, labels, faulty, ...counts }, read) {
+        const { checked, faults } = read
         const notes = noteOnControls(tokenizer, controls)
-        if (!labels.areVerdicts) faults.withdraw(UNDESIRABLE)
-        if (!hasPlaceholders && faults.withdraw(UNPLACED).count > 0)
+        if (!labels.areVerdicts) faulty.withdraw(UNDESIRABLE, read)
+        if (!hasPlaceholders && faulty.withdraw(UNPLACED, read))
           notes.push('No row has a placeholder for its media, so the trainer is taken to add them, as TRL does.')
-        const standing = [labels.areVerdicts && UNDESIRABLE.code, hasPlaceholders && UNPLACED.code].filter(
-          (code) => code !== false,
-        )
-        for (const [codes, rows] of provisional)
-          if (standing.some((code) => codes.includes(code))) counts.faultyConversations += rows
         if (unsought > 0)
           notes.push(
             `${plural(unsought, 'media file')} of rows on the Hub went unchecked. Name their folder in mediaFolder.`,
@@ -118,8 +110,8 @@ export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
           )
         return {
           expected: `sound roles, content, tool calls and links${tokenizer ? `, and no special token of ${tokenizer.name}` : ''}`,
-          measured: `${figure(counts.faultyConversations)} of ${plural(checked, 'conversation')} with a fault in their messages`,
-          metrics: { conversations: checked, ...counts },
+          measured: `${figure(faulty.count)} of ${plural(checked, 'conversation')} with a fault in their messages`,
+          metrics: { conversations: checked, ...counts, faultyConversations: faulty.count },
           notes,
           findings: faults.findings('conversation'),
         }

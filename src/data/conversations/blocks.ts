@@ -157,5 +157,6 @@ export function readBlock(block: unknown): Block {
   if (typeof block === 'string') return text(block)
   if (!isRecord(block)) return { part: block }
   const own = withoutNullKeys(block)
-  return readForeign(own) ?? { part: { type: Object.keys(own)[0] ?? 'text', ...own } }
+  const key = Object.keys(own).find((name) => name !== 'thought')
+  return readForeign(own) ?? (key === undefined ? {} : { part: { type: key, ...own } })
 }
