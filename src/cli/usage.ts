@@ -30,6 +30,7 @@ const COMMON_FLAGS = {
   query: ['COLUMN', 'the query of a triplet'],
   positive: ['COLUMN', 'its positive text or texts'],
   negative: ['A,B', 'the columns of its negatives'],
+  mediaFolder: ['FOLDER', 'where the paths of pictures, sounds and videos start'],
   tokenizer: ['PATH', 'a tokenizer that is not recognised as one'],
   eos: ['TOKEN', 'the end token, as text or id; none for shards that have no such token'],
   addTokens: ['A,B', 'special tokens that your training script adds'],

@@ -2,6 +2,7 @@ import type { Entry } from '../core/entry.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
+import { mediaColumns } from './media.js'
 import type { Conversation, Message, PreferencePair } from './messages.js'
 import { asMessages, asPair } from './pairs.js'
 
@@ -42,7 +43,11 @@ function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<
       messages.map((message, i) => withOrigin(message, { location, path: `${column}[${i}]` }))
     const messages = [...placed(prompt, 'prompt'), ...placed(own, name)]
     const { tools, chat_template_kwargs } = pair
-    return { value: { ...besideMessages({ tools, chat_template_kwargs }, location), messages }, location, row }
+    return {
+      value: { ...mediaColumns(pair), ...besideMessages({ tools, chat_template_kwargs }, location), messages },
+      location,
+      row,
+    }
   }
   return {
     ...pairs,

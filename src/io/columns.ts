@@ -117,8 +117,10 @@ const CONTENT = [...namesRead('asTurn'), ...namesRead('asPrompt'), ...namesOfPar
 
 /** Whether a usual column holds text or messages, which makes an object a row whatever else it has. */
 export function hasContent(row: Row): boolean {
-  return Object.entries(row).some(
-    ([key, value]) => CONTENT.includes(key.toLowerCase()) && (typeof value === 'string' || isTurns(value)),
+  return Object.entries(row).some(([key, value]) =>
+    CONTENT.includes(key.toLowerCase())
+      ? typeof value === 'string' || isTurns(value)
+      : key === 'contents' && isTurns(value),
   )
 }
 

@@ -8,6 +8,7 @@ import { characterAt } from '../../core/text.js'
 import { isRecord } from '../../core/values.js'
 import { firstReports, originOf } from '../../data/conversations/origin.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
+import { mediaKindsOf } from '../../data/media.js'
 import { showsNothing } from '../../data/messages.js'
 import { rowsOf } from '../../data/rows.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
@@ -15,6 +16,7 @@ import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { ColumnTypes } from '../common/column-types.js'
 import { NamedColumns, pickColumns } from '../common/named-columns.js'
+import { withoutPlaceholders } from '../media/placeholders.js'
 import { EmptyText, usualCells } from './empty-text.js'
 import { CHARACTER_FAULTS, controlTokenFaults, EMPTY, noteOnControls } from './faults.js'
 
@@ -59,13 +61,14 @@ export const toHaveCleanText: Check<[], CleanTextOptions> = {
         const looked = by && isRecord(value) ? pickColumns(value, by) : value
         // A reader of conversations has made text of a number, which the trainer will not.
         state.types.add({ value: row && !by && isRecord(value) ? { ...usualCells(row), ...value } : looked, location })
+        const media = controls.length > 0 && isRecord(value) ? mediaKindsOf({ ...row, ...value }) : []
         let [blank, filled] = [false, false]
         eachString(looked, [], (text, path, message) => {
           state.strings++
           if (showsNothing(text)) blank = true
           else filled = true
           for (const fault of sought) {
-            const found = fault.find(text)
+            const found = fault.find(controls.includes(fault) ? withoutPlaceholders(text, media) : text)
             if (!found || !isFirstReport(message, fault)) continue
             const describe: Describe = () => ({
               character: characterAt(text, found.index),

@@ -41,7 +41,11 @@ export async function addChat(job: Job, set: DataSet): Promise<void> {
     tokenizer: tokenizer?.code,
     format,
     loader,
-    checks: { ...checks, shift: shiftOf(job, loader) },
+    checks: {
+      ...checks,
+      conversations: flags.has('mediaFolder') ? flags.pick('mediaFolder') : undefined,
+      shift: shiftOf(job, loader),
+    },
   })
   await job.contract(job, sample)
 }
