@@ -6,7 +6,7 @@ import { isRecord, kindOf } from '../core/values.js'
 import { fold, KNOWN, type FieldNames } from '../io/arrays/field-names.js'
 import { hasDims, rankOf, shapedAlike, TensorError, toTensor, type Tensor } from '../io/arrays/tensor.js'
 import { withDecoder } from './decoder.js'
-import { stackPairs } from './pairs.js'
+import { joinParts } from './pairs.js'
 
 /** A batch as a loader yields it: named tensors, an `[x, y]` pair, or a tensor of ids. */
 export type BatchLike = object
@@ -39,6 +39,8 @@ export interface Batch {
   /** The one that the field names imply. */
   convention: Convention
   ignored: readonly number[]
+  /** Its rows were joined from a field for each side: all chosen, and then all rejected. */
+  isStacked?: boolean
   /** Of an encoder-decoder model's batch: its other half, which has the labels. */
   decoder?: Batch
   /** Of such a half that has only labels: the model makes its inputs from them, so they stand in for the ids. */
@@ -85,7 +87,7 @@ export function readBatch(
   }
 
   const own = find('ids')
-  const pairs = own ? undefined : stackPairs(field)
+  const pairs = own ? undefined : joinParts(field)
   const ids = own ?? pairs?.ids
   if (!ids && field('chosen_ids', 'chosen_input_ids') && field('rejected_ids', 'rejected_input_ids'))
     throw new NotApplicable('No field of this batch holds token ids for both sides of its pairs.', {
@@ -159,15 +161,20 @@ function fieldsOf(value: unknown, location: Location): Record<string, unknown> {
 /** Where one row of a batch is. An unbatched row is where its batch is. A file's row that holds several is a batch. */
 export function locate({ location, ids, madeOf }: Batch, row: number, position?: number): Location {
   const inner = ids.shape.length > 1 && { ...(location.row !== undefined && { batch: location.row }), row }
+  return { ...fileOfRow(madeOf, row, position), ...location, ...inner, ...(position !== undefined && { position }) }
+}
+
+/** Where in a file a batch's row comes from, if that is known. */
+export function fileOfRow(madeOf: Batch['madeOf'], row: number, position = 0): Location {
   // Of a batch of pairs, the rejected rows follow the chosen ones.
-  const from = madeOf?.[row % madeOf.length]?.findLast(({ start }) => start <= (position ?? 0))?.location
-  const inFile = from?.file !== undefined && {
+  const from = madeOf?.[row % madeOf.length]?.findLast(({ start }) => start <= position)?.location
+  if (from?.file === undefined) return {}
+  return {
     file: from.file,
     ...(from.line && { line: from.line }),
     ...(from.row !== undefined && { fileRow: from.row }),
     ...(from[IN_BASELINE] && { [IN_BASELINE]: true as const }),
   }
-  return { ...inFile, ...location, ...inner, ...(position !== undefined && { position }) }
 }
 
 /** The attention mask, where it marks padding. One of another shape, such as Megatron's `[1, T, T]`, does not. */

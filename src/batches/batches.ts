@@ -12,6 +12,7 @@ import { isEncoderDecoder } from '../tokenizers/engines/foreign.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { isPair, type BatchLike, type BatchSettings } from './batch.js'
 import { batchFileReader } from './files.js'
+import { PREFERENCE_FIELDS } from './preference-fields.js'
 
 export interface BatchesOptions extends BatchSettings, DatasetOptions {
   /** Rows in a batch, for a matrix in a `.npy`, `.npz` or safetensors file. By default all, if they are few. */
@@ -69,7 +70,8 @@ export function traitsOf(feed: Feed<unknown>): Traits {
 export function batchesOf(caller: string, subject: unknown): Feed<unknown> {
   const feed = wholeBatchesOf(caller, subject)
   const { inPython, fields } = traitsOf(feed)
-  return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns: checkedFields(fields) }) } : feed
+  const columns = [...checkedFields(fields), ...PREFERENCE_FIELDS]
+  return inPython ? { ...feed, read: (context) => feed.read({ ...context, columns }) } : feed
 }
 
 export function wholeBatchesOf(caller: string, subject: unknown): Feed<unknown> {

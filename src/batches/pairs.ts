@@ -1,21 +1,52 @@
 import { shapedAlike } from '../io/arrays/tensor.js'
 import type { Batch, Field } from './batch.js'
+import { labelsOfRows } from './preference-fields.js'
 
-type Stacked = Pick<Batch, 'ids' | 'attentionMask' | 'lossMasks'>
+type Joined = Pick<Batch, 'ids' | 'attentionMask'> & Partial<Batch>
 
-/**
- * Pairs with a field each for prompt, chosen and rejected, joined as their trainer joins them: all chosen rows and then
- * all rejected, each after its prompt. Undefined for any other batch.
- */
-export function stackPairs(field: Batch['field']): Stacked | undefined {
-  const parts = ['prompt', 'chosen', 'rejected'].flatMap((name) => {
+/** The sequences of a preference trainer whose batch has no field `input_ids`, as that trainer joins them. */
+export function joinParts(field: Batch['field']): Joined | undefined {
+  return (
+    afterPrompt(field, ['chosen', 'rejected']) ??
+    stackWholeSides(field) ??
+    wholeCompletions(field) ??
+    afterPrompt(field, ['completion'])
+  )
+}
+
+/** KTO before 2026, whose completions hold their prompt. */
+function wholeCompletions(field: Batch['field']): Joined | undefined {
+  const [ids, labels] = [field('completion_input_ids'), field('completion_labels')]
+  if (!ids || !labels) return undefined
+  return { ids, labels, attentionMask: field('completion_attention_mask'), convention: 'aligned', ignored: [-100] }
+}
+
+/** The reward trainer before TRL 0.24, which pads each side by itself. */
+function stackWholeSides(field: Batch['field']): Joined | undefined {
+  const [ids, masks] = ['input_ids', 'attention_mask'].map((name) =>
+    ['chosen', 'rejected'].flatMap((side) => field(`${name}_${side}`) ?? []),
+  ) as [Field[], Field[]]
+  if (ids.length < 2) return undefined
+  const width = Math.max(...ids.map(({ shape }) => shape.at(-1)!))
+  const stack = (sides: Field[], valueAt = (row: ArrayLike<number>, i: number): number => row[i]!): Field => {
+    const rows = sides.flatMap((side) =>
+      side.rows.map((row) => Array.from({ length: width }, (_, i) => (i < row.length ? valueAt(row, i) : 0))),
+    )
+    return { ...sides[0]!, name: sides.map(({ name }) => name).join(' + '), rows, shape: [rows.length, width] }
+  }
+  return { ids: stack(ids), attentionMask: masks.length === 2 ? stack(masks) : stack(ids, () => 1), isStacked: true }
+}
+
+/** A field for the prompt and one for each of `names`: all rows of the first name and then of the next, each after its prompt. */
+function afterPrompt(field: Batch['field'], names: string[]): Joined | undefined {
+  const parts = ['prompt', ...names].flatMap((name) => {
     const [ids, mask] = [field(`${name}_input_ids`, `${name}_ids`), field(`${name}_attention_mask`)]
     // Only an unbatched row has no padding to mark.
     return ids && (mask ? shapedAlike(mask, ids) : ids.shape.length === 1) ? [{ ids, mask }] : []
   })
   const [prompt, ...sides] = parts
   // Beside labels of their own, the sides hold the prompt already.
-  if (!prompt || sides.length < 2 || field('chosen_labels')) return undefined
+  if (!prompt || sides.length < names.length || field(`${names[0]}_labels`)) return undefined
   if (sides.some(({ ids }) => ids.rows.length !== prompt.ids.rows.length)) return undefined
 
   type Part = typeof prompt
@@ -34,16 +65,18 @@ export function stackPairs(field: Batch['field']): Stacked | undefined {
   const { dtype } = (sides.find(({ ids }) => ids.dtype !== 'int64') ?? prompt).ids
   return {
     ids: join(parts.map(({ ids }) => ids.name).join(' + '), dtype, tokens),
+    isStacked: names.length === 2,
     attentionMask: join('attention_mask', 'int64', attended),
     lossMasks: [join('completion_mask', 'int64', (part, row) => tokens(part, row).fill(0), attended)],
   }
 }
 
 /** Whether a batch holds all chosen rows and then all rejected: it has no labels, and its halves share a prompt. */
-export function holdsPairs({ ids, labels, lossMasks }: Batch): boolean {
+export function holdsPairs({ ids, labels, lossMasks, isStacked, raw }: Batch): boolean {
+  if (isStacked) return true
   const mask = lossMasks.find(({ name }) => /^completion/i.test(name))
   const half = ids.rows.length / 2
-  if (labels || !mask || !Number.isInteger(half) || !shapedAlike(mask, ids)) return false
+  if (labels || labelsOfRows(raw) || !mask || !Number.isInteger(half) || !shapedAlike(mask, ids)) return false
   return ids.rows.slice(0, half).some((chosen, row) => {
     const length = Array.from(mask.rows[row]!).indexOf(1)
     return length > 0 && Array.from(ids.rows[half + row]!).every((id, i) => i >= length || id === chosen[i])

@@ -24,6 +24,21 @@ export function readLabel(cell: unknown, { file }: Location): unknown {
   return isNumber && [0, 1].includes(Number(cell)) ? Number(cell) === 1 : (cell ?? null)
 }
 
+/** Reads the labels of one source, in order. */
+export class LabelReader {
+  private first: { file: string | undefined; isWord: boolean } | undefined
+
+  read(row: Row, location: Location): unknown {
+    const cell = row[labelColumn(row) ?? 'label']
+    const label = readLabel(cell, location)
+    if (typeof cell !== 'string' || typeof label !== 'boolean') return label
+    const own = { file: location.file, isWord: WORD.test(cell) }
+    if (this.first?.file !== own.file) this.first = own
+    // A CSV column with both True and 1 is loaded as text.
+    return this.first!.isWord === own.isWord ? label : cell
+  }
+}
+
 /** Whether a row of unknown kind is an answer with a verdict, as KTO trains on. */
 export function isUnpaired(row: Row): boolean {
   const column = labelColumn(row)

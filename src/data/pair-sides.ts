@@ -1,18 +1,26 @@
 import type { Entry } from '../core/entry.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
+import { countText, leadingSpace, strip } from '../core/text.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
 import type { Conversation, Message, PreferencePair } from './messages.js'
-import { asMessages, asPair } from './pairs.js'
+import { asMessages } from './pairs.js'
 
 type SideName = 'chosen' | 'rejected'
 
-/** Rows as pairs. Those that are pairs already stay as they are. */
-export function pairsOf(feed: Feed<unknown>): Feed<PreferencePair> {
-  return {
-    ...feed,
-    read: (context) => transform(feed.read({ ...context, columns: undefined }), (entry) => asPair(entry)),
-  }
+/** In bytes. Two answers may well both begin with a shorter prompt, such as a greeting. */
+const SHORTEST_TELLING = 20
+
+/** Whether each of these texts begins with the prompt. */
+export function holdsPrompt(prompt: string, texts: string[]): boolean {
+  const bare = strip(prompt)
+  return bare !== '' && texts.every((text) => text.startsWith(bare, leadingSpace(text)))
+}
+
+/** Whether both sides of plain text begin with a prompt that is too long for that to be chance. */
+export function repeatsPlainPrompt({ prompt, chosen, rejected }: PreferencePair): boolean {
+  if (typeof prompt !== 'string' || typeof chosen !== 'string' || typeof rejected !== 'string') return false
+  return holdsPrompt(prompt, [chosen, rejected]) && countText(strip(prompt)).bytes >= SHORTEST_TELLING
 }
 
 export function isPlainPair({ chosen, rejected }: PreferencePair): boolean {

@@ -40,6 +40,8 @@ export interface Example {
   parts: Part[]
   /** Present if the length limit took tokens: the `maxLength` that would have kept them all. */
   cut?: { neededLength: number }
+  /** Of an unpaired preference: whether its answer is desirable. */
+  label?: unknown
   /** Why the format leaves this row out. It then has no ids. */
   skipped?: string
   noticed?: Noticed

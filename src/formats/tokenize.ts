@@ -3,6 +3,8 @@ import type { Chunks, Entry } from '../core/entry.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required, rule } from '../core/options.js'
+import { isRecord } from '../core/values.js'
+import { isUnpaired, labelColumn, readLabel } from '../data/labels.js'
 import { refuseHuge } from '../data/messages.js'
 import { rowsOf, type Rows } from '../data/rows.js'
 import { warnOfClassLater } from '../tokenizers/class-difference.js'
@@ -12,6 +14,7 @@ import {
   bindFormat,
   checksumOf,
   isFormat,
+  isPairExample,
   type AnyExample,
   type BoundFormat,
   type FormattedRow,
@@ -71,11 +74,14 @@ async function* makeExamples<Out extends AnyExample>(
     const { entries, made } = flying.shift()!
     const together = await made.catch(() => undefined)
     for (const [i, entry] of entries.entries()) {
-      const { example, remarks, skip } = together?.[i] ?? (await format.make([entry], context))[0]!
+      const { example, remarks, skip }: FormattedRow<AnyExample> =
+        together?.[i] ?? (await format.make([entry], context))[0]!
       const { location, row, value } = entry
       if (remarks?.length) example.noticed = { remarks, inTokens: checksumOf(example) }
+      if (isRecord(value) && isUnpaired(value) && !isPairExample(example))
+        example.label = readLabel(value[labelColumn(value)!], location)
       if (skip) context.faults.add(skip.fault, location, () => ({ note: skip.note, evidence: skip.evidence }))
-      yield [{ value: example, location, row: row ?? (value as Record<string, unknown>) }]
+      yield [{ value: example as Out, location, row: row ?? (value as Record<string, unknown>) }]
     }
     // A failure that no single row repeats is still one.
     await made

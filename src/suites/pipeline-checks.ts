@@ -142,7 +142,11 @@ export function fineTuning(
   { loader, format, checks = {} }: FineTuningOptions,
   source: Feed<unknown>,
   tokenizer: (() => Promise<Tokenizer>) | undefined,
-): { checks: SuiteChecks<FineTuningChecks>; lossMask?: (tuning: LossMaskOptions) => Promise<Invocation> } {
+): {
+  checks: SuiteChecks<FineTuningChecks>
+  lossMask?: (tuning: LossMaskOptions) => Promise<Invocation>
+  pipeline?: Pipeline
+} {
   if (loader !== undefined && !tokenizer) throw new UsageError(`${preset}: a loader needs the option tokenizer.`)
   const pipeline = loader === undefined ? undefined : tracedPipeline(preset, loader, source, tokenizer!, checks.source)
   const lacks = needsLoader(pipeline)
@@ -156,6 +160,7 @@ export function fineTuning(
     return invoke(toHaveSoundLossMask, await pipeline!.batches(), { tokenizer: loaded, ...meant, ...tuning })
   }
   return {
+    pipeline,
     lossMask: pipeline && lossMask,
     checks: {
       source: {

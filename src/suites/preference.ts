@@ -3,7 +3,7 @@ import type { CleanTextOptions } from '../checks/clean-text/check.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../checks/conversations/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
 import { toBeValidPreferencePairs, type PreferencePairOptions } from '../checks/pairs/check.js'
-import { readTokenPairs } from '../checks/pairs/layouts.js'
+import { readTokenAnswers, readTokenPairs } from '../checks/pairs/layouts.js'
 import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../checks/template/check.js'
 import type { RunContext } from '../core/context.js'
 import { NotApplicable, UsageError } from '../core/errors.js'
@@ -12,19 +12,22 @@ import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../data/groups.js'
 import type { Conversation, PreferencePair } from '../data/messages.js'
-import { conversationsOfSides, isPlainPair, pairsOf } from '../data/pair-sides.js'
-import { asPair } from '../data/pairs.js'
+import { conversationsOfSides } from '../data/pair-sides.js'
+import { preferenceReader, type Preference } from '../data/pairs.js'
+import { isLabelled, isPlain, preferencesOf } from '../data/preferences.js'
 import { rowsOf, type Rows } from '../data/rows.js'
+import { conversationsOfAnswers, type LabelledAnswer } from '../data/unpaired.js'
 import { chatTemplate } from '../formats/chat-template.js'
 import { isAnyExample, type AnyExample, type PromptFormat } from '../formats/example.js'
+import { promptCompletion } from '../formats/prompt-completion.js'
 import { FORMAT_RULE } from '../formats/tokenize.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
-import { fineTuning, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
+import { fineTuning, needsLoader, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
 import { sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
-import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
+import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
 interface Checks extends FineTuningChecks {
   pairs: GroupOptions
@@ -33,15 +36,16 @@ interface Checks extends FineTuningChecks {
   template: SoundTemplateOptions
   tokenized: PreferencePairOptions
   truncation: GroupOptions
+  batches: PreferencePairOptions
   lossMask: LossMaskOptions
 }
 
 export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOptions {
-  /** Pairs, as from `preferencePairs(source)`. */
+  /** Pairs, or answers with a label, as from `preferencePairs(source)`. */
   data: Rows
   /** Without it, only the raw pairs are checked. */
   tokenizer?: OtherTokenizer
-  /** How the trainer makes examples of them. Default: `chatTemplate()`, under which rows are judged by the model's own limit. */
+  /** How the trainer makes examples of them. Default: `chatTemplate()`, or for plain text `promptCompletion()`, under which rows are judged by the model's own limit. */
   format?: PromptFormat<AnyExample>
   /** The trainer's own batches. One epoch of them is matched to `data`, and checked. */
   loader?: Loaders
@@ -60,36 +64,67 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
   })
   const { format = chatTemplate(), groupBy } = options
   const feed = shared(rowsOf(PRESET, options.data))
-  const [data, pairs] = [createHandle(feed), pairsOf(feed)]
+  const [data, preferences] = [createHandle(feed), preferencesOf(feed)]
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
-  const examples = sharedExamples(data, tokenizer, format)
   const trainer = fineTuning(PRESET, options, feed, tokenizer)
-  async function sides(context: RunContext): Promise<Handle<Conversation>[]> {
-    if (isPlainPair(await firstPairOf(feed, context)))
-      throw new NotApplicable('These pairs are plain text, which has no turns.')
-    return conversationsOfSides(pairs).map((side) => createHandle(side))
+  const [ofPairs, ofAnswers, ofText] = [
+    sharedExamples(data, tokenizer, format),
+    sharedExamples(createHandle(preferences), tokenizer, format),
+    sharedExamples(createHandle(preferences), tokenizer, promptCompletion()),
+  ]
+  let examples = ofPairs
+  async function chooseExamples(context: RunContext): Promise<Handle<unknown>> {
+    const first = await firstOf(feed, context)
+    examples = isPlain(first) && !options.format ? ofText : isLabelled(first) ? ofAnswers : ofPairs
+    return examples()
+  }
+  const truncation = truncationCheck(() => examples(), groupBy)
+  async function conversations(context: RunContext): Promise<Handle<Conversation>[]> {
+    const first = await firstOf(feed, context)
+    if (isPlain(first))
+      throw new NotApplicable(`These ${isLabelled(first) ? 'answers' : 'pairs'} are plain text, which has no turns.`)
+    const feeds = isLabelled(first)
+      ? [conversationsOfAnswers(preferences as Feed<LabelledAnswer>)]
+      : conversationsOfSides(preferences as Feed<PreferencePair>)
+    return feeds.map((each) => createHandle(each))
   }
   // In messages, the check of the turns finds special tokens.
   async function tokenizerForText(context: RunContext): Promise<Tokenizer | undefined> {
-    const [pair, loaded] = [await firstPairOf(feed, context), await tokenizer?.()]
-    return loaded && isPlainPair(pair) && !isRendered(pair, loaded) ? loaded : undefined
+    const [first, loaded] = [await firstOf(feed, context), await tokenizer?.()]
+    return loaded && isPlain(first) && !isRendered(first, loaded) ? loaded : undefined
   }
+  const textOf = (fields: string[]): SuiteCheck<CleanTextOptions> =>
+    textCheck(preferences, [...fields, 'tools'], groupBy, tokenizerForText)
+  const [textOfPairs, textOfAnswers] = [
+    textOf(['prompt', 'chosen', 'rejected']),
+    textOf(['prompt', 'completion', 'messages']),
+  ]
 
   return createSuite<Checks>(options, {
     preset: PRESET,
     name: 'preference data',
-    visited: () => [createHandle(pairs)],
+    visited: () => [createHandle(preferences)],
     checks: {
       pairs: {
         title: 'every row has two different answers to one prompt',
-        calls: (tuning) => invoke(toBeValidPreferencePairs, data, { groupBy, ...tuning }),
+        async calls({ allow = [], ...tuning }, context) {
+          // Such a format may leave the prompt out before sides that hold it, and its examples will show that.
+          const first = format.rendering ? undefined : await firstTextOf(feed, context)
+          const isLeftToFormat = first && !isPlain(first)
+          const allowed = isLeftToFormat ? [...allow, 'prompt-duplicated' as const] : allow
+          return invoke(toBeValidPreferencePairs, data, { groupBy, ...tuning, allow: allowed })
+        },
       },
-      text: textCheck(pairs, ['prompt', 'chosen', 'rejected', 'tools'], groupBy, tokenizerForText),
+      text: {
+        ...textOfPairs,
+        calls: async (tuning, context) =>
+          (isLabelled(await firstOf(feed, context)) ? textOfAnswers : textOfPairs).calls(tuning, context),
+      },
       conversations: {
         title: 'the turns of each side are well formed',
         async calls(tuning, context) {
-          const [both, loaded] = [await sides(context), await tokenizer?.()]
+          const [both, loaded] = [await conversations(context), await tokenizer?.()]
           return both.map((side) =>
             invoke(toBeWellFormedConversations, side, { groupBy, tokenizer: loaded, ...tuning }),
           )
@@ -99,26 +134,37 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         title: 'the chat template keeps every message, and ends answers with a stop token',
         lacks: (!tokenizer && 'the option tokenizer') || (!format.rendering && 'the format chatTemplate()'),
         async calls(tuning, context) {
-          const [both, loaded] = [await sides(context), await tokenizer!()]
+          const [both, loaded] = [await conversations(context), await tokenizer!()]
           return both.map((on) => invoke(toHaveSoundChatTemplate, loaded, { on, ...format.rendering, ...tuning }))
         },
       },
       tokenized: {
         title: 'every pair has two different answers as the trainer will see it',
         lacks: !tokenizer && 'the option tokenizer',
-        calls: async (tuning) => invoke(toBeValidPreferencePairs, await examples(), { groupBy, ...tuning }),
+        calls: async (tuning, context) =>
+          invoke(toBeValidPreferencePairs, await chooseExamples(context), { groupBy, ...tuning }),
       },
       truncation: {
         title: 'the length limit costs no prompt, answer or ending',
         lacks: !tokenizer && 'the option tokenizer',
-        ...truncationCheck(examples, groupBy),
+        ...truncation,
+        calls: (tuning, context) => chooseExamples(context).then(() => truncation.calls(tuning, context)),
+      },
+      batches: {
+        title: "the trainer's batches set a better answer against a worse one",
+        lacks: needsLoader(trainer.pipeline),
+        calls: async (tuning) =>
+          invoke(toBeValidPreferencePairs, await trainer.pipeline!.batches(), {
+            tokenizer: await tokenizer!(),
+            ...tuning,
+          }),
       },
       lossMask: {
         title: 'loss falls on the answers and their stop token',
         lacks: !trainer.lossMask && 'the option loader',
         async calls(tuning, context) {
-          const isPlain = isPlainPair(await firstPairOf(feed, context))
-          return trainer.lossMask!({ trainOn: 'completion', ...(isPlain && { template: null }), ...tuning })
+          const isText = isPlain(await firstOf(feed, context))
+          return trainer.lossMask!({ trainOn: 'completion', ...(isText && { template: null }), ...tuning })
         },
       },
       ...trainer.checks,
@@ -126,18 +172,24 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
   })
 }
 
-async function firstPairOf(feed: Feed<unknown>, context: RunContext): Promise<PreferencePair> {
+async function firstOf(feed: Feed<unknown>, context: RunContext): Promise<Preference> {
+  const first = await firstTextOf(feed, context)
+  if (!first) throw new NotApplicable('These pairs are token ids, not text.')
+  return first
+}
+
+/** Undefined for token ids. */
+async function firstTextOf(feed: Feed<unknown>, context: RunContext): Promise<Preference | undefined> {
   for await (const [first] of feed.read(context)) {
     if (!first) continue
-    if (isAnyExample(first.value) || readTokenPairs(first, undefined))
-      throw new NotApplicable('These pairs are token ids, not text.')
-    return asPair(first).value
+    if (isAnyExample(first.value) || readTokenAnswers(first) || readTokenPairs(first)) return undefined
+    return preferenceReader()(first).value
   }
   throw nothingToCheck(feed, 'row', context)
 }
 
 /** Plain text that a template has written, and that is meant to spell special tokens. */
-function isRendered({ prompt, chosen }: PreferencePair, tokenizer: Tokenizer): boolean {
+function isRendered({ prompt, completion, chosen = completion }: Preference, tokenizer: Tokenizer): boolean {
   const opening = (typeof prompt === 'string' ? prompt : (chosen as string)).slice(0, 200)
   const { eos } = tokenizer.special
   const eosText = eos === undefined ? undefined : tokenizer.idToToken(eos)

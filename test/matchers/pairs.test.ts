@@ -2,22 +2,9 @@ import { describe, expect, test } from 'vitest'
 import { chatTemplate, collate, dataset, loadTokenizer, markerChat, preferencePairs, tokenize } from 'vitest-llm-data'
 import { describePreferenceData } from 'vitest-llm-data/presets'
 import { collect, DATA, failure, fileWith, has, lastReport, SAMPLE } from '../support/index.ts'
+import { assistant, found, user } from '../support/preferences.ts'
 
 const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`)
-const user = (content) => ({ role: 'user', content })
-const assistant = (content) => ({ role: 'assistant', content })
-
-/** By code: the count, and where the first case is. */
-async function found({ expect: check, task }, subject, options = {}) {
-  await check(subject)
-    .toBeValidPreferencePairs(options)
-    .catch((error) => {
-      if (error.name === 'InputError' || error.name === 'UsageError') throw error
-    })
-  return Object.fromEntries(
-    lastReport(task).findings.map(({ code, count, cases }) => [code, { count, ...cases[0]?.location }]),
-  )
-}
 
 describe.skipIf(!has.shared)('on real data', async () => {
   if (!has.shared) return test.skip('needs ../shared')
@@ -112,7 +99,8 @@ test('what only looks like a fault stays quiet', async (context) => {
   const data = [
     { prompt, chosen: 'At the pier.', rejected: 'at the pier.' },
     { prompt, chosen: 'At the quay.', rejected: 'At the  quay.' },
-    { prompt, chosen: `${prompt} At the pier.`, rejected: `${prompt} Nowhere.` },
+    { prompt, chosen: `${prompt} At the pier.`, rejected: 'Nowhere at all.' },
+    { prompt: 'Good morning', chosen: 'Good morning to you.', rejected: 'Good morning, is it?' },
     { prompt, chosen: [user(prompt), assistant('Here.')], rejected: [assistant('There.')] },
     {
       chosen: [user(prompt), assistant('Pardon?'), user(prompt), assistant('At the pier.')],

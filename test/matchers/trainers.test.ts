@@ -1,7 +1,9 @@
 import { resolve } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { chatTemplate, conversations, loadTokenizer, promptCompletion, pythonLoader, tokenize } from 'vitest-llm-data'
+import { preferenceSuite } from '../../dist/src/suites/preference.js'
 import { codesOf, collect, errorCodesOf, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
+import { checksOf } from '../support/run-suite.ts'
 import { trainerSetups } from '../support/trainer-setups.ts'
 
 const ready = has.slow
@@ -97,6 +99,37 @@ describe.skipIf(!ready)('real trainers', () => {
       examples.sort((a, b) => place(a) - place(b)),
       { tokenizer },
     )
+  })
+
+  /** The checks of the preset that fail, or have a finding about the data. */
+  async function preset(name, change = (row, _i) => row) {
+    const { batches, tokenizer, template } = await open(name)
+    const format = template && chatTemplate({ template })
+    const data = setups[name].rows.map(change)
+    const checks = await checksOf(preferenceSuite({ data, tokenizer, format, loader: batches, print: false }))
+    return checks.filter((check) => !/ (passed|skipped)( tokenizer-class-differs)*$/.test(check))
+  }
+
+  test.for(named(/^(KTO|reward), (?!limited)|^DPO, (chat|text)$/))('%s matches its rows', async (name) => {
+    expect(await preset(name)).toEqual([])
+  })
+
+  test.for(named(/^(KTO|reward), (chat|text|of pairs)/))('%s, against rows with another verdict', async (name) => {
+    const turned = (row) =>
+      'label' in row ? { ...row, label: !row.label } : { ...row, chosen: row.rejected, rejected: row.chosen }
+    expect(await preset(name, (row, i) => (i === 5 ? turned(row) : row))).toEqual(['source failed row-changed'])
+  })
+
+  test.for(named(/limited/))('%s loses long rows', async (name) => {
+    expect(await preset(name)).toContainEqual(expect.stringMatching(/^source failed .*row-missing/))
+  })
+
+  test.for(named(/^twice/))('the prompt comes %s', async (name, { task }) => {
+    const { batches, tokenizer } = await open(name)
+    for (const subject of [setups[name].rows, batches]) {
+      await expect(subject).not.toBeValidPreferencePairs({ tokenizer })
+      expect(codesOf(task)).toEqual({ 'prompt-duplicated': setups[name].rows.length })
+    }
   })
 
   test('padding is not counted, however it is marked', async ({ task }) => {

@@ -29,11 +29,11 @@ def batches(plan):
             yield {**batch, "setup": name}
 
 
-def from_trainer(trainer, config):
+def from_trainer(trainer, config, architecture=transformers.LlamaForCausalLM):
     def load(tokenizer, rows, options):
         sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-        model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes))
-        reference = {"ref_model": transformers.LlamaForCausalLM(model.config)} if trainer is trl.DPOTrainer else {}
+        model = architecture(transformers.LlamaConfig(vocab_size=len(tokenizer), num_labels=1, **sizes))
+        reference = {"ref_model": architecture(model.config)} if trainer in (trl.DPOTrainer, trl.KTOTrainer) else {}
         with tempfile.TemporaryDirectory() as folder:
             args = config(
                 folder,
@@ -84,6 +84,8 @@ def stream(tokenizer, rows, options):
 LOADERS = {
     "sft": from_trainer(trl.SFTTrainer, trl.SFTConfig),
     "dpo": from_trainer(trl.DPOTrainer, trl.DPOConfig),
+    "kto": from_trainer(trl.KTOTrainer, trl.KTOConfig),
+    "reward": from_trainer(trl.RewardTrainer, trl.RewardConfig, transformers.LlamaForSequenceClassification),
     "flattening": flattening,
     "language_modeling": language_modeling,
     "stream": stream,

@@ -38,6 +38,22 @@ export function trainerSetups(count = 12) {
     options: { max_length: null, ...options },
   })
   const dpo = (model, rows, options = {}) => ({ ...sft(model, rows, options), loader: 'dpo' })
+  const kto = (model, rows, options = {}) => ({ ...sft(model, rows, options), loader: 'kto' })
+  const reward = (model, rows, options = {}) => ({ ...sft(model, rows, options), loader: 'reward' })
+  const labelled = read('shapes/kto.jsonl', count).map(({ messages, label }) => ({
+    prompt: messages.slice(0, -1),
+    completion: messages.slice(-1),
+    label,
+  }))
+  const labelledTexts = withEnd('\n', '').flatMap(({ prompt, chosen, rejected }) => [
+    { prompt, completion: chosen, label: true },
+    { prompt, completion: rejected, label: false },
+  ])
+  const holdingPrompt = pairs.map(({ prompt, chosen, rejected }) => ({
+    prompt,
+    chosen: `${prompt} ${chosen}`,
+    rejected: `${prompt} ${rejected}`,
+  }))
   const assistant = { assistant_only_loss: true }
   const packed = { packing: true, max_length: 1024 }
   const free = { padding_free: true }
@@ -78,6 +94,22 @@ export function trainerSetups(count = 12) {
     'DPO, chat, cut': dpo({ ...chat, ...ownPad }, chatPairs, { max_length: 120 }),
     'DPO, text': dpo(bos, withEnd('\n', '')),
     'DPO, text, merged': dpo(plain, withEnd(' ', '')),
+    'KTO, chat': kto(chat, labelled),
+    'KTO, text': kto(bos, labelledTexts),
+    'KTO, of pairs': kto(chat, chatPairs),
+    'KTO, limited': kto(chat, labelled, { max_length: 300 }),
+    'reward, chat': reward(chat, chatPairs),
+    'reward, text': reward(bos, withEnd('\n', '')),
+    'reward, with margins': reward(
+      chat,
+      chatPairs.map((pair, i) => ({ ...pair, margin: i % 3 })),
+    ),
+    'reward, limited': reward(chat, chatPairs, { max_length: 300 }),
+    'twice, DPO on text': dpo(bos, holdingPrompt),
+    'twice, reward on messages': reward(
+      chat,
+      chatPairs.map((pair) => ({ ...pair, prompt: pair.chosen.slice(0, 1) })),
+    ),
     flattening: { loader: 'flattening', ...bos, rows: texts },
     'flattening, with lengths': { loader: 'flattening', ...plain, rows: texts, options: flat },
     'flattening, from position 2': {

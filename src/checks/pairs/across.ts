@@ -6,12 +6,12 @@ import type { Remark } from '../../formats/example.js'
 import { findingIf } from '../common/findings.js'
 import { scramble, ValueHash } from '../common/hash.js'
 import { HashTable, Locations, type Hash } from '../common/tables.js'
-import { CONTRADICTORY, type JudgedPair } from './faults.js'
+import { BOTH_LABELS, BOTH_LABELS_WHEN_CUT, CONTRADICTORY, type JudgedAnswer, type JudgedPair } from './faults.js'
 
 const FEWEST_PAIRS = 50
 const MOST_LONGER = 0.85
 
-/** Remembers each pair in a few bytes, to find the one that comes again with its sides swapped. */
+/** Remembers each pair in a few bytes, to find the one that comes again with its sides swapped, or its label turned. */
 export class Contradictions {
   private readonly hash = new ValueHash()
   private readonly seen = new HashTable()
@@ -19,7 +19,22 @@ export class Contradictions {
 
   constructor(private readonly twins: Twins | undefined) {}
 
-  add({ sides }: JudgedPair, location: Location): Remark[] {
+  add(judged: JudgedPair | JudgedAnswer, location: Location): Remark[] {
+    return 'sides' in judged ? this.addPair(judged, location) : this.addAnswer(judged, location)
+  }
+
+  private addAnswer({ content, label, isCut }: JudgedAnswer, location: Location): Remark[] {
+    if (typeof label !== 'boolean' || content === undefined) return []
+    const { a, b, c } = this.hash.of(content)
+    const opposite = this.seen.get({ a, b, c: label ? ~c : c })
+    this.seen.add({ a, b, c: label ? c : ~c }, this.locations.add(location))
+    if (opposite === 0) return []
+    const [fault, earlier] = [isCut ? BOTH_LABELS_WHEN_CUT : BOTH_LABELS, this.locations.get(opposite)]
+    this.twins?.add(fault.code, location, earlier)
+    return [{ fault, note: `${label} here, but ${!label} at ${formatLocation(earlier)}` }]
+  }
+
+  private addPair({ sides }: JudgedPair, location: Location): Remark[] {
     const [chosen, rejected] = sides.map((side): Hash => {
       const { a, b, c } = this.hash.of(side)
       return { a, b, c }
@@ -42,5 +57,14 @@ export function lengthBias(longer: number, pairs: number): Finding[] {
     summary: `The longer side is chosen in ${figure(longer)} of ${plural(pairs, 'pair')} (${percent(longer / pairs)})`,
     cause: 'Length alone nearly predicts the verdict, so the model can learn to be long in place of being good.',
     fix: 'Add pairs in which the shorter answer wins, or use a loss that corrects for length.',
+  })
+}
+
+export function oneClass(desirable: number, undesirable: number): Finding[] {
+  const [has, lacks] = desirable > 0 ? [true, false] : [false, true]
+  return findingIf(desirable > 0 !== undesirable > 0, 'one-class', {
+    summary: `No label is ${lacks}, beside ${figure(desirable + undesirable)} ${has}`,
+    cause: 'A filter or a split kept one class, or the labels were cast from text, where bool("False") is True.',
+    fix: 'Add answers of the other class. To imitate desirable answers alone, check them with describeChatData.',
   })
 }

@@ -1,28 +1,20 @@
 import { batchesOf, traitsOf } from '../../batches/batches.js'
-import type { RunContext } from '../../core/context.js'
-import type { Entry } from '../../core/entry.js'
-import { InputError, UsageError } from '../../core/errors.js'
-import type { Location } from '../../core/location.js'
+import { InputError } from '../../core/errors.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { is, wholeFrom } from '../../core/options.js'
 import { hasMethod, isIterable, isRecord } from '../../core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
-import { asPair } from '../../data/pairs.js'
 import { rowsOf } from '../../data/rows.js'
-import { isAnyExample, isPairExample } from '../../formats/example.js'
 import type { MarkerFormat } from '../../formats/marker-chat.js'
 import { formatOf } from '../../formats/tokenize.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
-import { viewPairs } from '../views/view-conversations.js'
-import { Contradictions, lengthBias } from './across.js'
-import { judgeExample } from './examples.js'
-import type { JudgedPair } from './faults.js'
-import { readTokenPairs } from './layouts.js'
-import { judgeRaw } from './raw.js'
-import { judgeTokens } from './tensors.js'
+import { Contradictions, lengthBias, oneClass } from './across.js'
+import { Echoes } from './echoes.js'
+import { createJudge, type Skipped } from './judge.js'
 import type { PairContext } from './tokens.js'
+import { viewPreferences } from './view.js'
 
 export interface PairSettings {
   /** For token ids: the trainer will keep so many of each side's first tokens, prompt included. */
@@ -32,9 +24,6 @@ export interface PairSettings {
   /** Beside `prompt_lens`: the id of the marker that stands two tokens before the answer. */
   assistantId?: number
 }
-
-type SkippedPair = { location: Location; skipped: string }
-type PairOutcome = SkippedPair | { location: Location; judged: JudgedPair }
 
 export interface PreferencePairOptions extends PairSettings, GroupOptions {
   /** For a trainer's own ids: names the tokens in messages, and tells an answer that is only markup. */
@@ -64,17 +53,19 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       padId: options.padId ?? traitsOf(feed).padId,
       assistantId: options.assistantId ?? format?.assistantId,
     }
+    const judge = createJudge(known, context.notes)
     return createFold({
       feed,
       noun: 'pair',
-      viewer: () => viewPairs(call, feed),
+      viewer: () => viewPreferences(call, feed),
       start: () => ({
-        counts: { pairs: 0, faultyPairs: 0, skipped: 0, longer: 0 },
+        counts: { pairs: 0, answers: 0, faulty: 0, skipped: 0, longer: 0, desirable: 0, undesirable: 0 },
         contradictions: new Contradictions(context.twins),
-        firstSkipped: [] as SkippedPair[],
+        echoes: new Echoes(),
+        firstSkipped: [] as Skipped[],
       }),
-      async add({ counts, contradictions, firstSkipped }, entry, { flag, count }) {
-        for (const outcome of await judge(entry, known, context)) {
+      async add({ counts, contradictions, echoes, firstSkipped }, entry, { flag, count }) {
+        for (const outcome of await judge(entry)) {
           if ('skipped' in outcome) {
             firstSkipped[0] ??= outcome
             counts.skipped++
@@ -83,55 +74,49 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
           }
           const { judged, location } = outcome
           const remarks = [...judged.remarks, ...contradictions.add(judged, location)]
-          counts.pairs++
-          if (judged.lead > 0) counts.longer++
-          if (remarks.length > 0) counts.faultyPairs++
+          remarks.push(...echoes.add(judged.echoed, remarks))
+          if ('sides' in judged) {
+            counts.pairs++
+            if (judged.lead > 0) counts.longer++
+          } else {
+            counts.answers++
+            if (typeof judged.label === 'boolean') counts[judged.label ? 'desirable' : 'undesirable']++
+          }
+          if (remarks.length > 0) counts.faulty++
           for (const [i, { fault, ...detail }] of remarks.entries())
             if (remarks.findIndex((other) => other.fault.code === fault.code) === i) flag(fault, () => detail, location)
         }
       },
-      finish({ counts: { longer, ...counts }, firstSkipped: [first] }, { faults }) {
-        const { pairs, faultyPairs, skipped } = counts
-        if (pairs === 0) {
+      finish({ counts, echoes, firstSkipped: [first] }, { faults }) {
+        const { pairs, answers, skipped, longer, desirable, undesirable } = counts
+        if (pairs + answers === 0) {
           throw new InputError(`There is nothing to check: not one pair of ${feed.description} reaches the trainer.`, {
             location: first?.location,
             evidence: first && `The first row: ${first.skipped}`,
             fix: context.faults.findings()[0]?.fix,
           })
         }
+        const faulty = counts.faulty - echoes.finish(faults, pairs + answers)
+        const checked = pairs + answers + skipped
+        if (pairs === 0) {
+          return {
+            checked,
+            read: `${plural(checked, 'labelled answer')} from ${feed.description}`,
+            expected: 'desirable and undesirable answers, each with one label that is true or false',
+            measured: `${figure(faulty)} of ${plural(answers, 'answer')} with a fault; ${figure(desirable)} desirable, ${figure(undesirable)} undesirable`,
+            metrics: { answers, faultyAnswers: faulty, skipped, desirable, undesirable },
+            // One batch may be of one class by chance.
+            findings: [...(isOneBatch ? [] : oneClass(desirable, undesirable)), ...faults.findings()],
+          }
+        }
         return {
-          checked: pairs + skipped,
+          checked,
           expected: 'two different answers to one prompt in every pair',
-          measured: `${figure(faultyPairs)} of ${plural(pairs, 'pair')} with a fault; the longer side is chosen in ${percent(longer / pairs)}`,
-          metrics: { ...counts, longerChosen: longer / pairs },
+          measured: `${figure(faulty)} of ${plural(pairs, 'pair')} with a fault; the longer side is chosen in ${percent(longer / pairs)}`,
+          metrics: { pairs, faultyPairs: faulty, skipped, longerChosen: longer / pairs },
           findings: [...faults.findings(), ...lengthBias(longer, pairs)],
         }
       },
     })
   },
-}
-
-/** The pairs in one item: a raw row, an example, a prepared row or a batch. */
-async function judge(entry: Entry<unknown>, known: PairContext, { notes }: RunContext): Promise<PairOutcome[]> {
-  const { value, location } = entry
-  if (isAnyExample(value)) {
-    if (value.skipped !== undefined) return [{ location, skipped: value.skipped }]
-    if (isPairExample(value)) return [{ location, judged: await judgeExample(value, known) }]
-    throw new InputError('This example has one side, and is no pair.', {
-      location,
-      fix: 'Tokenize preferencePairs(source), with a format that makes pairs.',
-    })
-  }
-  const tokenized = readTokenPairs(entry, known.padId)
-  if (!tokenized) {
-    if (known.maxLength === undefined) return [{ location, judged: judgeRaw(asPair(entry).value) }]
-    throw new UsageError(
-      `toBeValidPreferencePairs: maxLength counts tokens, but these pairs are text. Check tokenize(pairs, …).`,
-    )
-  }
-  if (tokenized[0]?.stored && known.assistantId === undefined)
-    notes.add('A prompt length that is too small, but not 0, cannot be seen without the option assistantId.')
-  return Promise.all(
-    tokenized.map(async (pair) => ({ location: pair.location, judged: await judgeTokens(pair, known) })),
-  )
 }

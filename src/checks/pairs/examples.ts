@@ -60,21 +60,28 @@ async function findEmpty(
   known: PairContext,
 ): Promise<Remark | undefined> {
   const hasParts = sides.some(({ example }) => example.parts.length > 0)
-  const isEmpty = async ({ parts, ids, cut }: Example, other: Example): Promise<boolean | undefined> => {
-    if (!hasParts) return !cut && ids.length <= promptLength
-    const last = parts.findLast(({ name }) => name === 'answer')
-    if (last?.lost) return false
-    if (!last || last.end === last.start) return true
-    const { start, end } = last
-    return (
-      (await isOnlyMarkup(ids.slice(start, end), [], known.tokenizer)) ||
-      isOnlyMarkup(ids.slice(start), other.ids.slice(start), known.tokenizer)
-    )
-  }
+  const isEmpty = async (example: Example, other: Example): Promise<boolean | undefined> =>
+    hasParts ? hasEmptyAnswer(example, other.ids, known) : !example.cut && example.ids.length <= promptLength
   const empty: string[] = []
   for (const [i, { name, example }] of sides.entries())
     if (await isEmpty(example, sides[1 - i]!.example)) empty.push(name)
   return empty.length > 0 ? emptySides(empty) : undefined
+}
+
+/** `other` has the ids of the other side, whose header it may share. */
+export async function hasEmptyAnswer(
+  { parts, ids }: Example,
+  other: number[],
+  { tokenizer }: PairContext,
+): Promise<boolean | undefined> {
+  const last = parts.findLast(({ name }) => name === 'answer')
+  if (last?.lost) return false
+  if (!last || last.end === last.start) return true
+  const { start, end } = last
+  return (
+    (await isOnlyMarkup(ids.slice(start, end), [], tokenizer)) ||
+    isOnlyMarkup(ids.slice(start), other.slice(start), tokenizer)
+  )
 }
 
 function lostOnLeft({ cut, parts, ids }: Example): boolean {
@@ -125,7 +132,7 @@ function findDuplicate(sides: readonly [Side, Side], promptLength: number, known
 }
 
 /** The first prompt again, straight after a prompt. A user who asks again after an answer is no fault. */
-function findRepeatedTurn({ parts, ids }: Example): number | undefined {
+export function findRepeatedTurn({ parts, ids }: Example): number | undefined {
   const turns = parts.filter(({ name }) => name === 'prompt' || name === 'answer')
   const [first] = turns
   if (first?.name !== 'prompt' || first.end === first.start) return undefined

@@ -8,6 +8,16 @@ export interface JudgedPair {
   sides: [chosen: unknown, rejected: unknown]
   /** By how much the chosen side is the longer. */
   lead: number
+  /** The prompt, if it is plain text that both sides begin with. */
+  echoed?: string
+}
+
+/** What is known of one answer with a label. */
+export interface JudgedAnswer extends Pick<JudgedPair, 'remarks' | 'echoed'> {
+  label: unknown
+  /** The answer with its prompt, as a value to hash. Undefined where not all of that is known. */
+  content: unknown
+  isCut?: boolean
 }
 
 export const IDENTICAL: RowFault = {
@@ -46,6 +56,13 @@ export const NO_SHARED_START: RowFault = {
   fix: "Name it, as in preferencePairs(source, { prompt: 'query' }), or begin both sides with the prompt.",
 }
 
+export const STARTS_APART: RowFault = {
+  code: 'prompt-mismatch',
+  what: 'whose sides share no start',
+  cause: 'The answers were tokenized without their prompt, were cut on the left, or are of different rows.',
+  fix: 'Begin both sides with the prompt. In a batch, give all chosen rows and then all rejected, in step.',
+}
+
 export const STARTS_DIFFER: RowFault = {
   code: 'prompt-mismatch',
   what: 'whose sides differ before the answers start',
@@ -67,7 +84,7 @@ export const LENGTH_ZERO: RowFault = {
   fix: 'Raise maxLength, or drop the rows whose prompt fills it.',
 }
 
-const EMPTY_SIDE: RowFault = {
+export const EMPTY_SIDE: RowFault = {
   code: 'empty-side',
   what: 'with an empty answer',
   cause: 'A generation failed, or a cleaning step left nothing.',
@@ -83,4 +100,41 @@ export const CONTRADICTORY: RowFault = {
   what: 'with the sides of an earlier pair swapped',
   cause: 'Annotators disagreed, or both orders of a comparison were kept. The two rows cancel out.',
   fix: 'Keep the verdict of the majority, or drop both.',
+}
+
+export const SCORES_DISAGREE: RowFault = {
+  code: 'score-mismatch',
+  what: 'whose scores favour the rejected side',
+  cause: 'The sides or their scores were exchanged, or the pairs were made from other scores than these.',
+  fix: 'Swap the sides, or drop these rows. If the scores did not decide the pairs, leave their columns out.',
+}
+
+export const EMPTY_PROMPT: RowFault = {
+  code: 'empty-side',
+  what: 'with an empty prompt',
+  cause: 'A join found no prompt, or a cleaning step left nothing.',
+  fix: 'Drop these rows.',
+}
+
+export const INVALID_LABEL: RowFault = {
+  code: 'invalid-label',
+  what: 'whose label is neither true nor false',
+  cause:
+    'A trainer stops at such a label, or takes its truth in Python, where the text "False" and -1 are true, and None is false.',
+  fix: 'Write true or false, without quotes. In a CSV file, write True and False, or 1 and 0, but not both kinds.',
+}
+
+export const BOTH_LABELS: RowFault = {
+  code: 'contradictory-label',
+  what: 'that contradict an earlier label of the same answer',
+  cause:
+    'Annotators disagreed, or pairs were taken apart in which one answer both won and lost. The two rows cancel out.',
+  fix: 'Keep the verdict of the majority, or drop both.',
+}
+
+export const BOTH_LABELS_WHEN_CUT: RowFault = {
+  code: 'identical-after-truncation',
+  what: 'that equal a row of the other label once they are cut',
+  cause: 'The length limit takes every token in which the desirable answer differs from the undesirable one.',
+  fix: IDENTICAL_WHEN_CUT.fix,
 }

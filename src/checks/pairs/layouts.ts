@@ -1,17 +1,11 @@
 import { unpadded } from '../../batches/padding.js'
+import { labelsOfRows, PROMPT_LENGTHS, valuesOfRows } from '../../batches/preference-fields.js'
 import type { Entry } from '../../core/entry.js'
-import { InputError } from '../../core/errors.js'
+import { NotApplicable } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { listSome, quote } from '../../core/quote.js'
-import { isRecord } from '../../core/values.js'
-import { fold } from '../../io/arrays/field-names.js'
-import { TensorError, toTensor, type Tensor } from '../../io/arrays/tensor.js'
-
-/** One side of a pair in a trainer's own tensors: prompt and answer, without padding. */
-export interface TokenSide {
-  ids: number[]
-  promptLength: number
-}
+import { firstMismatch } from '../../tokenizers/show.js'
+import { TokenFields, type TokenSide } from './fields.js'
 
 export interface TokenPair {
   location: Location
@@ -19,90 +13,86 @@ export interface TokenPair {
   rejected: TokenSide
   /** Its prompt length was a number of its own, which a marker can confirm. */
   stored?: boolean
+  /** As for a reward model, nothing marks the prompt. Its length is that of the sides' shared start. */
+  isUnmarked?: boolean
+  margin?: unknown
+}
+
+/** One row of KTO. Its KL completion is another row's by design, and is not read. */
+export interface TokenAnswer extends TokenSide {
+  location: Location
+  label: unknown
+  /** The batch has pictures, by which rows of equal ids may differ. */
+  hasMedia: boolean
 }
 
 type Sides = Omit<TokenPair, 'location'>
-type Fields = (...names: string[]) => Tensor | undefined
-
-const ID_FIELDS = ['chosenids', 'choseninputids', 'inputids']
 
 /** The pairs of a batch or of a prepared row. Undefined for a value that is neither. */
-export function readTokenPairs({ value, location }: Entry<unknown>, padId = 0): TokenPair[] | undefined {
-  if (!isRecord(value)) return undefined
-  const raw = Symbol.iterator in value ? Object.fromEntries(value as unknown as Map<string, unknown>) : value
-  const keys = new Map(Object.keys(raw).flatMap((key) => (raw[key] == null ? [] : [[fold(key), key] as const])))
-  if (!ID_FIELDS.some((name) => keys.has(name))) return undefined
-
-  let size: number | undefined
-  let batched = false
-  const field: Fields = (...names) => {
-    const name = names.map((each) => keys.get(fold(each))).find((key) => key !== undefined)
-    if (name === undefined) return undefined
-    const isLengths = fold(name).startsWith('promptlen')
-    try {
-      const cell = raw[name]
-      const tensor = toTensor(typeof cell === 'number' || typeof cell === 'bigint' ? [cell] : cell)
-      const rows = isLengths ? tensor.rows.flatMap((row) => Array.from(row, (length) => [length])) : tensor.rows
-      batched ||= !isLengths && tensor.shape.length > 1
-      size ??= rows.length
-      if (rows.length !== size) throw new TensorError(`has ${rows.length} rows, but the other fields have ${size}.`)
-      return { ...tensor, rows }
-    } catch (error) {
-      throw error instanceof TensorError ? new InputError(`The field ${name} ${error.message}`, { location }) : error
-    }
-  }
-
-  const pairs = apart(field, padId) ?? stacked(field, location)
+export function readTokenPairs(entry: Entry<unknown>, padId = 0): TokenPair[] | undefined {
+  const fields = TokenFields.of(entry)
+  if (!fields) return undefined
+  const pairs = apart(fields, padId) ?? stacked(fields)
   if (!pairs) {
-    if (keys.has('chosen') && keys.has('rejected')) return undefined
-    throw new InputError('These token ids are in no layout of preference pairs that is known.', {
-      location,
-      evidence: `Its fields: ${listSome(Object.keys(raw).map((key) => quote(key)))}`,
-      fix: 'Give chosen_ids and rejected_ids with prompt_ids or prompt_lens, or input_ids with completion_mask.',
+    if (fields.has('chosen') && fields.has('rejected')) return undefined
+    throw new NotApplicable('These token ids are in no layout of preference pairs that is known.', {
+      location: entry.location,
+      evidence: `Its fields: ${listSome(Object.keys(fields.raw).map((key) => quote(key)))}`,
+      fix: 'Give chosen_ids and rejected_ids, or input_ids with attention_mask: all chosen rows, and then all rejected.',
     })
   }
-  const batch = location.row === undefined ? location : { ...location, batch: location.row }
-  return pairs.map((pair, row) => ({ ...pair, location: batched ? { ...batch, row } : location }))
+  const margins = valuesOfRows(fields.raw, 'margin')
+  return pairs.map((pair, row) => ({ ...pair, margin: margins?.[row], location: fields.locate(row) }))
 }
 
-/** A field for each side: after a field for the prompt, as TRL prepares rows, or whole with `prompt_lens`. */
-function apart(field: Fields, padId: number): Sides[] | undefined {
-  const read = (name: string): number[][] | undefined => {
-    const [ids, mask] = [field(`${name}_ids`, `${name}_input_ids`), field(`${name}_attention_mask`)]
-    const fill = ids?.shape.length === 1 || name === 'prompt' ? undefined : padId
-    return ids?.rows.map((values, row) => unpadded(values, mask?.rows[row], fill, 'right'))
-  }
-  const [chosen, rejected] = [read('chosen'), read('rejected')]
+/** The answers of a batch or of a prepared row that has labels. Undefined for any other value. */
+export function readTokenAnswers(entry: Entry<unknown>, padId = 0): TokenAnswer[] | undefined {
+  const fields = TokenFields.of(entry)
+  const labels = fields && labelsOfRows(fields.raw)
+  if (!labels || fields.has('chosen_ids', 'chosen_input_ids', 'input_ids_chosen')) return undefined
+  const answers = fields.whole('') ?? fields.afterPrompt('completion', padId)
+  if (!answers) return undefined
+  if (answers.length !== labels.length)
+    throw fields.wrong(`This batch has ${answers.length} rows, but ${labels.length} labels.`)
+  const hasMedia = Object.keys(fields.raw).some((key) => key.includes('pixel_values'))
+  return answers.map((answer, row) => ({ ...answer, label: labels[row], hasMedia, location: fields.locate(row) }))
+}
+
+/** A field for each side: after a field for the prompt, as TRL prepares rows, or whole. */
+function apart(fields: TokenFields, padId: number): Sides[] | undefined {
+  const lengths = fields.get(...PROMPT_LENGTHS)
+  const [chosen, rejected] = ['chosen', 'rejected'].map(
+    (name) => (lengths ? undefined : fields.afterPrompt(name, padId)) ?? fields.unmarked(name, padId),
+  )
   if (!chosen || !rejected) return undefined
-  const lengths = field('prompt_lens', 'prompt_len', 'prompt_lengths', 'prompt_length')
-  const prompts = lengths ? undefined : read('prompt')
-  if (!lengths && !prompts) return undefined
   return chosen.map((_, row) => {
-    const prompt = prompts?.[row] ?? []
-    const promptLength = lengths?.rows[row]![0] ?? prompt.length
-    const side = (rows: number[][]): TokenSide => ({ ids: prompt.concat(rows[row]!), promptLength })
-    return { chosen: side(chosen), rejected: side(rejected), stored: lengths !== undefined }
+    if (!lengths) return pairOf(chosen[row]!, rejected[row]!)
+    const promptLength = lengths.rows[row]![0]!
+    return { chosen: { ...chosen[row]!, promptLength }, rejected: { ...rejected[row]!, promptLength }, stored: true }
   })
 }
 
-/** TRL's batch: all chosen rows, and then all rejected. */
-function stacked(field: Fields, location: Location): Sides[] | undefined {
-  const [ids, attention, completion] = [field('input_ids'), field('attention_mask'), field('completion_mask')]
-  if (!ids || !completion) return undefined
+/** TRL's batch: all chosen rows, and then all rejected. That of its reward trainer has only an attention mask. */
+function stacked(fields: TokenFields): Sides[] | undefined {
+  const ids = fields.get('input_ids')
+  const attention = ids && fields.get('attention_mask')
+  const isMarked = fields.has('completion_mask')
+  if (!ids || !(isMarked || (attention && ids.shape.length > 1 && !fields.has('labels')))) return undefined
   const half = ids.rows.length / 2
   if (!Number.isInteger(half)) {
-    throw new InputError(`A batch of pairs has an even number of rows, but this one has ${ids.rows.length}.`, {
-      location,
-      fix: 'Give all chosen rows, and then all rejected rows.',
-    })
+    throw fields.wrong(
+      `A batch of pairs has an even number of rows, but this one has ${ids.rows.length}.`,
+      'Give all chosen rows, and then all rejected rows.',
+    )
   }
-  const side = (row: number): TokenSide => {
-    // Without an attention mask, what follows the completion is padding.
-    const mask = unpadded(completion.rows[row]!, attention?.rows[row], 0, 'right')
-    const start = mask.indexOf(1)
-    const kept = unpadded(ids.rows[row]!, attention?.rows[row])
-    if (start === -1) return { ids: kept, promptLength: kept.length }
-    return { ids: attention ? kept : kept.slice(0, mask.length), promptLength: start }
-  }
-  return Array.from({ length: half }, (_, row) => ({ chosen: side(row), rejected: side(half + row) }))
+  const sides = isMarked
+    ? fields.whole('')!
+    : ids.rows.map((values, row) => ({ ids: unpadded(values, attention!.rows[row]) }))
+  return Array.from({ length: half }, (_, row) => pairOf(sides[row]!, sides[half + row]!))
+}
+
+function pairOf(chosen: TokenSide | { ids: number[] }, rejected: typeof chosen): Sides {
+  if ('promptLength' in chosen && 'promptLength' in rejected) return { chosen, rejected }
+  const promptLength = firstMismatch(chosen.ids, rejected.ids) ?? chosen.ids.length
+  return { chosen: { ...chosen, promptLength }, rejected: { ...rejected, promptLength }, isUnmarked: true }
 }

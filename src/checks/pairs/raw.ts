@@ -2,9 +2,20 @@ import { quote } from '../../core/quote.js'
 import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../data/messages.js'
+import { holdsPrompt, isPlainPair, repeatsPlainPrompt } from '../../data/pair-sides.js'
 import { asMessages } from '../../data/pairs.js'
+import { numberIn, verdictsOf } from '../../data/scores.js'
 import type { Remark } from '../../formats/example.js'
-import { emptySides, IDENTICAL, NO_SHARED_START, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
+import type { Row } from '../../io/columns.js'
+import {
+  emptySides,
+  IDENTICAL,
+  NO_SHARED_START,
+  PROMPT_TWICE,
+  PROMPTS_DIFFER,
+  SCORES_DISAGREE,
+  type JudgedPair,
+} from './faults.js'
 
 const SAID = ['content', 'tool_calls', 'function_call', ...REASONING_FIELDS]
 
@@ -20,11 +31,46 @@ export function judgeRaw(pair: PreferencePair): JudgedPair {
     remarks.push({ fault: IDENTICAL, evidence: { both: quote(textOf(chosen.at(-1)!)) } })
   else remarks.push(...compareStarts(pair), ...comparePrompts(chosen, rejected))
   const side = (messages: Message[]): unknown => [pair.system, pair.tools, prompt, messages]
-  return { remarks, sides: [side(chosen), side(rejected)], lead: charactersOf(chosen) - charactersOf(rejected) }
+  const isText = typeof pair.prompt === 'string' && isPlainPair(pair)
+  return {
+    remarks: [...remarks, ...findPromptTwice(pair), ...compareScores(pair)],
+    sides: [side(chosen), side(rejected)],
+    lead: charactersOf(chosen) - charactersOf(rejected),
+    echoed:
+      isText && holdsPrompt(pair.prompt as string, [pair.chosen, pair.rejected] as string[])
+        ? (pair.prompt as string)
+        : undefined,
+  }
+}
+
+/** TRL joins a prompt to sides of its own kind. It writes no text before messages, as which UltraFeedback has its sides. */
+function findPromptTwice(pair: PreferencePair): Remark[] {
+  const { prompt } = pair
+  if (typeof prompt === 'string')
+    return repeatsPlainPrompt(pair) ? [{ fault: PROMPT_TWICE, evidence: { again: quote(prompt) } }] : []
+  const side = (['chosen', 'rejected'] as const).find((name) =>
+    beginsWith(asMessages(pair[name], 'assistant'), prompt ?? []),
+  )
+  return side
+    ? [{ fault: PROMPT_TWICE, note: `in ${side}`, side, evidence: { again: quote(textOf(prompt!.at(-1)!)) } }]
+    : []
+}
+
+/** A tie contradicts nothing. Of several measures, one that agrees may be the one that decided. */
+export function compareScores(pair: Row): Remark[] {
+  const verdicts = verdictsOf(pair)
+  const against = verdicts.find(({ lead }) => lead < 0)
+  if (!against || verdicts.some(({ lead, columns }) => lead > 0 && columns.length >= against.columns.length)) return []
+  const scores = against.columns.map((column) => `${column} is ${numberIn(pair[column])}`)
+  return [{ fault: SCORES_DISAGREE, evidence: { scores: scores.join(', and ') } }]
+}
+
+export function beginsWith(side: Message[], prompt: Message[]): boolean {
+  return prompt.length > 0 && prompt.every((message, i) => side[i] && isAlike(message, side[i]))
 }
 
 function withoutPrompt(side: Message[], prompt: Message[]): Message[] {
-  return prompt.every((message, i) => side[i] && isAlike(message, side[i])) ? side.slice(prompt.length) : side
+  return beginsWith(side, prompt) ? side.slice(prompt.length) : side
 }
 
 function isAlike(a: Message, b: Message): boolean {
@@ -36,7 +82,7 @@ function isSame(a: Message, b: Message): boolean {
   return a.role === b.role && textOf(a) === textOf(b) && said(a) === said(b)
 }
 
-function hasAnswer(side: Message[]): boolean {
+export function hasAnswer(side: Message[]): boolean {
   const last = side.findLast(({ role }) => role === 'assistant')
   if (!last) return false
   const hasMedia = Array.isArray(last.content) && last.content.some((part: Message | null) => part?.text == null)

@@ -3,22 +3,38 @@ import type { Remark } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { isOnlyMarkup } from './blank.js'
 import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPTS_DIFFER, STARTS_DIFFER, type JudgedPair } from './faults.js'
-import type { TokenPair, TokenSide } from './layouts.js'
-import { asBytes, findIdentical, findRepeat, promptTwice, show, showBoth, type PairContext } from './tokens.js'
+import type { TokenSide } from './fields.js'
+import type { TokenPair } from './layouts.js'
+import { compareScores } from './raw.js'
+import {
+  asBytes,
+  findIdentical,
+  findRepeat,
+  lacksEnding,
+  promptTwice,
+  show,
+  showBoth,
+  type PairContext,
+} from './tokens.js'
+import { compareUnmarked } from './unmarked.js'
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
 export async function judgeTokens(pair: TokenPair, known: PairContext): Promise<JudgedPair> {
   const { chosen, rejected } = pair
-  const again = findRepeat(chosen.ids, rejected.ids, chosen.promptLength, known)
   const { limit = Infinity } = known
-  const wasWhole = chosen.ids.length < limit || chosen.ids.length > limit + 1
-  const remarks = [
-    findIdentical(chosen.ids, rejected.ids, chosen.promptLength, wasWhole, known) ?? (await findEmpty(pair, known)),
-    pair.stored && known.assistantId !== undefined ? compareByMarker(pair, known) : compareByLength(pair, known),
-    promptTwice(known, chosen.ids, again),
-  ]
+  const wasWhole = (chosen.ids.length < limit || chosen.ids.length > limit + 1) && !lacksEnding(chosen.ids, known)
+  const identical = findIdentical(chosen.ids, rejected.ids, chosen.promptLength, wasWhole, known)
+  const remarks = pair.isUnmarked
+    ? identical
+      ? [identical]
+      : await compareUnmarked(pair, known)
+    : [
+        identical ?? (await findEmpty(pair, known)),
+        pair.stored && known.assistantId !== undefined ? compareByMarker(pair, known) : compareByLength(pair, known),
+        promptTwice(known, chosen.ids, findRepeat(chosen.ids, rejected.ids, chosen.promptLength, known)),
+      ]
   return {
-    remarks: remarks.filter((remark) => remark !== undefined),
+    remarks: [...remarks.filter((remark) => remark !== undefined), ...compareScores({ margin: pair.margin })],
     sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
     lead: chosen.ids.length - rejected.ids.length,
   }

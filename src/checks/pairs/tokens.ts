@@ -1,6 +1,7 @@
 import { plural } from '../../core/numbers.js'
 import type { Evidence } from '../../core/report.js'
 import type { Remark } from '../../formats/example.js'
+import { isSpecial } from '../../tokenizers/pieces.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { IDENTICAL, IDENTICAL_WHEN_CUT, PROMPT_TWICE } from './faults.js'
@@ -67,6 +68,7 @@ export function findRepeat(
   rejected: number[],
   promptLength: number,
   { tokenizer }: PairContext,
+  mayBeBare = true,
 ): number | undefined {
   const turn = chosen.indexOf(chosen[0]!, 1)
   const rest = promptLength - 2 * turn
@@ -85,7 +87,17 @@ export function findRepeat(
     if (run < SHORTEST_REPEAT || gap > HEADER) continue
     // Answers may well quote the question, but not with the markup that closes it, and not both whole from their start.
     const hasMarkup = chosen.slice(end - Math.min(run, HEADER), end).some(isMarkup)
-    if (hasMarkup || (gap <= 1 && run >= promptLength - 2)) return end - run
+    if (hasMarkup || (mayBeBare && gap <= 1 && run >= promptLength - 2)) return end - run
   }
   return undefined
+}
+
+/** The same for one answer, which may well quote its whole question. */
+export function findRepeatedStart(ids: number[], promptLength: number, known: PairContext): number | undefined {
+  return findRepeat(ids, ids, promptLength, known, false)
+}
+
+/** Whether a sequence lacks the special token that trainers end it with, as it does after a cut. */
+export function lacksEnding(ids: number[], { tokenizer }: PairContext): boolean {
+  return tokenizer !== undefined && !ids.slice(-2).some((id) => isSpecial(tokenizer, id))
 }

@@ -9,7 +9,7 @@ import { spellBytes } from '../../core/utf8.js'
 import { CHANGED, CUT, CUT_AT_END, DROPPED, MISSING, MISSING_AT_END, SCATTERED } from './faults.js'
 import type { Loss } from './last-rows.js'
 import type { Leftovers } from './leftovers.js'
-import { isInOrder, type Example } from './parts.js'
+import { isInOrder, type Example, type Side } from './parts.js'
 import { kindOfChange } from './patterns.js'
 import type { SpelledPart } from './source-rows.js'
 
@@ -44,7 +44,7 @@ export function plainCase(fault: RowFault, { parts, side }: Example<SpelledPart>
   const text = (): string => parts.find(isInOrder)!.bytes.toString('utf8', 0, AROUND)
   return {
     fault,
-    describe: () => ({ side, note: noteOf(side && `the ${side} side`, note), evidence: { source: quote(text()) } }),
+    describe: () => ({ side, note: noteOf(nameOf(side), note), evidence: { source: quote(text()) } }),
   }
 }
 
@@ -70,7 +70,7 @@ export function caseOfLoss(
     turn: part.turn,
     character: kind === 'dropped' ? undefined : character,
     note: noteOf(
-      side && `the ${side} side`,
+      nameOf(side),
       part.turn !== undefined && `messages[${part.turn}]`,
       kind === 'cut' && lost,
       leftover !== undefined && `see ${formatLocation(leftovers.locationOf(leftover))}`,
@@ -98,4 +98,8 @@ export function caseOfLoss(
 
 function noteOf(...parts: (string | false | undefined)[]): string | undefined {
   return parts.filter(Boolean).join(', ') || undefined
+}
+
+function nameOf(side: Side): string | undefined {
+  return side && `the ${side} ${side === 'chosen' || side === 'rejected' ? 'side' : 'answer'}`
 }

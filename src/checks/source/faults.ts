@@ -129,6 +129,12 @@ export const ODDITIES: Record<Oddity, RowFault> = {
     cause: 'The columns were renamed the wrong way round, or the collator puts the rejected side first.',
     fix: 'Swap them back. As it is, the model learns to prefer the worse answer.',
   },
+  flipped: {
+    code: 'row-changed',
+    what: 'whose answer reaches the trainer with the opposite label',
+    cause: 'The labels were negated, cast from text, where bool("False") is True, or shuffled apart from their rows.',
+    fix: 'Keep each label with its row. As it is, the model learns to give undesirable answers, or to avoid good ones.',
+  },
   mispaired: {
     code: 'row-changed',
     what: "whose chosen side is set against another row's rejected side",

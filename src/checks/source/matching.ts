@@ -153,7 +153,7 @@ export class Matching {
   }
 
   #addConversations(): Origin[] {
-    const { ids, side } = this.#current.sequence
+    const { ids, side, isLabelled } = this.#current.sequence
     const { bytes } = this.#hashed
     const { wholes, sightings } = this.#conversations.find(side)
     const origins: Origin[] = []
@@ -194,7 +194,8 @@ export class Matching {
           this.#keep([spans[j - 1]![1], start], AROUND.attached | (whole.isNested ? 0 : AROUND.inner), ids.length)
       this.#count(whole, whole.isNested)
       if (whole.oddity) this.notice(example, whole.oddity)
-      if (side && side !== this.index.sideOf(example)) this.notice(example, 'swapped')
+      if (side && side !== (this.index.sideOf(example) ?? side))
+        this.notice(example, isLabelled ? 'flipped' : 'swapped')
       origins.push({ start: startOf(whole), example, isWhole: true })
     }
     keepBetween(wholes.at(-1), undefined)

@@ -3,7 +3,15 @@ import type { Span } from './loose-parts.js'
 import { isInOrder, type PartKind } from './parts.js'
 import type { KnownPart } from './source-index.js'
 
-export type Oddity = 'swapped' | 'mispaired' | 'role' | 'joined' | 'nulls' | 'quoted arguments' | 'earlier reasoning'
+export type Oddity =
+  | 'swapped'
+  | 'flipped'
+  | 'mispaired'
+  | 'role'
+  | 'joined'
+  | 'nulls'
+  | 'quoted arguments'
+  | 'earlier reasoning'
 
 const HEADER = /(?:(?:>|\n|#)\s*|<\|)(user|human|system|assistant|model|gpt)(?:\|>|<[^<>]+>|:|\n)\s*$/i
 /** In these forms the template prints the role as the row has it. */

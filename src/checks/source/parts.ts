@@ -3,8 +3,9 @@ import type { Entry } from '../../core/entry.js'
 import { isBlank, strip } from '../../core/text.js'
 import { isRecord, toJson } from '../../core/values.js'
 import { reasoningOf, type Conversation, type Message, type PreferencePair } from '../../data/messages.js'
-import { isPlainPair, messagesOfSide } from '../../data/pair-sides.js'
+import { isPlainPair, messagesOfSide, repeatsPlainPrompt } from '../../data/pair-sides.js'
 import { functionOf, parsed } from '../../data/tool-calls.js'
+import { isPlainAnswer, type LabelledAnswer } from '../../data/unpaired.js'
 
 /** The first five come in their order. Templates move, rewrite or drop the others. */
 export const PART_KINDS = [
@@ -32,7 +33,7 @@ export interface Part {
   turn?: number
 }
 
-export const SIDES = [undefined, 'chosen', 'rejected'] as const
+export const SIDES = [undefined, 'chosen', 'rejected', 'desirable', 'undesirable'] as const
 export type Side = (typeof SIDES)[number]
 
 /** What becomes one sequence: a document, a conversation, or one side of a pair. */
@@ -58,9 +59,15 @@ export function examplesOfPair({ value: pair, row }: Entry<PreferencePair>): Exa
   return (['chosen', 'rejected'] as const).map((side) => {
     if (!isPlainPair(pair)) return { ...exampleOf(messagesOfSide(pair, side).flat(), pair, row), side }
     const [prompt, text] = [typeof pair.prompt === 'string' ? pair.prompt : '', pair[side] as string]
-    const texts = text.startsWith(prompt) ? [text] : [...asCells(prompt, row), text]
+    const texts = repeatsPlainPrompt(pair) ? [text] : [...asCells(prompt, row), text]
     return { parts: texts.map((each) => ({ kind: 'text', text: each })), side }
   })
+}
+
+export function examplesOfAnswer({ value: answer, row }: Entry<LabelledAnswer>): Example[] {
+  const side = typeof answer.label === 'boolean' ? (answer.label ? 'desirable' : 'undesirable') : undefined
+  if (!isPlainAnswer(answer)) return [{ ...exampleOf(answer.messages, answer, row), side }]
+  return [{ parts: [answer.prompt, answer.completion].map((text) => ({ kind: 'text', text })), side }]
 }
 
 function exampleOf(messages: Message[], beside: Record<string, unknown>, row: Entry<unknown>['row']): Example {

@@ -14,6 +14,8 @@ import { joinValues, type Values } from '../../io/arrays/values.js'
 import { FILE_FAULTS } from '../../io/file-faults.js'
 import { readShard } from '../../io/shards/read.js'
 import type { Side } from './parts.js'
+import { markSides } from './sides.js'
+import type { RowKind } from './source-rows.js'
 
 /** A row without its padding, or one document of a row that says where its documents start. */
 export interface Sequence {
@@ -23,6 +25,8 @@ export interface Sequence {
   row: number
   start: number
   side?: Side
+  /** Its side is told by a label, as in KTO, and it has no other side. */
+  isLabelled?: boolean
   /** Of a shard whose ids are not in rows: the size of the chunks that it was cut to, or 0. */
   flat?: { window: number }
 }
@@ -41,7 +45,7 @@ export interface ReadBatch {
 export function batchReader(
   traits: BatchTraits,
   known: PaddingIds,
-  holdsPairs: boolean,
+  kind: RowKind,
 ): (entry: Entry<unknown>) => ReadBatch {
   let previous: Batch | undefined
   return (entry) => {
@@ -60,11 +64,9 @@ export function batchReader(
     ]
     const sequences = parts.flatMap((batch) => sequencesOf(batch, known))
     const [batch] = parts as [Batch]
-    const isStacked = apart ?? (!batch.labels && batch.lossMasks.some(({ name }) => /^completion/i.test(name)))
-    if (holdsPairs && isStacked && sequences.length % 2 === 0)
-      for (const [i, sequence] of sequences.entries()) sequence.side = i < sequences.length / 2 ? 'chosen' : 'rejected'
-    const isBatched =
-      batch.ids.shape.length > 1 && (batch.field('prompt_input_ids', 'prompt_ids')?.shape.length ?? 2) > 1
+    markSides(sequences, batch, apart !== undefined, kind)
+    const inParts = batch.field('prompt_input_ids', 'prompt_ids', 'input_ids_chosen')
+    const isBatched = batch.ids.shape.length > 1 && (inParts?.shape.length ?? 2) > 1
     return { sequences, rows: isBatched ? batch.ids.rows.length * parts.length : 0 }
   }
 }

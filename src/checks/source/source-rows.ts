@@ -6,12 +6,22 @@ import { isRecord } from '../../core/values.js'
 import { conversationsOf } from '../../data/conversations/index.js'
 import { shapeOf } from '../../data/conversations/shapes.js'
 import { readDocuments } from '../../data/corpus.js'
+import { isUnpaired } from '../../data/labels.js'
 import { asPair } from '../../data/pairs.js'
+import { preferencesOf } from '../../data/preferences.js'
+import type { LabelledAnswer } from '../../data/unpaired.js'
 import { recognisedBy } from '../../io/kinds.js'
 import type { TokenText } from '../../tokenizers/token-text.js'
-import { examplesOfConversation, examplesOfPair, isInOrder, type Example, type Part } from './parts.js'
+import {
+  examplesOfAnswer,
+  examplesOfConversation,
+  examplesOfPair,
+  isInOrder,
+  type Example,
+  type Part,
+} from './parts.js'
 
-export type RowKind = 'document' | 'conversation' | 'pair'
+export type RowKind = 'document' | 'conversation' | 'pair' | 'labelled answer'
 
 /** A part as the tokenizer would spell it. */
 export interface SpelledPart extends Omit<Part, 'text'> {
@@ -60,6 +70,7 @@ export async function* readSourceRows(
 function kindOfRow(value: unknown): RowKind {
   if (!isRecord(value)) return 'document'
   if (isPair(value)) return 'pair'
+  if (isUnpaired(value)) return 'labelled answer'
   return typeof value.text === 'string' && !isConversation(value) ? 'document' : 'conversation'
 }
 
@@ -67,6 +78,8 @@ function examplesOf(kind: RowKind, feed: Feed<unknown>, context: RunContext): Ch
   const each = <T>(chunks: Chunks<T>, make: (entry: Entry<T>) => Example[]): Chunks<Example[]> =>
     transform(chunks, (entry) => ({ value: make(entry), location: entry.location }))
   if (kind === 'pair') return each(feed.read(context), (entry) => examplesOfPair(asPair(entry)))
+  if (kind === 'labelled answer')
+    return each(preferencesOf(feed).read(context) as Chunks<LabelledAnswer>, examplesOfAnswer)
   if (kind === 'conversation') return each(conversationsOf(feed).read(context), examplesOfConversation)
   const documents = readDocuments(feed, { maxDocumentLength: Infinity }, context)
   return each(documents, ({ value }) => [{ parts: [{ kind: 'text', text: value }] }])

@@ -103,7 +103,7 @@ async function* readLoader(
     return
   }
 
-  const readBatch = batchReader(traitsOf(feed), known, kind === 'pair')
+  const readBatch = batchReader(traitsOf(feed), known, kind)
   const givenBefore = matching.given
   let batchesBeyond = 0
   for await (const chunk of readForCheck(feed, 'batch', context)) {
@@ -129,7 +129,7 @@ async function* readLoader(
 
 function comparePairs(matching: Matching, { sequences }: ReadBatch, matched: Matched[]): void {
   const half = sequences.length / 2
-  for (let i = 0; i < half && sequences[i]!.side === 'chosen'; i++) {
+  for (let i = 0; i < half && sequences[i]!.side === 'chosen' && !sequences[i]!.isLabelled; i++) {
     const [chosen, rejected] = [i, half + i].map(
       (each) => matched[each]!.origins.find(({ isWhole }) => isWhole)?.example,
     )

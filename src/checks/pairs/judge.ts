@@ -1,0 +1,60 @@
+import type { Entry } from '../../core/entry.js'
+import { InputError, UsageError } from '../../core/errors.js'
+import type { Location } from '../../core/location.js'
+import { labelColumn, readLabel } from '../../data/labels.js'
+import { preferenceReader } from '../../data/pairs.js'
+import { isLabelled } from '../../data/preferences.js'
+import { isAnyExample, isPairExample } from '../../formats/example.js'
+import { judgeExampleAnswer, judgeRawAnswer, judgeTokenAnswer } from './answers.js'
+import { judgeExample } from './examples.js'
+import type { JudgedAnswer, JudgedPair } from './faults.js'
+import { readTokenAnswers, readTokenPairs } from './layouts.js'
+import { judgeRaw } from './raw.js'
+import { judgeTokens } from './tensors.js'
+import type { PairContext } from './tokens.js'
+
+export type Skipped = { location: Location; skipped: string }
+type Outcome = Skipped | { location: Location; judged: JudgedPair | JudgedAnswer }
+
+/** Judges the pairs or the labelled answers in each item of one source: a raw row, an example, a prepared row or a batch. */
+export function createJudge(known: PairContext, notes: Set<string>): (entry: Entry<unknown>) => Promise<Outcome[]> {
+  const readRow = preferenceReader()
+  let hasLabels = false
+  return async (entry) => {
+    const { value, location, row = {} } = entry
+    if (isAnyExample(value)) {
+      if (value.skipped !== undefined) return [{ location, skipped: value.skipped }]
+      if (isPairExample(value)) return [{ location, judged: await judgeExample(value, known) }]
+      hasLabels ||= 'label' in value || labelColumn(row) !== undefined
+      if (hasLabels) return [{ location, judged: await judgeExampleAnswer(value, row, known) }]
+      throw new InputError('This example has one side, and is no pair.', {
+        location,
+        fix: 'Tokenize preferencePairs(source), with a format that makes pairs.',
+      })
+    }
+    const answers = readTokenAnswers(entry, known.padId)
+    if (answers) {
+      return Promise.all(
+        answers.map(async (answer) => ({
+          location: answer.location,
+          judged: await judgeTokenAnswer(answer, readLabel(answer.label, location), known),
+        })),
+      )
+    }
+    const pairs = readTokenPairs(entry, known.padId)
+    if (pairs) {
+      if (pairs[0]?.stored && known.assistantId === undefined)
+        notes.add('A prompt length that is too small, but not 0, cannot be seen without the option assistantId.')
+      return Promise.all(
+        pairs.map(async (pair) => ({ location: pair.location, judged: await judgeTokens(pair, known) })),
+      )
+    }
+    if (known.maxLength !== undefined) {
+      throw new UsageError(
+        `toBeValidPreferencePairs: maxLength counts tokens, but these pairs are text. Check tokenize(pairs, …).`,
+      )
+    }
+    const preference = readRow(entry).value
+    return [{ location, judged: isLabelled(preference) ? judgeRawAnswer(preference) : judgeRaw(preference) }]
+  }
+}
