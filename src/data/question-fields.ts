@@ -6,7 +6,8 @@ import { asPythonPrints } from '../core/python/print.js'
 import { quote } from '../core/quote.js'
 import { strip } from '../core/text.js'
 import { isRecord, kindOf } from '../core/values.js'
-import { findColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
+import { cellOf, findColumn, hasColumn, missingColumn, readColumn, type Row } from '../io/columns.js'
+import { unpack } from '../io/text/cells.js'
 
 export interface QuestionFields {
   /** The column of the question. Default: `question`. */
@@ -35,8 +36,7 @@ const NULL_ANSWER: RowFault = {
 
 /** A null counts as absent: in a table, it is what a row has in the columns of other rows. */
 function cell(row: Row, name: string): unknown {
-  const key = findColumn(row, name)
-  return key === undefined ? undefined : (row[key] ?? undefined)
+  return cellOf(row, name) ?? undefined
 }
 
 function wrongKind({ location }: Entry<Row>, column: string, value: unknown, wanted: string): InputError {
@@ -67,6 +67,11 @@ export function readQuestion(entry: Entry<Row>, { question: column = 'question' 
   return `${question}\nChoose one based on the following options: ${choices.join(' ')}`
 }
 
+/** A CSV cell has SQuAD's answers as JSON, or as Python prints them. */
+function withSquadAnswers(stored: unknown): unknown {
+  return typeof stored === 'string' && /['"]answer_start['"]:/.test(stored) ? unpack(stored) : stored
+}
+
 /** Empty for a row that is to be skipped. */
 export function readAnswers(
   entry: Entry<Row>,
@@ -75,13 +80,15 @@ export function readAnswers(
 ): string[] {
   const { value: row, location } = entry
   const column = answer ?? (longform ? 'longform_answer' : cell(row, 'answers') === undefined ? 'answer' : 'answers')
-  const value = cell(row, column)
+  const value = withSquadAnswers(cell(row, column))
   if (value === undefined && longform) return []
-  if (findColumn(row, column) === undefined) {
+  if (cellOf(row, column) === undefined) {
     if (answer === undefined && findColumn(row, 'answers') !== undefined) return []
     const fix = `Name the column that holds the answer, as in { answer: 'label' }, or give { inferenceOnly: true }.`
     throw missingColumn(row, column, location, fix, 'answer')
   }
+  // A path such as `answers.text.0` runs out in a question that has no answer.
+  if (!hasColumn(row, column)) return []
   const list = isRecord(value) && Array.isArray(value.text) ? value.text : value
   const trained: unknown = Array.isArray(list) ? list[0] : list
   const isEmptyList = Array.isArray(list) && list.length === 0
