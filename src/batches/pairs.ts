@@ -1,4 +1,5 @@
 import { shapedAlike } from '../io/arrays/tensor.js'
+import { firstMismatch } from '../tokenizers/show.js'
 import type { Batch, Field } from './batch.js'
 import { labelsOfRows } from './preference-fields.js'
 
@@ -21,11 +22,14 @@ function wholeCompletions(field: Batch['field']): Joined | undefined {
   return { ids, labels, attentionMask: field('completion_attention_mask'), convention: 'aligned', ignored: [-100] }
 }
 
-/** The reward trainer before TRL 0.24, which pads each side by itself. */
+/** The reward trainer's prepared rows, and its older batches, in which each side is padded by itself. */
 function stackWholeSides(field: Batch['field']): Joined | undefined {
-  const [ids, masks] = ['input_ids', 'attention_mask'].map((name) =>
-    ['chosen', 'rejected'].flatMap((side) => field(`${name}_${side}`) ?? []),
-  ) as [Field[], Field[]]
+  const ofSides = (find: (side: string) => Field | undefined): Field[] =>
+    ['chosen', 'rejected'].flatMap((side) => find(side) ?? [])
+  // Only an unbatched row has no padding to mark.
+  const prepared = ofSides((side) => field(`${side}_ids`)).filter(({ shape }) => shape.length === 1)
+  const ids = prepared.length > 0 ? prepared : ofSides((side) => field(`input_ids_${side}`))
+  const masks = ofSides((side) => field(`attention_mask_${side}`))
   if (ids.length < 2) return undefined
   const width = Math.max(...ids.map(({ shape }) => shape.at(-1)!))
   const stack = (sides: Field[], valueAt = (row: ArrayLike<number>, i: number): number => row[i]!): Field => {
@@ -81,4 +85,11 @@ export function holdsPairs({ ids, labels, lossMasks, isStacked, raw }: Batch): b
     const length = Array.from(mask.rows[row]!).indexOf(1)
     return length > 0 && Array.from(ids.rows[half + row]!).every((id, i) => i >= length || id === chosen[i])
   })
+}
+
+/** Whether each chosen row has its rejected row next to it, and not in the other half: neighbours share more of their start. */
+export function sidesAlternate(rows: { ids: ArrayLike<number> }[]): boolean {
+  const shared = (a: number, b: number): number => firstMismatch(rows[a]!.ids, rows[b]!.ids) ?? Infinity
+  const half = rows.length / 2
+  return rows.slice(0, half).every((_, i) => shared(2 * i, 2 * i + 1) > shared(i, half + i))
 }

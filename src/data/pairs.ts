@@ -4,7 +4,7 @@ import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is } from '../core/options.js'
 import { isRecord } from '../core/values.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
-import { asRow, findColumn, missingColumn, type Row } from '../io/columns.js'
+import { asRow, findColumn, missingColumn, withPaths, type Row } from '../io/columns.js'
 import { recognisedBy } from '../io/kinds.js'
 import { openSource, type Source } from '../io/source.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
@@ -28,7 +28,7 @@ export interface PreferencePairsOptions extends DatasetOptions, PairColumns {}
 export type Preference = PreferencePair | LabelledAnswer
 
 const NAMES = { prompt: namesRead('asPairPrompt'), chosen: namesOfPart('chosen'), rejected: namesOfPart('rejected') }
-const NAME_THE_COLUMNS = `Name the columns, as in preferencePairs(source, { prompt: 'query', chosen: 'good', rejected: 'bad' }).`
+const NAME_THE_COLUMNS = `Name the columns, as in preferencePairs(source, { prompt: 'query', chosen: 'good', rejected: 'bad' }). A single answer needs a column label.`
 
 /** A prompt with a better and a worse answer, each as text or as messages. Or rows of one answer, with a `label`. */
 export function preferencePairs(source: Source<object>, options: PreferencePairsOptions = {}): Handle<PreferencePair> {
@@ -60,7 +60,10 @@ export function preferenceReader(columns: PairColumns = {}): (entry: Entry<unkno
       })
     }
     const value = isAnswer
-      ? { ...readAnswer({ value: row, location }, columns.prompt), label: labels.read(row, location) }
+      ? {
+          ...readAnswer({ value: withPaths(row, [columns.prompt]), location }, columns.prompt),
+          label: labels.read(row, location),
+        }
       : asPair(entry, columns).value
     areLabelled = isAnswer
     return { value, location, row: entry.row ?? row }
@@ -73,7 +76,8 @@ function hasSide(row: Row): boolean {
 
 /** Reads a row of any known shape. A pair stays as it is. */
 export function asPair(entry: Entry<unknown>, columns: PairColumns = {}): Entry<PreferencePair> {
-  const { value: row, location } = asRow(entry)
+  const { value: stored, location } = asRow(entry)
+  const row = withPaths(stored, [columns.prompt, columns.chosen, columns.rejected])
   const keyOf = (field: keyof PairColumns): string | undefined => {
     const named = columns[field]
     for (const name of named === undefined ? NAMES[field] : [named]) {
@@ -92,7 +96,7 @@ export function asPair(entry: Entry<unknown>, columns: PairColumns = {}): Entry<
     chosen: read(row[chosen], chosen) ?? '',
     rejected: read(row[rejected], rejected) ?? '',
   }
-  return { value, location, row: entry.row ?? row }
+  return { value, location, row: entry.row ?? stored }
 }
 
 function readPrompt(

@@ -10,7 +10,8 @@ export interface Verdict {
 const SIDE = /(?:^|_)(chosen|rejected)(?:_|$)/
 /** A score for one aspect, such as verbosity, may well favour the rejected side. */
 const MEASURE = /^(?:(?:avg|average|mean|overall|final|total|rm|reward)_)?(?:score|rating|reward|(rank|ranking))s?$/
-const DECIMAL = /^\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?\s*$/i
+/** With a decimal comma too, unless that may stand before thousands. */
+const DECIMAL = /^\s*[-+]?(?:\d+\.?\d*|\d+,(?!\d{3}\b)\d+|\.\d+)(?:e[-+]?\d+)?\s*$/i
 
 /** Of `score_chosen` and `score_rejected`, `chosen-rating`, `chosenRank` and the like, and of `margin`. */
 export function verdictsOf(pair: Row): Verdict[] {
@@ -35,6 +36,6 @@ export function verdictsOf(pair: Row): Verdict[] {
 }
 
 export function numberIn(cell: unknown): number {
-  if (typeof cell === 'string') return cell.length < 40 && DECIMAL.test(cell) ? Number(cell) : NaN
+  if (typeof cell === 'string') return cell.length < 40 && DECIMAL.test(cell) ? Number(cell.replace(',', '.')) : NaN
   return typeof cell === 'number' || typeof cell === 'bigint' ? Number(cell) : NaN
 }

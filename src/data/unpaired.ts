@@ -72,10 +72,7 @@ export function turnsOf(answer: PlainAnswer | Conversation): [prompt: Message[],
 
 /** Without their labels, which the checks of chats would take for a sign of the wrong preset. */
 export function conversationsOfAnswers(answers: Feed<LabelledAnswer>): Feed<Conversation> {
-  const asConversation = ({
-    value: { label: _, ...answer },
-    ...place
-  }: Entry<LabelledAnswer>): Entry<Conversation> | undefined =>
-    isPlainAnswer(answer) ? undefined : { ...place, value: answer }
+  const asConversation = (entry: Entry<LabelledAnswer>): Entry<Conversation> | undefined =>
+    isPlainAnswer(entry.value) ? undefined : { ...entry, value: without(entry.value, ['label']) as Conversation }
   return { ...answers, read: (context) => transform(answers.read(context), asConversation) }
 }

@@ -67,7 +67,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
   const [data, preferences] = [createHandle(feed), preferencesOf(feed)]
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
-  const trainer = fineTuning(PRESET, options, feed, tokenizer)
+  const trainer = fineTuning(PRESET, options, preferences, tokenizer)
   const [ofPairs, ofAnswers, ofText] = [
     sharedExamples(data, tokenizer, format),
     sharedExamples(createHandle(preferences), tokenizer, format),
@@ -107,7 +107,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
     visited: () => [createHandle(preferences)],
     checks: {
       pairs: {
-        title: 'every row has two different answers to one prompt',
+        title: 'every row has two different answers to one prompt, or one with a label',
         async calls({ allow = [], ...tuning }, context) {
           // Such a format may leave the prompt out before sides that hold it, and its examples will show that.
           const first = format.rendering ? undefined : await firstTextOf(feed, context)
@@ -139,7 +139,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         },
       },
       tokenized: {
-        title: 'every pair has two different answers as the trainer will see it',
+        title: 'better and worse answers differ as the trainer will see them',
         lacks: !tokenizer && 'the option tokenizer',
         calls: async (tuning, context) =>
           invoke(toBeValidPreferencePairs, await chooseExamples(context), { groupBy, ...tuning }),

@@ -31,7 +31,7 @@ describe('scores', () => {
   })
 
   test('a margin must not be negative', async (context) => {
-    const rows = [1, 0, -0.5].map((margin) => ({ ...pair, margin }))
+    const rows = [1, 0, '-0,5'].map((margin) => ({ ...pair, margin }))
     expect(await found(context, rows)).toEqual({ 'score-mismatch': { count: 1, row: 2 } })
   })
 

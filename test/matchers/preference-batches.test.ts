@@ -146,7 +146,14 @@ test('a reward model: sides without their prompt, a negative margin, and sides t
     'score-mismatch': { count: 1, batch: 0, row: 0 },
     'prompt-mismatch': { count: 1, batch: 0, row: 1, position: 0 },
   })
-  await expect(tensors((await encode(PAIRS)).flat())).toMatchSource(PAIRS, { tokenizer })
+  expect(await failed(PAIRS, [tensors((await encode(PAIRS)).flat())])).toEqual([])
+})
+
+test('a layout that is not known skips the check of a loader, and is refused as data', async () => {
+  const sides = (await encode(PAIRS)).flat()
+  const loader = [{ ...tensors(sides), labels: labelsOf(sides) }]
+  expect(await checksOf(preferenceSuite({ data: PAIRS, tokenizer, loader, print: false }))).toContain('batches skipped')
+  await expect(checksOf(preferenceSuite({ data: loader, print: false }))).rejects.toThrow('in no layout')
 })
 
 describe.for(Object.keys(KTO))('KTO: %s', async (name) => {

@@ -74,7 +74,8 @@ test('labels in a CSV file', async (context) => {
     expect(await collect(preferencePairs(csv(labels)))).toMatchObject([{ label: true }, { label: false }])
   }
   for (const labels of CSV_LABELS.invalid)
-    expect(await found(context, dataset(csv(labels)))).toMatchObject({ 'invalid-label': { count: 1, line: 4 } })
+    for (const read of [dataset, preferencePairs])
+      expect(await found(context, read(csv(labels)))).toMatchObject({ 'invalid-label': { count: 1, line: 4 } })
 })
 
 test.skipIf(!has.slow)('load_dataset gives booleans or numbers for just the sound ones of those', async () => {

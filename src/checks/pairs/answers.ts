@@ -12,7 +12,7 @@ import { findRepeatedTurn, hasEmptyAnswer } from './examples.js'
 import { EMPTY_SIDE, EMPTY_PROMPT, INVALID_LABEL, LENGTH_ZERO, PROMPT_TWICE, type JudgedAnswer } from './faults.js'
 import type { TokenAnswer } from './layouts.js'
 import { beginsWith, hasAnswer } from './raw.js'
-import { asBytes, findRepeatedStart, lacksEnding, promptTwice, show, type PairContext } from './tokens.js'
+import { asBytes, findRepeatedStart, looksCut, promptTwice, show, type PairContext } from './tokens.js'
 
 /** One text may be right about one picture, and wrong about another. */
 const MEDIA = ['image', 'images', 'video', 'videos', 'audio', 'audios']
@@ -67,7 +67,7 @@ export async function judgeTokenAnswer(answer: TokenAnswer, label: unknown, know
     remarks: [...checkLabel(label), ...remarks.filter((remark) => remark !== undefined)],
     label,
     content: hasMedia ? undefined : asBytes(ids.slice(0, maxLength)),
-    isCut: ids.length >= limit || lacksEnding(ids, known),
+    isCut: ids.length >= limit || looksCut(ids, known),
   }
 }
 

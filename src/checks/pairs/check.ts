@@ -52,6 +52,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       limit: options.maxLength ?? format?.maxLength,
       padId: options.padId ?? traitsOf(feed).padId,
       assistantId: options.assistantId ?? format?.assistantId,
+      isMatched: traitsOf(feed).traceOf !== undefined,
     }
     const judge = createJudge(known, context.notes)
     return createFold({

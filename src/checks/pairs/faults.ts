@@ -126,7 +126,7 @@ export const INVALID_LABEL: RowFault = {
 
 export const BOTH_LABELS: RowFault = {
   code: 'contradictory-label',
-  what: 'that contradict an earlier label of the same answer',
+  what: 'whose answer has the other label in an earlier row',
   cause:
     'Annotators disagreed, or pairs were taken apart in which one answer both won and lost. The two rows cancel out.',
   fix: 'Keep the verdict of the majority, or drop both.',
@@ -134,7 +134,7 @@ export const BOTH_LABELS: RowFault = {
 
 export const BOTH_LABELS_WHEN_CUT: RowFault = {
   code: 'identical-after-truncation',
-  what: 'that equal a row of the other label once they are cut',
+  what: 'that the cut makes the same as a row of the other label',
   cause: 'The length limit takes every token in which the desirable answer differs from the undesirable one.',
   fix: IDENTICAL_WHEN_CUT.fix,
 }

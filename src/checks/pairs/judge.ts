@@ -1,5 +1,5 @@
 import type { Entry } from '../../core/entry.js'
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError, NotApplicable, UsageError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { labelColumn, readLabel } from '../../data/labels.js'
 import { preferenceReader } from '../../data/pairs.js'
@@ -20,6 +20,10 @@ type Outcome = Skipped | { location: Location; judged: JudgedPair | JudgedAnswer
 export function createJudge(known: PairContext, notes: Set<string>): (entry: Entry<unknown>) => Promise<Outcome[]> {
   const readRow = preferenceReader()
   let hasLabels = false
+  const beside = (sequences: { ids: number[] }[]): PairContext => ({
+    ...known,
+    longest: sequences.reduce((most, { ids }) => Math.max(most, ids.length), 1),
+  })
   return async (entry) => {
     const { value, location, row = {} } = entry
     if (isAnyExample(value)) {
@@ -34,19 +38,21 @@ export function createJudge(known: PairContext, notes: Set<string>): (entry: Ent
     }
     const answers = readTokenAnswers(entry, known.padId)
     if (answers) {
+      const inBatch = beside(answers)
       return Promise.all(
         answers.map(async (answer) => ({
           location: answer.location,
-          judged: await judgeTokenAnswer(answer, readLabel(answer.label, location), known),
+          judged: await judgeTokenAnswer(answer, readLabel(answer.label, location), inBatch),
         })),
       )
     }
-    const pairs = readTokenPairs(entry, known.padId)
+    const pairs = readTokenPairs(entry, known.padId, known.isMatched ? NotApplicable : InputError)
     if (pairs) {
       if (pairs[0]?.stored && known.assistantId === undefined)
         notes.add('A prompt length that is too small, but not 0, cannot be seen without the option assistantId.')
+      const inBatch = beside(pairs.flatMap(({ chosen, rejected }) => [chosen, rejected]))
       return Promise.all(
-        pairs.map(async (pair) => ({ location: pair.location, judged: await judgeTokens(pair, known) })),
+        pairs.map(async (pair) => ({ location: pair.location, judged: await judgeTokens(pair, inBatch) })),
       )
     }
     if (known.maxLength !== undefined) {

@@ -1,7 +1,8 @@
 import { unpadded } from '../../batches/padding.js'
+import { sidesAlternate } from '../../batches/pairs.js'
 import { labelsOfRows, PROMPT_LENGTHS, valuesOfRows } from '../../batches/preference-fields.js'
 import type { Entry } from '../../core/entry.js'
-import { NotApplicable } from '../../core/errors.js'
+import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { listSome, quote } from '../../core/quote.js'
 import { firstMismatch } from '../../tokenizers/show.js'
@@ -28,14 +29,14 @@ export interface TokenAnswer extends TokenSide {
 
 type Sides = Omit<TokenPair, 'location'>
 
-/** The pairs of a batch or of a prepared row. Undefined for a value that is neither. */
-export function readTokenPairs(entry: Entry<unknown>, padId = 0): TokenPair[] | undefined {
+/** The pairs of a batch or of a prepared row. Undefined for a value that is neither. Ids in another layout throw `Refusal`. */
+export function readTokenPairs(entry: Entry<unknown>, padId = 0, Refusal = InputError): TokenPair[] | undefined {
   const fields = TokenFields.of(entry)
   if (!fields) return undefined
   const pairs = apart(fields, padId) ?? stacked(fields)
   if (!pairs) {
     if (fields.has('chosen') && fields.has('rejected')) return undefined
-    throw new NotApplicable('These token ids are in no layout of preference pairs that is known.', {
+    throw new Refusal('These token ids are in no layout of preference pairs that is known.', {
       location: entry.location,
       evidence: `Its fields: ${listSome(Object.keys(fields.raw).map((key) => quote(key)))}`,
       fix: 'Give chosen_ids and rejected_ids, or input_ids with attention_mask: all chosen rows, and then all rejected.',
@@ -77,7 +78,7 @@ function stacked(fields: TokenFields): Sides[] | undefined {
   const ids = fields.get('input_ids')
   const attention = ids && fields.get('attention_mask')
   const isMarked = fields.has('completion_mask')
-  if (!ids || !(isMarked || (attention && ids.shape.length > 1 && !fields.has('labels')))) return undefined
+  if (!ids || ids.shape.length === 1 || !(isMarked || (attention && !fields.has('labels')))) return undefined
   const half = ids.rows.length / 2
   if (!Number.isInteger(half)) {
     throw fields.wrong(
@@ -88,7 +89,10 @@ function stacked(fields: TokenFields): Sides[] | undefined {
   const sides = isMarked
     ? fields.whole('')!
     : ids.rows.map((values, row) => ({ ids: unpadded(values, attention!.rows[row]) }))
-  return Array.from({ length: half }, (_, row) => pairOf(sides[row]!, sides[half + row]!))
+  const alternate = !isMarked && sidesAlternate(sides)
+  return Array.from({ length: half }, (_, i) =>
+    alternate ? pairOf(sides[2 * i]!, sides[2 * i + 1]!) : pairOf(sides[i]!, sides[half + i]!),
+  )
 }
 
 function pairOf(chosen: TokenSide | { ids: number[] }, rejected: typeof chosen): Sides {

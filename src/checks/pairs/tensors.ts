@@ -10,7 +10,7 @@ import {
   asBytes,
   findIdentical,
   findRepeat,
-  lacksEnding,
+  looksCut,
   promptTwice,
   show,
   showBoth,
@@ -22,7 +22,7 @@ import { compareUnmarked } from './unmarked.js'
 export async function judgeTokens(pair: TokenPair, known: PairContext): Promise<JudgedPair> {
   const { chosen, rejected } = pair
   const { limit = Infinity } = known
-  const wasWhole = (chosen.ids.length < limit || chosen.ids.length > limit + 1) && !lacksEnding(chosen.ids, known)
+  const wasWhole = (chosen.ids.length < limit || chosen.ids.length > limit + 1) && !looksCut(chosen.ids, known)
   const identical = findIdentical(chosen.ids, rejected.ids, chosen.promptLength, wasWhole, known)
   const remarks = pair.isUnmarked
     ? identical

@@ -15,6 +15,10 @@ export interface PairContext {
   limit: number | undefined
   padId: number | undefined
   assistantId: number | undefined
+  /** A preset matches these batches to their source, which judges them also in a layout that is not known here. */
+  isMatched: boolean
+  /** The length of the longest sequence in the batch at hand. */
+  longest?: number
 }
 
 const SHOWN = 6
@@ -97,7 +101,7 @@ export function findRepeatedStart(ids: number[], promptLength: number, known: Pa
   return findRepeat(ids, ids, promptLength, known, false)
 }
 
-/** Whether a sequence lacks the special token that trainers end it with, as it does after a cut. */
-export function lacksEnding(ids: number[], { tokenizer }: PairContext): boolean {
-  return tokenizer !== undefined && !ids.slice(-2).some((id) => isSpecial(tokenizer, id))
+/** Whether a sequence is the longest of its batch, and lacks the special token that trainers end it with. */
+export function looksCut(ids: number[], { tokenizer, longest }: PairContext): boolean {
+  return tokenizer !== undefined && ids.length === longest && !ids.slice(-2).some((id) => isSpecial(tokenizer, id))
 }

@@ -11,9 +11,10 @@ import type { TokenPair } from './layouts.js'
 import { showBoth, type PairContext } from './tokens.js'
 
 const TAG = /<[^<>\s]+>|\[\/?[A-Z_]+\]|\n\n(?=\w+:)/g
-const ANSWER_HEADER = /<[^<>\s]+>(?:assistant|model)(?=[\n<])|<[|｜]assistant[|｜]>|\[\/INST\]|\n\nAssistant:/gi
+const ANSWER_HEADER =
+  /<[^<>\s]+>(?:assistant|model)(?=[\n<])|<[|｜]assistant(?:_start)?[|｜]>|\[\/INST\]|\n\nAssistant:/gi
 /** An answer may be a tag too, such as `<br>`, so only those that templates write count. */
-const ENDING = /<[|｜][^<>\s]+>|<\/s>|<eos>|<end_of_turn>|<\/?think>/g
+const ENDING = /<\|channel\|>final|<[|｜][^<>\s]+>|<\/s>|<eos>|<end_of_turn>|<\/?think>/g
 /** In characters. */
 const HEADER = 80
 
@@ -30,9 +31,9 @@ export async function compareUnmarked({ chosen, rejected }: TokenPair, known: Pa
   if (!isReadable) return []
   const texts = { chosen: await tokenizer.decode(chosen.ids), rejected: await tokenizer.decode(rejected.ids) }
   const headers = [...texts.chosen.matchAll(ANSWER_HEADER)]
-  if (headers.length === 0 || !speakerOf(texts.chosen.slice(0, HEADER))) return []
-
   const [around] = firstDifference(texts.chosen, texts.rejected)
+  if (headers.length === 0 || turnStarts(texts.chosen.slice(0, around)).length === 0) return []
+
   const answerStart = headers.map(endOf).findLast((end) => end <= around)
   const hasNextQuestion = turnStarts(texts.chosen.slice(answerStart, around)).some(([, speaker]) => speaker === 'user')
   if (answerStart === undefined || hasNextQuestion) {

@@ -1,6 +1,6 @@
 import type { Batch } from '../../batches/batch.js'
+import { sidesAlternate } from '../../batches/pairs.js'
 import { labelsOfRows } from '../../batches/preference-fields.js'
-import { firstMismatch } from '../../tokenizers/show.js'
 import type { Sequence } from './sequences.js'
 import type { RowKind } from './source-rows.js'
 
@@ -21,8 +21,5 @@ export function markSides(sequences: Sequence[], batch: Batch, areApart: boolean
 function isStacked({ labels, lossMasks, ids }: Batch, sequences: Sequence[]): boolean {
   if (labels) return false
   if (lossMasks.length > 0) return lossMasks.some(({ name }) => /^completion/i.test(name))
-  const shared = (a: number, b: number): number => firstMismatch(sequences[a]!.ids, sequences[b]!.ids) ?? Infinity
-  const pairs = Array.from({ length: sequences.length / 2 }, (_, i) => i)
-  const alternates = pairs.every((i) => shared(2 * i, 2 * i + 1) > shared(i, pairs.length + i))
-  return sequences.length === ids.rows.length && !alternates
+  return sequences.length === ids.rows.length && !sidesAlternate(sequences)
 }
