@@ -124,10 +124,11 @@ describe.for(Object.keys(REWARD))('a reward model: %s', (name) => {
   })
 
   test('a cut that is allowed must still leave the sides different', async () => {
-    const loader = layOut(await encode(PAIRS, (await encode(PAIRS))[1]![0]!.prompt.length + 3))
-    expect(await failed(PAIRS, loader, { allow: ['row-cut'] })).toContainEqual(
-      expect.stringMatching(/^batches failed identical-after-truncation/),
-    )
+    const opening = 'The pier is behind the church. '.repeat(9)
+    const pairs = [...PAIRS, pairOf('Where?', `${opening}Enjoy it.`, `${opening}Go away.`)]
+    const limit = (await encode(pairs))[4]![0]!.ids.length - 20
+    const loader = layOut(await encode(pairs, limit))
+    expect(await failed(pairs, loader, { allow: ['row-cut'] })).toContain('batches failed identical-after-truncation')
   })
 })
 

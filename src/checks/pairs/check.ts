@@ -10,6 +10,7 @@ import { formatOf } from '../../formats/tokenize.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
+import { withFirstLine } from '../common/findings.js'
 import { Contradictions, lengthBias, oneClass } from './across.js'
 import { Echoes } from './echoes.js'
 import { createJudge, type Skipped } from './judge.js'
@@ -107,7 +108,10 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
             measured: `${figure(faulty)} of ${plural(answers, 'answer')} with a fault; ${figure(desirable)} desirable, ${figure(undesirable)} undesirable`,
             metrics: { answers, faultyAnswers: faulty, skipped, desirable, undesirable },
             // One batch may be of one class by chance.
-            findings: [...(isOneBatch ? [] : oneClass(desirable, undesirable)), ...faults.findings()],
+            findings: [
+              ...(isOneBatch ? [] : oneClass(desirable, undesirable)),
+              ...faults.findings().map(withFirstLine),
+            ],
           }
         }
         return {

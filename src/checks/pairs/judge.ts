@@ -11,7 +11,7 @@ import type { JudgedAnswer, JudgedPair } from './faults.js'
 import { readTokenAnswers, readTokenPairs } from './layouts.js'
 import { judgeRaw } from './raw.js'
 import { judgeTokens } from './tensors.js'
-import type { PairContext } from './tokens.js'
+import { hasEnding, type PairContext } from './tokens.js'
 
 export type Skipped = { location: Location; skipped: string }
 type Outcome = Skipped | { location: Location; judged: JudgedPair | JudgedAnswer }
@@ -20,10 +20,13 @@ type Outcome = Skipped | { location: Location; judged: JudgedPair | JudgedAnswer
 export function createJudge(known: PairContext, notes: Set<string>): (entry: Entry<unknown>) => Promise<Outcome[]> {
   const readRow = preferenceReader()
   let hasLabels = false
-  const beside = (sequences: { ids: number[] }[]): PairContext => ({
-    ...known,
-    longest: sequences.reduce((most, { ids }) => Math.max(most, ids.length), 1),
-  })
+  let hasEndings = false
+  function beside(sequences: { ids: number[] }[]): PairContext {
+    hasEndings ||= sequences.some(({ ids }) => hasEnding(ids, known))
+    return hasEndings
+      ? { ...known, longest: sequences.reduce((most, { ids }) => Math.max(most, ids.length), 1) }
+      : known
+  }
   return async (entry) => {
     const { value, location, row = {} } = entry
     if (isAnyExample(value)) {

@@ -17,7 +17,7 @@ export interface PairContext {
   assistantId: number | undefined
   /** A preset matches these batches to their source, which judges them also in a layout that is not known here. */
   isMatched: boolean
-  /** The length of the longest sequence in the batch at hand. */
+  /** The length of the longest sequence in the batch at hand, once some sequence has had an ending. */
   longest?: number
 }
 
@@ -101,7 +101,11 @@ export function findRepeatedStart(ids: number[], promptLength: number, known: Pa
   return findRepeat(ids, ids, promptLength, known, false)
 }
 
-/** Whether a sequence is the longest of its batch, and lacks the special token that trainers end it with. */
-export function looksCut(ids: number[], { tokenizer, longest }: PairContext): boolean {
-  return tokenizer !== undefined && ids.length === longest && !ids.slice(-2).some((id) => isSpecial(tokenizer, id))
+/** Whether a sequence ends in a special token, and perhaps a line break. Some templates write none. */
+export function hasEnding(ids: number[], { tokenizer }: PairContext): boolean {
+  return tokenizer !== undefined && ids.slice(-2).some((id) => isSpecial(tokenizer, id))
+}
+
+export function looksCut(ids: number[], known: PairContext): boolean {
+  return ids.length === known.longest && !hasEnding(ids, known)
 }
