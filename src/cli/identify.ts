@@ -6,6 +6,7 @@ import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { isRecord, kindOf as kindOfValue, once } from '../core/values.js'
 import { shapeOf } from '../data/conversations/shapes.js'
 import { dataset, type DatasetOptions } from '../data/dataset.js'
+import { hasThirdClass, isUnpaired } from '../data/labels.js'
 import { asPair } from '../data/pairs.js'
 import { isSquad } from '../data/squad.js'
 import { PICKLE_NAME } from '../io/arrays/detect.js'
@@ -153,6 +154,8 @@ async function usualRowOf(data: Handle<Row>, flags: Flags): Promise<Row | undefi
   } catch (error) {
     if (rows.length === 0 || !isInputError(error)) throw error
   }
+  const classified = rows.filter(hasThirdClass)
+  if (classified.length > 1 && rows.some(isUnpaired)) rows = classified
   const typesOf = (row: Row): string => JSON.stringify(Object.keys(row).map((name) => [name, kindOfValue(row[name])]))
   for (const traitOf of [(row: Row): string => kindOf(row, flags), typesOf]) {
     const alike = new Map<string, Row[]>()
@@ -176,7 +179,7 @@ function kindOf(row: Row, flags: Flags): Kind {
   if (flags.has('chosen') || flags.has('rejected')) return 'preference'
   if (flags.has('question') || flags.has('context')) return 'qa'
   if (flags.has('messages')) return 'chat'
-  if (has('chosen') || reads(() => asPair({ value: row, location: {} }))) return 'preference'
+  if (has('chosen') || isUnpaired(row) || reads(() => asPair({ value: row, location: {} }))) return 'preference'
   if (!flags.has('answer') && isTripletRow(row)) return 'triplets'
   if (!flags.has('answer') && isPromptRow(row, flags.has('prompt') ? flags.get('prompt') : undefined)) return 'prompts'
   if (flags.has('prompt')) return 'chat'

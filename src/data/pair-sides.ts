@@ -3,7 +3,7 @@ import { transform, withStep, type Feed } from '../core/feed.js'
 import { countText, leadingSpace, strip } from '../core/text.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
-import { mediaColumns } from './media.js'
+import { mediaColumns, mediaKindsOf } from './media.js'
 import type { Conversation, Message, PreferencePair } from './messages.js'
 import { asMessages } from './pairs.js'
 
@@ -46,7 +46,7 @@ function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<
   function asConversation({ value: pair, location, row }: Entry<PreferencePair>): Entry<Conversation> | undefined {
     const [prompt, own] = messagesOfSide(pair, name)
     // An empty side is the fault of the pair.
-    if (isPlainPair(pair) || own.length === 0) return undefined
+    if ((isPlainPair(pair) && mediaKindsOf(pair).length === 0) || own.length === 0) return undefined
     const placed = (messages: Message[], column: string): Message[] =>
       messages.map((message, i) => withOrigin(message, { location, path: `${column}[${i}]` }))
     const messages = [...placed(prompt, 'prompt'), ...placed(own, name)]

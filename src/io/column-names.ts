@@ -100,10 +100,12 @@ const COLUMNS: Column[] = [
   { names: ['chosen'], part: 'chosen', required: 'always' },
   { names: ['preferred_output', 'preferred_completion'], part: 'chosen', required: 'always', comparedAsOther: true },
   { names: ['chosen_response', 'response_j'], part: 'chosen', required: 'always', comparedAsOther: true },
+  { names: ['chosen_messages'], part: 'chosen', comparedAsOther: true },
   { names: ['rejected'], part: 'rejected', required: 'always' },
   { names: ['non_preferred_output'], part: 'rejected', required: 'always', comparedAsOther: true },
   { names: ['non_preferred_completion'], part: 'rejected', required: 'always', comparedAsOther: true },
   { names: ['rejected_response', 'response_k'], part: 'rejected', required: 'always', comparedAsOther: true },
+  { names: ['rejected_messages'], part: 'rejected', comparedAsOther: true },
 
   { names: ['score', 'metric', 'metrics', 'reward', 'rating', 'correct', 'is_correct', 'exact_match'], part: 'score' },
   { names: ['explanation', 'explanations', 'reason', 'rationale', 'feedback', 'critique'], part: 'explanation' },

@@ -1,5 +1,6 @@
 import { speakerOf } from '../batches/ends.js'
 import type { CleanTextOptions } from '../checks/clean-text/check.js'
+import type { ContentOptions } from '../checks/content/check.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../checks/conversations/check.js'
 import type { LossMaskOptions } from '../checks/loss-mask/judge.js'
 import { toBeValidPreferencePairs, type PreferencePairOptions } from '../checks/pairs/check.js'
@@ -11,6 +12,7 @@ import { nothingToCheck, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../data/groups.js'
+import { mediaKindsOf } from '../data/media.js'
 import type { Conversation, PreferencePair } from '../data/messages.js'
 import { conversationsOfSides } from '../data/pair-sides.js'
 import { preferenceReader, type Preference } from '../data/pairs.js'
@@ -26,12 +28,13 @@ import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import { fineTuning, needsLoader, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
-import { sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
+import { contentCheck, sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
 interface Checks extends FineTuningChecks {
   pairs: GroupOptions
   text: CleanTextOptions
+  content: ContentOptions
   conversations: WellFormedOptions
   template: SoundTemplateOptions
   tokenized: PreferencePairOptions
@@ -80,9 +83,10 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
     return examples()
   }
   const truncation = truncationCheck(() => examples(), groupBy)
-  async function conversations(context: RunContext): Promise<Handle<Conversation>[]> {
+  /** `withMedia`: a pair of plain text about a picture or a sound counts as one round. */
+  async function conversations(context: RunContext, withMedia = false): Promise<Handle<Conversation>[]> {
     const first = await firstOf(feed, context)
-    if (isPlain(first))
+    if (isPlain(first) && !(withMedia && !isLabelled(first) && mediaKindsOf(first).length > 0))
       throw new NotApplicable(`These ${isLabelled(first) ? 'answers' : 'pairs'} are plain text, which has no turns.`)
     const feeds = isLabelled(first)
       ? [conversationsOfAnswers(preferences as Feed<LabelledAnswer>)]
@@ -121,10 +125,22 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         calls: async (tuning, context) =>
           (isLabelled(await firstOf(feed, context)) ? textOfAnswers : textOfPairs).calls(tuning, context),
       },
+      content: contentCheck(createHandle(preferences), {
+        roles: {
+          prompt: 'prompt',
+          chosen: 'answer',
+          rejected: 'counterexample',
+          completion: 'answer',
+          messages: 'other',
+        },
+        groupBy,
+        // Token ids say nothing.
+        tokenizer: (context) => firstOf(feed, context).then(() => tokenizer?.()),
+      }),
       conversations: {
         title: 'the turns of each side are well formed',
         async calls(tuning, context) {
-          const [both, loaded] = [await conversations(context), await tokenizer?.()]
+          const [both, loaded] = [await conversations(context, true), await tokenizer?.()]
           return both.map((side) =>
             invoke(toBeWellFormedConversations, side, { groupBy, tokenizer: loaded, ...tuning }),
           )

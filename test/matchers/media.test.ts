@@ -130,3 +130,9 @@ test('the sides of a pair have its media', async () => {
   expect(await turnsOf(['a.png'])).toBe('conversations passed')
   expect(await turnsOf(['gone.png'])).toBe('conversations failed media-missing media-missing')
 })
+
+test('so have those of a plain pair, and the command takes their folder', async () => {
+  const folder = folderOf([{ question: '<image>Which bird?', chosen: 'A wren.', rejected: 'An owl.', image: 'd.png' }])
+  expect((await cli(resolve(folder), 'check', 'set/train.jsonl')).output).toContain('error media-missing')
+  expect((await cli(resolve(folder), 'check', 'set/train.jsonl', '--media-folder', 'far')).status).toBe(0)
+})

@@ -3,6 +3,7 @@ import { toBeDisjointFrom } from '../../checks/disjoint/check.js'
 import { withNearAsWarning } from '../../checks/duplicates/check.js'
 import type { Handle } from '../../core/handle.js'
 import { toJson } from '../../core/values.js'
+import { isUnpaired } from '../../data/labels.js'
 import { invoke } from '../../run/check.js'
 import { datasetSuite } from '../../suites/dataset.js'
 import { splitOf, type DataSet } from '../identify.js'
@@ -34,9 +35,12 @@ export function createContract(): Job['contract'] {
     const { set, title, handle, hasText, examples } = sample
     const data = examples ?? handle
     if (!hasText) survey.say('These rows hold no text, so only their repeats are tested.')
-    const checks = hasText
-      ? { duplicates: { similarity: SIMILARITY }, content: needsContent(sample) ? undefined : (false as const) }
-      : { text: false as const, content: false as const }
+    // Unpaired preferences give one prompt several answers, which a long prompt makes alike.
+    const similarity = isUnpaired(set.first) ? undefined : SIMILARITY
+    const checks = {
+      ...(hasText ? { duplicates: { similarity } } : { text: false as const }),
+      ...(!needsContent(sample) && { content: false as const }),
+    }
     if (!examples) {
       const options = { data, tokenizer: tokenizer?.loaded, heldOut: await namedHeldOut(set, flags), checks }
       await survey.run(datasetSuite({ name: `rows of ${title}`, ...options }, withNearAsWarning))

@@ -14,6 +14,7 @@ const OF_TWO_ROWS = [
   'near-duplicate',
   'short-duplicate',
   'contradictory-pair',
+  'contradictory-label',
   'duplicate-row-id',
   'conflicting-answers',
   'positive-among-negatives',

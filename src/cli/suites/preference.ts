@@ -20,7 +20,7 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
   const isPlain = isText(preferenceReader(columns)({ value: set.first, location: {} }).value)
   const isReady = isPlain ? tokenizer?.loaded.special.eos !== undefined : tokenizer?.hasTemplate
   const loader = await addLoader(job, sample)
-  let rendering: object = { tokenizer: loader && tokenizer!.code }
+  let rendering: { checks?: object; [option: string]: unknown } = { tokenizer: loader && tokenizer!.code }
   if (tokenizer && isReady) {
     const makeFormat = isPlain ? promptCompletion : chatTemplate
     const limit = await lengthLimit(job, sample, makeFormat(), { orModels: true })
@@ -37,6 +37,7 @@ export async function addPreference(job: Job, set: DataSet): Promise<void> {
   await addPreset(job, 'describePreferenceData', `${words.variable} of ${sample.title}`, {
     data: sample.code,
     ...rendering,
+    ...(flags.has('mediaFolder') && { checks: { ...rendering.checks, conversations: flags.pick('mediaFolder') } }),
     loader,
   })
   await job.contract(job, sample, tokenizer)

@@ -2,8 +2,8 @@ import { InputError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
 import { quoteSome } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
-import { namesOfPart, namesRead } from '../../io/column-names.js'
-import { findColumn, isTurn, missingColumn, withPaths, type Row } from '../../io/columns.js'
+import { namesOfPart, namesRead, PROMPT_SET_NAMES } from '../../io/column-names.js'
+import { cellOf, findColumn, isTurn, missingColumn, withPaths, type Row } from '../../io/columns.js'
 import { unpack } from '../../io/text/cells.js'
 import { isEmptyCell } from './cells.js'
 import { isGeminiTurn, isInOtherForm, isResponseItem } from './other-forms.js'
@@ -101,11 +101,9 @@ function adviceOn(row: Row): string {
     : naming
 }
 
-const GROUND_TRUTHS = ['ground_truth', 'reward_model', 'solution', 'reference_answer', 'answer']
-
 /** As a prompt for reinforcement learning has. */
 export function hasGroundTruth(row: Row): boolean {
-  return pickColumn(row, undefined, GROUND_TRUTHS) !== undefined
+  return PROMPT_SET_NAMES.groundTruths.some((name) => cellOf(row, name) !== undefined)
 }
 
 /** The turns or items that a cell lists, if that is all it holds. */
