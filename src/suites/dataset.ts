@@ -1,10 +1,12 @@
 import { toHaveCleanText, type CleanTextOptions } from '../checks/clean-text/check.js'
 import { toBeDisjointFrom, type DisjointOptions } from '../checks/disjoint/check.js'
 import { toHaveNoDuplicates, type DuplicateOptions } from '../checks/duplicates/check.js'
+import { toPassGopherRules, type GopherOptions } from '../checks/gopher/check.js'
 import { toMatchRowSchema } from '../checks/schema/check.js'
 import { toHaveDatasetSize, type SizeOptions } from '../checks/size/check.js'
 import { createHandle } from '../core/handle.js'
-import { checkOptions, is, required } from '../core/options.js'
+import { checkOptions, either, is, required } from '../core/options.js'
+import type { CommonOptions } from '../core/policy.js'
 import { SCHEMA_RULE, type Schema } from '../core/schema.js'
 import { isIterable } from '../core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../data/groups.js'
@@ -19,6 +21,8 @@ interface Checks {
   /** Runs only when it is given a size. */
   size: SizeOptions
   text: CleanTextOptions
+  /** Runs only when it is asked for, here or by the option `gopher`. */
+  gopher: GopherOptions
   duplicates: DuplicateOptions
   contamination: DisjointOptions
 }
@@ -28,8 +32,10 @@ export interface DatasetContractOptions extends SuiteOptions<Checks>, GroupOptio
   schema?: Schema
   /** What the data must not hold: one set of rows, or several by name. */
   heldOut?: Rows | Record<string, Rows>
-  /** Also look for text that spells its special tokens. */
+  /** Also look for text that spells its special tokens. It counts the tokens of `shares` too. */
   tokenizer?: OtherTokenizer
+  /** For web text: Gopher's rules on quality and repetition. An object changes their limits. */
+  gopher?: boolean | (GopherOptions & CommonOptions)
 }
 
 const PRESET = 'describeDataset'
@@ -41,10 +47,11 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
     schema: SCHEMA_RULE,
     heldOut: later,
     tokenizer: later,
+    gopher: either(is.boolean, is.object),
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
-  const { schema, heldOut, groupBy, checks = {} } = options
+  const { schema, heldOut, gopher, groupBy, checks = {} } = options
   const data = createHandle(shared(rowsOf(PRESET, options.data)))
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   const isNamed = is.object.accepts(heldOut) && !isIterable(heldOut)
@@ -53,7 +60,11 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
     : [heldOut]
   const sets = heldOut === undefined ? [] : others.map((rows) => createHandle(rowsOf(PRESET, rows)))
 
-  return createSuite<Checks>(options, {
+  // As a check's tuning, so that a `tolerate` among the limits joins that of the preset.
+  const isTuned = typeof gopher === 'object' && checks.gopher !== false
+  const tuned = isTuned ? { ...options, checks: { ...checks, gopher: { ...gopher, ...checks.gopher } } } : options
+
+  return createSuite<Checks>(tuned, {
     preset: PRESET,
     name: 'dataset contract',
     visited: () => [data],
@@ -66,11 +77,19 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
       size: {
         title: 'there is as much as there should be',
         lacks: !checks.size && 'a size',
-        calls: (tuning) => invoke(toHaveDatasetSize, data, { groupBy, ...tuning }),
+        async calls(tuning) {
+          const counter = tuning.unit === 'token' ? await tokenizer?.() : undefined
+          return invoke(toHaveDatasetSize, data, { groupBy, tokenizer: counter, ...tuning })
+        },
       },
       text: {
         title: 'no text is empty or damaged',
         calls: async (tuning) => invoke(toHaveCleanText, data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
+      },
+      gopher: {
+        title: "every document passes Gopher's rules",
+        lacks: !(gopher ?? checks.gopher) && 'the option gopher',
+        calls: (tuning) => invoke(toPassGopherRules, data, { groupBy, ...tuning }),
       },
       duplicates: {
         title: 'no example repeats',
