@@ -20,8 +20,8 @@ export interface ModelFiles {
   config: Record<string, unknown>
 }
 
-export function findModel(source: string): Promise<ModelFiles> {
-  return isHubAddress(source) ? onHub(source) : onDisk(source)
+export function findModel(source: string, signal?: AbortSignal): Promise<ModelFiles> {
+  return isHubAddress(source) ? onHub(source, signal) : onDisk(source)
 }
 
 const USUAL = ['model.onnx', 'onnx/model.onnx']
@@ -80,19 +80,19 @@ async function onDisk(given: string): Promise<ModelFiles> {
   return { name: displayPath(file), file, config: await readConfig(config) }
 }
 
-async function onHub(source: string): Promise<ModelFiles> {
+async function onHub(source: string, signal: AbortSignal | undefined): Promise<ModelFiles> {
   const address = parseHubAddress(source)
   const snapshot = new Snapshot(address)
   const nameOf = (path: string): string => formatHubAddress({ ...address, path })
   const missing = (path: string, fix: string): InputError =>
     new InputError('The Hub has no such file or folder.', { location: { file: nameOf(path) }, fix })
   const fetch = async (path: string, fix: string): Promise<string> =>
-    (await snapshot.file(path)) ?? Promise.reject(missing(path, fix))
+    (await snapshot.file(path, signal)) ?? Promise.reject(missing(path, fix))
 
   const checkName = 'Check the name, the revision and the path.'
   let path = address.path
   if (!path.endsWith('.onnx')) {
-    const listing = await snapshot.list(path)
+    const listing = await snapshot.list(path, signal)
     if (!listing) throw missing(path, checkName)
     const inside = listing.files.map((each) => each.path.slice(path === '' ? 0 : path.length + 1))
     path = posix.join(path, choose(nameOf(path), inside))

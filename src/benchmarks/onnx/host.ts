@@ -1,8 +1,8 @@
-// The program that runs in a model's own process. Nothing else loads ONNX Runtime.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
+// The program that runs in a model's own process. Nothing else loads onnxruntime-node.
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Answer, Calls, GraphInput, Request } from './protocol.js'
+import { findPeer, scratch, type Answers } from './hosting.js'
+import type { Calls, GraphInput } from './protocol.js'
 import { valuesOf } from './values.js'
 
 interface Session {
@@ -18,31 +18,13 @@ interface Runtime {
   InferenceSession: { create(file: string, options: object): Promise<Session> }
 }
 
-// Where Node has this class, onnxruntime-node turns 16-bit floats into one, whose length its own binding takes for 0.
-Reflect.deleteProperty(globalThis, 'Float16Array')
-
-const scratch = process.argv[2]!
 let runtime: Runtime
 let session: Session
 let feeds: object
 
-/** The project's own copy comes first: a linked or strictly installed package cannot see it from its own place. */
-function findRuntime(): Runtime | undefined {
-  for (const from of [join(process.cwd(), 'package.json'), import.meta.url]) {
-    const require = createRequire(from)
-    try {
-      require.resolve('onnxruntime-node')
-    } catch {
-      continue
-    }
-    return require('onnxruntime-node') as Runtime
-  }
-  return undefined
-}
-
-const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<Answer<K>> } = {
+const calls: Answers<Calls> = {
   async load({ file, device, profile: profiled }) {
-    const found = findRuntime()
+    const found = findPeer('onnxruntime-node') as Runtime | undefined
     if (!found) return undefined
     runtime = found
     runtime.env.logLevel = 'error'
@@ -90,17 +72,3 @@ const calls: { [K in keyof Calls]: (request: Request<K>) => Answer<K> | Promise<
 }
 
 export const { load, prepare, pass, outputs, profile } = calls
-
-try {
-  // When memory runs out, Linux is to end this process and not the tests.
-  if (process.platform === 'linux') writeFileSync('/proc/self/oom_score_adj', '1000')
-} catch {
-  // It is then still the likeliest choice, as the largest.
-}
-
-function end(): void {
-  rmSync(scratch, { recursive: true, force: true })
-  process.kill(process.pid, 'SIGKILL')
-}
-// An answer to a parent that has died is an error.
-process.on('disconnect', end).on('error', end)

@@ -35,24 +35,28 @@ export class RuntimeFailure extends Error {
  * ONNX Runtime, in a process of its own. Its passes block their thread, so only here can a timeout stop one; a size
  * that is too large may get the process killed; and a device gives its memory back only when the process ends.
  */
-export class ModelProcess {
+export class ModelProcess<Of = Calls> {
   private readonly scratch = mkdtempSync(join(tmpdir(), 'llm-data-onnx-'))
-  private readonly pool = new Tinypool({
-    filename: HOST,
-    runtime: 'child_process',
-    minThreads: 1,
-    maxThreads: 1,
-    argv: [this.scratch],
-    execArgv: [],
-    // Its builds report usage to their maker unless told not to.
-    env: { ORT_DISABLE_TELEMETRY: '1', ...process.env },
-    serialization: 'advanced',
-  })
+  private readonly pool: Tinypool
   private readonly closed: Promise<unknown>
   private ending: string | undefined
   private log = ''
 
-  constructor(private readonly signal?: AbortSignal) {
+  constructor(
+    private readonly signal?: AbortSignal,
+    program = HOST,
+  ) {
+    this.pool = new Tinypool({
+      filename: program,
+      runtime: 'child_process',
+      minThreads: 1,
+      maxThreads: 1,
+      argv: [this.scratch],
+      execArgv: [],
+      // Its builds report usage to their maker unless told not to.
+      env: { ORT_DISABLE_TELEMETRY: '1', ...process.env },
+      serialization: 'advanced',
+    })
     // tinypool would print what the process says, and does not tell how it ended.
     const child = (this.pool.threads[0] as unknown as { process: ChildProcess }).process
     child.stdout?.unpipe().resume()
@@ -65,7 +69,7 @@ export class ModelProcess {
   }
 
   /** One at a time. */
-  async ask<K extends keyof Calls>(name: K, request: Request<K>): Promise<Answer<K>> {
+  async ask<K extends keyof Of & string>(name: K, request: Request<K, Of>): Promise<Answer<K, Of>> {
     const [outcome] = await Promise.allSettled([this.ending ?? this.pool.run(request, { name, signal: this.signal })])
     this.signal?.throwIfAborted()
     if (this.ending) await this.closed
@@ -77,7 +81,7 @@ export class ModelProcess {
     }
     const logged = DEVICE_ERROR.exec(log)?.[0]
     if (logged) throw new RuntimeFailure(logged, NO_MEMORY.test(log))
-    if (outcome.status === 'fulfilled') return outcome.value as Answer<K>
+    if (outcome.status === 'fulfilled') return outcome.value as Answer<K, Of>
     const { message } = outcome.reason as Error
     throw new RuntimeFailure(message, NO_MEMORY.test(message))
   }

@@ -41,5 +41,5 @@ export interface Calls {
   profile(request: null): { nodes: RanNode[]; emulated: boolean }
 }
 
-export type Request<K extends keyof Calls> = Parameters<Calls[K]>[0]
-export type Answer<K extends keyof Calls> = ReturnType<Calls[K]>
+export type Request<K extends keyof Of, Of = Calls> = Of[K] extends (request: infer R) => unknown ? R : never
+export type Answer<K extends keyof Of, Of = Calls> = Of[K] extends (request: never) => infer A ? A : never

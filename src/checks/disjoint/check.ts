@@ -12,6 +12,7 @@ import { optionalTokenizer, type LoadedTokenizer } from '../../tokenizers/tokeni
 import type { Call, Check } from '../check.js'
 import { BY_RULE, type By } from '../common/compared-part.js'
 import { SPECIAL_ID_RULES, type SpecialIdOptions } from '../common/options.js'
+import { EMBEDDINGS_RULE, NeighborSearch, type Embeddings } from '../paraphrases/search.js'
 import { compareText } from './compare-text.js'
 import { compareTokens } from './compare-tokens.js'
 import type { Compared, Request } from './comparison.js'
@@ -35,6 +36,8 @@ export interface DisjointOptions extends GroupOptions, SpecialIdOptions {
   ngram?: number
   /** What `ngram` counts in text. Default: words, and as many characters as make a word in scripts without spaces. */
   unit?: 'word' | 'character'
+  /** A sentence model for transformers.js, such as `Xenova/all-MiniLM-L6-v2`, to find paraphrases too. */
+  embeddings?: Embeddings
 }
 
 export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
@@ -45,15 +48,17 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
     by: either(BY_RULE, rule('{ subject, other }', isRecord)),
     ngram: wholeFrom(1),
     unit: oneOf('word', 'character'),
+    embeddings: EMBEDDINGS_RULE,
     ...GROUP_RULES,
     ...SPECIAL_ID_RULES,
   },
   async plan(call, given) {
     const { name, options, context } = call
-    const { by, ngram } = options
+    const { by, ngram, embeddings } = options
     const byIsShared = !isRecord(by)
     const each: ByEachSide = byIsShared ? { subject: by as By, other: by as By } : by
     if (!byIsShared) checkOptions(`${name}, in by`, each, { subject: BY_RULE, other: BY_RULE })
+    const search = embeddings === undefined ? undefined : new NeighborSearch(name, embeddings, context)
     const groups = new Groups(options.groupBy)
     const overlaps = new Overlaps(groups)
     const own = new Reading({ feed: sideOf(name, call.subject), by: each.subject, byIsShared, groups }, context)
@@ -65,7 +70,8 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
       ngram,
       overlaps,
       signal: context.signal,
-    }).finally(() => Promise.all([own.close(), theirs.close()]))
+      search,
+    }).finally(() => Promise.all([own.close(), theirs.close(), search?.stop()]))
 
     const { counts } = overlaps
     const count = counts.contamination + counts['short-overlap']
@@ -74,7 +80,7 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
     return {
       checked: subject.rows,
       read: `${read(subject)}, against ${read(other)}`,
-      expected: `no ${subject.unit} shares its ${shared}, or a run of ${run}, with the other side`,
+      expected: `no ${subject.unit} shares its ${shared}, ${search ? 'a paraphrase of it, ' : ''}or a run of ${run}, with the other side`,
       measured: `shared ${shared} in ${figure(count)} of ${plural(subject.rows, subject.unit)}${count > 0 ? ` (${percent(count / subject.rows)})` : ''}`,
       metrics: { contaminated: counts.contamination, shortOverlaps: counts['short-overlap'], otherRows: other.rows },
       findings: [...(await overlaps.findings(subject.unit, advices)), ...doubts],
@@ -96,6 +102,7 @@ async function compare(
   request: Request,
 ): Promise<Compared> {
   const given = optionalTokenizer(name, options)
+  await request.search?.start()
   const feeds = readings.map((reading) => reading.options.feed)
   const contents = [await contentsIn(readings[1]), await contentsIn(readings[0])].reverse()
   const made = await Promise.all(
@@ -103,7 +110,11 @@ async function compare(
   )
   const tokenizer = given ?? made[0] ?? made[1]
 
-  if (!contents.includes('text') && !areUnlike(made.map((own) => own ?? given))) {
+  if (request.search && !tokenizer && contents.includes('tokens'))
+    throw new UsageError(
+      `${name}: embeddings compares text, and these are token ids. Give the { tokenizer } that made them.`,
+    )
+  if (!request.search && !contents.includes('text') && !areUnlike(made.map((own) => own ?? given))) {
     if (options.unit) throw new UsageError(`${name}: unit is for text, and both sides hold tokens. Leave it out.`)
     if (contents.every((each) => each === 'both'))
       context.notes.add('The rows were compared by their token ids. To compare their text, name its column in by.')

@@ -4,6 +4,7 @@ import type { Found } from '../../core/report.js'
 import { WORD, type Unit } from '../common/words.js'
 import { SPLIT_TOO_EARLY, STOCK_PHRASES, type Compared, type Request } from './comparison.js'
 import type { Advices } from './overlaps.js'
+import { ParaphrasedRows } from './paraphrased.js'
 import { readInStep } from './reading.js'
 import { describeOverlap } from './shared-case.js'
 import { findSharedText } from './shared-text.js'
@@ -18,18 +19,25 @@ const ADVICES: Advices = {
   'short-overlap': { what: 'of under 5 words that the other side has too', ...STOCK_PHRASES },
 }
 
-export async function compareText(
-  subject: TextSide,
-  other: TextSide,
-  unit: Unit,
-  { ngram = unit === 'character' ? 50 : 13, overlaps, signal }: Request,
-): Promise<Compared> {
+const WITH_PARAPHRASES: Advices = {
+  ...ADVICES,
+  contamination: {
+    what: 'with text that the other side has too, in these or other words',
+    cause: `${SPLIT_TOO_EARLY} Or a model rewrote held-out rows, or recalled them when it generated data.`,
+    fix: `${ADVICES.contamination.fix} If the paraphrases are other questions, raise similarity in embeddings.`,
+  },
+}
+
+export async function compareText(subject: TextSide, other: TextSide, unit: Unit, request: Request): Promise<Compared> {
+  const { ngram = unit === 'character' ? 50 : 13, overlaps, signal, search } = request
   const [smaller, larger] = await readInStep(subject, other)
   const { part, options } = subject.reading
   if (options.byIsShared && part.columns && subject.unit !== 'row' && other.unit !== 'row')
     throw new UsageError(
       'toBeDisjointFrom: by names a column, but both sides are text. Leave it out, or use dataset().',
     )
+  const paraphrased = search && new ParaphrasedRows(search, smaller === subject, request)
+  await paraphrased?.hold(smaller)
   const templates = await findSharedText({
     smaller,
     larger,
@@ -40,9 +48,11 @@ export async function compareText(
       overlaps.add(own.item, match.kind === 'short' ? 'short-overlap' : 'contamination', () =>
         describeOverlap({ own, other: theirs, match }, unit),
       ),
+    afterwards: paraphrased && ((item) => paraphrased.add(item)),
   })
+  await paraphrased?.flush()
 
-  const notes: string[] = []
+  const notes = search?.notes() ?? []
   let doubts: Found[] = []
   const { inLarger } = templates
   if (inLarger.count < Math.min(100, larger.rows / 10)) {
@@ -62,5 +72,13 @@ export async function compareText(
     if (leftOut > 0)
       notes.push(`Left out, for want of text: ${plural(leftOut, noun)} of ${reading.options.feed.description}.`)
   }
-  return { subject, other, shared: 'text', run: plural(ngram, unit ?? 'word'), advices: ADVICES, doubts, notes }
+  return {
+    subject,
+    other,
+    shared: 'text',
+    run: plural(ngram, unit ?? 'word'),
+    advices: search ? WITH_PARAPHRASES : ADVICES,
+    doubts,
+    notes,
+  }
 }

@@ -1,4 +1,5 @@
 import type { Found } from '../../core/report.js'
+import type { NeighborSearch } from '../paraphrases/search.js'
 import type { Advices, Overlaps } from './overlaps.js'
 import type { ReadSide } from './reading.js'
 
@@ -7,6 +8,8 @@ export interface Request {
   ngram: number | undefined
   overlaps: Overlaps
   signal: AbortSignal | undefined
+  /** With `embeddings`. */
+  search?: NeighborSearch
 }
 
 /** What either says, beside the overlaps that it has added. */

@@ -1,5 +1,5 @@
 import type { Span } from '../../batches/padding.js'
-import { leastInTemplate } from './templates.js'
+import { leastInTemplate } from '../common/templates.js'
 import type { TokenIndex } from './token-index.js'
 
 export const [HARMLESS, DOUBTFUL, LEAKED] = [0, 1, 2]

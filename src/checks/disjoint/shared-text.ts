@@ -2,8 +2,8 @@ import { letTimersRun } from '../../core/context.js'
 import { quote } from '../../core/quote.js'
 import { Tally } from '../../core/tally.js'
 import { joined, type Item, type Passage } from '../common/passages.js'
+import { Templates } from '../common/templates.js'
 import { Words, wordSize } from '../common/words.js'
-import { Templates } from './templates.js'
 import { TextIndex, type Match, type Measure } from './text-index.js'
 import type { TextSide } from './text-side.js'
 
@@ -24,6 +24,8 @@ export interface Comparison {
   signal: AbortSignal | undefined
   /** `own` is the passage of the subject, and `other` that of the other side. */
   found: (own: Passage, other: Passage, match: Match) => void
+  /** Gets each row of the larger side, once its words have been looked for. */
+  afterwards?: (item: Item) => Promise<void>
 }
 
 interface IndexedSide {
@@ -42,7 +44,7 @@ const LEAST_BATCH = 1_000_000
 
 /** Indexes the smaller side, which has been read, and streams the larger past it. */
 export async function findSharedText(comparison: Comparison): Promise<TemplateCount> {
-  const { smaller, larger, subjectIsSmaller, measure, signal, found } = comparison
+  const { smaller, larger, subjectIsSmaller, measure, signal, found, afterwards } = comparison
   const words = new Words(measure.unit)
   const { index, content, framed, templates, rows } = await indexSide(comparison, words)
   const inLarger = new Tally()
@@ -90,6 +92,7 @@ export async function findSharedText(comparison: Comparison): Promise<TemplateCo
     for (const item of larger.waiting.splice(0)) {
       if (item.index % 16 === 0) await letTimersRun(signal)
       scan(item)
+      if (afterwards) await afterwards(item)
       if (batched > Math.max(LEAST_BATCH, smaller.size)) await searchBatch()
     }
   } while (await larger.advance())

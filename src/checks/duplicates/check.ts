@@ -6,7 +6,7 @@ import { readForCheck, type Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { rule, wholeFrom } from '../../core/options.js'
-import { quoteSome } from '../../core/quote.js'
+import { quote, quoteSome } from '../../core/quote.js'
 import { countText } from '../../core/text.js'
 import { hasMethod } from '../../core/values.js'
 import { GROUP_RULES, Groups, type GroupOptions } from '../../data/groups.js'
@@ -15,8 +15,11 @@ import { createFold, type Call, type Check, type Plan, type Read } from '../chec
 import { BY_RULE, ComparedPart, stringsIn, type By } from '../common/compared-part.js'
 import { excerptOf } from '../common/excerpt.js'
 import { ValueHash } from '../common/hash.js'
+import { textsOf } from '../common/passages.js'
 import { HashTable, Locations, Numbers } from '../common/tables.js'
+import { EMBEDDINGS_RULE, NeighborSearch, type Embeddings } from '../paraphrases/search.js'
 import { NearDuplicates } from './near.js'
+import { Paraphrases } from './paraphrased.js'
 
 export interface DuplicateOptions extends GroupOptions {
   /** What to compare: a column, a list of columns or a function of the row. Default: all but ids, addresses and dates. */
@@ -25,6 +28,8 @@ export interface DuplicateOptions extends GroupOptions {
   similarity?: number
   /** A repeat with less text than this is only a warning. Default: 100 in a corpus, and otherwise 0. */
   minCharacters?: number
+  /** A sentence model for transformers.js, such as `Xenova/all-MiniLM-L6-v2`, to find paraphrases too. */
+  embeddings?: Embeddings
 }
 
 const SHORT = 100
@@ -41,6 +46,12 @@ const NEAR: RowFault = {
   cause: 'One text was collected twice, with small edits or other formatting, or was filled in from a template.',
   fix: 'Keep one of each. If these are different examples, raise similarity.',
 }
+const PARAPHRASE: RowFault = {
+  code: 'near-duplicate',
+  what: 'the same as an earlier one, in other words',
+  cause: 'A model rewrote examples or generated one idea twice, or several people asked the same.',
+  fix: 'Keep one of each. If these are different examples, raise similarity in embeddings.',
+}
 const shorterThan = (characters: number): RowFault => ({
   code: 'short-duplicate',
   what: `of under ${figure(characters)} characters, seen before`,
@@ -55,6 +66,7 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
     by: BY_RULE,
     similarity: rule('a number from 0.3 to 1', (value) => typeof value === 'number' && value >= 0.3 && value <= 1),
     minCharacters: wholeFrom(0),
+    embeddings: EMBEDDINGS_RULE,
     ...GROUP_RULES,
   },
   plan: (call) => planOf(call, NEAR),
@@ -67,14 +79,19 @@ export const withNearAsWarning: typeof toHaveNoDuplicates = {
     planOf(call, { ...NEAR, severity: 'warning', fix: 'Keep one of each, unless they are different examples.' }),
 }
 
-function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nearFault: RowFault): Plan {
+async function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nearFault: RowFault): Promise<Plan> {
   if (options.similarity !== undefined && hasMethod(subject, 'next')) {
     throw new UsageError(
       `${name}: similarity reads the rows twice, and an iterator can be read only once. Give a function that makes a new one: () => makeRows(), not makeRows().`,
     )
   }
   const feed = rowsOf(name, subject)
-  const { similarity, minCharacters } = options
+  const { similarity, minCharacters, embeddings } = options
+  const search = embeddings === undefined ? undefined : new NeighborSearch(name, embeddings, context)
+  await search?.start()
+  const paraphrases = search && new Paraphrases(search, feed.description, context.signal)
+  /** With `embeddings`: the rows that are near duplicates by their words, and so count already. */
+  const alike = new Set<number>()
   const [part, hashes, short] = [new ComparedPart(options.by), new ValueHash(), shorterThan(minCharacters ?? SHORT)]
   function unlessShort(fault: RowFault, { value }: Entry<unknown>, example: unknown): RowFault {
     const least = minCharacters ?? (typeof value === 'string' ? SHORT : 0)
@@ -101,6 +118,7 @@ function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nea
         const matches = near.confirm(row, example, excerpt, { all: context.twins !== undefined })
         const [match] = matches
         if (!match) continue
+        if (search) alike.add(row)
         const fault = unlessShort(nearFault, entry, example)
         for (const each of matches) context.twins?.add(fault.code, entry.location, locations.get(each.row))
         groups.count(names.add(entry), fault.code)
@@ -113,12 +131,27 @@ function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nea
     if (row < near.lastCandidate) throw changed(feed)
   }
 
+  async function addParaphrases({ locations }: RowIndex, { faults, groups }: Read): Promise<void> {
+    for await (const { later, earlier } of paraphrases?.find() ?? []) {
+      const location = locations.get(later.row)
+      for (const { row } of earlier) context.twins?.add(PARAPHRASE.code, location, locations.get(row))
+      if (alike.has(later.row)) continue
+      const { row, text, similarity: cosine } = earlier[0]!
+      groups.count(later.group, PARAPHRASE.code)
+      faults.add(PARAPHRASE, location, () => ({
+        note: `a paraphrase of ${formatLocation(locations.get(row))}, with similarity ${figure(cosine)}`,
+        evidence: { this: quote(later.text), earlier: quote(text) },
+      }))
+    }
+  }
+
   return createFold({
     feed,
     columns: part.columns,
-    faults: [DUPLICATE, nearFault, short],
+    faults: [DUPLICATE, nearFault, PARAPHRASE, short],
+    close: search && (() => search.stop()),
     start: () => new RowIndex(similarity === undefined ? undefined : new NearDuplicates(similarity)),
-    add(seen, entry, { flag }) {
+    add(seen, entry, { flag, group }) {
       const { locations, near } = seen
       if (typeof entry.value !== 'string') seen.unit = 'row'
       const row = locations.add(entry.location)
@@ -137,10 +170,11 @@ function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nea
           evidence: { both: excerptOf(example) },
         }))
       }
-      if (!near) return
+      const held = paraphrases?.add(row, group, textsOf(example, part.columns, part.by !== undefined))
+      if (!near) return held
       seen.marks.set(row, hash.a)
       seen.hasText = near.add(row, example) || seen.hasText
-      if (row % 16 === 0) return letTimersRun(context.signal)
+      return held ?? (row % 16 === 0 ? letTimersRun(context.signal) : undefined)
     },
     async finish(seen, read) {
       const [{ unit, leftOut }, { checked, faults }] = [seen, read]
@@ -153,18 +187,20 @@ function planOf({ name, subject, options, context }: Call<DuplicateOptions>, nea
           fix: 'Name a column of text in by, or leave similarity out.',
         })
       await confirmNear(seen, read)
-      const [duplicates, nearDuplicates, shortDuplicates] = [DUPLICATE, nearFault, short].map(
+      await addParaphrases(seen, read)
+      const [duplicates, nearDuplicates, paraphrased, shortDuplicates] = [DUPLICATE, nearFault, PARAPHRASE, short].map(
         (each) => faults.tallyOf(each).count,
       )
-      const repeats = duplicates! + nearDuplicates! + shortDuplicates!
+      const repeats = duplicates! + nearDuplicates! + paraphrased! + shortDuplicates!
       const ids = part.ids.size > 0 && quoteSome([...part.ids], 12)
       return {
         read: `${plural(checked, unit)} from ${feed.description}`,
-        expected: `no ${unit} repeats${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
+        expected: `no ${unit} repeats${search ? ', in these or other words' : ''}${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
         measured: `${plural(repeats, 'repeat')} in ${plural(checked, unit)}${repeats > 0 ? ` (${percent(repeats / checked)})` : ''}`,
-        metrics: { duplicates, nearDuplicates, shortDuplicates },
+        metrics: { duplicates, nearDuplicates, shortDuplicates, ...(search && { paraphrases: paraphrased }) },
         findings: faults.findings(unit),
         notes: [
+          ...(search?.notes() ?? []),
           ...(ids ? [`Rows were compared without ${ids}. To compare those too, list the columns in by.`] : []),
           ...(leftOut > 0 ? [`Left out, as null: ${plural(leftOut, unit)}.`] : []),
         ],

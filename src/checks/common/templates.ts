@@ -1,8 +1,8 @@
 import { letTimersRun } from '../../core/context.js'
-import { ValueHash } from '../common/hash.js'
-import { askedIn, type Item, type Passage } from '../common/passages.js'
-import { HashTable, Numbers, type Hash } from '../common/tables.js'
-import { WORD, type Words } from '../common/words.js'
+import { ValueHash } from './hash.js'
+import { askedIn, type Item, type Passage } from './passages.js'
+import { HashTable, Numbers, type Hash } from './tables.js'
+import { WORD, type Words } from './words.js'
 
 /** In how many of so many rows a template is, at least. */
 export function leastInTemplate(rows: number): number {

@@ -1,0 +1,89 @@
+import { letTimersRun } from '../../core/context.js'
+import { textsOf, type Item } from '../common/passages.js'
+import {
+  answersOf,
+  mayBeReworded,
+  MOST_COMPARED,
+  saySame,
+  shortAnswersOf,
+  type Wording,
+} from '../paraphrases/likeness.js'
+import type { NeighborSearch } from '../paraphrases/search.js'
+import { ROWS_AT_ONCE, Statements } from '../paraphrases/statements.js'
+
+/** What is kept of a row until all are read. */
+export interface HeldRow extends Wording {
+  row: number
+  group: string | undefined
+  /** The start of its passages and later turns, and of its answers. */
+  rest: string
+  answers: string
+}
+
+export interface Paraphrase {
+  later: HeldRow
+  /** Best first. */
+  earlier: (HeldRow & { similarity: number })[]
+}
+
+/** A slice of a string keeps the whole of it in memory. */
+function startOf(text: string): string {
+  return Buffer.from(text.slice(0, MOST_COMPARED)).toString()
+}
+
+/** Finds the rows that say what an earlier one says, in other words. */
+export class Paraphrases {
+  private readonly statements: Statements
+  private readonly held: HeldRow[] = []
+  private readonly waiting: Item[] = []
+
+  constructor(
+    private readonly search: NeighborSearch,
+    private readonly description: string,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    this.statements = new Statements(signal)
+  }
+
+  add(row: number, group: string | undefined, texts: ReturnType<typeof textsOf>): Promise<void> | undefined {
+    const item: Item = { index: row, location: {}, group, isDocument: false, passages: [] }
+    item.passages = texts.map((found) => ({ ...found, item, text: startOf(found.text) }))
+    return this.waiting.push(item) >= ROWS_AT_ONCE ? this.flush() : undefined
+  }
+
+  async *find(): AsyncIterable<Paraphrase> {
+    const { held, search } = this
+    await this.flush()
+    await search.hold(
+      held.map(({ text }) => text),
+      this.description,
+    )
+    for await (const [at, neighbors] of search.nearEarlier()) {
+      await letTimersRun(this.signal)
+      const later = held[at]!
+      const earlier = neighbors
+        .map(({ index, similarity }) => ({ ...held[index]!, similarity }))
+        .filter((each) => saySame(later, each, each.similarity, search.least) && goOnAlike(later, each))
+      if (earlier.length > 0) yield { later, earlier }
+    }
+  }
+
+  private async flush(): Promise<void> {
+    const items = this.waiting.splice(0)
+    await this.statements.learn(items)
+    for (const item of items) {
+      await letTimersRun(this.signal)
+      const first = this.statements.first(item)
+      if (!first) continue
+      const { index: row, group } = item
+      const [rest, answers] = [startOf(first.rest), startOf(answersOf(item).join('\n'))]
+      this.held.push({ ...first, row, group, isPart: false, shortAnswers: shortAnswersOf(item), rest, answers })
+    }
+    this.search.refuseOver(this.held.length, this.description)
+  }
+}
+
+/** One question with another passage, or with another answer, is another example. */
+function goOnAlike(one: HeldRow, other: HeldRow): boolean {
+  return mayBeReworded(one.rest, other.rest) && mayBeReworded(one.answers, other.answers)
+}
