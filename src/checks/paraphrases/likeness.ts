@@ -12,7 +12,8 @@ export interface Wording {
   shortAnswers: string | undefined
 }
 
-/** From this length two texts are passages, and any two on one subject are very alike. */
+/** In characters. The longer two texts on one subject are, the more alike the model finds them. */
+const SEVERAL_SENTENCES = 100
 const PASSAGE = 400
 /** Rewordings share about this much of their words, or less. */
 const USUAL_OVERLAP = 1 / 3
@@ -66,7 +67,7 @@ export function saySame(one: Wording, other: Wording, similarity: number, least:
   if (numbersDiffer(a, b, longer > 1.5 * shorter) || askForOtherThings(one.text, other.text)) return false
   const overlap = overlapOf(one.text, other.text)
   // How far the bar moves from `least` towards 1. Shared words make texts alike, whatever they say.
-  const doubts = [0, overlap - USUAL_OVERLAP]
+  const doubts = [shorter > SEVERAL_SENTENCES ? 0.15 : 0, overlap - USUAL_OVERLAP]
   // Three numbers in common are no chance.
   if (countShared(a, b) < 3) {
     // A paragraph on the subject of a question is no rewording of it.
