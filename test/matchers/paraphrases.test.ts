@@ -114,6 +114,14 @@ describe.skipIf(!has.transformersJs)('with a model', () => {
     expect(rowsFlagged(task)).toEqual([3])
   })
 
+  test('with another short answer, a question must be nearly the same', async ({ task }) => {
+    const question = 'Why do leaves change colour during gardening?'
+    const rows = ['Less light', 'less chlorophyll is made'].map((answer) => ({ question, answer }))
+    const other = [{ question: HELD[3], answer: ['Less chlorophyll', 'Cold'] }]
+    await expect(rows).not.toBeDisjointFrom(other, { embeddings: { model: embeddings, similarity: 0.5 } })
+    expect(rowsFlagged(task)).toEqual([1])
+  })
+
   test('one question about two passages is two', async ({ task }) => {
     const rows = [TEMPLATE, 'Seedlings want shelter, water, light'].map((context) => ({ question: RIVER, context }))
     const other = [{ question: HELD[0], context: 'Water, light and shelter: seedlings want them' }]

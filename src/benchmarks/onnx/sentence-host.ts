@@ -22,7 +22,7 @@ interface Transformers {
   AutoTokenizer: { from_pretrained(folder: string, options: object): Promise<Tokenizer> }
   AutoModel: { from_pretrained(folder: string, options: object): Promise<Model> }
   Tensor: new (type: 'float32', data: Float32Array, dims: number[]) => Tensor
-  matmul(a: Tensor, b: Tensor): Promise<Tensor>
+  matmul: (a: Tensor, b: Tensor) => Promise<Tensor>
 }
 
 const BATCH = 16

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { basename, dirname, posix } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { InputError } from '../../core/errors.js'
 import { isHubAddress } from '../../io/hub/address.js'
 import { objectOf, openFolder } from '../../tokenizers/files/folder.js'
@@ -56,13 +56,11 @@ export class SentenceModel {
 
 /** They are fetched by our own client, so that the Hub's settings and cache hold. transformers.js reads them from disk. */
 async function findFiles(given: string, chosen: Pooling | undefined, signal?: AbortSignal): Promise<SentenceFiles> {
-  const isName = HUB_NAME.test(given) && !given.endsWith('.onnx') && !existsSync(given)
+  const isName = HUB_NAME.test(given) && !given.endsWith('.onnx') && !existsSync(dirname(given))
   const source = isName ? `hf://${given}` : given
   const { file } = await findModel(source, signal)
   const folder = folderOf(file)
-  const beside = await openFolder(
-    !isHubAddress(source) ? folder : source.endsWith('.onnx') ? folderOf(source, posix.dirname) : source,
-  )
+  const beside = await openFolder(!isHubAddress(source) ? folder : source.endsWith('.onnx') ? folderOf(source) : source)
   for (const name of NEEDED) {
     const found = await beside.read(name)
     if (!found) throw new InputError(`The model has no ${name}.`, { location: { file: beside.source }, fix: CONVERTED })
@@ -78,8 +76,8 @@ async function findFiles(given: string, chosen: Pooling | undefined, signal?: Ab
 }
 
 /** The model's folder, which is above `onnx`. */
-function folderOf(file: string, above = dirname): string {
-  return basename(above(file)) === 'onnx' ? above(above(file)) : above(file)
+function folderOf(file: string): string {
+  return basename(dirname(file)) === 'onnx' ? dirname(dirname(file)) : dirname(file)
 }
 
 /** sentence-transformers writes `pooling_mode: 'cls'`, and earlier wrote `pooling_mode_cls_token: true`. */

@@ -76,5 +76,5 @@ export class ParaphrasedRows {
 }
 
 function wordingOf({ item, text, isPart, isAside, isQuestion }: Statement): Wording {
-  return { text, isPart, isQuestion, shortAnswers: isAside ? undefined : shortAnswersOf(item) }
+  return { text, isPart, isQuestion, shortAnswers: isAside ? [] : shortAnswersOf(item) }
 }

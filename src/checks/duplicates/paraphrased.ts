@@ -1,4 +1,5 @@
 import { letTimersRun } from '../../core/context.js'
+import { onBoundary } from '../../core/quote.js'
 import { textsOf, type Item } from '../common/passages.js'
 import {
   answersOf,
@@ -9,13 +10,14 @@ import {
   type Wording,
 } from '../paraphrases/likeness.js'
 import type { NeighborSearch } from '../paraphrases/search.js'
-import { ROWS_AT_ONCE, Statements } from '../paraphrases/statements.js'
+import { LONGEST, ROWS_AT_ONCE, Statements } from '../paraphrases/statements.js'
 
 /** What is kept of a row until all are read. */
 export interface HeldRow extends Wording {
   row: number
   group: string | undefined
-  /** The start of its passages and later turns, and of its answers. */
+  /** The start of what it asks, of its passages and later turns, and of its answers. `text` is what is embedded. */
+  content: string
   rest: string
   answers: string
 }
@@ -73,11 +75,20 @@ export class Paraphrases {
     await this.statements.learn(items)
     for (const item of items) {
       await letTimersRun(this.signal)
-      const first = this.statements.first(item)
-      if (!first) continue
-      const { index: row, group } = item
-      const [rest, answers] = [startOf(first.rest), startOf(answersOf(item).join('\n'))]
-      this.held.push({ ...first, row, group, isPart: false, shortAnswers: shortAnswersOf(item), rest, answers })
+      const whole = this.statements.whole(item)
+      if (!whole) continue
+      const content = startOf(whole.content)
+      this.held.push({
+        row: item.index,
+        group: item.group,
+        text: content.slice(0, onBoundary(content, LONGEST)),
+        isPart: false,
+        isQuestion: whole.isQuestion,
+        shortAnswers: shortAnswersOf(item),
+        content,
+        rest: startOf(whole.rest),
+        answers: startOf(answersOf(item).join('\n')),
+      })
     }
     this.search.refuseOver(this.held.length, this.description)
   }
@@ -85,5 +96,7 @@ export class Paraphrases {
 
 /** One question with another passage, or with another answer, is another example. */
 function goOnAlike(one: HeldRow, other: HeldRow): boolean {
+  const isCut = one.content.length > LONGEST || other.content.length > LONGEST
+  if (isCut && !mayBeReworded(one.content, other.content)) return false
   return mayBeReworded(one.rest, other.rest) && mayBeReworded(one.answers, other.answers)
 }

@@ -8,8 +8,7 @@ export interface Wording {
   /** It is cut from a longer text. */
   isPart: boolean
   isQuestion: boolean
-  /** The row's answers, if all are short. */
-  shortAnswers: string | undefined
+  shortAnswers: string[]
 }
 
 /** In characters. The longer two texts on one subject are, the more alike the model finds them. */
@@ -19,7 +18,8 @@ const PASSAGE = 400
 const USUAL_OVERLAP = 1 / 3
 /** A long text and its rewording share at least this much. */
 const LEAST_OVERLAP = 0.25
-const SHORT_ANSWER = 5 * WORD
+const SHORT_ANSWER = { words: 5, characters: 100 }
+const MOST_ANSWERS = 10
 /** So much of a long text is compared by its words. */
 export const MOST_COMPARED = 3000
 
@@ -46,18 +46,28 @@ export function answersOf({ passages }: Item): string[] {
   return passages.filter(({ role, isFollowUp }) => role === 'answer' && !isFollowUp).map(({ text }) => text)
 }
 
-export function shortAnswersOf(item: Item): string | undefined {
+/** None unless the row is one of a set with short answers. */
+export function shortAnswersOf(item: Item): string[] {
   const answers = answersOf(item)
-  const areShort = answers.every((text) => text.length < 100 && words.read(text).size <= SHORT_ANSWER)
+  if (answers.some((text) => text.length > SHORT_ANSWER.characters)) return []
   // The letter of a choice says nothing.
-  const telling = answers.filter((text) => !/^\W*[a-z]\W*$/i.test(text))
-  return areShort && telling.length > 0 ? telling.join('\n') : undefined
+  const telling = answers.filter((text) => !/^\W*[a-z]\W*$/i.test(text)).slice(0, MOST_ANSWERS)
+  return telling.some((text) => words.read(text).size <= SHORT_ANSWER.words * WORD) ? telling : []
 }
 
-function answersDiffer({ shortAnswers: one }: Wording, { shortAnswers: other }: Wording): boolean {
-  if (one === undefined || other === undefined) return false
-  const [a, b] = [one, other].map((text) => vocabularyOf(text.replaceAll(/\b(the|an?|of|and|in|on|to)\b/gi, ' ')))
-  return countShared(a!, b!) === 0 && countShared(numbersIn(one), numbersIn(other)) === 0
+/** `Austen` is `Jane Austen`, and `8,849 m` is `8849 metres`. `Lake Superior` is not `Lake Erie`. */
+function areOneAnswer(one: string, other: string): boolean {
+  const keyWordsOf = (text: string): Set<number> =>
+    vocabularyOf(text.replaceAll(/\b(the|an?|of|and|in|on|to)\b/gi, ' '))
+  return [keyWordsOf, numbersIn].some((setOf) => {
+    const [a, b] = [setOf(one), setOf(other)]
+    const fewer = Math.min(a.size, b.size)
+    return fewer > 0 && countShared(a, b) === fewer
+  })
+}
+
+function answersDiffer({ shortAnswers: own }: Wording, { shortAnswers: others }: Wording): boolean {
+  return own.length > 0 && others.length > 0 && !own.some((one) => others.some((other) => areOneAnswer(one, other)))
 }
 
 /** Whether two texts say the same, given the model's similarity and the least that counts. */

@@ -64,17 +64,12 @@ export class Statements {
     })
   }
 
-  /** The start of what the row asks, and all its other texts: the rest of that, its passages, later turns and answers. */
-  first(item: Item): { text: string; isQuestion: boolean; rest: string } | undefined {
+  /** All that the row asks first, and the rest: its passages and later turns. */
+  whole(item: Item): { content: string; isQuestion: boolean; rest: string } | undefined {
     const { main, contexts, followUps } = divide(item)
     const content = this.contentOf(main)
-    const text = content.slice(0, onBoundary(content, LONGEST))
-    if (!this.hasWords(text, fewestFor(main))) return undefined
-    const rest = [
-      content.length > 2 * LONGEST ? content.slice(LONGEST) : '',
-      this.contentOf([...contexts, ...followUps]),
-    ]
-    return { text, isQuestion: asks(text) || isPrompt(main), rest: rest.join('\n').trim() }
+    if (!this.hasWords(content.slice(0, LONGEST), fewestFor(main))) return undefined
+    return { content, isQuestion: asks(content) || isPrompt(main), rest: this.contentOf([...contexts, ...followUps]) }
   }
 
   private contentOf(passages: Passage[]): string {
@@ -112,8 +107,9 @@ function isPrompt(passages: Passage[]): boolean {
   return passages.some(({ role }) => role === 'prompt')
 }
 
-/** Queries to a search engine have no question mark. */
+/** Queries to a search engine have no question mark, and a long paragraph may end in one by chance. */
 function asks(text: string): boolean {
+  if (text.length > LONGEST / 2) return false
   return ENDS_AS_QUESTION.test(text) || /^(who|what|when|where|which|why|how)\b[^.,;!]*$/i.test(text)
 }
 

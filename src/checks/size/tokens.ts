@@ -30,8 +30,8 @@ export class TokenCounts {
     const { value, location } = entry
     const counted =
       this.part.by === undefined || (this.part.columns && !isRecord(value)) ? usualPart(entry) : this.part.of(entry)
-    if (isIds(counted)) return void this.count(group, counted.length)
-    for (const text of textsIn(counted)) {
+    if (isIds(counted)) this.count(group, counted.length)
+    for (const text of isIds(counted) ? [] : textsIn(counted)) {
       this.waiting.push({ value: text, location, group })
       this.characters += text.length
     }
