@@ -14,6 +14,7 @@ import { toKeepDocumentsApart, type DocumentsApartOptions } from '../src/checks/
 import { toHaveNoDuplicates, type DuplicateOptions } from '../src/checks/duplicates/check.js'
 import { toRankFirst } from '../src/checks/gate/check.js'
 import type { GateOptions } from '../src/checks/gate/options.js'
+import { toPassGopherRules, type GopherOptions } from '../src/checks/gopher/check.js'
 import { toHaveTokenIdsInRange } from '../src/checks/id-range/check.js'
 import { toKeepUpWith, type Consumer, type KeepUpOptions } from '../src/checks/keep-up/check.js'
 import { toHaveSoundLossMask } from '../src/checks/loss-mask/check.js'
@@ -132,6 +133,7 @@ export const CHECKS: readonly AnyCheck[] = [
   toMatchSource,
   toMatchTokenSnapshot,
   toPassCheck,
+  toPassGopherRules,
   toRankFirst,
   toRoundTrip,
   toScoreAbove,
@@ -200,6 +202,8 @@ declare module 'vitest' {
     toHaveCleanText<A>(this: OnRows<A>, options?: With<CleanTextOptions>): Promise<void>
     /** No text holds a secret, loops, is a server's error, has lost its letters, or has broken markup. */
     toHaveSoundContent<A>(this: OnRows<A>, options?: With<ContentOptions>): Promise<void>
+    /** Every document passes Gopher's rules on quality and repetition, which are for web text. */
+    toPassGopherRules<A>(this: OnRows<A>, options?: With<GopherOptions>): Promise<void>
     /** No whole example repeats; with `similarity`, nor nearly. */
     toHaveNoDuplicates<A>(this: OnRows<A>, options?: With<DuplicateOptions>): Promise<void>
     /** Prompts leave the answer to the model and have one ground truth; with a tokenizer, they render and fit. */

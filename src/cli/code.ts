@@ -1,4 +1,4 @@
-import { escapeInvisible } from '../core/quote.js'
+import { escapeInvisible } from '../core/escape.js'
 import { isRecord } from '../core/values.js'
 
 const WIDTH = 100

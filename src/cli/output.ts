@@ -1,5 +1,5 @@
 import { isInputError, isUsageError, messageOf, redactError, type UsageError } from '../core/errors.js'
-import { escapeLines } from '../core/quote.js'
+import { escapeLines } from '../core/escape.js'
 import { flagsFor } from './usage.js'
 
 export function print(text: string): void {

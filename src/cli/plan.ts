@@ -1,7 +1,8 @@
 // From paths to the suites that test them, for both commands.
 import { sep } from 'node:path'
 import { UsageError } from '../core/errors.js'
-import { escapeInvisible, listSome } from '../core/quote.js'
+import { escapeInvisible } from '../core/escape.js'
+import { listSome } from '../core/quote.js'
 import type { Flags } from './arguments.js'
 import { asTokenizerPath } from './find-tokenizer.js'
 import type { DataSet } from './identify.js'

@@ -1,6 +1,6 @@
 import { createContext, type RunContext } from '../core/context.js'
 import { isInputError, isNotApplicable, messageOf, redactError } from '../core/errors.js'
-import { escapeInvisible, escapeLine } from '../core/quote.js'
+import { escapeInvisible, escapeLine } from '../core/escape.js'
 import type { CheckReport } from '../core/report.js'
 import { formatFinding } from '../report/text.js'
 import { runCheck, type Invocation } from '../run/check.js'

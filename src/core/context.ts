@@ -1,9 +1,9 @@
 import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
 import type { Chunks, Entry } from './entry.js'
+import { escapeLine } from './escape.js'
 import { Faults } from './faults.js'
 import type { Location } from './location.js'
-import { escapeLine } from './quote.js'
 import type { View } from './views.js'
 
 /** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */

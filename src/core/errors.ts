@@ -1,6 +1,6 @@
+import { escapeLine, escapeLines } from './escape.js'
 import { formatLocation, type Location } from './location.js'
 import { hiddenSlice, hidePrivate } from './private/hide.js'
-import { escapeLine, escapeLines } from './quote.js'
 
 /** The call is wrong: an unknown option, a subject of the wrong kind. */
 export class UsageError extends TypeError {

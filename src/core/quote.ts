@@ -1,8 +1,6 @@
 import { escapeCharacter, escapeInvisible } from './escape.js'
 import { hiddenSlice } from './private/hide.js'
 
-export * from './escape.js'
-
 const COMBINING = /[\p{M}\u1100-\u11ff]/gu
 
 export interface QuoteOptions {

@@ -1,6 +1,6 @@
+import { escapeInvisible } from '../core/escape.js'
 import type { RowFault } from '../core/faults.js'
 import { Runaway } from '../core/python/error.js'
-import { escapeInvisible } from '../core/quote.js'
 import type { Message } from '../data/messages.js'
 import { TemplateError, type ChatTemplate, type RenderRequest } from '../templates/jinja/index.js'
 import { diagnose } from '../templates/remedies.js'

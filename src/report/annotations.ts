@@ -1,4 +1,4 @@
-import { escapeInvisible } from '../core/quote.js'
+import { escapeInvisible } from '../core/escape.js'
 import { isNews, type RunReport } from './run.js'
 import { formatFinding } from './text.js'
 

@@ -1,5 +1,5 @@
+import { escapeInvisible } from '../core/escape.js'
 import { figure, plural } from '../core/numbers.js'
-import { escapeInvisible } from '../core/quote.js'
 import { hasFailed, type RunReport, type TestRecord } from './run.js'
 import { formatFinding, formatReport } from './text.js'
 

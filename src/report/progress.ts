@@ -1,8 +1,8 @@
 import { performance } from 'node:perf_hooks'
 import { clearInterval, setInterval } from 'node:timers'
 import type { Progress } from '../core/context.js'
+import { escapeInvisible } from '../core/escape.js'
 import { plural } from '../core/numbers.js'
-import { escapeInvisible } from '../core/quote.js'
 
 export interface ProgressStyle {
   progress: 'bar' | 'lines' | 'none'

@@ -1,6 +1,7 @@
+import { escapeInvisible, escapeLine } from '../core/escape.js'
 import { formatLocation } from '../core/location.js'
 import { figure } from '../core/numbers.js'
-import { escapeInvisible, escapeLine, onBoundary } from '../core/quote.js'
+import { onBoundary } from '../core/quote.js'
 import type { CheckReport, Finding, Grouping, Table } from '../core/report.js'
 import { groupTable, numericColumns } from './tables.js'
 

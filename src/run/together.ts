@@ -63,12 +63,10 @@ export class Together {
   async run(): Promise<void> {
     const timer = setInterval(() => this.limits.forEach((enforce) => enforce()), TICK_MS)
     for (;;) {
-      await this.beginQueued()
-      // A derived feed has to join its source before that starts.
-      const due = [...this.readings.values()].filter(({ isDue }) => isDue)
-      const next = due.find(({ source }) => source.isDerived) ?? due[0]
+      await this.admit()
+      const next = [...this.readings.values()].find(({ isDue }) => isDue)
       if (!next) return clearInterval(timer)
-      await this.begin(next.party, (context) => next.run(context, () => this.beginQueued()))
+      await this.start(next)
     }
   }
 
@@ -76,8 +74,18 @@ export class Together {
     for (const party of this.limits.keys()) this.turns.stop(party, reason)
   }
 
-  private async beginQueued(): Promise<void> {
-    while (this.queued.length > 0) await this.queued.shift()!()
+  /** Begins what waits. A derived feed has to join its source before that is past its first chunk. */
+  private async admit(): Promise<void> {
+    for (;;) {
+      while (this.queued.length > 0) await this.queued.shift()!()
+      const derived = [...this.readings.values()].find(({ isDue, source }) => isDue && source.isDerived)
+      if (!derived) return
+      await this.start(derived)
+    }
+  }
+
+  private start(reading: SharedReading): Promise<void> {
+    return this.begin(reading.party, (context) => reading.run(context, () => this.admit()))
   }
 
   private async begin(party: Party, work: (context: RunContext) => Promise<void>): Promise<void> {

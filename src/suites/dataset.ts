@@ -9,12 +9,12 @@ import { createHandle } from '../core/handle.js'
 import { checkOptions, either, is, required } from '../core/options.js'
 import type { CommonOptions } from '../core/policy.js'
 import { SCHEMA_RULE, type Schema } from '../core/schema.js'
-import { isIterable } from '../core/values.js'
 import { GROUP_RULES, type GroupOptions } from '../data/groups.js'
 import { rowsOf, type Rows } from '../data/rows.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
-import { namedEntries, type OtherTokenizer } from '../tokenizers/arguments.js'
+import type { OtherTokenizer } from '../tokenizers/arguments.js'
+import { heldOutSets, type HeldOut } from './held-out.js'
 import { contentCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
@@ -34,7 +34,7 @@ export interface DatasetContractOptions extends SuiteOptions<Checks>, GroupOptio
   data: Rows
   schema?: Schema
   /** What the data must not hold: one set of rows, or several by name. */
-  heldOut?: Rows | Record<string, Rows>
+  heldOut?: HeldOut
   /** Also look for text that spells its special tokens. It counts the tokens of `shares` too. */
   tokenizer?: OtherTokenizer
   /** For web text: Gopher's rules on quality and repetition. An object changes their limits. */
@@ -54,14 +54,10 @@ export function datasetSuite(options: DatasetContractOptions, duplicates = toHav
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
-  const { schema, heldOut, gopher, groupBy, checks = {} } = options
+  const { schema, gopher, groupBy, checks = {} } = options
   const data = createHandle(shared(rowsOf(PRESET, options.data)))
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
-  const isNamed = is.object.accepts(heldOut) && !isIterable(heldOut)
-  const others = isNamed
-    ? namedEntries(PRESET, 'heldOut', heldOut, "{ test: dataset('test.csv') }").map(([, rows]) => rows)
-    : [heldOut]
-  const sets = heldOut === undefined ? [] : others.map((rows) => createHandle(rowsOf(PRESET, rows)))
+  const sets = heldOutSets(PRESET, options.heldOut).map((feed) => createHandle(feed))
 
   // As a check's tuning, so that a `tolerate` among the limits joins that of the preset.
   const isTuned = typeof gopher === 'object' && checks.gopher !== false

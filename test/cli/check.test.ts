@@ -115,7 +115,7 @@ test('a corpus, questions and shards are checked', async () => {
     return [status, ...errorCodes(output)]
   }
   expect((await cli(folder, 'check', TOKENIZER, 'text.jsonl')).output).toMatch(
-    /Passed: roundTrip, unknownTokens, determinism, text, duplicates\./,
+    /Passed: roundTrip, unknownTokens, determinism, text, content, duplicates\./,
   )
   expect(await codesOf('qa.jsonl')).toEqual([0])
   expect(await codesOf('qa.jsonl', TOKENIZER)).toEqual([0])
@@ -169,7 +169,7 @@ test('splits of a table of figures may share their labels', async () => {
 test('a null answer to a question is an error', async () => {
   const asked = (answer, i) => ({ question: `Who is ${i}?`, answer, context: 'It was Ada.' })
   const { status, output } = await inFile(['Ada', null, 'Ada', [null]].map(asked))
-  expect([status, output.match(/at a\.jsonl:\d/g)]).toEqual([1, ['at a.jsonl:2', 'at a.jsonl:4']])
+  expect([status, output.match(/at a\.jsonl:\d$/gm)]).toEqual([1, ['at a.jsonl:2', 'at a.jsonl:4']])
 })
 
 test('a blank message among linked rows is reported at its own row, once', async () => {
@@ -212,7 +212,7 @@ describe('what it writes', () => {
     const failed = await check('a.jsonl', '--redact')
     const report = JSON.parse(failed.stdout)
     expect([failed.status, report.schemaVersion, report.outcome]).toEqual([1, 1, 'failed'])
-    expect(formatMarkdown(report)).toMatch(/3 failed, 1 passed[^]*a\.jsonl:51: the same as a\.jsonl:1/)
+    expect(formatMarkdown(report)).toMatch(/3 failed, 2 passed[^]*a\.jsonl:51: the same as a\.jsonl:1/)
     expect(failed.stdout + failed.stderr).not.toMatch(/Secret|Question/)
     const missing = await check('b.jsonl')
     expect([missing.status, JSON.parse(missing.stdout).unreadable]).toMatchObject([2, [{ file: 'b.jsonl' }]])

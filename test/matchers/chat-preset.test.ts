@@ -19,6 +19,7 @@ test('sound chat data passes each check, and each fault fails its own', async ()
   expect(await codes({})).toEqual([
     'conversations passed',
     'text passed',
+    'content passed',
     'template passed',
     'lossMask passed',
     'truncation passed',
@@ -27,6 +28,7 @@ test('sound chat data passes each check, and each fault fails its own', async ()
   expect(await codes({ data, eos: '<|endoftext|>', maxLength: 8 })).toEqual([
     'conversations failed role-order',
     'text passed',
+    'content passed',
     'template failed wrong-stop-token',
     'lossMask failed no-trained-tokens',
     'truncation failed no-trained-tokens',

@@ -23,6 +23,7 @@ test('sound data passes each check, and each fault fails its own', async () => {
     'schema passed',
     'size passed',
     'text passed',
+    'content passed',
     'duplicates passed',
     'contamination passed',
   ])
@@ -30,11 +31,13 @@ test('sound data passes each check, and each fault fails its own', async () => {
     { text: 'the end<|endoftext|>' },
     { text: 'the end<|endoftext|>' },
     { body: 'what makes the holes in a slice of bread' },
+    { text: 'Request timed out.' },
   ]
   expect(await codes(fileWith('a.jsonl', jsonLines(rows)))).toEqual([
     'schema failed schema',
     'size failed dataset-size',
     'text failed empty-text control-token-in-content',
+    'content failed degenerate-text',
     'duplicates failed duplicate',
     'contamination failed contamination',
   ])

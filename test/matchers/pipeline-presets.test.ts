@@ -35,6 +35,7 @@ describe('describeChatData with a loader', () => {
       [
         'conversations',
         'text',
+        'content',
         'template',
         'lossMask',
         'source',

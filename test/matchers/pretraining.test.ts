@@ -22,7 +22,7 @@ test('sound data passes every check, and the figures are printed', async () => {
   expect(status).toBe(0)
   const passed = Object.keys(tests).filter((title) => tests[title].reports[0]?.pass)
   expect(passed.map((title) => title.split(':')[0]).join(' ')).toBe(
-    'roundTrip unknownTokens charactersPerToken fertility determinism shape idRange shift lossMask repeats eos packing throughput',
+    'roundTrip unknownTokens charactersPerToken fertility determinism content shape idRange shift lossMask repeats eos packing throughput',
   )
   expect(output).toMatch(
     /A document has [\d.]+ tokens on average \(\d+ to \d+\) and [\d.]+ characters, [\d.]+ per token\./,
@@ -37,7 +37,7 @@ test('each fault fails its own check, on an endless loader too', async () => {
       for (;;) yield await sleep(5, { input_ids: [[7, 999, 0, 0], [7]], labels: [[999, 0, 0, 0], [7]] })
     },
     batches: 3,
-    checks: { determinism: false, eos: { eosId: 2 } },
+    checks: { determinism: false, content: false, eos: { eosId: 2 } },
   })
   expect(states).toEqual(new Set(['failed']))
   expect(codes).toEqual({
@@ -64,7 +64,7 @@ test('take counts documents that are not blank, and only warns about whitespace 
     take: 1000,
   })
   expect(states).toEqual(new Set(['passed']))
-  expect(Object.keys(reports)).toEqual(['roundTrip', 'unknownTokens', 'determinism'])
+  expect(Object.keys(reports)).toEqual(['roundTrip', 'unknownTokens', 'determinism', 'content'])
   expect(reports.roundTrip).toMatchObject({
     checked: 1000,
     findings: [{ code: 'round-trip-whitespace', severity: 'warning', count: 1000 }],

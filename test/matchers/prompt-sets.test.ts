@@ -65,7 +65,8 @@ describe('turns', () => {
     const data = dataset(
       fileWith('a.jsonl', jsonLines(withLast({ prompt, question: 'A copy that no trainer reads?' }))),
     )
-    expect(await faultsOf(data)).toEqual(code ? [`turns ${code} 5`] : [])
+    const ofTurns = (await faultsOf(data)).filter((fault) => !fault.startsWith('content'))
+    expect(ofTurns).toEqual(code ? [`turns ${code} 5`] : [])
   })
 
   test('one text that all prompts end with is a prefill, unless it is an answer', async () => {
@@ -106,7 +107,12 @@ describe('ground truths', () => {
     ),
   )
 
-  test.for([[0], [false], ['0'], ['[]'], [[0]], ['None']])('%j is an answer', async ([ground_truth]) =>
+  test('"None" is what a failed extraction leaves, unless the prompt offers it', async () => {
+    const rows = ['Why?', 'Name the fault, or say None.'].map((prompt) => ({ prompt, ground_truth: 'None' }))
+    expect(await faultsOf(rows)).toEqual(['content degenerate-text 0'])
+  })
+
+  test.for([[0], [false], ['0'], ['[]'], [[0]]])('%j is an answer', async ([ground_truth]) =>
     expect(await faultsOf([{ prompt: 'Why?', ground_truth }])).toEqual([]),
   )
 

@@ -87,6 +87,7 @@ test('in the preset, each fault fails its own check', async () => {
     }),
   ).toEqual([
     'text passed',
+    'content passed',
     'offsets skipped',
     'budget failed answer-cut-from-context negative-context-budget',
     'survival failed prompt-truncated truncated-ending',

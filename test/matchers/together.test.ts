@@ -33,6 +33,7 @@ describe('the checks of a preset', async () => {
   test('fail for their own reasons alone: not for the time, the error or the changes of another', () => {
     expect(failed.filter((name) => !name.startsWith('unclosed'))).toEqual([
       'stuck > also: never ends',
+      'broken > content: no row holds a secret, degenerate text or broken markup',
       'broken > duplicates: no example repeats',
       'broken > also: reads too',
       'throwing > also: throws',
@@ -79,6 +80,7 @@ test.runIf(has.python)('checks that group a Parquet corpus by different columns 
   expect(Object.fromEntries(results.map(({ name, reports }) => [name, reports[0]!.groups!.groups[0]!.name]))).toEqual({
     size: 'web',
     text: 'en',
+    content: 'en',
     duplicates: 'en',
   })
 })

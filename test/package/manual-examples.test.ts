@@ -15,7 +15,7 @@ import { z } from 'zod'`
 
 const sourceOf = ({ code }) => /^\/\/ (src\/\S+)\n/.exec(code)?.[1]
 const isConfig = ({ code }) => code.includes('export default')
-const needsOtherMachines = ({ code }) => /hf:\/\/|\bray\(/.test(code)
+const needsOtherMachines = ({ code }) => /hf:\/\/|Xenova\/|\bray\(/.test(code)
 
 const blocks = blocksOf('ts')
 const examples = blocks

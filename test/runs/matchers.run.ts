@@ -156,6 +156,14 @@ test('toHaveDatasetSize passes', () => expect(text).toHaveDatasetSize({ files: 2
 test('toHaveDatasetSize: rows and a share', () =>
   expect(quiz).toHaveDatasetSize({ rows: [10, 20], groupBy: 'topic', shares: { food: 0.5 } }))
 
+test('toPassGopherRules passes', () =>
+  expect(['The river rose in the night, and by morning the lower fields had gone to water.']).toPassGopherRules({
+    minWords: 10,
+    maxTop3Gram: false,
+    maxTop4Gram: false,
+  }))
+test('toPassGopherRules: a stub', () => expect(['Page not found']).toPassGopherRules())
+
 test('toHaveCleanText passes', () => expect(text).toHaveCleanText({ tokenizer }))
 test('toHaveCleanText: every fault', () =>
   expect([
@@ -166,6 +174,15 @@ test('toHaveCleanText: every fault', () =>
     { text: 'caf\ufffd' },
     { text: 'cafÃ©' },
   ]).toHaveCleanText({ tokenizer }))
+
+test('toHaveSoundContent passes', () => expect(text).toHaveSoundContent())
+test('toHaveSoundContent: a loop, an error and reasoning that is cut off', () =>
+  expect(
+    ['At nine. '.repeat(50), 'Error: 429 Too Many Requests', '<think>It says'].map((output) => ({
+      instruction: 'When?',
+      output,
+    })),
+  ).toHaveSoundContent())
 
 test('toHaveNoDuplicates passes', () => expect(text).toHaveNoDuplicates({ similarity: 0.8 }))
 test('toHaveNoDuplicates: a file that is listed twice', () =>

@@ -107,7 +107,7 @@ describe('presets', () => {
       expect(counted.files).toEqual([file, `${SAMPLE}/en.jsonl`])
       const [pretraining] = task.suite!.suite!.tasks as { tasks }[]
       const checked = pretraining!.tasks.flatMap(({ meta }) => meta.llmData ?? []).map((report) => report.checked)
-      expect(checked).toEqual([1001, 1001, 1001])
+      expect(checked).toEqual([1001, 1001, 1001, 1001])
     })
   })
 })

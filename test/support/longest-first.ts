@@ -5,6 +5,7 @@ const LONGEST = [
   'package/install',
   'package/examples',
   'matchers/watch',
+  'matchers/paraphrases-found',
   // These fill many large buffers, which costs least while the worker's heap is small.
   'sources/damage',
   'batches/shards',

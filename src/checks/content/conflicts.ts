@@ -4,7 +4,7 @@ import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import { originOf } from '../../data/conversations/origin.js'
-import { isMessages, textOf, type Message } from '../../data/messages.js'
+import { isMessages, showsNothing, textOf, type Message } from '../../data/messages.js'
 import type { Marks } from '../check.js'
 import { ValueHash } from '../common/hash.js'
 import { HashTable, Locations, Numbers } from '../common/tables.js'
@@ -28,6 +28,9 @@ export class Conflicts {
     const last = messages.at(-1)
     // The branches of a tree are other answers by design.
     if (last?.role !== 'assistant' || messages.length < 2 || originOf(last)) return
+    // An empty turn is a fault of its own.
+    if (messages.some(({ role, content }) => role === 'user' && typeof content === 'string' && showsNothing(content)))
+      return
     const row = this.locations.add(location)
     this.answers.set(row, this.hash.of(saidBy(last)).a)
     const beside = Object.keys(value).filter((key) => BESIDE_MESSAGES.test(key) && value[key] != null)

@@ -2,7 +2,7 @@
 import { isRecord } from '../../core/values.js'
 import { originOf } from '../../data/conversations/origin.js'
 import { REASONING_FIELDS } from '../../data/messages.js'
-import { namesOfPart, namesWhere } from '../../io/column-names.js'
+import { namesOfPart, namesRead } from '../../io/column-names.js'
 
 /**
  * `answer` is to be imitated, and `counterexample` is an answer that is not: a rejected side, a turn of weight 0.
@@ -24,12 +24,9 @@ export interface Saying {
 const ofRole = (role: Role, names: string[]): [string, Role][] => names.map((name) => [name, role])
 
 const COLUMNS = new Map([
-  ...ofRole(
-    'document',
-    namesWhere(({ part, required }) => part === 'text' && required),
-  ),
-  ...ofRole('prompt', namesOfPart('prompt', 'task', 'system')),
-  ...ofRole('answer', [...namesWhere(({ asAnswer }) => asAnswer), ...namesOfPart('chosen'), 'solution']),
+  ...ofRole('prompt', [...namesOfPart('prompt', 'task', 'system', 'context'), 'neighbors']),
+  ...ofRole('document', namesRead('asDocument')),
+  ...ofRole('answer', [...namesRead('asAnswer'), ...namesOfPart('chosen'), 'solution']),
   ...ofRole('counterexample', namesOfPart('rejected')),
   ...ofRole('data', [...namesOfPart('setting', 'metadata', 'id', 'parent', 'label'), 'variables']),
 ])

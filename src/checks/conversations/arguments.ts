@@ -1,6 +1,7 @@
 // Judges a call's arguments by its tool's schema.
 import type { OutputUnit, Schema } from '@cfworker/json-schema'
-import { escapeInvisible, quote, quoteSome } from '../../core/quote.js'
+import { escapeInvisible } from '../../core/escape.js'
+import { quote, quoteSome } from '../../core/quote.js'
 import { formatPath } from '../../core/schema.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, toJson } from '../../core/values.js'

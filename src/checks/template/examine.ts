@@ -1,4 +1,4 @@
-import { escapeInvisible } from '../../core/quote.js'
+import { escapeInvisible } from '../../core/escape.js'
 import type { Case, Evidence } from '../../core/report.js'
 import type { Conversation } from '../../data/messages.js'
 import { withoutStrayNulls } from '../../data/stray-nulls.js'

@@ -1,6 +1,6 @@
 // The results of check, for a terminal.
+import { escapeInvisible } from '../../core/escape.js'
 import { plural } from '../../core/numbers.js'
-import { escapeInvisible } from '../../core/quote.js'
 import { errorsFirst, type Finding } from '../../core/report.js'
 import { formatFinding } from '../../report/text.js'
 import { explain } from '../output.js'
