@@ -24,7 +24,8 @@ export function hasAnswerColumn(row: Row): boolean {
 export function isPromptRow(row: Row, named: string | undefined): boolean {
   if (hasColumn(row, 'reward_model.ground_truth')) return true
   const column = named ?? ['prompt', ...namesOfPart('messages')].find((name) => hasColumn(row, name))
-  if (column === undefined || hasAnswerColumn(row)) return false
+  if (column === undefined) return isBareProblem(row)
+  if (hasAnswerColumn(row)) return false
   const prompt = promptIn(row, column)
   const hasTruth = (loose: string[]): boolean => TRUTHS.some((name) => !loose.includes(name) && hasColumn(row, name))
   if (column === 'prompt' && namesOfPart('messages').some((name) => isAnswered(promptIn(row, name)))) return false
@@ -32,6 +33,13 @@ export function isPromptRow(row: Row, named: string | undefined): boolean {
     return column === 'prompt' ? !isTurns(cellOf(row, 'answer')) : !isAnswered(prompt) && hasTruth(LOOSE.messages)
   if (typeof prompt !== 'string' || (column !== 'prompt' && named === undefined)) return false
   return hasTruth(LOOSE.text) || Object.keys(row).every((key) => key === 'prompt' || kindOfColumn(key) === 'own id')
+}
+
+/** A problem and its final answer. Beside what a model has generated, the same problem comes again by design. */
+function isBareProblem(row: Row): boolean {
+  const hasTruth = ['answer', 'final_answer', 'ground_truth'].some((name) => hasColumn(row, name))
+  const isGenerated = Object.keys(row).some((name) => /generat|response|completion|output|reasoning/i.test(name))
+  return typeof cellOf(row, 'problem') === 'string' && hasTruth && !isGenerated
 }
 
 function isAnswered(turns: unknown): boolean {
@@ -53,6 +61,7 @@ export function isTripletRow(row: Row): boolean {
   // A column `positive` may also count votes.
   const holdsTexts = (cell: unknown): boolean =>
     typeof cell === 'object' || (typeof cell === 'string' && /\p{L}/u.test(cell) && !/^(true|false)$/i.test(cell))
+  if (['sent0', 'sent1', 'hard_neg'].every((name) => hasColumn(row, name))) return true
   return (
     TRIPLET_NAMES.queries.some((name) => hasColumn(row, name)) &&
     TRIPLET_NAMES.positives.some((name) => holdsTexts(cellOf(row, name)))

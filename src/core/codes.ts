@@ -78,7 +78,8 @@ export const CODES = {
   secret: rowError,
   // Sets that teach to write letters, to call tools or to anonymise have some in most rows.
   'personal-data': rowWarning,
-  'degenerate-text': rowError,
+  // A warning for None as a ground truth, which a few problems really have.
+  'degenerate-text': { ...rowError, ceiling: 0.02 },
   'broken-markup': rowError,
   // A warning in chats, where one prompt may well have several answers.
   'conflicting-answers': rowError,

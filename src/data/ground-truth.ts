@@ -18,7 +18,13 @@ export function needsNoGroundTruth(row: Row): boolean {
 
 /** 0 and false are answers, and so is the text `[]`. */
 export function isEmptyGroundTruth(value: unknown): boolean {
-  if (typeof value === 'string') return showsNothing(finalAnswerOf(value))
+  if (typeof value === 'string') {
+    // Tests are often stored as JSON text.
+    const tests = value.length < 200 && value.startsWith('{') ? unpack(value) : undefined
+    return isRecord(tests) && Object.keys(tests).length > 0
+      ? isEmptyGroundTruth(tests)
+      : showsNothing(finalAnswerOf(value))
+  }
   if (Array.isArray(value)) return value.every(isEmptyGroundTruth)
   if (isRecord(value) && !(value instanceof Date)) return Object.values(value).every(isEmptyGroundTruth)
   return value == null || Number.isNaN(value)

@@ -10,6 +10,8 @@ const [CHOSEN, MESSAGES] = [namesOfPart('chosen'), namesOfPart('messages')]
 const [PROMPTS, ANSWERS] = [namesRead('asPrompt'), namesRead('asAnswer')]
 const ASKING = new Set<unknown>(['system', 'developer', 'user', 'human'])
 const WORD = /^(?:true|false)$/i
+/** No trainer reads these, and no classifier has them as classes. */
+const VERDICT = /^(?:(?:un)?desirable|thumbs?[ _-]?(?:up|down))$/i
 const DIGIT = /^\s*[01](?:\.0*)?\s*$/
 
 export function labelColumn(row: Row): string | undefined {
@@ -53,7 +55,7 @@ export function isUnpaired(row: Row): boolean {
   if (column.toLowerCase() === 'kto_tag') return true
   // Beside other columns, 0 and 1 are more likely the classes of a classifier.
   const spelled = typeof row[column] === 'object' ? '' : String(row[column] as string)
-  return WORD.test(spelled) || (isAsTrainersHaveIt && DIGIT.test(spelled))
+  return WORD.test(spelled) || VERDICT.test(spelled) || (isAsTrainersHaveIt && DIGIT.test(spelled))
 }
 
 /** Whether a row's label is a class from 2 on. Beside several such rows, 0 and 1 are classes too. */

@@ -4,7 +4,7 @@ import { countText, leadingSpace, strip } from '../core/text.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
 import { mediaColumns, mediaKindsOf } from './media.js'
-import type { Conversation, Message, PreferencePair } from './messages.js'
+import { textOf, type Conversation, type Message, type PreferencePair } from './messages.js'
 import { asMessages } from './pairs.js'
 
 type SideName = 'chosen' | 'rejected'
@@ -38,7 +38,9 @@ export function messagesOfSide(pair: PreferencePair, name: SideName): [prompt: M
   const [prompt, own] = [asMessages(pair.prompt, 'user'), asMessages(pair[name], 'assistant')]
   const { role = 'assistant' } = own[0] ?? {}
   const bringsPrompt = role !== 'assistant' && (typeof pair.prompt === 'string' || role === prompt[0]?.role)
-  return [bringsPrompt ? [] : prompt, own]
+  const asked = prompt.find((message) => message.role !== 'system')
+  const bringsQuestion = role === 'user' && asked !== undefined && strip(textOf(asked)) === strip(textOf(own[0]!))
+  return [bringsPrompt ? [] : bringsQuestion ? prompt.filter((message) => message.role === 'system') : prompt, own]
 }
 
 /** One side of each pair of messages as a whole conversation, with the prompt once. */

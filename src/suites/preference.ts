@@ -94,16 +94,14 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
     return feeds.map((each) => createHandle(each))
   }
   // In messages, the check of the turns finds special tokens.
-  async function tokenizerForText(context: RunContext): Promise<Tokenizer | undefined> {
-    const [first, loaded] = [await firstOf(feed, context), await tokenizer?.()]
+  async function tokenizerForText(first: Preference): Promise<Tokenizer | undefined> {
+    const loaded = await tokenizer?.()
     return loaded && isPlain(first) && !isRendered(first, loaded) ? loaded : undefined
   }
-  const textOf = (fields: string[]): SuiteCheck<CleanTextOptions> =>
-    textCheck(preferences, [...fields, 'tools'], groupBy, tokenizerForText)
-  const [textOfPairs, textOfAnswers] = [
-    textOf(['prompt', 'chosen', 'rejected']),
-    textOf(['prompt', 'completion', 'messages']),
-  ]
+  function textOf(first: Preference): SuiteCheck<CleanTextOptions> {
+    const own = isLabelled(first) ? ['completion', 'messages'] : ['chosen', 'rejected']
+    return textCheck(preferences, ['prompt', ...own, 'tools'], groupBy, () => tokenizerForText(first))
+  }
 
   return createSuite<Checks>(options, {
     preset: PRESET,
@@ -121,9 +119,8 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         },
       },
       text: {
-        ...textOfPairs,
-        calls: async (tuning, context) =>
-          (isLabelled(await firstOf(feed, context)) ? textOfAnswers : textOfPairs).calls(tuning, context),
+        title: 'no text is damaged',
+        calls: async (tuning, context) => textOf(await firstOf(feed, context)).calls(tuning, context),
       },
       content: contentCheck(createHandle(preferences), {
         roles: {

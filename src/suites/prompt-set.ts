@@ -74,7 +74,7 @@ export function promptSetSuite(options: PromptSetOptions): Suite {
           invoke(promptCheck('turns'), data, { groupBy, tokenizer: await tokenizer?.(), ...tuning }),
       },
       text: textCheck(feed, ['messages', 'tools', 'groundTruth'], groupBy),
-      content: contentCheck(data, { roles: { messages: 'prompt', groundTruth: 'answer' }, groupBy, tokenizer }),
+      content: contentCheck(data, { roles: { messages: 'prompt', groundTruth: 'truth' }, groupBy, tokenizer }),
       template: {
         title: 'the chat template keeps every message, and adds its generation prompt',
         lacks: noTokenizer,

@@ -49,6 +49,14 @@ describe('secret', () => {
     }
   })
 
+  test('finds a key that is known only by the name of its field', async ({ task }) => {
+    const [, key] = credentials().find(([kind]) => kind === 'an AWS secret key')!
+    expect(await found(task, { input: { aws_secret_access_key: key } })).toEqual([
+      expect.stringContaining('an AWS secret key'),
+    ])
+    expect(await found(task, { input: { checksum: key } })).toEqual([])
+  })
+
   test('finds one in the arguments of a call, and in a result', async ({ task }) => {
     const [[, token]] = credentials()
     const call = turn('assistant', null, { tool_calls: [{ function: { name: 'push', arguments: { token } } }] })
@@ -129,6 +137,8 @@ describe('degenerate-text', () => {
     '<html>\r\n<head><title>502 Bad Gateway</title></head>\r\n<body></body></html>',
     'Internal Server Error',
     '$ERROR$',
+    '429 Resource has been exhausted (e.g. check quota).',
+    '<think>It says nine.</think>\nError code: 429 - {}',
     chat('Error: 429 Too Many Requests', 'Why does my Python server give an error?'),
     { prompt: 'When?', chosen: 'At nine.', rejected: 'Request timed out.' },
     { text: '403 Forbidden\nnginx' },
@@ -139,6 +149,9 @@ describe('degenerate-text', () => {
     'nan',
     ' null\n',
     '[object Object]',
+    '<think>It says nine.</think>None',
+    chat('At nine.', 'nan'),
+    { query: 'None', pos: ['At nine.'] },
     chat('None', 'Write a Python function that returns the next sailing.'),
     chat('None', 'A ferry takes 40 cars on each of its 12 daily crossings. How many cars cross in a week?'),
     { text: 'nan' },
@@ -157,6 +170,12 @@ describe('degenerate-text', () => {
     chat('None', 'How many moons has Venus?'),
     chat('None', 'What does list.sort() return?'),
     chat('Good morning!', 'Good morning!'),
+    chat('None', 'Extract all names: "It rained."'),
+    chat('None', 'Which Python keyword stands for no value?'),
+    chat('undefined', 'What is tan(90°)?'),
+    { messages: [...chat('Any allergies?').messages, ...chat('Good.', 'None').messages] },
+    chat('Hello world\n'.repeat(30), 'What does for i in range(30): print("Hello world") give?'),
+    String.raw`[\u4e00-\u9fa5\u3040-\u30ff]`,
     { text: 'At nine.', last_error: 'Request timed out.' },
     { question: 'Which ports?', A: 'None', B: 'All', answers: ['None'], label: 'None' },
     { messages: [turn('user', 'When?'), turn('tool', 'Error: 429 Too Many Requests'), turn('assistant', 'Later.')] },
@@ -203,6 +222,8 @@ describe('broken-markup', () => {
   flags(/never closed/, [
     '<think>\nThe timetable says nine.\n\nAt nine.',
     '<think> first I look it up',
+    'Okay.<think>Let me see',
+    '<think>It says nine.</think>At nine.</think>At nine.',
     '<think>\n<think>\nIt says nine.</think>At nine.',
     '<think>It says nine.</think>\n<answer>At ni',
     '[THINK]It says nine.',
@@ -235,6 +256,8 @@ describe('broken-markup', () => {
     'Open it with `<think>`, as in:\n```\n<think>\n<|im_start|>user\n```',
     'ChatML ends a turn with <|im_end|>, and Llama wraps it in "[INST]". <|eot_id|> is newer.',
     'Strike it out: <s>nine</s>',
+    chat('<s>nine</s>', 'Strike it out in HTML.'),
+    'ChatML使用<|im_end|>作为结束符。',
     '<tool_call>\n{"name": "tide", "arguments": {"port": "Oban"}}\n</tool_call>',
     '<tool_call>\n<function=tide>\n<parameter=port>Oban</parameter></function></tool_call>',
     '<tool_call>tide\n<arg_key>port</arg_key><arg_value>Oban</arg_value></tool_call>',
@@ -265,6 +288,12 @@ describe('conflicting-answers', () => {
       { code: 'conflicting-answers', severity: 'warning', count: 1, cases: [{ location: { line: 4 } }] },
     ])
   })
+})
+
+test('by names the columns, also by a path, and one that no row has throws', async ({ task }) => {
+  const row = { text: 'nan', draft: { note: 'Request timed out.' } }
+  expect(await found(task, row, { by: 'draft.note' })).toEqual([expect.stringContaining("a server's error")])
+  await expect(expect([row]).toHaveSoundContent({ by: 'drafts' })).rejects.toThrow('no column "drafts"')
 })
 
 test('the message names the row, the place, the cause and the fix', async () => {

@@ -109,6 +109,41 @@ test.for(Object.entries(MATCHES))('no check shows a %s', async ([, match]) => {
   }
 })
 
+test('nor do short excerpts, tokens with their ids, or an argument that is a key by its name', async () => {
+  const tokenizer = await loadTokenizer(`${SAMPLE}/tokenizer`, { chatTemplate: `${SAMPLE}/chat/template.jinja` })
+  const side = (question, content) => [
+    { role: 'user', content: question },
+    { role: 'assistant', content },
+  ]
+  const pairs = [{ chosen: side('It is: 536-22-8714', 'Yes.'), rejected: side('It is 536-22-8714', 'No.') }]
+  const tokens = await outputOf('toBeValidPreferencePairs', tokenize(pairs, { tokenizer, format: chatTemplate() }))
+  expect(
+    Object.values<string>(
+      JSON.parse(tokens.slice(0, tokens.lastIndexOf('} ') + 1)).findings[0].cases[0].evidence,
+    ).join(),
+  ).not.toMatch(/"[^" ]*\d[^" ]*"/)
+
+  const question = {
+    question: 'When?',
+    context: 'It is 536-22-8714 in March.',
+    answers: { text: ['March'], answer_start: [12] },
+  }
+  expect(await outputOf('toHaveAnswersAtOffsets', [question])).not.toContain('8714')
+
+  const [, key] = credentials().find(([kind]) => kind === 'an AWS secret key')!
+  const tools = [
+    { name: 'f', parameters: { type: 'object', properties: { aws_secret_access_key: { type: 'integer' } } } },
+  ]
+  const call = {
+    role: 'assistant',
+    tool_calls: [{ function: { name: 'f', arguments: { aws_secret_access_key: key } } }],
+  }
+  const output = await outputOf('toBeWellFormedConversations', [
+    { tools, messages: [{ role: 'user', content: 'Go.' }, call] },
+  ])
+  expect(leaked(output, key)).toEqual([])
+})
+
 function withoutStop(batch) {
   const labels = Array.from(batch.labels[0])
   labels[labels.findLastIndex((label) => label !== -100)] = -100

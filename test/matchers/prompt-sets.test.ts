@@ -107,9 +107,10 @@ describe('ground truths', () => {
     ),
   )
 
-  test('"None" is what a failed extraction leaves, unless the prompt offers it', async () => {
+  test('"None" is what a failed extraction leaves, unless the prompt offers it, and only warns', async () => {
     const rows = ['Why?', 'Name the fault, or say None.'].map((prompt) => ({ prompt, ground_truth: 'None' }))
-    expect(await faultsOf(rows)).toEqual(['content degenerate-text 0'])
+    expect(await checksOf(promptSetSuite({ data: rows }))).toContain('content passed degenerate-text')
+    expect(await checksOf(promptSetSuite({ data: rows.slice(0, 1) }))).toContain('content failed degenerate-text')
   })
 
   test.for([[0], [false], ['0'], ['[]'], [[0]]])('%j is an answer', async ([ground_truth]) =>

@@ -35,6 +35,15 @@ export const PRINTED_NULL: RowFault = {
   fix: 'Drop rows without a value before you format them.',
 }
 
+export const NULL_AS_TRUTH: RowFault = {
+  code: 'degenerate-text',
+  severity: 'warning',
+  what: 'with a printed null as the ground truth',
+  cause:
+    'No answer could be extracted, and str() made text of the null. Or the problem has no solution, and it is right.',
+  fix: 'Drop the rows whose extraction failed.',
+}
+
 export const ECHO: RowFault = {
   code: 'degenerate-text',
   what: 'with the whole prompt as the answer',
@@ -59,9 +68,9 @@ export const ESCAPES: RowFault = {
 
 export const UNCLOSED: RowFault = {
   code: 'broken-markup',
-  what: 'with reasoning or an answer whose tag is never closed',
+  what: 'with reasoning or an answer whose tag is never closed, or twice',
   cause:
-    'The generation reached its length limit, or the opening tag was added twice. A model learns never to end its reasoning.',
+    'The generation reached its length limit, or a tag was added twice. A model learns never to end its reasoning.',
   fix: 'Drop these rows, or generate them again with a higher limit.',
 }
 
@@ -117,5 +126,6 @@ export const CONTENT_FAULTS = [
   BROKEN_CALL,
   TURN_MARKER,
   PRINTED_PARTS,
+  NULL_AS_TRUTH,
   PERSONAL_DATA,
 ]

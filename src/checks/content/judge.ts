@@ -3,14 +3,22 @@ import type { RowFault } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
 import type { PrivateMatch } from '../../core/private/match.js'
 import { findPersonalData } from '../../core/private/personal.js'
-import { findSecrets } from '../../core/private/secrets.js'
+import { findSecretsUnder } from '../../core/private/secrets.js'
 import type { Message } from '../../data/messages.js'
 import { hasCalls } from '../../data/tool-calls.js'
 import * as faults from './faults.js'
 import { findLoop } from './loops.js'
 import { findEscapes, findQuestionMarks } from './lost-text.js'
-import { endsWithReasoning, findBrokenCall, findTurnMarker, findUnclosed, isPrintedParts } from './markup.js'
-import { isEcho, isPrintedNull, isServerError } from './non-answers.js'
+import {
+  endOfReasoning,
+  endsWithReasoning,
+  findBrokenCall,
+  findSecondClose,
+  findTurnMarker,
+  findUnclosed,
+  isPrintedParts,
+} from './markup.js'
+import { isEcho, isMissingPrompt, isPrintedNull, isServerError } from './non-answers.js'
 import type { Saying } from './sayings.js'
 
 /** What the judge of a text needs to know of its row. */
@@ -29,7 +37,7 @@ export interface Setting {
 export type Report = (fault: RowFault, index: number, what?: { note?: string; isHidden?: true }) => void
 
 const ASKS_FOR_REPEATS =
-  /\b(repeat|\d+ times|(ten|twenty|fifty|hundred|thousand) times|chorus|mantra)|\d ?(번|回|次|遍)/i
+  /\b(repeat|\d+ times|(ten|twenty|fifty|hundred|thousand) times|chorus|mantra|range\(\d+\)|what .{0,80}\b(prints?|outputs?)\b)|\d ?(번|回|次|遍)/i
 
 /** The name of a column that is there for them. */
 const HOLDS_ERRORS = /err|exception|status|reason|log|trace|title|label|option|choice|^[a-e]$/i
@@ -38,7 +46,7 @@ export function judge(saying: Saying, setting: Setting, report: Report): void {
   const { text, role, turn } = saying
   // A picture that is written into the row says nothing.
   if (text.length > 1000 && text.startsWith('data:')) return
-  reportFirst(faults.SECRET, findSecrets(text), report)
+  reportFirst(faults.SECRET, findSecretsUnder(saying.path.at(-1), text), report)
   reportFirst(faults.PERSONAL_DATA, findPersonalData(text), report)
   if (role === 'data') return
   reportAt(faults.QUESTION_MARKS, findQuestionMarks(text), report)
@@ -51,26 +59,34 @@ export function judge(saying: Saying, setting: Setting, report: Report): void {
     if (loop && !ASKS_FOR_REPEATS.test(setting.asked()))
       report(faults.LOOP, loop.index, { note: plural(loop.times, 'time') })
   }
-  if (role !== 'prompt' && role !== 'reasoning') {
-    if (role !== 'other' && isPrintedNull(text, setting.asked)) report(faults.PRINTED_NULL, 0)
-    else if (
-      isServerError(text, setting.asked, isProse) &&
-      !HOLDS_ERRORS.test(String(saying.path.findLast((key) => typeof key === 'string') ?? ''))
-    )
-      report(faults.SERVER_ERROR, 0)
-  }
+  if (role === 'prompt') {
+    if (isMissingPrompt(text, setting.asked)) report(faults.PRINTED_NULL, 0)
+  } else if (role !== 'reasoning') judgeWhole(saying, isProse, setting, report)
   if (turn && role !== 'counterexample') {
-    reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker), report)
+    reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker, setting.asked), report)
     if (isPrintedParts(text, setting.asked)) report(faults.PRINTED_PARTS, 0)
   }
   if (role === 'answer') judgeAnswer(saying, setting, report)
+}
+
+/** What stands in place of a text. Of an answer, that may follow its reasoning. */
+function judgeWhole({ text, role, path }: Saying, isProse: boolean, { asked }: Setting, report: Report): void {
+  const start = isProse ? 0 : endOfReasoning(text)
+  const said = start === 0 ? text : text.slice(start)
+  if (role !== 'other' && isPrintedNull(said, asked))
+    report(role === 'truth' ? faults.NULL_AS_TRUTH : faults.PRINTED_NULL, start)
+  else if (
+    isServerError(said, asked, isProse) &&
+    !HOLDS_ERRORS.test(String(path.findLast((key) => typeof key === 'string') ?? ''))
+  )
+    report(faults.SERVER_ERROR, start)
 }
 
 function judgeAnswer({ text, turn }: Saying, setting: Setting, report: Report): void {
   const question = setting.question()
   if (question && isEcho(text, question, () => setting.besides(question))) report(faults.ECHO, 0)
   if (!text.includes('<') && !text.includes('[THINK]')) return
-  reportAt(faults.UNCLOSED, findUnclosed(text), report)
+  reportAt(faults.UNCLOSED, findUnclosed(text) ?? findSecondClose(text), report)
   reportAt(faults.BROKEN_CALL, findBrokenCall(text), report)
   const saysNoMore = !turn || (typeof (turn.content ?? turn.value) === 'string' && !hasCalls(turn as Message))
   if (saysNoMore && endsWithReasoning(text)) report(faults.ONLY_REASONING, text.length)

@@ -1,7 +1,7 @@
 // Markup in a message that no parser of answers would accept, or that belongs to a template.
 import { isRecord } from '../../core/values.js'
 import { tryParse } from '../../io/text/json-value.js'
-import { firstUse } from './quoted.js'
+import { firstUse, isMention } from './quoted.js'
 
 const REASONING_TAGS = new Map([
   ...['think', 'thinking', 'thought', 'reasoning', 'seed:think', 'answer'].map(
@@ -12,7 +12,7 @@ const REASONING_TAGS = new Map([
   ['[THINK]', '[/THINK]'],
 ])
 const OPENING =
-  /(?<=^|\n|>|\])[ \t]*(<(?:think(?:ing)?|thought|reasoning|seed:think|answer|\|begin_of_(?:thought|solution)\|)>|\[THINK\])/g
+  /(?<=^|[\n>\].!?。])[ \t]*(<(?:think(?:ing)?|thought|reasoning|seed:think|answer|\|begin_of_(?:thought|solution)\|)>|\[THINK\])/g
 
 /** Where a block of reasoning, or the answer's block after it, opens and does not close. */
 export function findUnclosed(text: string): number | undefined {
@@ -29,6 +29,20 @@ export function findUnclosed(text: string): number | undefined {
   // At the very start it is no mention, even of `<think> first I`.
   const first = /^\s*(<[\w:|]+>|\[THINK\])(?! (tag|token|is|and|block|element)s?\b)/.exec(text)?.[1] ?? ''
   return REASONING_TAGS.has(first) && !text.includes(REASONING_TAGS.get(first)!) ? 0 : unclosed?.index
+}
+
+/** Where the answer starts, after the reasoning that a text opens with. 0 if it has none. */
+export function endOfReasoning(text: string): number {
+  const end = text.startsWith('<think>') ? text.indexOf('</think>') : -1
+  return end === -1 ? 0 : end + '</think>'.length
+}
+
+/** Where reasoning is closed a second time. */
+export function findSecondClose(text: string): number | undefined {
+  const start = endOfReasoning(text)
+  if (start === 0 || text.includes('<think>', 1)) return undefined
+  const { index } = firstUse(text, /<\/think>/g, (match) => match.index >= start) ?? {}
+  return index !== undefined && isMention(text, start - '</think>'.length, start) ? undefined : index
 }
 
 const ONLY_REASONING = /^\s*<(think|thinking)>/
@@ -66,11 +80,15 @@ const TURN_MARKER =
   /<\|(?:im_start|im_end|im_sep|eot_id|eom_id|eot|start_header_id|end_header_id|header_start|begin_of_text|end_of_text|endoftext|end_of_turn|user|assistant|system|end|start|channel|return|(?:START|END)_OF_TURN_TOKEN)\|>|<｜(?:User|Assistant|(?:begin|end)▁of▁sentence)｜>|<(?:start|end)_of_turn>|\[\/?INST\]|<<\/?SYS>>|### (?:Human|Assistant):|(?:<\/s>|<eos>)(?=\s*$)/g
 
 /** A marker by which some model's template opens or ends a turn. Those in `own` are left to another check. */
-export function findTurnMarker(text: string, own: (marker: string) => boolean): number | undefined {
+export function findTurnMarker(
+  text: string,
+  own: (marker: string) => boolean,
+  asked: () => string,
+): number | undefined {
   if (!text.includes('<') && !(text.includes(']') && text.includes('INST]')) && !text.includes('### ')) return undefined
   // In HTML, <s> strikes through.
-  return firstUse(text, TURN_MARKER, ([marker]) => !own(marker) && (marker !== '</s>' || !text.includes('<s>', 1)))
-    ?.index
+  const isHtml = (): boolean => text.includes('<s>', 1) || (text.startsWith('<s>') && /html/i.test(asked()))
+  return firstUse(text, TURN_MARKER, ([marker]) => !own(marker) && (marker !== '</s>' || !isHtml()))?.index
 }
 
 const PRINTED_BY_PYTHON =

@@ -4,6 +4,8 @@ const NULLS = new Set(['None', 'null', 'NULL', 'nan', 'NaN', 'undefined', '<NA>'
 /** After such a question `None` or `NaN` may be right. */
 const ASKS_FOR_A_VALUE =
   /\bwhat\b[^?!\n]{0,80}\b(returns?|returned|print(s|ed)?|outputs?|evaluates?|logged|(result|value) of)\b|\bif (there (is|are) )?(any|no)\b/i
+const ASKS_TO_EXTRACT = /\b(extract|(list|find|identify|name) (all|any))\b/i
+const ASKS_ABOUT_CODE = /^(?=.*(python|javascript|sql|print\()).{0,200}[?？]\s*$/is
 const ASKS_FOR_A_COUNT = /^.{0,20}\b(how (many|much)|which of)\b.{0,80}$/im
 
 export function isPrintedNull(text: string, asked: () => string): boolean {
@@ -11,7 +13,16 @@ export function isPrintedNull(text: string, asked: () => string): boolean {
   if (!NULLS.has(word)) return false
   const prompt = asked()
   const isOffered = new RegExp(String.raw`\b${word.replace(/\W/g, '')}\b(?! of)`, 'i').test(prompt)
-  return !isOffered && !ASKS_FOR_A_VALUE.test(prompt) && !(word === 'None' && ASKS_FOR_A_COUNT.test(prompt))
+  const mayBeNone = word === 'None' && (ASKS_FOR_A_COUNT.test(prompt) || ASKS_TO_EXTRACT.test(prompt))
+  // In mathematics it is an answer.
+  const mayBeUndefined = word === 'undefined' && /\d/.test(prompt)
+  return !(isOffered || mayBeNone || mayBeUndefined || ASKS_FOR_A_VALUE.test(prompt) || ASKS_ABOUT_CODE.test(prompt))
+}
+
+/** A user may well reply "None", but does not open with it. */
+export function isMissingPrompt(text: string, asked: () => string): boolean {
+  if (text.length > 15 || !NULLS.has(text)) return false
+  return text === 'nan' || text === '[object Object]' || asked().trim() === text
 }
 
 const REASON =
@@ -21,7 +32,7 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(String.raw`^\s*(?:${
 
 /** The words of a model's API or its client. */
 const OF_AN_API = anyOf(
-  String.raw`(?:(?:API )?Error:? )?(?:Error code: ${STATUS}\b|${STATUS} (?:Client|Server) Error: |Rate limit (?:reached|exceeded) for |You exceeded your current quota|This model's maximum context length is \d|Request timed out\.?\s*$|Connection error\.?\s*$|HTTPS?ConnectionPool\(host=|upstream connect error or disconnect|Request failed with status code ${STATUS}|Too many requests in 1 hour|That model is currently overloaded|The server had an error (?:while )?processing your request|An error occurred \(\w+Exception\) when calling)`,
+  String.raw`(?:(?:API )?Error:? )?(?:Error code: ${STATUS}\b|${STATUS} (?:Client|Server) Error: |Rate limit (?:reached|exceeded) for |You exceeded your current quota|This model's maximum context length is \d|Request timed out\.?\s*$|Connection error\.?\s*$|HTTPS?ConnectionPool\(host=|upstream connect error or disconnect|Request failed with status code ${STATUS}|429 Resource (?:has been )?exhausted|429 RESOURCE_EXHAUSTED|Too many requests in 1 hour|That model is currently overloaded|The server had an error (?:while )?processing your request|An error occurred \(\w+Exception\) when calling)`,
   String.raw`(?:openai|anthropic|litellm|httpx|requests|google\.api_core)(?:\.\w+){0,2}\.\w+(?:Error|Timeout|Exhausted)[:(]`,
   String.raw`(?:RateLimit|APIConnection|APITimeout|APIStatus|InternalServer)Error[:(]`,
   String.raw`(?:\$ERROR\$|API_ERROR|\[ERROR\]|<ERROR>)\s*$`,

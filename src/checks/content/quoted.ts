@@ -14,7 +14,8 @@ export function isMention(text: string, from: number, to: number): boolean {
   const [before, after] = [text.slice(Math.max(0, from - 2), from), text.slice(to, to + 2)]
   const isQuoted = /["'“‘「(]$/.test(before) && /^["'”’」)\\]/.test(after)
   const isWord = /(^|\s)$/.test(before) && /^( \p{Ll}|[.,;:?](\s|$))/u.test(after)
-  return isQuoted || isWord || /^\p{Ll} $/u.test(before) || isInCode(text, from)
+  const isUnspacedWord = /\p{Lo}$/u.test(before) && /^[\p{Lo}。，、]/u.test(after)
+  return isQuoted || isWord || isUnspacedWord || /^\p{Ll} $/u.test(before) || isInCode(text, from)
 }
 
 /** A text with so many mentions is about the thing, and looking further would cost time by the square. */

@@ -6,9 +6,10 @@ import { namesOfPart, namesRead } from '../../io/column-names.js'
 
 /**
  * `answer` is to be imitated, and `counterexample` is an answer that is not: a rejected side, a turn of weight 0.
+ * `truth` is what a reward is computed from.
  * `data` is nobody's prose, such as a tool's result or a column of metadata.
  */
-export type Role = 'document' | 'prompt' | 'answer' | 'counterexample' | 'reasoning' | 'other' | 'data'
+export type Role = 'document' | 'prompt' | 'answer' | 'counterexample' | 'reasoning' | 'truth' | 'other' | 'data'
 
 export interface Saying {
   text: string

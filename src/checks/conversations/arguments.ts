@@ -1,4 +1,5 @@
 // Judges a call's arguments by its tool's schema.
+import { createContext, runInContext, type Context } from 'node:vm'
 import type { OutputUnit, Schema } from '@cfworker/json-schema'
 import { escapeInvisible } from '../../core/escape.js'
 import { quote, quoteSome } from '../../core/quote.js'
@@ -29,14 +30,16 @@ export async function createArgumentJudge(): Promise<JudgeArguments> {
 
   function compile(parameters: unknown): Compiled {
     const schema = schemaOfParameters(parameters)
+    const hasPattern = toJson(schema).includes('"pattern')
     const lookup = dereference(schema)
     // What a reference that leads nowhere stands for is not known, so it allows all.
     for (const each of Object.values(lookup))
       if (isRecord(each) && !((each as Schema).__absolute_ref__! in lookup)) delete each.$ref
+    const errorsOf = (given: unknown): OutputUnit[] => validate(given, schema, '2020-12', lookup, false).errors
     const isOpen = !schema.properties || OPENERS.some((key) => schema[key])
     return {
       keys: isOpen ? undefined : Object.keys(schema.properties!),
-      errorsOf: (given) => validate(given, schema, '2020-12', lookup, false).errors,
+      errorsOf: hasPattern ? withPatience(errorsOf) : errorsOf,
     }
   }
 
@@ -50,6 +53,23 @@ export async function createArgumentJudge(): Promise<JudgeArguments> {
       return judge(given, cache.get(key)!)
     } catch {
       return { fault: UNUSABLE_SCHEMA, evidence: { parameters: showValue(parameters) } }
+    }
+  }
+}
+
+const PATIENCE_MS = 2000
+let timed: Context | undefined
+
+/** A pattern can take for ever on a value that it does not match. Then this throws, as it does for every later value. */
+function withPatience(errorsOf: Compiled['errorsOf']): Compiled['errorsOf'] {
+  let failure: unknown
+  return (given) => {
+    if (failure) throw failure
+    const context = Object.assign((timed ??= createContext()), { work: () => errorsOf(given) })
+    try {
+      return runInContext('work()', context, { timeout: PATIENCE_MS }) as OutputUnit[]
+    } catch (error) {
+      throw (failure = error)
     }
   }
 }

@@ -119,13 +119,14 @@ export const WRONG_ARGUMENT: RowFault = {
 export const UNUSABLE_SCHEMA: RowFault = {
   code: 'invalid-tool-call',
   what: 'with a call to a tool whose schema cannot be applied',
-  cause: 'A $ref in it leads back to itself, or a keyword has a value of the wrong kind.',
+  cause:
+    'A $ref in it leads back to itself, a keyword has a value of the wrong kind, or a pattern takes seconds to match.',
   fix: "Make the tool's parameters a valid JSON Schema.",
 }
 
 export const ORPHAN_RESULT: RowFault = {
   code: 'orphan-tool-result',
   what: 'with a tool result that answers no call',
-  cause: "The call was lost, is written in the assistant's content, or has another id.",
+  cause: "The call was lost, is written in the assistant's content without tags, or has another id.",
   fix: 'Put the call in tool_calls of the assistant turn just before, with the id that the result names.',
 }

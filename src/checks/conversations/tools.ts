@@ -1,7 +1,7 @@
 import { quote, quoteSome } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isRecord, kindOf } from '../../core/values.js'
-import type { Conversation, Message } from '../../data/messages.js'
+import { textOf, type Conversation, type Message } from '../../data/messages.js'
 import { functionOf } from '../../data/tool-calls.js'
 import { parseJson } from '../../io/text/json-value.js'
 import type { JudgeArguments } from './arguments.js'
@@ -19,15 +19,20 @@ export function callsOf({ tool_calls: calls }: Message): readonly unknown[] {
   return Array.isArray(calls) ? calls : [calls]
 }
 
+/** As Hermes and Glaive write a call into the text. */
+const INLINE_CALL = /<(tool_call|function_?call)>/
+
 export function findToolFaults({ messages, tools }: Conversation, judgeArguments: JudgeArguments): MessageFault[] {
   const found: MessageFault[] = []
   let open: readonly unknown[] = []
+  let callsInline = false
   messages.forEach((message, i) => {
     const add = (detail: CallFault | undefined): void => {
       if (detail) found.push({ ...detail, message: i })
     }
-    if (message.role === 'tool') return add(judgeResult(message, open))
+    if (message.role === 'tool') return callsInline ? undefined : add(judgeResult(message, open))
     open = callsOf(message)
+    callsInline = open.length === 0 && message.role === 'assistant' && INLINE_CALL.test(textOf(message))
     if (open.length === 0) return
     if (!Array.isArray(message.tool_calls))
       return add(malformed(`has ${kindOf(message.tool_calls)} as tool_calls, not a list`, message.tool_calls))
@@ -88,10 +93,26 @@ function findUnanswered(messages: Message[], turn: number): CallFault | undefine
   while (messages[end]?.role === 'tool') end++
   const answered = messages.slice(turn + 1, end).map(({ tool_call_id: id }) => String(id as string))
   const ids = idsOf(callsOf(messages[turn]!))
+  if (ids.length === 0) return findUnnamed(callsOf(messages[turn]!), messages.slice(turn + 1, end))
   if (answered.length === 0 || !answered.every((id) => ids.includes(id))) return undefined
   const lacking = ids.find((id) => !answered.includes(id))
   if (lacking === undefined) return undefined
   return { fault: UNANSWERED_CALL, note: 'has a call whose id no result names', evidence: { id: quote(lacking) } }
+}
+
+/** Without ids, results that each name their tool tell which call lacks one. */
+function findUnnamed(calls: readonly unknown[], results: Message[]): CallFault | undefined {
+  const called = calls.map((call) => functionOf(call).name)
+  if (results.length === 0 || !results.every(({ name }) => called.includes(name))) return undefined
+  const count = (names: unknown[], name: unknown): number => names.filter((each) => each === name).length
+  const answered = results.map(({ name }) => name)
+  const lacking = [...new Set(called)].find((name) => count(answered, name) < count(called, name))
+  if (lacking === undefined) return undefined
+  return {
+    fault: UNANSWERED_CALL,
+    note: 'has more calls of a tool than results',
+    evidence: { tool: showValue(lacking) },
+  }
 }
 
 function idsOf(calls: readonly unknown[]): string[] {

@@ -26,12 +26,12 @@ export class Labels {
     if (turn === -1 || value[column!] == null || value[column!] === '') return []
     const cell = value[column!]
     const spelled = typeof cell === 'object' ? '' : String(cell as string).trim()
-    const isWord = /^(true|false)$/i.test(spelled)
+    const isWord = /^(true|false|(un)?desirable|thumb.*)$/i.test(spelled)
     if (!isUnpaired(value) || (!isWord && row && labelColumn(row) !== undefined && !isUnpaired(row))) {
       this.hasOtherClass = true
       return []
     }
-    const label = /^(false|0(\.0*)?)$/i.test(spelled) ? 'false' : 'true'
+    const label = /^(false|undesirable|thumb.*down|0(\.0*)?)$/i.test(spelled) ? 'false' : 'true'
     const answer = textOf(value.messages[turn]!).trim()
     this.hasTag ||= /kto/i.test(column!)
     this.hasWords ||= isWord

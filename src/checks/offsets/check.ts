@@ -1,5 +1,6 @@
 import { NotApplicable } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
+import { hiddenSlice } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { spansOf, type AnswerSpans } from '../../data/answer-spans.js'
@@ -60,7 +61,7 @@ function judge({ context, texts, starts }: AnswerSpans, flag: Marks['flag']): nu
     const { fault, at } = explainOffset(context, answer, stated)
     flag(fault, () => ({
       note: `answer ${i} has the offset ${figure(stated)}${at === undefined ? '' : `, and stands at ${figure(at)}`}`,
-      evidence: { answer: quote(answer), there: quote(context.slice(index, index + answer.length)) },
+      evidence: { answer: quote(answer), there: quote(hiddenSlice(context, index, index + answer.length)) },
     }))
     break
   }

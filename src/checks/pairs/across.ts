@@ -1,8 +1,12 @@
 import type { Twins } from '../../core/context.js'
+import type { Entry } from '../../core/entry.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
+import { isRecord } from '../../core/values.js'
+import { mediaColumns } from '../../data/media.js'
 import type { Remark } from '../../formats/example.js'
+import type { Row } from '../../io/columns.js'
 import { findingIf } from '../common/findings.js'
 import { scramble, ValueHash } from '../common/hash.js'
 import { HashTable, Locations, type Hash } from '../common/tables.js'
@@ -19,13 +23,18 @@ export class Contradictions {
 
   constructor(private readonly twins: Twins | undefined) {}
 
-  add(judged: JudgedPair | JudgedAnswer, location: Location): Remark[] {
-    return 'sides' in judged ? this.addPair(judged, location) : this.addAnswer(judged, location)
+  /** `entry` holds it. One text may be right about one picture, and wrong about another. */
+  add(judged: JudgedPair | JudgedAnswer, location: Location, { value, row }: Entry<unknown>): Remark[] {
+    const fields = row ?? (isRecord(value) ? value : {})
+    // Which pixels of a batch belong to which row is not known.
+    if (Object.keys(fields).some((key) => key.includes('pixel_values'))) return []
+    const media = mediaColumns(fields)
+    return 'sides' in judged ? this.addPair(judged, media, location) : this.addAnswer(judged, media, location)
   }
 
-  private addAnswer({ content, label, isCut }: JudgedAnswer, location: Location): Remark[] {
-    if (typeof label !== 'boolean' || content === undefined) return []
-    const { a, b, c } = this.hash.of(content)
+  private addAnswer({ content, label, isCut }: JudgedAnswer, media: Row, location: Location): Remark[] {
+    if (typeof label !== 'boolean') return []
+    const { a, b, c } = this.hash.of([media, content])
     const opposite = this.seen.get({ a, b, c: label ? ~c : c })
     this.seen.add({ a, b, c: label ? c : ~c }, this.locations.add(location))
     if (opposite === 0) return []
@@ -34,9 +43,9 @@ export class Contradictions {
     return [{ fault, note: `${label} here, but ${!label} at ${formatLocation(earlier)}` }]
   }
 
-  private addPair({ sides }: JudgedPair, location: Location): Remark[] {
+  private addPair({ sides }: JudgedPair, media: Row, location: Location): Remark[] {
     const [chosen, rejected] = sides.map((side): Hash => {
-      const { a, b, c } = this.hash.of(side)
+      const { a, b, c } = this.hash.of([media, side])
       return { a, b, c }
     }) as [Hash, Hash]
     if (chosen.a === rejected.a && chosen.b === rejected.b) return []

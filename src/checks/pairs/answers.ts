@@ -6,16 +6,12 @@ import { reasoningOf, showsNothing, textOf, type Message } from '../../data/mess
 import { holdsPrompt } from '../../data/pair-sides.js'
 import { isPlainAnswer, turnsOf, type LabelledAnswer } from '../../data/unpaired.js'
 import type { Example, Remark } from '../../formats/example.js'
-import type { Row } from '../../io/columns.js'
 import { isOnlyMarkup } from './blank.js'
 import { findRepeatedTurn, hasEmptyAnswer } from './examples.js'
 import { EMPTY_SIDE, EMPTY_PROMPT, INVALID_LABEL, LENGTH_ZERO, PROMPT_TWICE, type JudgedAnswer } from './faults.js'
 import type { TokenAnswer } from './layouts.js'
 import { beginsWith, hasAnswer } from './raw.js'
 import { asBytes, findRepeatedStart, looksCut, promptTwice, show, type PairContext } from './tokens.js'
-
-/** One text may be right about one picture, and wrong about another. */
-const MEDIA = ['image', 'images', 'video', 'videos', 'audio', 'audios']
 
 export function judgeRawAnswer(answer: LabelledAnswer): JudgedAnswer {
   const [prompt, own] = turnsOf(answer)
@@ -33,13 +29,12 @@ export function judgeRawAnswer(answer: LabelledAnswer): JudgedAnswer {
   return {
     remarks,
     label: answer.label,
-    content: [answer.system, answer.tools, answer.variables, mediaOf(answer), [...prompt, ...own].map(said)],
+    content: [answer.system, answer.tools, answer.variables, [...prompt, ...own].map(said)],
     echoed: isPlain && holdsPrompt(answer.prompt, [answer.completion]) ? answer.prompt : undefined,
   }
 }
 
-/** `row` is what the example was made from. */
-export async function judgeExampleAnswer(example: Example, row: Row, known: PairContext): Promise<JudgedAnswer> {
+export async function judgeExampleAnswer(example: Example, known: PairContext): Promise<JudgedAnswer> {
   const { ids, label = null, cut } = example
   const remarks = [
     (await hasEmptyAnswer(example, [], known)) ? { fault: EMPTY_SIDE } : undefined,
@@ -48,13 +43,13 @@ export async function judgeExampleAnswer(example: Example, row: Row, known: Pair
   return {
     remarks: [...checkLabel(label), ...remarks.filter((remark) => remark !== undefined)],
     label,
-    content: [mediaOf(row), asBytes(ids)],
+    content: asBytes(ids),
     isCut: cut !== undefined,
   }
 }
 
 export async function judgeTokenAnswer(answer: TokenAnswer, label: unknown, known: PairContext): Promise<JudgedAnswer> {
-  const { ids, promptLength, hasMedia } = answer
+  const { ids, promptLength } = answer
   const { limit = Infinity, maxLength = Infinity, tokenizer } = known
   const own = ids.slice(promptLength)
   const isEmpty = ids.length < limit && (own.length === 0 || (await isOnlyMarkup(own, [], tokenizer)))
@@ -66,7 +61,7 @@ export async function judgeTokenAnswer(answer: TokenAnswer, label: unknown, know
   return {
     remarks: [...checkLabel(label), ...remarks.filter((remark) => remark !== undefined)],
     label,
-    content: hasMedia ? undefined : asBytes(ids.slice(0, maxLength)),
+    content: asBytes(ids.slice(0, maxLength)),
     isCut: ids.length >= limit || looksCut(ids, known),
   }
 }
@@ -76,8 +71,4 @@ function checkLabel(label: unknown): Remark[] {
   if (label === null) return [{ fault: INVALID_LABEL, note: 'it has none' }]
   const note = typeof label === 'string' ? 'it is text' : undefined
   return [{ fault: INVALID_LABEL, note, evidence: { label: showValue(label) } }]
-}
-
-function mediaOf(row: Row): unknown[] {
-  return MEDIA.map((column) => row[column])
 }

@@ -75,7 +75,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
             continue
           }
           const { judged, location } = outcome
-          const remarks = [...judged.remarks, ...contradictions.add(judged, location)]
+          const remarks = [...judged.remarks, ...contradictions.add(judged, location, entry)]
           remarks.push(...echoes.add(judged.echoed, remarks))
           if ('sides' in judged) {
             counts.pairs++

@@ -33,7 +33,7 @@ export function createJudge(known: PairContext, notes: Set<string>): (entry: Ent
       if (value.skipped !== undefined) return [{ location, skipped: value.skipped }]
       if (isPairExample(value)) return [{ location, judged: await judgeExample(value, known) }]
       hasLabels ||= 'label' in value || labelColumn(row) !== undefined
-      if (hasLabels) return [{ location, judged: await judgeExampleAnswer(value, row, known) }]
+      if (hasLabels) return [{ location, judged: await judgeExampleAnswer(value, known) }]
       throw new InputError('This example has one side, and is no pair.', {
         location,
         fix: 'Tokenize preferencePairs(source), with a format that makes pairs.',

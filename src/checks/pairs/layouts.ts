@@ -23,8 +23,6 @@ export interface TokenPair {
 export interface TokenAnswer extends TokenSide {
   location: Location
   label: unknown
-  /** The batch has pictures, by which rows of equal ids may differ. */
-  hasMedia: boolean
 }
 
 type Sides = Omit<TokenPair, 'location'>
@@ -55,8 +53,7 @@ export function readTokenAnswers(entry: Entry<unknown>, padId = 0): TokenAnswer[
   if (!answers) return undefined
   if (answers.length !== labels.length)
     throw fields.wrong(`This batch has ${answers.length} rows, but ${labels.length} labels.`)
-  const hasMedia = Object.keys(fields.raw).some((key) => key.includes('pixel_values'))
-  return answers.map((answer, row) => ({ ...answer, label: labels[row], hasMedia, location: fields.locate(row) }))
+  return answers.map((answer, row) => ({ ...answer, label: labels[row], location: fields.locate(row) }))
 }
 
 /** A field for each side: after a field for the prompt, as TRL prepares rows, or whole. */

@@ -48,8 +48,8 @@ function findPromptTwice(pair: PreferencePair): Remark[] {
   const { prompt } = pair
   if (typeof prompt === 'string')
     return repeatsPlainPrompt(pair) ? [{ fault: PROMPT_TWICE, evidence: { again: quote(prompt) } }] : []
-  const side = (['chosen', 'rejected'] as const).find((name) =>
-    beginsWith(asMessages(pair[name], 'assistant'), prompt ?? []),
+  const side = (['chosen', 'rejected'] as const).find(
+    (name) => repeatedPart(asMessages(pair[name], 'assistant'), prompt ?? []) > 0,
   )
   return side
     ? [{ fault: PROMPT_TWICE, note: `in ${side}`, side, evidence: { again: quote(textOf(prompt!.at(-1)!)) } }]
@@ -70,7 +70,12 @@ export function beginsWith(side: Message[], prompt: Message[]): boolean {
 }
 
 function withoutPrompt(side: Message[], prompt: Message[]): Message[] {
-  return beginsWith(side, prompt) ? side.slice(prompt.length) : side
+  return side.slice(repeatedPart(side, prompt))
+}
+
+/** How many of a side's first messages are the prompt again, with or without its system message. */
+function repeatedPart(side: Message[], prompt: Message[]): number {
+  return [prompt, prompt.filter(({ role }) => role !== 'system')].find((each) => beginsWith(side, each))?.length ?? 0
 }
 
 function isAlike(a: Message, b: Message): boolean {

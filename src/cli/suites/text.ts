@@ -5,6 +5,7 @@ import { didYouMean } from '../../core/suggest.js'
 import { corpus } from '../../data/corpus.js'
 import { dataset } from '../../data/dataset.js'
 import { documentsOf, withoutBlanks } from '../../data/text.js'
+import { namesWhere } from '../../io/column-names.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import { commented } from '../code.js'
 import { readerOptions, textColumn, type DataSet } from '../identify.js'
@@ -13,6 +14,7 @@ import { addPreset, HEADROOM, openSet, type Job, type Sample } from './shared.js
 
 /** The columns that tell a kind of data, and are too long to be like another word by chance. */
 const TELLING = ['messages', 'conversations', 'instruction', 'completion', 'chosen', 'rejected', 'question']
+const KNOWN = namesWhere(() => true)
 
 export async function addDataset(job: Job, set: DataSet): Promise<void> {
   const { flags, survey, tokenizer } = job
@@ -22,12 +24,14 @@ export async function addDataset(job: Job, set: DataSet): Promise<void> {
   if (!survey.redact) survey.say(`Columns: ${listSome(columns.map((name) => quote(name)))}.`)
   if (columns.some((name) => name.length > 40 || /[?？。]/.test(name)))
     survey.say('A column name reads like data. If the file has no header, name its columns with --columns.')
-  for (const name of survey.redact || flags.has('as') ? [] : columns.filter((each) => !TELLING.includes(each))) {
+  for (const name of survey.redact || flags.has('as') ? [] : columns.filter((each) => !KNOWN.includes(each))) {
     const hint = didYouMean(name, TELLING)
     if (hint) survey.say(`No trainer reads a column ${quote(name)}.${hint}`)
   }
   if (!flags.has('as'))
-    survey.say('If it is a corpus or a chat set, name its columns with --text, or with --prompt and --answer.')
+    survey.say(
+      'If it is a corpus or a chat set, name its columns with --text, or with --prompt and --answer. For prompts or triplets, give --as.',
+    )
   await job.contract(job, sample, tokenizer)
 }
 

@@ -39,6 +39,8 @@ export function hiddenSlice(text: string, from: number, to: number): string {
 }
 
 const FRAGMENT = 6
+/** A short excerpt, or a token with its id before it. */
+const QUOTED = /(?:\b\d+ )?"((?:[^"\\]|\\.)*)"/g
 
 /**
  * Hides what `shown` has of the matches in the strings of `source`, where it is no match itself any more: cut short, in another case,
@@ -48,7 +50,9 @@ export function hideFragments(shown: Record<string, string>, source: unknown): R
   const matches = textsIn(source).flatMap((text) => findPrivate(text).map(({ from, to }) => bare(text.slice(from, to))))
   if (matches.length === 0) return shown
   const all = matches.join(' ')
-  function hide(text: string): string {
+  const isPart = (text: string): boolean => bare(text) !== '' && all.includes(bare(text))
+  function hide(whole: string): string {
+    const text = whole.replace(QUOTED, (found, inside: string) => (isPart(inside) ? `"${HIDDEN}"` : found))
     const places = [...text.matchAll(/[a-z0-9]/gi)].map(({ index }) => index)
     const letters = bare(text)
     const starts = [...places.keys()].filter(
@@ -60,12 +64,15 @@ export function hideFragments(shown: Record<string, string>, source: unknown): R
   return Object.fromEntries(Object.entries(shown).map(([label, text]) => [label, hide(text)]))
 }
 
-/** A user's batch may refer to itself. */
+/** Each after its name, by which some keys are known. A user's batch may refer to itself. */
 function textsIn(source: unknown): string[] {
   const seen = new Set([source])
   for (const value of seen) {
     if (typeof value !== 'object' || !value || ArrayBuffer.isView(value)) continue
-    for (const inner of Object.values(value)) if (typeof inner !== 'number') seen.add(inner)
+    if (Array.isArray(value)) for (const item of value) seen.add(typeof item === 'number' ? '' : item)
+    else
+      for (const [name, inner] of Object.entries(value))
+        seen.add(typeof inner === 'string' ? `${name}= ${inner}` : inner)
   }
   return [...seen].filter((value) => typeof value === 'string')
 }

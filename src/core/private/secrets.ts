@@ -73,6 +73,20 @@ export function findSecrets(text: string): readonly PrivateMatch[] {
   })
 }
 
+const NAMES_A_SECRET = /secret|authtoken/i
+
+/** Some keys are known only by the name before them, which in an object is no part of their text. */
+export function findSecretsUnder(name: unknown, text: string): readonly PrivateMatch[] {
+  if (typeof name !== 'string' || text.length < LONG_RUN || text.length > CONTEXT || !NAMES_A_SECRET.test(name))
+    return findSecrets(text)
+  const skipped = name.length + 1
+  return findSecrets(`${name}=${text}`).map(({ kind, from, to }) => ({
+    kind,
+    from: Math.max(0, from - skipped),
+    to: to - skipped,
+  }))
+}
+
 function isPlaceholder(found: string): boolean {
   return isPlaceholderLogin(found) ?? isPlaceholderToken(found)
 }

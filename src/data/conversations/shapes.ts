@@ -97,7 +97,7 @@ function adviceOn(row: Row): string {
     return `For preference data use preferencePairs(source), or read one side: conversations(source, { messages: 'chosen' }).`
   const naming = `Name its columns: conversations(source, { messages: 'turns' }), or conversations(source, { prompt: 'ask', answer: 'reply' }).`
   return hasGroundTruth(row)
-    ? `If these are prompts for reinforcement learning, check them with describePromptSet.\n${naming}`
+    ? `If these are prompts for reinforcement learning, check them with describePromptSet, or --as prompts. ${naming}`
     : naming
 }
 
