@@ -10,6 +10,7 @@ import { build } from 'rolldown'
 const HTML = 'src/report/html'
 const CLI = 'dist/src/cli'
 const FAST = 'src/tokenizers/engines/fast'
+const CONTENT = 'src/checks/content'
 const STYLES = ['base', 'tests', 'views', 'charts']
 
 const INPUTS = ['src', 'matchers', 'presets', 'scripts/build.js', 'tsconfig.json', 'package.json', 'package-lock.json']
@@ -47,10 +48,12 @@ const style = STYLES.map((name) => readFileSync(`${HTML}/styles/${name}.css`, 'u
 // A browser hashes the style after it has changed CRLF to LF, and the page's policy must have the same hash.
 writeFileSync(`dist/${HTML}/page.css`, style.replace(/\s+/g, ' '))
 
-// The fast engine's kernel is AssemblyScript, whose compiler checks its types.
-const kernel = `asc ${FAST}/assembly/index.ts --outFile dist/${FAST}/kernel.wasm -O3 --runtime stub --enable simd --use abort=`
+// The kernels are AssemblyScript, whose compiler checks their types.
+const assemble = (folder, name) =>
+  `asc ${folder}/assembly/index.ts --outFile dist/${folder}/${name}.wasm -O3 --runtime stub --enable simd --use abort=`
+const kernels = `${assemble(FAST, 'kernel')} && ${assemble(CONTENT, 'signs')} --initialMemory 1`
 
-if ((await Promise.all([kernel, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
+if ((await Promise.all([kernels, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
 
 // Node takes half a second to load the command's 500 modules one by one, so it gets a bundle.
 // Each module keeps its own address, by which it finds the files beside it, and its functions keep the names that init writes.

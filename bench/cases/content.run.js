@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe } from 'vitest'
 import { dataset } from 'vitest-llm-data'
 import { describeDataset } from 'vitest-llm-data/presets'
 
-const ROUNDS = 5
+const ROUNDS = 9
 const seconds = { on: [], off: [] }
 
 for (let round = 0; round < ROUNDS; round++) {

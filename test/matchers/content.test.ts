@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { conversations, dataset } from 'vitest-llm-data'
-import { failure, fileWith, has, jsonLines, lastReport, DATA } from '../support/index.ts'
+import { codesOf, failure, fileWith, has, jsonLines, lastReport, DATA } from '../support/index.ts'
 import { credentials, PERSONAL, privateKeys } from '../support/secrets.ts'
 
 const turn = (role, content, more?) => ({ role, content, ...more })
@@ -319,7 +319,22 @@ test('the message names the row, the place, the cause and the fix', async () => 
   `)
 })
 
-test('text that is made to be slow is not', async () => {
+test('a match is found at any place: across blocks of sixteen characters, and pieces of 32,000', async ({ task }) => {
+  const places = Array.from({ length: 100 }, (_, i) => [i, 31_900 + i]).flat()
+  const filler = Array.from({ length: 9000 }, (_, i) => (i * i).toString(26).replaceAll(/\d/g, 'é')).join(' ')
+  const [, id] = credentials().find(([kind]) => kind === 'an AWS key id')!
+  for (const [code, match] of [
+    ['secret', id],
+    ['personal-data', '+33 6 48 27 19 35'],
+  ]) {
+    await expect(
+      places.map((at) => ({ text: `${filler.slice(0, at)} ${match} ${filler.slice(0, at % 7)}` })),
+    ).toHaveSoundContent({ warn: ['secret'] })
+    expect(codesOf(task)).toEqual({ [code]: places.length })
+  }
+})
+
+test('long runs of what the rules look for are read to their end', async () => {
   const pieces = [
     '?',
     '?a ',

@@ -77,7 +77,8 @@ async function plan(
     start: () => ({ strings: 0, columns: new NamedColumns(by ?? []) }),
     merge: conflicts ? undefined : addUp,
     add(state, entry, ofEntry) {
-      ;[marks, strings] = [ofEntry, 0]
+      marks = ofEntry
+      strings = 0
       setting.start(entry.value, entry.row)
       state.columns.add(entry)
       const looked = by && isRecord(entry.value) ? pickColumns(entry.value, by) : entry.value

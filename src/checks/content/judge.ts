@@ -16,10 +16,12 @@ import {
   findSecondClose,
   findTurnMarker,
   findUnclosed,
+  hasTags,
   isPrintedParts,
 } from './markup.js'
 import { isEcho, isMissingPrompt, isPrintedNull, isServerError } from './non-answers.js'
 import type { Saying } from './sayings.js'
+import { AT_SIGN, DIGITS, ESCAPE, LONG_RUN, QUESTION_MARKS, signsOf, TAG } from './signs.js'
 
 /** What the judge of a text needs to know of its row. */
 export interface Setting {
@@ -46,11 +48,12 @@ export function judge(saying: Saying, setting: Setting, report: Report): void {
   const { text, role, turn } = saying
   // A picture that is written into the row says nothing.
   if (text.length > 1000 && text.startsWith('data:')) return
-  reportFirst(faults.SECRET, findSecretsUnder(saying.path.at(-1), text), report)
-  reportFirst(faults.PERSONAL_DATA, findPersonalData(text), report)
+  const signs = signsOf(text)
+  if (signs & (LONG_RUN | AT_SIGN)) reportFirst(faults.SECRET, findSecretsUnder(saying.path.at(-1), text), report)
+  if (signs & (AT_SIGN | DIGITS)) reportFirst(faults.PERSONAL_DATA, findPersonalData(text), report)
   if (role === 'data') return
-  reportAt(faults.QUESTION_MARKS, findQuestionMarks(text), report)
-  reportAt(faults.ESCAPES, findEscapes(text), report)
+  if (signs & QUESTION_MARKS) reportAt(faults.QUESTION_MARKS, findQuestionMarks(text), report)
+  if (signs & ESCAPE) reportAt(faults.ESCAPES, findEscapes(text), report)
 
   const isImitated = role === 'answer' || role === 'reasoning'
   const isProse = role === 'document' || role === 'other'
@@ -63,10 +66,13 @@ export function judge(saying: Saying, setting: Setting, report: Report): void {
     if (isMissingPrompt(text, setting.asked)) report(faults.PRINTED_NULL, 0)
   } else if (role !== 'reasoning') judgeWhole(saying, isProse, setting, report)
   if (turn && role !== 'counterexample') {
-    reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker, setting.asked), report)
+    if (signs & TAG) reportAt(faults.TURN_MARKER, findTurnMarker(text, setting.ownsMarker, setting.asked), report)
     if (isPrintedParts(text, setting.asked)) report(faults.PRINTED_PARTS, 0)
   }
-  if (role === 'answer') judgeAnswer(saying, setting, report)
+  if (role !== 'answer') return
+  const question = setting.question()
+  if (question && isEcho(text, question, () => setting.besides(question))) report(faults.ECHO, 0)
+  if (signs & TAG && hasTags(text)) judgeTags(saying, report)
 }
 
 /** What stands in place of a text. Of an answer, that may follow its reasoning. */
@@ -82,10 +88,7 @@ function judgeWhole({ text, role, path }: Saying, isProse: boolean, { asked }: S
     report(faults.SERVER_ERROR, start)
 }
 
-function judgeAnswer({ text, turn }: Saying, setting: Setting, report: Report): void {
-  const question = setting.question()
-  if (question && isEcho(text, question, () => setting.besides(question))) report(faults.ECHO, 0)
-  if (!text.includes('<') && !text.includes('[THINK]')) return
+function judgeTags({ text, turn }: Saying, report: Report): void {
   reportAt(faults.UNCLOSED, findUnclosed(text) ?? findSecondClose(text), report)
   reportAt(faults.BROKEN_CALL, findBrokenCall(text), report)
   const saysNoMore = !turn || (typeof (turn.content ?? turn.value) === 'string' && !hasCalls(turn as Message))

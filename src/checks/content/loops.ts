@@ -9,6 +9,9 @@ export interface Loop {
 
 const SHORTEST = 300
 const PROBE = 16
+const IS_COMMON = Uint8Array.from({ length: 256 }, (_, unit) =>
+  Number(' etaoinsrhldcum'.includes(String.fromCharCode(unit))),
+)
 /** How many later places of a probe are tried as the start of the next round. */
 const TRIES = 16
 /** A unit of this length need come only four times, where a shorter must come ten times. */
@@ -41,12 +44,15 @@ function findRepeats(text: string, kind: Kind): Loop | undefined {
     if (loop) at = Math.max(at, endOf(loop) - stride)
   }
   if (kind !== 'answer' || needed === SHORTEST) return undefined
-  const last = loopAt(text, text.length - SHORTEST + PROBE, SHORTEST - 2 * PROBE, SHORTEST)
+  const last = loopAt(text, text.length - SHORTEST, SHORTEST - 2 * PROBE, SHORTEST)
   return last && isToTheEnd(last, text) && isDegenerate(last, text, kind) ? last : undefined
 }
 
 /** The loop that holds an index, if it is `needed` long and the text there comes again within `reach`. */
-function loopAt(text: string, at: number, reach: number, needed: number): Loop | undefined {
+function loopAt(text: string, near: number, reach: number, needed: number): Loop | undefined {
+  let at = near
+  // A search stops at each place of its first character, so that had better be a rare one.
+  while (at < near + PROBE && at + 1 < text.length && IS_COMMON[text.charCodeAt(at) & 0xff] === 1) at++
   const ahead = text.slice(at, at + reach)
   const probe = ahead.slice(0, PROBE)
   for (let tries = 0, period = 0; tries < TRIES && (period = ahead.indexOf(probe, period + 1)) !== -1; tries++) {

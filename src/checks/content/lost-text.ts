@@ -25,6 +25,7 @@ export function findQuestionMarks(text: string): number | undefined {
     )
     if (phrase && !isInCode(text, phrase.index)) return phrase.index
   }
+  if (!/\?[a-z]/.test(text)) return undefined
   const damaged = [...text.matchAll(LOST_LETTER)]
   const isCommon = damaged.length >= 4 && damaged.length >= 0.05 * countOccurrences(text, ' ')
   return isCommon && !isInCode(text, damaged[0]!.index) ? damaged[0]!.index : undefined

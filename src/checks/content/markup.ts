@@ -14,6 +14,13 @@ const REASONING_TAGS = new Map([
 const OPENING =
   /(?<=^|[\n>\].!?。])[ \t]*(<(?:think(?:ing)?|thought|reasoning|seed:think|answer|\|begin_of_(?:thought|solution)\|)>|\[THINK\])/g
 
+const ANY_TAG = /<(?:think|thought|reasoning|seed:|answer>|\|begin_of|tool_call|function_call|TOOLCALL)|\[THINK\]/
+
+/** Whether it is worth looking for faults of reasoning and of calls. */
+export function hasTags(text: string): boolean {
+  return ANY_TAG.test(text)
+}
+
 /** Where a block of reasoning, or the answer's block after it, opens and does not close. */
 export function findUnclosed(text: string): number | undefined {
   const ends = new Map<string, number>()
@@ -85,12 +92,12 @@ export function findTurnMarker(
   own: (marker: string) => boolean,
   asked: () => string,
 ): number | undefined {
-  if (!text.includes('<') && !(text.includes(']') && text.includes('INST]')) && !text.includes('### ')) return undefined
   // In HTML, <s> strikes through.
   const isHtml = (): boolean => text.includes('<s>', 1) || (text.startsWith('<s>') && /html/i.test(asked()))
   return firstUse(text, TURN_MARKER, ([marker]) => !own(marker) && (marker !== '</s>' || !isHtml()))?.index
 }
 
+const STARTS_PRINTED = /^\s*(?:[[{]|\w{9,21}\()/
 const PRINTED_BY_PYTHON =
   /^\s*(?:\[?\{'(?:type': '(?:(?:input_|output_)?text|image(?:_url)?)', '(?:text|image_url|image|value)'|role': '(?:user|assistant|system)', 'content'|content': [^]{0,2000}'role': '(?:user|assistant|system)'\}|text': [^]{0,2000}'type': '(?:input_|output_)?text'\})|\[?(?:TextBlock|ContentBlock|ChatCompletionMessage|ChatCompletion|AIMessage)\(\w+=)/
 const PRINTED_AS_JSON =
@@ -98,6 +105,6 @@ const PRINTED_AS_JSON =
 
 /** Whether a text is a list of parts or of messages, as `str()` or `json.dumps` prints one. */
 export function isPrintedParts(text: string, asked: () => string): boolean {
-  if (!/[\])}]\s*$/.test(text.slice(-8))) return false
+  if (!STARTS_PRINTED.test(text) || !/[\])}]\s*$/.test(text.slice(-8))) return false
   return PRINTED_BY_PYTHON.test(text) || (PRINTED_AS_JSON.test(text) && !/json/i.test(asked()))
 }

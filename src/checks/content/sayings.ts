@@ -122,6 +122,7 @@ function walkTurn(turn: Record<string, unknown>, speaker: string, outer: Role, s
   else if (role === 'answer') role = turn.weight === 0 ? 'counterexample' : state.answer
   if (originOf(turn)) saying.stored = turn
   for (const key in turn) {
+    if (key === 'role') continue
     const isReasoning = REASONING_FIELDS.includes(key)
     saying.turn = isReasoning || CONTENT.has(key) ? turn : undefined
     const other = key === 'replies' ? 'other' : 'data'

@@ -15,7 +15,8 @@ const [LEAD, LONGEST] = [48, 48]
 
 /** Addresses and numbers of people, in no order. */
 export function findPersonalData(text: string): readonly PrivateMatch[] {
-  const [addresses, numbers] = [findAddresses(text), findNumbers(text)]
+  const addresses = findAddresses(text)
+  const numbers = findNumbers(text)
   return addresses.length === 0 ? numbers : [...addresses, ...numbers]
 }
 
@@ -39,10 +40,12 @@ const FOUR_DIGITS = /\d\d\d\d/g
 const FEWEST_DIGITS = 9
 
 function findNumbers(text: string): readonly PrivateMatch[] {
-  const found: PrivateMatch[] = []
-  let [plus, done] = [text.indexOf('+'), 0]
+  let plus = text.indexOf('+')
+  let done = 0
   FOUR_DIGITS.lastIndex = 0
   let four = FOUR_DIGITS.test(text) ? FOUR_DIGITS.lastIndex - 4 : -1
+  if (plus === -1 && four === -1) return NO_MATCH
+  const found: PrivateMatch[] = []
   while (plus !== -1 || four !== -1) {
     const at = plus !== -1 && (four === -1 || plus < four) ? plus + 1 : four
     let [from, to, digits] = [at, at, 0]

@@ -1,5 +1,6 @@
 // Tells a credential from what a tutorial writes in its place.
 
+const ENOUGH_CHANGES = 5
 const [LOWER, UPPER, DIGIT] = [1, 2, 3]
 
 function classOf(unit: number): number {
@@ -8,15 +9,21 @@ function classOf(unit: number): number {
   return unit >= 0x30 && unit <= 0x39 ? DIGIT : 0
 }
 
-/** A generated key often changes between digits, small letters and capitals. Words and paths seldom do. */
+/**
+ * A generated key often changes between digits, small letters and capitals. Words and paths seldom do, and a capital
+ * after a whole word, as in camelCase, does not count.
+ */
 export function looksGenerated(text: string, from = 0, to = text.length): boolean {
-  let [changes, before] = [0, 0]
-  for (let i = from; i < to && changes < 5; i++) {
+  let [changes, before, since] = [0, 0, from]
+  for (let i = from; i < to && changes < ENOUGH_CHANGES; i++) {
     const now = classOf(text.charCodeAt(i))
-    if (now !== before && now !== 0 && before !== 0 && (before !== UPPER || now !== LOWER)) changes++
+    if (now === before) continue
+    const isHump = before === LOWER && now === UPPER && i - since > 2
+    if (now !== 0 && before !== 0 && !isHump && (before !== UPPER || now !== LOWER)) changes++
     before = now
+    since = i
   }
-  return changes === 5
+  return changes === ENOUGH_CHANGES
 }
 
 /** Without stretches such as `1234`, `abcd` and `xxxx`. */
@@ -32,14 +39,18 @@ function withoutSequences(text: string): string {
 }
 
 const LONGEST_TOKEN = 200
-const STAND_IN = /example|placeholder|redacted|your[_-]|_here\b|xxxxxx/i
+const STAND_IN =
+  /example|placeholder|dummy|fake.?(token|key)|redacted|your.?(api|token|key|bot|secret|access|own)|(token|key).?here|xxxxxx/i
 
 export function isPlaceholderToken(token: string): boolean {
   // A long key holds any short word by chance.
   if (token.length > LONGEST_TOKEN) return !looksGenerated(token)
   const varied = withoutSequences(token)
+  if (STAND_IN.test(token)) return true
   // An AWS key id may have no digit, and is all capitals.
-  return STAND_IN.test(token) || (token.startsWith('AKIA') ? varied.length < 14 : !looksGenerated(varied))
+  if (token.startsWith('AKIA')) return varied.length < 14
+  const isRich = new Set(varied).size >= 18 && /[a-z][A-Z\d]/.test(varied)
+  return !isRich && !looksGenerated(varied)
 }
 
 const LOGIN = /:\/\/([^\s:/@]*):([^\s/]+)@(\[[^\]\s]*\]|[^\s:/?"'`,;)]*)/

@@ -32,10 +32,14 @@ const SHORT_RUN = 16
 /** Enough for the name before a key, and the lines that frame a private one. */
 const CONTEXT = 200
 
-const isVisibleAscii = (unit: number): boolean => unit > 0x20 && unit < 0x7f
+/** A login, or the form of a key, which may by chance have few digits or none. */
+const TELLING = /:\/\/[^/]*@|AKIA|AIza|xox.-|glpat-|[a-z][_-][A-Za-z0-9]{24}|^\W?[A-Za-z0-9+/]{40}\W{0,2}$/
+
+const isVisibleAscii = (unit: number): boolean => (unit - 0x21) >>> 0 < 0x5e
 
 /** The rules read far slower than files are read, so they get only the places where a credential could stand. */
 function suspectStretches(text: string): [from: number, to: number][] | undefined {
+  if (text.length < SHORT_RUN) return undefined
   let stretches: [number, number][] | undefined
   const shortest = text.includes('@') || text.includes('KIA') ? SHORT_RUN : LONG_RUN
   // From the far end of each window, so that most characters are never looked at.
@@ -45,7 +49,7 @@ function suspectStretches(text: string): [from: number, to: number][] | undefine
     let to = from++
     if (last - to >= shortest) {
       for (to = last; to < text.length && isVisibleAscii(text.charCodeAt(to));) to++
-      if (looksGenerated(text, from, to) || /:\/\/[^/]*@|AKIA/.test(text.slice(from, to))) {
+      if (looksGenerated(text, from, to) || TELLING.test(text.slice(from, to))) {
         const open = (stretches ??= []).at(-1)
         if (open && from - CONTEXT <= open[1]) open[1] = to + CONTEXT
         else stretches.push([Math.max(0, from - CONTEXT), to + CONTEXT])
@@ -63,7 +67,7 @@ export function findSecrets(text: string): readonly PrivateMatch[] {
   return stretches.flatMap(([start, end]) => {
     // The rules pass over a token that follows a letter, be it a Chinese one or the n of an escaped line break.
     const content = text.slice(start, end).replace(/\\[nrt]|[^\0-\x7f]/g, (found) => ' '.repeat(found.length))
-    const own = MORE_RULES.flatMap(([kind, pattern]) =>
+    const own = MORE_RULES.filter(([, pattern]) => content.search(pattern) !== -1).flatMap(([kind, pattern]) =>
       [...content.matchAll(pattern)].map(({ index, 0: { length } }) => ({ kind, from: index, to: index + length })),
     )
     return [...lintSecrets(content), ...own]

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { instantiate } from '../../../core/wasm.js'
 import { CACHE_ARENA, CACHE_BITS, FACTS, PREFIX_BARE, PREFIX_EVERY, PREFIX_FIRST } from './bits.js'
 import type { Cutting } from './plan.js'
 import type { Tables } from './tables.js'
@@ -25,27 +25,16 @@ export interface JobResult {
 
 export type Kernel = (job: Job) => JobResult
 
-type Exports = Record<'setCache' | 'firstFree' | 'encode', (...numbers: number[]) => number> & {
-  memory: { buffer: ArrayBuffer; grow(pages: number): number }
-}
-
-// Node's types leave WebAssembly to the DOM's.
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object
-  Instance: new (module: object) => { exports: Exports }
-}
-
 const PAGE = 65_536
 /** The kernel reads and writes 16 bytes at a time, also at the end of its input. */
 const SLACK = 64
 const PREFIXES = { none: 0, first: PREFIX_FIRST, bare: PREFIX_BARE, every: PREFIX_EVERY }
 
-let compiled: object | undefined
-
 /** The encoder itself, the same in every thread: assembly/index.ts, with the tables copied into its memory. */
 export function createKernel({ tables, tries }: Shared): Kernel {
-  compiled ??= new WebAssembly.Module(readFileSync(new URL('./kernel.wasm', import.meta.url)))
-  const { memory, ...wasm } = new WebAssembly.Instance(compiled).exports
+  const { memory, ...wasm } = instantiate<'setCache' | 'firstFree' | 'encode'>(
+    new URL('./kernel.wasm', import.meta.url),
+  )
   let free = wasm.firstFree()
 
   function reserve(bytes: number): number {
