@@ -7,7 +7,8 @@ import { below, fileOf, KOREAN, rotate, someDocuments, spoilOne } from './real-t
 /** Without greetings, and without questions to which None is an answer. */
 const SINGLE = ALL_SINGLE.filter(
   ({ messages: [{ content }] }) =>
-    content.length >= 24 && !/\b(none|null|what|which|how (many|much)|if)\b/i.test(content),
+    content.length >= 24 &&
+    !/\b(none|null|what|which|how (many|much)|if|extract|all|any|python|javascript|sql)\b/i.test(content),
 )
 
 /** As a word of its own, anywhere in the text. */

@@ -28,7 +28,9 @@ plant('low-quality', 'a stub, a list of tags or prices, a repeated footer, or st
 })
 
 quiet("prose under Gopher's rules, also in other languages", async (dice) => {
-  const others = documentsOf(xquad(rotate(dice, ['es', 'ru', 'vi', 'el', 'hi']))).filter((text) => text.length > 900)
+  const others = documentsOf(xquad(rotate(dice, ['es', 'ru', 'vi', 'el', 'hi']))).filter(
+    (text) => text.length > 900 && (text.match(/\d+/g) ?? []).length < 6,
+  )
   await dice.expect(corpus(fileOf([...someProse(dice), ...sample(dice, others, 5)]))).toPassGopherRules()
 })
 

@@ -28,7 +28,7 @@ import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import { fineTuning, needsLoader, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
-import { contentCheck, sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
+import { contentCheck, sharedExamples, TEXT_TITLE, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
 interface Checks extends FineTuningChecks {
@@ -119,7 +119,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
         },
       },
       text: {
-        title: 'no text is damaged',
+        title: TEXT_TITLE,
         calls: async (tuning, context) => textOf(await firstOf(feed, context)).calls(tuning, context),
       },
       content: contentCheck(createHandle(preferences), {

@@ -19,6 +19,8 @@ import { contextLengthOf } from '../tokenizers/context-length.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import type { SuiteCheck } from './suite.js'
 
+export const TEXT_TITLE = 'no text is damaged'
+
 type TokenizerFor = (context: RunContext) => Promise<Tokenizer | undefined>
 
 /** The check of the text in some fields of each row: those that are trained on. Other checks find what is empty. */
@@ -36,7 +38,7 @@ export function textCheck(
   })
   const picked = createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
   return {
-    title: 'no text is damaged',
+    title: TEXT_TITLE,
     calls: async (tuning, context) =>
       invoke(toHaveCleanText, picked, { groupBy, required: [], tokenizer: await tokenizer?.(context), ...tuning }),
   }

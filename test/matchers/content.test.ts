@@ -137,6 +137,7 @@ describe('degenerate-text', () => {
     '<html>\r\n<head><title>502 Bad Gateway</title></head>\r\n<body></body></html>',
     'Internal Server Error',
     '$ERROR$',
+    chat('Error code: 500 - {}', 'Write 500 words on ferries.'),
     '429 Resource has been exhausted (e.g. check quota).',
     '<think>It says nine.</think>\nError code: 429 - {}',
     chat('Error: 429 Too Many Requests', 'Why does my Python server give an error?'),
@@ -203,6 +204,7 @@ describe('degenerate-text', () => {
   flags(/escapes/, [
     String.raw`\ubc30\ub294 \uc544\ud649 \uc2dc`,
     String.raw`b'\xeb\xb0\xb0\xeb\x8a\x94 \xec\x8b\x9c'`,
+    String.raw`\ubc30\ub294-\uc544\ud649 \uc2dc`,
     '&#48176;&#45716; &#50500;&#54857;',
     String.raw`It leaves at nine.\n\nBe early.\nThe pier is long.`,
   ])

@@ -4,21 +4,15 @@ import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { isRecord } from '../../core/values.js'
 import { originOf } from '../../data/conversations/origin.js'
+import { mediaColumns } from '../../data/media.js'
 import { isMessages, showsNothing, textOf, type Message } from '../../data/messages.js'
 import type { Marks } from '../check.js'
-import { ValueHash } from '../common/hash.js'
-import { HashTable, Locations, Numbers } from '../common/tables.js'
+import { FirstAnswers } from '../common/first-answers.js'
 import { CONFLICTING } from './faults.js'
 
-/** The same words ask something else of another picture. */
-const BESIDE_MESSAGES = /^(tools|variables|images?|audios?|videos?)$/
-
-/** Remembers each prompt in a few bytes, to find the conversations that answer it otherwise than the first did. */
+/** Finds the conversations that answer a prompt otherwise than the first did. */
 export class Conflicts {
-  private readonly hash = new ValueHash()
-  private readonly firstRows = new HashTable()
-  private readonly locations = new Locations()
-  private readonly answers = new Numbers()
+  private readonly answers = new FirstAnswers()
 
   constructor(private readonly twins: Twins | undefined) {}
 
@@ -31,13 +25,9 @@ export class Conflicts {
     // An empty turn is a fault of its own.
     if (messages.some(({ role, content }) => role === 'user' && typeof content === 'string' && showsNothing(content)))
       return
-    const row = this.locations.add(location)
-    this.answers.set(row, this.hash.of(saidBy(last)).a)
-    const beside = Object.keys(value).filter((key) => BESIDE_MESSAGES.test(key) && value[key] != null)
-    const prompt = [messages.slice(0, -1).map(saidBy), beside.sort().map((key) => value[key])]
-    const first = this.firstRows.add(this.hash.of(prompt), row)
-    if (this.answers.get(first) === this.answers.get(row)) return
-    const earlier = this.locations.get(first)
+    const prompt = [messages.slice(0, -1).map(saidBy), value.tools, value.variables, mediaColumns(value)]
+    const earlier = this.answers.add(prompt, saidBy(last), location)
+    if (!earlier) return
     this.twins?.add(CONFLICTING.code, location, earlier)
     flag(CONFLICTING, () => ({
       note: `the same prompt as ${formatLocation(earlier)}`,

@@ -37,7 +37,7 @@ const ESCAPE = /\\u(?!00[0-7])[\da-fA-F]{4}|\\x[c-f][\da-f](?:\\x[89ab][\da-f]){
 const ESCAPED_BREAK = /(?<=[\p{L}\d][.:!?] ?)(?:\\n){1,3}(?=[\p{Lu}\d*#-])/gu
 const IS_ABOUT_ESCAPES = /escap|unicode|utf-?\d|entit(y|ies)|[de]n?cod(e|ing)|regex|newline/i
 const IS_CODE =
-  /^\s*(\{|\[\s*["{[]|<[a-z?!])|(=|\w\(|":) ?["'][^"'\n]{0,200}(\\[uxn]|&#)|-\\u[\da-f]{4}[\]\\]|(^|\n)(import|def|package|func|#include) \S/
+  /^\s*(\{|\[\s*["{[]|<[a-z?!])|(=|\w\(|":) ?["'][^"'\n]{0,200}(\\[uxn]|&#)|\[\^?(\w-\w)*\\u[\da-fA-F]{4}-\\u|(^|\n)(import|def|package|func|#include) \S/
 
 /** Where a text has escapes in place of its characters, as after a second `json.dumps`. */
 export function findEscapes(text: string): number | undefined {

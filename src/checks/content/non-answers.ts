@@ -64,8 +64,12 @@ export function isServerError(text: string, asked: () => string, isDocument: boo
   const head = text.length > HEAD ? text.slice(0, HEAD) : text
   if ((OF_ANY_SERVER.test(head) || (!isDocument && OF_A_PROGRAM.test(head))) && !SPEAKS_OF_ERRORS.test(asked()))
     return true
+  if (!OF_AN_API.test(head)) return false
   // An answer may begin by quoting the error that it was asked about.
-  return OF_AN_API.test(head) && !asked().includes(/\b[45]\d\d\b/.exec(head)?.[0] ?? head.trim().slice(0, 16))
+  const status = /\b[45]\d\d\b/.exec(head)?.[0]
+  return status
+    ? !(asked().includes(status) && /error|status|http/i.test(asked()))
+    : !asked().includes(head.trim().slice(0, 16))
 }
 
 const MAY_BE_UNCHANGED =

@@ -4,16 +4,14 @@ import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { isEmptyGroundTruth, meaningOf, needsNoGroundTruth, truthOf } from '../../data/ground-truth.js'
 import { textOf } from '../../data/messages.js'
-import { ValueHash } from '../common/hash.js'
+import { FirstAnswers } from '../common/first-answers.js'
 import { HeldFaults } from '../common/held-faults.js'
-import { HashTable, Locations, Numbers } from '../common/tables.js'
 import { CONFLICT, NO_GROUND_TRUTH } from './faults.js'
 import { askedBy } from './identity.js'
 import type { PromptRule } from './rule.js'
 
-/** Remembers each prompt and its answer in a few bytes. */
 export function groundTruthRule(twins: Twins | undefined): PromptRule {
-  const [hashes, prompts, answers, locations] = [new ValueHash(), new HashTable(), new Numbers(), new Locations()]
+  const answers = new FirstAnswers()
   const inFileWithout = new HeldFaults(NO_GROUND_TRUTH)
   let judged = 0
 
@@ -27,13 +25,11 @@ export function groundTruthRule(twins: Twins | undefined): PromptRule {
       const asked = (): string => quote(messages.length > 0 ? textOf(messages.at(-1)!) : '')
       if (isEmptyGroundTruth(groundTruth))
         return flag(NO_GROUND_TRUTH, () => ({ evidence: { prompt: asked(), 'ground truth': showValue(groundTruth) } }))
-      const [row, answer] = [locations.add(location), hashes.of(meaningOf(groundTruth)).a >>> 0]
-      const first = prompts.add(hashes.of(askedBy(prompt)), row)
-      if (first === row) return answers.set(row, answer)
-      if (answers.get(first) === answer) return
-      twins?.add(CONFLICT.code, location, locations.get(first))
+      const earlier = answers.add(askedBy(prompt), meaningOf(groundTruth), location)
+      if (!earlier) return
+      twins?.add(CONFLICT.code, location, earlier)
       flag(CONFLICT, () => ({
-        note: `against ${formatLocation(locations.get(first))}`,
+        note: `against ${formatLocation(earlier)}`,
         evidence: { prompt: asked(), here: showValue(groundTruth) },
       }))
     },
