@@ -20,6 +20,7 @@ const EXPECTED = [
   'concurrent and warned passed toHaveFertilityBelow(flattered-by-unknown-tokens)',
   'conversations passed toBeWellFormedConversations()',
   'text passed toHaveCleanText()',
+  'content passed toHaveSoundContent()',
   'template passed toHaveSoundChatTemplate()',
   'lossMask passed toHaveSoundLossMask()',
   'truncation passed toSurviveTruncation()',
