@@ -23,7 +23,7 @@ async function startWithInit(from, folder) {
   const green = await step('sh', ['-c', printed], { cwd: folder })
   expect([green.status, green.stdout], green.stderr).toEqual([
     0,
-    expect.stringMatching(/Tests +9 passed \| 1 skipped \(10\)/),
+    expect.stringMatching(/Tests +10 passed \| 1 skipped \(11\)/),
   ])
 
   const rows = readFileSync(join(folder, 'data/en.jsonl'), 'utf8')
