@@ -11,7 +11,7 @@ export interface AnswerSpans {
   starts: unknown[]
 }
 
-/** From SQuAD's list of answers, the Hub's object of lists, or the columns of a table. Undefined without offsets. */
+/** From SQuAD's list of answers, the Hub's object of lists, or the columns of a table. Undefined without a context. */
 export function readSpans(
   row: Row,
   { answer, context: column = 'context' }: QuestionFields = {},
@@ -28,7 +28,7 @@ export function readSpans(
     holders.length > 0
       ? [holders.flatMap(({ text }) => text), holders.flatMap(({ answer_start: start }) => start ?? null)]
       : [listed(Array.isArray(beside) ? unpack(cell) : cell), listed(beside)]
-  return starts.every(isEmptyCell) ? undefined : { context, texts, starts }
+  return { context, texts, starts }
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.

@@ -7,8 +7,15 @@ import { showsNothing } from './messages.js'
 
 /** In a set of several tasks, those of code have tests where the others have an answer. */
 export function truthOf(prompt: Row): unknown {
-  if (prompt.groundTruth !== null) return prompt.groundTruth
-  return PROMPT_SET_NAMES.tests.map((name) => prompt[name]).find((cell) => !isEmptyGroundTruth(cell)) ?? null
+  const tests = PROMPT_SET_NAMES.tests.map((name) => prompt[name])
+  const { groundTruth } = prompt
+  const isOwn = groundTruth === undefined || (groundTruth !== null && !tests.includes(groundTruth))
+  return isOwn ? groundTruth : (tests.find(holdsTests) ?? null)
+}
+
+/** As tests, the text `[]` is a list without any. */
+function holdsTests(cell: unknown): boolean {
+  return !isEmptyGroundTruth(typeof cell === 'string' && cell.length < 200 ? unpack(cell) : cell)
 }
 
 /** verl marks the rows that a reward model judges. */

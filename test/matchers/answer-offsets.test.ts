@@ -95,6 +95,21 @@ test('-1 and unanswerable questions are sound, and lists of two lengths are not'
     await expect([{ ...unanswerable, answers: { text: ['Oban'], answer_start } }]).not.toHaveAnswersAtOffsets()
 })
 
+test.for([{ answer_start: [] }, { answer_start: [null] }, {}])(
+  'an answer with %j has lost its offset, if other rows of its file have one',
+  async (offset, { task }) => {
+    const lineOf = (row) => `${JSON.stringify(row)}\n`
+    const [sound, bare] = [hub('To Oban', 3), { ...hub('To Oban', 3), answers: { text: ['Oban'], ...offset } }].map(
+      lineOf,
+    )
+    await expect(questions(fileWith('a.jsonl', bare + sound))).not.toHaveAnswersAtOffsets()
+    expect(lastReport(task).findings).toMatchObject([
+      { code: 'answer-offset', count: 1, cases: [{ location: { line: 1 } }] },
+    ])
+    await expect(questions([fileWith('a.jsonl', sound), fileWith('b.jsonl', bare)])).toHaveAnswersAtOffsets()
+  },
+)
+
 test('without offsets there is no verdict', async () => {
   const rows = questions([{ question: 'Where?', context: 'To Oban', answers: ['Oban'] }])
   expect(await failure(expect(rows).not.toHaveAnswersAtOffsets())).toContain('no offset to check')

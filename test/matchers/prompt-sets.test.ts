@@ -171,6 +171,12 @@ describe('ground truths', () => {
   test('rows of code have tests in its place', async () =>
     expect(await faultsOf(withLast({ ground_truth: null, test_cases: ['assert f(1) == 2'] }))).toEqual([]))
 
+  test.for(['[]', '{}', '[ ]'])('tests that are stored as the text %s are none', async (test_cases) => {
+    const rows = ['["assert f(1) == 2"]', test_cases].map((tests, i) => ({ prompt: ASKED[i], test_cases: tests }))
+    expect(await faultsOf(rows)).toEqual(['groundTruth empty-text 1'])
+    expect(await faultsOf(withLast({ ground_truth: null, test_cases }))).toEqual(['groundTruth empty-text 4'])
+  })
+
   test('columns can be named by a path, and a wrong one throws', async () => {
     const data = ['3', ''].map((result, i) => ({ task: { ask: ASKED[i] }, meta: { result } }))
     expect(await faultsOf(data, { prompt: 'task.ask', groundTruth: 'meta.result' })).toEqual([

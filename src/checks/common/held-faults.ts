@@ -19,6 +19,11 @@ export class HeldFaults {
     this.groups.set(group, (this.groups.get(group) ?? 0) + 1)
   }
 
+  merge(later: HeldFaults): void {
+    this.rows.merge(later.rows)
+    for (const [group, rows] of later.groups) this.groups.set(group, (this.groups.get(group) ?? 0) + rows)
+  }
+
   report({ faults, groups }: Read): void {
     faults.tallyOf(this.fault).merge(this.rows)
     for (const [group, rows] of this.groups) groups.count(group, this.fault.code, rows)

@@ -12,6 +12,11 @@ export const UNPAIRED = offsetFault(
   'Answers were added or removed without their offsets, or the offsets were stored as something else.',
   COUNT_AGAIN,
 )
+export const LOST = offsetFault(
+  'without an offset for an answer that is in its context, where other rows of the file have one',
+  'The offset was lost in a conversion. A trainer takes an empty list of offsets for a question without an answer.',
+  COUNT_AGAIN,
+)
 const ABSENT = offsetFault(
   'with an answer that is nowhere in its context',
   'The context or the answer was translated, cleaned or cut by itself. A trainer labels whatever stands at the offset.',

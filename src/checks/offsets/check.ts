@@ -10,7 +10,8 @@ import { NO_ANSWERS } from '../../data/questions.js'
 import { rowsOf } from '../../data/rows.js'
 import { asRow } from '../../io/columns.js'
 import { addUp, createFold, type Check, type Marks } from '../check.js'
-import { explainOffset, indexOfCharacter, UNPAIRED } from './causes.js'
+import { HeldFaults } from '../common/held-faults.js'
+import { explainOffset, indexOfCharacter, LOST, UNPAIRED } from './causes.js'
 
 /** The offset of an answer that is not taken from the context. */
 const NOWHERE = -1
@@ -24,25 +25,48 @@ export const toHaveAnswersAtOffsets: Check<[], GroupOptions> = {
     return createFold({
       feed,
       noun: 'question',
-      start: () => ({ answers: 0 }),
+      start: () => ({
+        answers: 0,
+        filesWithOffsets: new Set<string | undefined>(),
+        lost: new Map<string | undefined, HeldFaults>(),
+      }),
       merge: addUp,
-      add(state, entry, { flag }) {
-        const spans = spansOf(asRow(entry).value)
-        if (spans) state.answers += judge(spans, flag)
+      add(state, entry, { flag, group }) {
+        const [spans, { file }] = [spansOf(asRow(entry).value), entry.location]
+        if (!spans) return
+        const placed = judge(spans, flag)
+        state.answers += placed
+        if (placed > 0) state.filesWithOffsets.add(file)
+        const answer = answerWithoutOffset(spans)
+        if (answer === undefined) return
+        const lost = state.lost.get(file) ?? new HeldFaults(LOST)
+        lost.add(entry.location, group, () => ({ evidence: { answer: quote(answer) } }))
+        state.lost.set(file, lost)
       },
-      finish({ answers }, { checked, faulty }) {
+      finish({ answers, filesWithOffsets, lost }, read) {
+        let { faulty } = read
+        for (const [file, rows] of lost) {
+          if (!filesWithOffsets.has(file)) continue
+          rows.report(read)
+          faulty += rows.count
+        }
         // A question that cannot be answered has no offset to be wrong.
         context.faults.withdraw(NO_ANSWERS)
         if (answers === 0 && faulty === 0)
           throw new NotApplicable('These answers have no answer_start in a context, so there is no offset to check.')
         return {
           expected: 'every answer stands at its offset, in code points',
-          measured: `${figure(faulty)} of ${plural(checked, 'question')} with one that does not`,
-          metrics: { questions: checked, answers, faultyQuestions: faulty },
+          measured: `${figure(faulty)} of ${plural(read.checked, 'question')} with one that does not`,
+          metrics: { questions: read.checked, answers, faultyQuestions: faulty },
         }
       },
     })
   },
+}
+
+function answerWithoutOffset({ context, texts, starts }: AnswerSpans): string | undefined {
+  if (!starts.every(isEmptyCell)) return undefined
+  return texts.find((text): text is string => typeof text === 'string' && !isEmptyCell(text) && context.includes(text))
 }
 
 /** Flags the first answer that is not at its offset, and returns how many have one. */
