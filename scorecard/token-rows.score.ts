@@ -116,16 +116,14 @@ plant('contamination', 'a held-out text in shards', async (dice) => {
 async function inAnyOrder(dice, spoil = async (chat, _model) => [chat]) {
   const { chats, batch, model } = await encodedChats(dice, 24)
   const [mixed, index] = [shuffled(dice, chats), below(dice, 24)]
-  const subject = batch(
-    mixed.toSpliced(index, 1, ...(await spoil(mixed[index], model))),
-    dice.pick(['right', 'left', 'packed']),
-  )
+  const given = await spoil(mixed[index], model)
+  const subject = batch(mixed.toSpliced(index, 1, ...given), dice.pick(['right', 'left', 'packed']))
   const reference = batch(chats, 'right')
   const options = { order: 'any', tokenizer: model.tokenizer } as const
   return {
     check: () => dice.expect(subject.batches).toMatchExamples(reference.batches, options),
     inOrder: () => dice.expect(subject.batches).toMatchExamples(reference.batches),
-    here: subject.locate(index),
+    here: given.length > 0 ? subject.locate(index) : undefined,
     there: reference.locate(chats.indexOf(mixed[index])),
   }
 }
@@ -148,7 +146,7 @@ plant('example-mismatch', 'a chat comes twice among shuffled ones', async (dice)
 
 plant('example-mismatch', 'a shuffled chat is cut, and is set against its original', async (dice) => {
   const { check, here, there } = await inAnyOrder(dice, async ({ ids, mask, answers }) => {
-    const end = answers[0].start + 1
+    const end = Math.min(answers[0].start + 1, ids.length - 1)
     return [{ ids: ids.slice(0, end), mask: mask.slice(0, end) }]
   })
   return { check, at: here, mentions: `other ids than batch ${there.batch}, row ${there.row} of` }

@@ -75,6 +75,7 @@ test.for<[string, string, object]>([
   ['media-count', '1 placeholder for 0 pictures', chat('<image>Which bird?')],
   ['media-count', '1 placeholder for 0 videos', chat('Which bird?\n<video>', { videos: null })],
   ['media-count', '1 placeholder for 0 pictures', chat('Is <image> a wren?', { images: [] })],
+  ['media-count', '1 placeholder for 0 videos', chat('<video>\nWhich browser is this?', { videos: [] })],
   ['media-count', '1 placeholder for 0 pictures', chat([{ type: 'image' }, ASK])],
   ['media-missing', 'a picture is not found', chat('<image>?', { images: ['gone.png'] })],
   ['media-missing', 'a picture is not found', chat('<image>?', { images: ['images'] })],

@@ -62,6 +62,7 @@ export function meantPlaceholders(
       prose.slice(Math.max(0, index - 20), index),
       prose.slice(index + tag.length, index + tag.length + 20),
     ]
+    if (isExpected && index === 0 && /^\r?\n\p{Lu}/u.test(after)) return true
     // HTML has no <image>, so a question about a page may well start with one.
     if (isOnMarkup)
       return index === 0 && tag === '<image>' && /^\n?\p{Lu}/u.test(after) && !/\b(svg|xml|rss)\b/i.test(whole)
