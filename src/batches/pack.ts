@@ -7,7 +7,7 @@ import { figure, plural } from '../core/numbers.js'
 import { checkOptions, is, required, wholeFrom } from '../core/options.js'
 import { documentsOf, type Text } from '../data/text.js'
 import { warnOfClassLater } from '../tokenizers/class-difference.js'
-import { encodeAll } from '../tokenizers/encode.js'
+import { encodeAll, requestOf } from '../tokenizers/encode.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
 import { asTokenizer, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { madeOfMapped } from './collate.js'
@@ -72,7 +72,7 @@ async function* windows(
   for await (const group of encodeAll(
     tokenizer,
     feed.read({ ...context, timed: context.timed && 'input' }),
-    { signal },
+    requestOf(context),
     pace,
   )) {
     for (const [index, ids] of group.ids.entries()) {

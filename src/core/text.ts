@@ -58,9 +58,14 @@ export function countText(text: string): TextCounts {
   return { characters: text.length - pairs, bytes, words }
 }
 
+/** Code points. */
+export function countCharacters(text: string): number {
+  return /[\ud800-\udbff]/.test(text) ? countText(text).characters : text.length
+}
+
 /** The code point index of a UTF-16 index. */
 export function characterAt(text: string, index: number): number {
-  return countText(text.slice(0, index)).characters
+  return countCharacters(text.slice(0, index))
 }
 
 export function countOccurrences(text: string, part: string): number {

@@ -46,9 +46,9 @@ export function reasoningOf(message: Message): unknown {
 
 /** The message itself, if it has no null. */
 export function withoutNullKeys<T extends Record<string, unknown>>(message: T): T {
-  return Object.values(message).includes(null)
-    ? (Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)) as T)
-    : message
+  for (const key in message)
+    if (message[key] === null) return Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)) as T
+  return message
 }
 
 export function isMessages(value: unknown): value is Message[] {
@@ -84,7 +84,7 @@ export function refuseHuge<T>(entry: Entry<T>): Entry<T> {
 
 /** A picture that is written into the row is not tokenized. */
 function lengthOfText(value: unknown): number {
-  if (typeof value === 'string') return /^data:[\w/+.-]+;base64,/.test(value.slice(0, 100)) ? 0 : value.length
+  if (typeof value === 'string') return value.startsWith('data:') && /^data:[\w/+.-]+;base64,/.test(value.slice(0, 100)) ? 0 : value.length
   const parts: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.values(value) : []
   return parts.reduce((sum: number, part) => sum + lengthOfText(part), 0)
 }

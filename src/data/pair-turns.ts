@@ -15,9 +15,9 @@ export type ReadTurns = (cell: unknown, column: string) => string | Message[] | 
 
 /** For the cells of one row. What its sides share must come out alike, so one in a provider's form decides for all. */
 export function turnReader(cells: unknown[], location: Location): ReadTurns {
-  const unpacked = new Map(cells.map((cell) => [cell, unpackTurns(cell)]))
-  const isOtherForm = [...unpacked.values()].some((value) => isInOtherForm([value].flat()))
-  return (cell, column) => readTurns(unpacked.get(cell) ?? unpackTurns(cell), column, location, isOtherForm)
+  const unpacked = cells.map(unpackTurns)
+  const isOtherForm = unpacked.some((value) => isInOtherForm(Array.isArray(value) ? value : [value]))
+  return (cell, column) => readTurns(unpacked[cells.indexOf(cell)] ?? unpackTurns(cell), column, location, isOtherForm)
 }
 
 function unpackTurns(cell: unknown): unknown {

@@ -1,3 +1,4 @@
+import { zeros } from './encode-rows.js'
 import type { RowFault } from '../core/faults.js'
 import { quote } from '../core/quote.js'
 import type { Message } from '../data/messages.js'
@@ -28,7 +29,7 @@ export interface RenderedChat extends ChatLayout {
 
 /** The places in the text whose tokens `maskExample` needs. */
 export function positionsOf({ stretches, generation }: RenderedChat): number[] {
-  const positions = new Set(generation.flat())
+  const positions = new Set(generation.length > 0 ? generation.flat() : [])
   for (const { start, end, textStart = start } of stretches) positions.add(start).add(end).add(textStart)
   return [...positions]
 }
@@ -61,7 +62,7 @@ export function maskExample(
     (trainOn === 'last' && message !== last)
 
   const byTurns = trainOn === 'assistant' || trainOn === 'last'
-  const lossMask = ids.map(() => 0)
+  const lossMask = zeros(ids.length)
   if (!byTurns) lossMask.fill(1, promptLength ?? 0)
   else if (tagged) {
     for (const [start, end] of generation) {

@@ -1,3 +1,4 @@
+import { requestOf } from '../tokenizers/encode.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
@@ -10,7 +11,7 @@ import { createLayout } from './chat-layout.js'
 import { maskExample, positionsOf, type RenderedChat } from './chat-mask.js'
 import { explainRefusal } from './chat-refusal.js'
 import { readChatRow } from './chat-rows.js'
-import { sharedLength } from './encode-rows.js'
+import { sharedLength, toArray } from './encode-rows.js'
 import {
   createFormat,
   cutExample,
@@ -99,7 +100,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
   const excess = ({ ids }: Example): number => (truncate === 'left' ? Math.max(0, ids.length - maxLength) : 0)
   const cut = (example: Example): Example => cutExample(example, excess(example), excess(example) + maxLength)
 
-  const make = async (entries: Entry<unknown>[], { signal }: RunContext): Promise<FormattedRow<AnyExample>[]> => {
+  const make = async (entries: Entry<unknown>[], context: RunContext): Promise<FormattedRow<AnyExample>[]> => {
     const drafts = entries.map(draft)
     const documents: Entry<string>[] = []
     const positions: number[][] = []
@@ -110,7 +111,7 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
         positions.push(typeof item === 'string' ? [] : positionsOf(item))
       }
     }
-    const { ids, places } = await locateGroup(tokenizer, documents, { positions, addSpecialTokens, signal })
+    const { ids, places } = await locateGroup(tokenizer, documents, { ...requestOf(context), positions, addSpecialTokens })
 
     let next = 0
     return drafts.map((each): FormattedRow<AnyExample> => {
@@ -132,13 +133,6 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
     })
   }
   return { tokenizer, maxLength, trainOn, template, make }
-}
-
-/** Several times faster than `Array.from` on a typed array. */
-function toArray(ids: ArrayLike<number>): number[] {
-  const list: number[] = []
-  for (let i = 0; i < ids.length; i++) list.push(ids[i]!)
-  return list
 }
 
 function skipped(skip: Remark, isPair: boolean): FormattedRow<AnyExample> {

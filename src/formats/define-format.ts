@@ -1,3 +1,4 @@
+import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError, locateThrow } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
@@ -82,11 +83,11 @@ export function defineFormat<Row = Record<string, unknown>>(
       tokenizer,
       maxLength,
       trainOn: 'assistant',
-      async make(entries, { signal }) {
+      async make(entries, context) {
         const rows: (CheckedPart[] | null)[] = []
         for (const entry of entries) rows.push(await partsOfRow(entry))
         const textsOf = (_: unknown, i: number): string[] => rows[i]?.map(({ text = '' }) => text) ?? []
-        const encoded = await encodeRows(tokenizer, entries, textsOf, { signal })
+        const encoded = await encodeRows(tokenizer, entries, textsOf, requestOf(context))
         await pieces.learn(encoded.flat(2))
         await pieces.learn(rows.flatMap((parts) => parts?.flatMap(({ ids = [] }) => ids) ?? []))
         return rows.map((parts, i): FormattedRow<Example> => {

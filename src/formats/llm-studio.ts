@@ -1,3 +1,4 @@
+import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
@@ -85,9 +86,9 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
       tokenizer,
       maxLength,
       trainOn,
-      async make(entries, { signal }) {
+      async make(entries, context) {
         const plans = entries.map((entry) => plan(messagesOf(entry), settings))
-        const ids = await encodeRows(tokenizer, entries, (_, i) => plans[i]!.pieces.map(({ text }) => text), { signal })
+        const ids = await encodeRows(tokenizer, entries, (_, i) => plans[i]!.pieces.map(({ text }) => text), requestOf(context))
         return plans.map(({ pieces, skip, remarks }, i): FormattedRow<LlmStudioExample> => {
           if (skip) return { example: { ...skippedExample(skip.note!), promptIds: [] }, skip }
           return { example: assemble(pieces, ids[i]!, settings), remarks }

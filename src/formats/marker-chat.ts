@@ -1,3 +1,4 @@
+import { requestOf } from '../tokenizers/encode.js'
 import { UsageError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { checkOptions, is, rule, wholeFrom } from '../core/options.js'
@@ -99,10 +100,10 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
       maxLength,
       trainOn: 'completion',
       assistantId: layout.assistantId,
-      async make(entries, { signal }) {
+      async make(entries, context) {
         const drafts = entries.map((entry) => draft(asPair(entry).value, repeatPrompt))
         const texts = drafts.map(({ sides }) => sides.map((turns) => writeTurns(turns, markers)))
-        const ids = await encodeRows(tokenizer, entries, (_, i) => texts[i]!, { signal })
+        const ids = await encodeRows(tokenizer, entries, (_, i) => texts[i]!, requestOf(context))
         return drafts.map(({ sides, skip, remarks }, i) => {
           if (skip) return skipped(skip)
           const [chosen, rejected] = sides.map((turns, side) =>

@@ -1,3 +1,4 @@
+import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
@@ -40,12 +41,12 @@ export function promptCompletion<Out extends AnyExample = Example>(
       tokenizer,
       maxLength,
       trainOn: 'completion',
-      async make(entries, { signal }) {
+      async make(entries, context) {
         const rows = entries.map((entry) => {
           const [prompt, ...answers] = stringsOf(entry)
           return [prompt, ...answers.map((answer) => prompt + (answer.endsWith(eosText) ? answer : answer + eosText))]
         })
-        const encoded = await encodeRows(tokenizer, entries, (_, i) => rows[i]!, { addSpecialTokens: true, signal })
+        const encoded = await encodeRows(tokenizer, entries, (_, i) => rows[i]!, { ...requestOf(context), addSpecialTokens: true })
         return rows.map((row, index) => {
           const [promptIds, ...wholes] = encoded[index] as [number[], ...number[][]]
           const promptLength = sharedLength(promptIds, wholes)

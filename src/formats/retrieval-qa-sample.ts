@@ -2,7 +2,7 @@ import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
 import { asAnswered } from '../data/questions.js'
-import { encodeGroup } from '../tokenizers/encode.js'
+import { encodeGroup, requestOf } from '../tokenizers/encode.js'
 import { explainFailure, type LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { encodeRows, sharedLength } from './encode-rows.js'
 import { cutExample, type Example, type Part } from './example.js'
@@ -54,7 +54,7 @@ export async function draftAll(entries: Entry<unknown>[], settings: Settings, ru
   })
   const passages = rows.map(({ value = '', location }) => ({ value, location }))
   const [encoded, contexts] = await Promise.all([
-    encodeRows(tokenizer, rows, ({ turn, answer }) => [turn, answer], { signal: run.signal }),
+    encodeRows(tokenizer, rows, ({ turn, answer }) => [turn, answer], requestOf(run)),
     encodeGroup(tokenizer, passages, { roundTrip: true, signal: run.signal }),
   ])
   return Promise.all(
@@ -81,7 +81,7 @@ export async function assembleAll(drafts: Draft[], settings: Settings, run: RunC
   const upToTurn = (context: string | undefined): string =>
     SYSTEM[style] + (context === undefined ? '' : before + context + after)
   const encode = async (textOf: (draft: Draft, index: number) => string[]): Promise<number[][]> =>
-    (await encodeRows(tokenizer, drafts, textOf, { signal: run.signal })).map(([ids = []]) => ids)
+    (await encodeRows(tokenizer, drafts, textOf, requestOf(run))).map(([ids = []]) => ids)
 
   const prompts = await encode(({ context, turn }) => [upToTurn(context?.kept) + turn])
   const endsInTurn = drafts.map(({ turnIds }, i) => turnIds.every((id, j) => id === prompts[i]!.at(j - turnIds.length)))

@@ -12,7 +12,8 @@ export type Row = Record<string, unknown>
 /** The row's own key for a column: the name itself, or else the only key that differs from it just in case. */
 export function findColumn(row: Row, name: string): string | undefined {
   if (Object.hasOwn(row, name)) return name
-  const alike = Object.keys(row).filter((key) => key.trim().toLowerCase() === name.toLowerCase())
+  const wanted = name.toLowerCase()
+  const alike = Object.keys(row).filter((key) => key.trim().toLowerCase() === wanted)
   return alike.length === 1 ? alike[0] : undefined
 }
 
@@ -66,8 +67,9 @@ export function hasColumn(row: Row, name: string): boolean {
 /** For a reader that works with a row's own keys: the row, with a column for each of these names that is a path into it. */
 export function withPaths(row: Row, names: readonly (string | readonly string[] | undefined)[]): Row {
   let widened = row
-  for (const name of names.flat()) {
-    if (name === undefined || !isPath(name) || findColumn(row, name) !== undefined) continue
+  for (const name of names) {
+    if (typeof name === 'object') widened = withPaths(widened, name)
+    if (typeof name !== 'string' || !isPath(name) || findColumn(row, name) !== undefined) continue
     const cell = cellOf(row, name)
     if (cell !== undefined) widened = { ...widened, [name]: cell }
   }

@@ -1,7 +1,8 @@
+import { onTrustedIds } from '../tokenizers/distrust.js'
 import type { AnyCheck, Check } from '../checks/check.js'
 import { codesOf, isOwnCheck } from '../checks/own/define.js'
 import { CODES, type Codes } from '../core/codes.js'
-import { finishReading, type RunContext } from '../core/context.js'
+import { createContext, finishReading, type RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
 import type { ExecutorOptions } from '../core/executor.js'
 import { checkArgument, checkOptions } from '../core/options.js'
@@ -67,18 +68,21 @@ export async function runCheck(
   if (stated.baseline !== undefined && stated.executor)
     throw new UsageError(`${name}: a baseline is keyed by the rows, which an executor reads elsewhere. Leave one out.`)
   const use = stated.baseline === undefined ? undefined : await baselineAt!(stated.baseline)
-  const context = {
-    ...withBaseline(outer, use?.baseline),
-    groupBy: stated.groupBy,
-    redact: options.redact,
-    views: outer.views && [],
-  }
-
-  const plan = await check.plan({ name, subject, options, context }, ...args)
-  const viewer = 'feed' in plan && context.views && !options.redact ? await plan.viewer?.() : undefined
-  const summary = 'feed' in plan ? await runFold(plan, context, viewer).finally(() => plan.close?.()) : plan
-  if (isLoaded(subject)) await warnOfClass(subject, context)
-  await finishReading(context)
+  const { context, summary, viewer } = await onTrustedIds(async (notes) => {
+    const own = {
+      ...withBaseline({ ...outer, ...createContext(outer.signal), progress: outer.progress }, use?.baseline),
+      notes,
+      groupBy: stated.groupBy,
+      redact: options.redact,
+      views: outer.views && [],
+    }
+    const plan = await check.plan({ name, subject, options, context: own }, ...args)
+    const shown = 'feed' in plan && own.views && !options.redact ? await plan.viewer?.() : undefined
+    const result = 'feed' in plan ? await runFold(plan, own, shown).finally(() => plan.close?.()) : plan
+    if (isLoaded(subject)) await warnOfClass(subject, own)
+    await finishReading(own)
+    return { context: own, summary: result, viewer: shown }
+  })
 
   const found = { ...summary, findings: [...summary.findings, ...context.faults.findings()] }
   const fresh = use ? await withoutKnown(found, use, context.twins!, codes, options.allow) : found

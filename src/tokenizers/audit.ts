@@ -1,17 +1,9 @@
 import type { Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
-import { onBoundary } from '../core/quote.js'
-import { seededRandom } from '../core/random.js'
+import { AT_A_TIME, Sampler } from './sampler.js'
 import type { FastResult } from './engines/fast/engine.js'
 import type { EncodeByReference } from './reference-queue.js'
 import { firstMismatch } from './show.js'
-
-/** The sample: so many characters at the start, then one in so many, and of a long document a part of this length. */
-const FIRST = 4096
-const ONE_IN = 256
-const LONGEST = 1024
-/** Waking the reference engine costs more than a short text does, so it gets this many characters at a time. */
-const AT_A_TIME = 8192
 
 interface FastSample {
   document: Entry<string>
@@ -21,8 +13,7 @@ interface FastSample {
 
 /** Compares a seeded sample of the fast engine's work with the reference engine's. */
 export class Audit {
-  private readonly random = seededRandom(0)
-  private credit = FIRST
+  private readonly sampler = new Sampler()
   private samples: FastSample[] = []
   private running: Promise<Location | undefined> = Promise.resolve(undefined)
 
@@ -30,20 +21,10 @@ export class Audit {
 
   /** Indexes into `all`, which has so many characters. A part of a long document is appended, as a text of its own. */
   draw(all: Entry<string>[], characters: number): number[] {
-    const { length } = all
-    const drawn = new Set<number>()
-    this.credit += (characters + length) / ONE_IN
-    for (let draws = 0; this.credit > 0 && draws < length * 4; draws++) {
-      const index = Math.floor(this.random() * length)
-      const { value, location } = all[index]!
-      this.credit -= Math.min(value.length + 1, LONGEST)
-      if (value.length <= LONGEST) drawn.add(index)
-      else {
-        const from = onBoundary(value, Math.floor(this.random() * (value.length - LONGEST)))
-        drawn.add(all.push({ value: value.slice(from, onBoundary(value, from + LONGEST)), location }) - 1)
-      }
-    }
-    return [...drawn]
+    const texts = all.map(({ value }) => value)
+    return this.sampler
+      .draw(texts, characters)
+      .map(({ index, part }) => (part === undefined ? index : all.push({ ...all[index]!, value: part }) - 1))
   }
 
   /** Takes what the fast engine made of the drawn texts. It waits only if the reference engine has fallen behind. */

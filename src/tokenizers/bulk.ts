@@ -1,3 +1,4 @@
+import { LEAST_CHARACTERS } from './fast-groups.js'
 import { letTimersRun, type RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
@@ -11,8 +12,6 @@ import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 const GROUP_CHARACTERS = 128 * 1024
 const GROUP_DOCUMENTS = 4096
-/** Less text than this is done sooner by the reference engine, which has to see a sample anyway. */
-const LEAST_CHARACTERS = 32 * 1024
 const MOST_IN_FLIGHT = 16 * 2 ** 20
 
 /** What encoded a corpus. */

@@ -1,3 +1,5 @@
+import type { RunContext } from '../core/context.js'
+import { onFastEngine } from './fast-groups.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { EngineError, type Encoded, type EncodeRequest } from './engines/engine.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
@@ -8,6 +10,11 @@ export interface EncodedGroup extends Encoded {
 
 const GROUP_CHARACTERS = 32 * 1024
 const GROUP_DOCUMENTS = 512
+
+/** The request of a reading. One that is timed stands for the trainer's own, and so keeps to the reference engine. */
+export function requestOf({ signal, timed }: RunContext): EncodeRequest {
+  return { signal, fast: !timed }
+}
 
 /** Documents in groups big enough to keep an engine's threads busy, and small enough to keep memory flat. */
 export async function* groupDocuments(
@@ -70,10 +77,10 @@ export function sendToEngine(
   documents: Entry<string>[],
   request: EncodeRequest,
 ): Promise<Encoded> {
-  return partsOf(tokenizer).engine.encode(
-    documents.map(({ value }) => value),
-    request,
-  )
+  const { engine } = partsOf(tokenizer)
+  const texts = documents.map(({ value }) => value)
+  const fast = onFastEngine(engine, documents, request)
+  return fast?.then(({ ids }) => ({ ids, changed: new Map(), milliseconds: 0 })) ?? engine.encode(texts, request)
 }
 
 /**
@@ -91,7 +98,7 @@ async function findFailure(
     throw explainFailure(tokenizer.name, error, documents[error.facts.index]!.location)
   const all: Encoded = { ids: [], changed: new Map(), milliseconds: 0 }
   for (const [index, document] of documents.entries()) {
-    const one = await sendToEngine(tokenizer, [document], request).catch((again: unknown) =>
+    const one = await sendToEngine(tokenizer, [document], { ...request, fast: false }).catch((again: unknown) =>
       Promise.reject(explainFailure(tokenizer.name, again, document.location)),
     )
     all.ids.push(one.ids[0]!)

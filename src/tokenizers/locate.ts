@@ -1,3 +1,4 @@
+import { onFastEngine } from './fast-groups.js'
 import type { Entry } from '../core/entry.js'
 import { encodeGroup } from './encode.js'
 import { EngineError, type Located, type LocateRequest } from './engines/engine.js'
@@ -14,7 +15,7 @@ export async function locateGroup(
   if (engine.locate) {
     const texts = documents.map(({ value }) => value)
     try {
-      return await engine.locate(texts, request)
+      return await (onFastEngine(engine, documents, request) ?? engine.locate(texts, request))
     } catch (error) {
       if (!(error instanceof EngineError)) throw error
       // This throws at the document at fault, unless the group was only a bystander of a crash.

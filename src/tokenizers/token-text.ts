@@ -99,7 +99,7 @@ export class TokenText {
 
   async #byEngine(texts: string[]): Promise<Buffer[]> {
     const spelled: Buffer[] = []
-    for (const ids of await encodeTexts(this.tokenizer, texts, {})) {
+    for (const ids of await encodeTexts(this.tokenizer, texts, { fast: true })) {
       for (let i = 0; i < ids.length; i++) this.separators.delete(ids[i]!)
       spelled.push(Buffer.from(strip((await this.ofIds(ids)).bytes.toString())))
     }

@@ -1,4 +1,5 @@
 // The fast engine against the reference engine. AGREEMENT=full gives each configuration 100,000 strings and all real text.
+import { FastOffsets } from '../../src/tokenizers/engines/fast/offsets.ts'
 import { describe, expect, test } from 'vitest'
 import { loadTokenizer } from 'vitest-llm-data'
 import { countText } from '../../src/core/text.ts'
@@ -18,12 +19,15 @@ async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
   const fast = engine.fast!
   const kernel = createKernel(fast.shared)
   const special = fast.rounds.flatMap((round) => [...round.keys()].slice(0, 8))
+  const offsets = new FastOffsets(fast.shared.tables.plan, fast.rounds, fast.vocabulary)
   const strings = texts ?? hardStrings(FULL ? 100_000 : 2500, special)
   for (const all of [strings, texts ? [] : real]) {
-    let refused = 0
+    let [refused, unplaced] = [0, 0]
     for (let from = 0; from < all.length; from += 2500) {
       const some = all.slice(from, from + 2500)
-      const [truth, ours] = await Promise.all([
+      const positions = some.map(({ length }) => Array.from({ length: Math.min(length + 1, 24) }, (_, i) => length - i))
+      const [{ places }, truth, ours] = await Promise.all([
+        engine.locate!(some, { positions }),
         engine.encode(some, { roundTrip: true }),
         fast.encode(some, async (job) => kernel(job)),
       ])
@@ -39,10 +43,15 @@ async function expectAgreement(source, texts?: string[], leastTaken = 0.7) {
           (firstMismatch(ours.idsOf(i), truth.ids[i]!) !== undefined || ours.changed.get(i) !== truth.changed.get(i))
         )
           expect(outcome(ours, i)).toBe(outcome(truth, i))
+        if (!counts || text === '') continue
+        const own = offsets.placesIn(text, counts.bytes, ours.idsOf(i), positions[i]!, 0)
+        if (!own) unplaced++
+        else if (own.join() !== Array.from(places[i]!).join()) expect(own, JSON.stringify(text)).toEqual(places[i])
       }
       refused += left.size
     }
     expect(refused).toBeLessThanOrEqual(all.length * (all === strings ? 1 - leastTaken : 0.01))
+    expect(unplaced).toBe(0)
     if (FULL)
       process.stderr.write(`${expect.getState().currentTestName}: ${all.length} texts, ${refused} handed over\n`)
   }
@@ -123,6 +132,8 @@ test.each<[string, object, object?]>([
   ['GPT-2', byteLevel(true)],
   ['GPT-2 as a split', splitBy(raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+`), NFC],
   ['r50k', splitBy(raw`'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s++\z|\s+(?!\S)|\s`, true)],
+  ['GPT-2 with trimmed offsets', byteLevel(true), { post_processor: byteLevel(true) }],
+  ['GPT-2 with trimmed offsets, but for a first space', byteLevel(true), { post_processor: byteLevel(true, true) }],
   ['each digit', inTurn({ type: 'Digits', individual_digits: true }, byteLevel(true))],
   ['runs of digits', inTurn({ type: 'Digits', individual_digits: false }, byteLevel(true))],
   ['Llama 3', splitBy(llama(THREE)), WHOLE],

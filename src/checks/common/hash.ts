@@ -62,7 +62,9 @@ export class ValueHash implements Hash {
   private bytes(bytes: Uint8Array): void {
     this.step(KIND.bytes)
     this.step(bytes.length)
-    for (let i = 0; i < bytes.length; i++) this.step(bytes[i]!)
+    const [words, whole] = [new DataView(bytes.buffer, bytes.byteOffset, bytes.length), bytes.length & ~3]
+    for (let i = 0; i < whole; i += 4) this.step(words.getInt32(i, true))
+    for (let i = whole; i < bytes.length; i++) this.step(bytes[i]!)
   }
 
   private text(kind: number, text: string): void {

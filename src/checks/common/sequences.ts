@@ -72,12 +72,18 @@ export function refuseNothing(tokens: number, feed: Feed<unknown>, { faults }: R
   )
 }
 
+function asFlags(mask: number[]): boolean[] {
+  const flags = Array<boolean>(mask.length).fill(false)
+  for (let i = 0; i < mask.length; i++) if (mask[i]) flags[i] = true
+  return flags
+}
+
 function fromExample(example: AnyExample, location: Location): Sequence[] {
   return sidesOf(example).map(([side, { ids, lossMask, parts }]) => ({
     location,
     side,
     ids,
-    trained: lossMask.map(Boolean),
+    trained: asFlags(lossMask),
     start: 0,
     end: ids.length,
     documents: [],

@@ -8,7 +8,7 @@ import { Places } from '../../core/places.js'
 import { errorsFirst, finding, MAX_CASES, type Found } from '../../core/report.js'
 import type { Text } from '../../data/text.js'
 import { asCorpora, loadRequested, namedCorpora, otherTokenizer, type Corpora } from '../../tokenizers/arguments.js'
-import { encodeGroup, groupDocuments } from '../../tokenizers/encode.js'
+import { encodeGroup, groupDocuments, requestOf } from '../../tokenizers/encode.js'
 import { mergesOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { asTokenizer, partsOf } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
@@ -132,7 +132,7 @@ async function compareDocuments(
   context: RunContext,
 ): Promise<Record<Difference | 'all', number> & { first: Entry<string>[]; places: Places }> {
   const found = { all: 0, split: 0, renumbered: 0, appended: 0, first: [] as Entry<string>[], places: new Places() }
-  const request = { signal: context.signal }
+  const request = requestOf(context)
   for (const feed of corpora) {
     for await (const documents of groupDocuments(readForCheck(feed, 'document', context))) {
       const [{ ids }, before] = await Promise.all([

@@ -1,5 +1,5 @@
 import { figure } from '../../core/numbers.js'
-import { countText } from '../../core/text.js'
+import { countCharacters } from '../../core/text.js'
 import {
   remarksOn,
   SAID_BY_OTHERS,
@@ -42,7 +42,7 @@ export async function judgeExample(pair: PairExample, known: PairContext): Promi
   return {
     remarks: remarks.filter((remark) => remark !== undefined),
     sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
-    lead: countText(chosen.text).characters - countText(rejected.text).characters,
+    lead: countCharacters(chosen.text) - countCharacters(rejected.text),
   }
 }
 

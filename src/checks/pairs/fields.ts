@@ -20,7 +20,7 @@ const ID_FIELDS = [
   'input_ids',
   'completion_ids',
   'completion_input_ids',
-]
+].map(fold)
 
 /** The tensors of a preference trainer's batch, or of a row that it has prepared. All have the same number of rows. */
 export class TokenFields {
@@ -40,8 +40,8 @@ export class TokenFields {
     const { value } = entry
     if (!isRecord(value)) return undefined
     const raw = Symbol.iterator in value ? Object.fromEntries(value as unknown as Map<string, unknown>) : value
-    const fields = new TokenFields(raw, entry)
-    return fields.has(...ID_FIELDS) ? fields : undefined
+    const hasIds = Object.keys(raw).some((key) => raw[key] != null && ID_FIELDS.includes(fold(key)))
+    return hasIds ? new TokenFields(raw, entry) : undefined
   }
 
   has(...names: string[]): boolean {

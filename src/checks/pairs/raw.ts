@@ -1,5 +1,5 @@
 import { quote } from '../../core/quote.js'
-import { countText, firstDifference, isBlank, strip } from '../../core/text.js'
+import { countCharacters, firstDifference, isBlank, strip } from '../../core/text.js'
 import { toJson } from '../../core/values.js'
 import { REASONING_FIELDS, showsNothing, textOf, type Message, type PreferencePair } from '../../data/messages.js'
 import { holdsPrompt, isPlainPair, repeatsPlainPrompt } from '../../data/pair-sides.js'
@@ -122,5 +122,5 @@ function comparePrompts(chosen: Message[], rejected: Message[]): Remark[] {
 }
 
 function charactersOf(side: Message[]): number {
-  return side.reduce((sum, message) => sum + countText(textOf(message)).characters, 0)
+  return side.reduce((sum, message) => sum + countCharacters(textOf(message)), 0)
 }

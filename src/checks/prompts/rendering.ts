@@ -64,7 +64,7 @@ export function rendered(feed: Feed<Prompt>, { tokenizer, render }: PromptRender
     )
     if (own.length === 0) return
     const texts = own.map((each): Entry<string> => ({ value: each.rendered as string, location: each.location }))
-    const { ids } = await encodeGroup(tokenizer, texts, { addSpecialTokens, signal })
+    const { ids } = await encodeGroup(tokenizer, texts, { addSpecialTokens, signal, fast: true })
     own.forEach((entry, i) => (entry.ids = ids[i]))
   }
   return {

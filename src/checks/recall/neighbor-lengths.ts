@@ -44,7 +44,7 @@ export class NeighborLengths {
 
   private async measure(): Promise<void> {
     const group = this.waiting.splice(0)
-    const { ids } = await encodeGroup(this.tokenizer, group, { signal: this.signal })
+    const { ids } = await encodeGroup(this.tokenizer, group, { signal: this.signal, fast: true })
     const measured = group.map(({ location, rank }, i) => ({ tokens: ids[i]!.length, location, rank }))
     this.count += measured.length
     this.long += measured.filter(({ tokens }) => tokens > LONG).length

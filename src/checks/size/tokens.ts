@@ -50,7 +50,7 @@ export class TokenCounts {
     if (texts.length === 0) return
     if (!tokenizer)
       throw new UsageError("toHaveDatasetSize: unit: 'token' needs the option tokenizer, or rows with input_ids.")
-    const { ids } = await encodeGroup(tokenizer, texts, { signal })
+    const { ids } = await encodeGroup(tokenizer, texts, { signal, fast: true })
     texts.forEach(({ group }, i) => this.count(group, ids[i]!.length))
   }
 

@@ -17,10 +17,13 @@ export interface Block {
 
 type Reader = (block: Row) => Block | undefined
 
+const SNAKE_CASE: Record<string, string> = {}
+
 /** Gemini takes each name in camel case and in snake case. */
 export function fieldOf(holder: unknown, name: string): unknown {
   if (!isRecord(holder)) return undefined
-  return holder[name] ?? holder[name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)] ?? undefined
+  const inSnakeCase = (SNAKE_CASE[name] ??= name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`))
+  return holder[name] ?? holder[inSnakeCase] ?? undefined
 }
 
 const text = (value: unknown): Block => ({ part: { type: 'text', text: value ?? '' } })

@@ -4,6 +4,8 @@ export interface EncodeRequest {
   addSpecialTokens?: boolean
   /** Also decode each text, and report those that come back changed. */
   roundTrip?: boolean
+  /** The fast engine may take it. Not for what is timed, or is a probe of the engine itself. */
+  fast?: boolean
   signal?: AbortSignal
 }
 
@@ -53,7 +55,7 @@ export interface Engine {
   /** All that it was loaded from. Two deterministic engines for which this is equal give the same ids. */
   readonly loadedFrom?: object
   readonly vocabulary: Vocabulary | undefined
-  /** Gives the same ids sooner, for whole corpora. Absent where it does not know the configuration exactly. */
+  /** Gives the same ids sooner, for much text. Absent where it does not know the configuration exactly. */
   readonly fast?: FastEngine
   encode(texts: readonly string[], request: EncodeRequest): Promise<Encoded>
   /** Encodes, and finds the tokens at places in the texts. Absent where the engine has no offsets. */

@@ -1,3 +1,4 @@
+import { tokensAt, type Offsets } from './places.js'
 import type { Encoding } from 'tokenizers'
 import { firstWhere } from '../../core/bisect.js'
 
@@ -14,16 +15,11 @@ export function placesIn(encoding: Encoding, text: string, positions: readonly n
     return known.get(token)!
   }
 
-  const places: number[] = []
-  for (const position of positions) {
+  const all: Offsets = { first, last, startOf: (token) => offsets(token)[0], endOf: (token) => offsets(token)[1] }
+  return positions.flatMap((position) => {
     // The engine counts code points.
     const point = position - firstWhere(0, pairs.length, (i) => pairs[i]! >= position)
-    const ended = firstWhere(first, last, (token) => offsets(token)[1] > point)
-    let started = ended
-    while (started < last && offsets(started)[0] < point) started++
-    // A token of trimmed spaces has no width. One that lies at the position has not started before it.
-    if (started === ended) while (started > first && offsets(started - 1)[0] >= point) started--
-    places.push(ended, started, started > ended ? point - offsets(ended)[0] : 0)
-  }
-  return places
+    const [ended, started] = tokensAt(all, point)
+    return [ended, started, started > ended ? point - all.startOf(ended) : 0]
+  })
 }

@@ -1,8 +1,8 @@
 import { finishReading, type RunContext } from '../../core/context.js'
 import type { Chunks } from '../../core/entry.js'
-import { escapeLine } from '../../core/escape.js'
+import { distrust } from '../distrust.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
-import { formatLocation, type Location } from '../../core/location.js'
+import type { Location } from '../../core/location.js'
 import { encodeBulk, type EngineUse } from '../bulk.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type Edits, type Statistics } from './accumulator.js'
@@ -47,9 +47,7 @@ export async function accumulate(
 
   const { accumulator, difference } = await attempt(context)
   if (!difference) return accumulator
-  partsOf(tokenizer).engine.fast!.distrusted = true
-  const news = `The fast engine differed from the reference engine at ${formatLocation(difference)}, so the reference engine did all of it again. That is a bug in vitest-llm-data; engine: 'reference' avoids it.`
-  console.warn(escapeLine(news))
+  const news = distrust(partsOf(tokenizer).engine.fast!, difference)
   const redone = (await attempt(context)).accumulator
   redone.notes.add(news)
   return redone

@@ -52,7 +52,7 @@ export class FastEngine {
   constructor(
     tables: Tables,
     readonly rounds: Rounds,
-    private readonly vocabulary: Vocabulary,
+    readonly vocabulary: Vocabulary,
   ) {
     this.shared = { tables, tries: rounds.map((texts) => (texts.size > 0 ? toTrie(texts) : undefined)) }
   }

@@ -22,6 +22,8 @@ export interface Plan {
   /** The decoder drops one space from the start. */
   strips: boolean
   ignoreMerges: boolean
+  /** The post-processor takes the spaces at a token's ends out of its offsets. */
+  trims: false | 'always' | 'but for a first space'
   /** A document that holds one of these goes to the reference engine. */
   unknown: string[]
 }
@@ -72,7 +74,10 @@ export function planFor({ model, ...definition }: Definition): Plan | undefined 
   ]
   const found = model.byte_fallback ? (ignoreMerges ? undefined : sentencePiece(...steps)) : byteLevel(...steps)
   const defaults = { nfc: false, prefix: 'none', rewritesSpaces: false, strips: false } as const
-  return found && { ...defaults, ignoreMerges: ignoreMerges === true, ...found }
+  const [trimmer, another] = stepsOf(definition.post_processor).filter((step) => step.trim_offsets)
+  if (another || (trimmer && model.byte_fallback)) return undefined
+  const trims = trimmer ? (trimmer.add_prefix_space ? 'but for a first space' : 'always') : false
+  return found && { ...defaults, ignoreMerges: ignoreMerges === true, trims, ...found }
 }
 
 /** A template applies without special tokens too, and may name the text twice or not at all. */
