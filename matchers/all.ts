@@ -211,7 +211,7 @@ declare module 'vitest' {
     /** No positive is among the negatives, no text is empty or there twice, and scores and columns fit. */
     toBeSoundTriplets<A>(this: OnRows<A>, options?: With<SoundTripletsOptions>): Promise<void>
     /** Each answer stands in its context at its `answer_start`, in code points. */
-    toHaveAnswersAtOffsets<A>(this: OnRows<A>, options?: With<GroupOptions>): Promise<void>
+    toHaveAnswersAtOffsets<A>(this: OnRows<A>, options?: With<GroupOptions & ExecutorOptions>): Promise<void>
     /** No row shares its normalised text or its tokens, or a long run, with `other`. */
     toBeDisjointFrom<A>(
       this: Needs<A, 'rows or batches', object, EncoderDecoder | PromiseLike<unknown>>,
@@ -226,7 +226,7 @@ declare module 'vitest' {
     ): Promise<void>
 
     /** The length limit costs no question, answer or ending. */
-    toSurviveTruncation<A>(this: OnExamples<A>, options?: With<GroupOptions>): Promise<void>
+    toSurviveTruncation<A>(this: OnExamples<A>, options?: With<GroupOptions & ExecutorOptions>): Promise<void>
     /** The text and trained spans equal those stored in a file, whose path starts from the test's folder. `-u` updates it. */
     toMatchPromptSnapshot<A>(this: OnExamples<A>, file: string | URL, options?: CommonOptions): Promise<void>
     /** Loss falls on the answers and their stop token, and not on what others said. */

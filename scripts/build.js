@@ -55,20 +55,27 @@ const kernels = `${assemble(FAST, 'kernel')} && ${assemble(CONTENT, 'signs')} --
 
 if ((await Promise.all([kernels, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
 
-// Node takes half a second to load the command's 500 modules one by one, so it gets a bundle.
+// Node takes half a second to load 500 modules one by one, so the command and the threads each get a bundle.
 // Each module keeps its own address, by which it finds the files beside it, and its functions keep the names that init writes.
-const keepAddress = (code, id) =>
-  code.replaceAll(
-    'import.meta.url',
-    `new URL(${JSON.stringify(relative(CLI, id).replaceAll(sep, '/'))}, import.meta.url).href`,
-  )
-await build({
-  input: `${CLI}/bin.js`,
-  platform: 'node',
-  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith(CLI),
-  plugins: [{ name: 'keep-address', transform: keepAddress }],
-  output: { dir: CLI, chunkFileNames: 'bin-[name].js', keepNames: true },
-})
+async function bundle(folder, name) {
+  const keepAddress = (code, id) =>
+    code.replaceAll(
+      'import.meta.url',
+      `new URL(${JSON.stringify(relative(folder, id).replaceAll(sep, '/'))}, import.meta.url).href`,
+    )
+  await build({
+    input: `${folder}/${name}.js`,
+    platform: 'node',
+    external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith(folder),
+    plugins: [{ name: 'keep-address', transform: keepAddress }],
+    output: { dir: folder, chunkFileNames: `${name}-[name].js`, keepNames: name === 'bin' },
+  })
+}
+await bundle(CLI, 'bin')
+await bundle('dist/src/run/parts', 'thread')
+
+// Two builds of one version must not share cached results.
+writeFileSync('dist/src/run/cache/build-id', inputs)
 
 mkdirSync(dirname(LAST_BUILD), { recursive: true })
 writeFileSync(LAST_BUILD, fingerprint())

@@ -3,9 +3,9 @@ export { dataset, type DatasetOptions } from './data/dataset.js'
 export type { Text } from './data/text.js'
 
 export { loadTokenizer, type TokenizerOptions, type TokenizerSource } from './tokenizers/load.js'
-export { measureTokenizer, type TokenizerMetrics } from './tokenizers/statistics/metrics.js'
+export { compareTokenizers, measureTokenizer } from './run/without-vitest.js'
+export type { TokenizerMetrics } from './tokenizers/statistics/metrics.js'
 export type { Tokenizer } from './tokenizers/tokenizer.js'
-export { compareTokenizers } from './checks/gate/check.js'
 export type { GateOptions } from './checks/gate/options.js'
 export type { ComparisonReport } from './checks/gate/report.js'
 

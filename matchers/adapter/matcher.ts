@@ -52,9 +52,9 @@ export function matcherOf(check: AnyCheck) {
 }
 
 /** What the plugin's options mean for every check. */
-export function hostContext(): Pick<RunContext, 'redact' | 'views'> {
+export function hostContext(): Pick<RunContext, 'redact' | 'views' | 'execution'> {
   const settings = inject(SETTINGS_KEY)
-  return { redact: settings?.redact, views: settings?.report ? [] : undefined }
+  return { redact: settings?.redact, views: settings?.report ? [] : undefined, execution: settings?.execution }
 }
 
 /** The plugin's `redact` holds whatever the options of one call say. */

@@ -2,9 +2,10 @@ import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { Faults, type RowFault } from '../core/faults.js'
 import type { Feed } from '../core/feed.js'
-import type { Place } from '../core/location.js'
+import type { Location, Place } from '../core/location.js'
 import type { Rule, Rules } from '../core/options.js'
 import type { CommonOptions } from '../core/policy.js'
+import type { Recipe } from '../core/recipe.js'
 import type { CheckReport, Summary } from '../core/report.js'
 import type { Describe } from '../core/tally.js'
 import { hasMethod, isRecord } from '../core/values.js'
@@ -26,6 +27,8 @@ export interface Check<Args extends unknown[] = [], Options extends object = obj
   /** The arguments before the options, in order. */
   parameters?: Record<string, Rule>
   options: Rules<Options>
+  /** Of a check that a function makes, for its folds to run elsewhere. `run/parts/steps.ts` lists the others. */
+  recipe?: Recipe
   /** Whether the report is printed when the test passes, unless the user says otherwise. */
   prints?: (report: CheckReport) => boolean
   /** A fold for the runner to carry out. A comparison or a timing, which is none, gives its summary. */
@@ -44,6 +47,11 @@ export interface Marks {
   /** Without a place the fault is the item's, and counts once however often it is flagged. */
   flag: (fault: RowFault, describe?: Describe, place?: Place) => void
   pointAt: PointAt
+  /**
+   * Hands the fold's `compare` what it needs of this row, as 32-bit numbers. Call it after any `flag`, and give a place only for a row of a batch. It returns true if
+   * that found a fault, which is known at once only in a fold without `merge`.
+   */
+  compare: (key: readonly number[], describe: (earlier: Location) => ReturnType<Describe>, place?: Location) => boolean
   /** With `groupBy`, the item's group. */
   group: string | undefined
   /** Adds to a figure of that group. */
@@ -78,11 +86,25 @@ export interface Fold<Item, State> {
   viewer?: () => Viewer | Promise<Viewer>
   start(): State
   add(state: State, entry: Entry<Item>, marks: Marks): void | Promise<void>
-  /** With this, each file is folded from a state of its own. Without it, all items are folded in order. */
+  /** For a fault that a row has only because of an earlier one. It gets every key in order, on the test's own thread. */
+  compare?(key: ArrayLike<number>, location: Location): Clash | undefined
+  /** Moves into the state what `add` has left elsewhere. */
+  flush?(state: State): void | Promise<void>
+  /**
+   * With this, each part of the source is folded from a state of its own, perhaps on another thread or in an earlier run.
+   * `later` then has only data: no methods, but for those of a `Tally`. Without it, all items are folded in order.
+   */
   merge?(earlier: State, later: State): State
+  /** About how long `add` takes, where that is more than a glance at each text. */
+  secondsPerMb?: number
   finish(state: State, read: Read): Conclusion | Promise<Conclusion>
   /** Lets go of what it has opened, however the reading ends. */
   close?(): Promise<unknown>
+}
+
+export interface Clash {
+  fault: RowFault
+  earlier: Location
 }
 
 /** One call of `flag`, or of `pointAt`. */
@@ -102,6 +124,10 @@ export interface Flagged {
 export interface Viewer {
   /** What a check says when all is read comes without an entry. */
   see(entry: Entry<unknown> | undefined, flags: Flagged[]): void
+  /** Of a source in parts it sees only the faulty rows, and the first few of each kind. */
+  kindOf?(entry: Entry<unknown>): number
+  /** It is then told how many of each kind there are. */
+  recount?(kinds: ReadonlyMap<number, number>): void
   /** Rows are marked by these findings, so they must be the ones that are reported. */
   finish(summary: Summary): void | Promise<void>
 }
@@ -111,11 +137,12 @@ export function createFold<Item, State>(fold: Fold<Item, State>): Plan {
   return fold
 }
 
-/** The `merge` of a state of counts: numbers add up, sets and maps join, and of anything else the first stays. */
+/** The `merge` of a state of counts: numbers add up, sets and maps join, and of anything else the first that is not empty stays. */
 export function addUp<T>(earlier: T, later: T): T {
   if (earlier === undefined || later === undefined) return earlier ?? later
   if (typeof earlier === 'number') return (earlier + (later as number)) as T
   if (typeof earlier === 'boolean') return earlier || later
+  if (Array.isArray(earlier)) return earlier.length > 0 ? earlier : later
   if (earlier instanceof Set) for (const item of later as Set<unknown>) earlier.add(item)
   else if (earlier instanceof Map)
     for (const [key, value] of later as Map<unknown, unknown>) earlier.set(key, addUp(earlier.get(key), value))

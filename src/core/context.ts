@@ -2,8 +2,10 @@ import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers/promises'
 import type { Chunks, Entry } from './entry.js'
 import { escapeLine } from './escape.js'
+import type { ExecutorOptions, Spread } from './executor.js'
 import { Faults } from './faults.js'
 import type { Location } from './location.js'
+import type { Part } from './part.js'
 import type { View } from './views.js'
 
 /** How far a check has come. Readers write to it, and whoever shows progress looks at it now and then. */
@@ -28,6 +30,8 @@ export interface HubRevision {
 export interface SharedFeed<T> {
   read(context: RunContext): Chunks<T>
   isDerived: boolean
+  /** It does its readers' work too, so each is charged with a share of its time. */
+  worksForReaders?: boolean
 }
 
 export interface SnapshotTarget {
@@ -92,6 +96,14 @@ export interface RunContext {
   readonly flagsMisfits?: boolean
   /** Only with a baseline. */
   readonly twins?: Twins
+  /** Where checks run together: the same object for all of them. */
+  readonly run?: object
+  /** Without it, everything is read here and in order. */
+  readonly spread?: Spread
+  /** `insists`: the check's own options name the executor, so it throws where a preset's would be left out. */
+  readonly execution?: ExecutorOptions & { insists?: boolean }
+  /** Only this of the source is to be read. */
+  readonly part?: Part
   /** A test is being run again, so nothing that was measured before may be reused. */
   readonly isRetry?: boolean
   /** Inside a test: where a snapshot lies, and whether Vitest would write it now. */

@@ -22,6 +22,8 @@ export interface RowFault extends Advice {
   dropsRow?: boolean
   /** Keeps it apart from a fault that reads the same. */
   variant?: string
+  /** A note of each place's own takes memory until faults.jsonl is written. Past many, they all get this one. */
+  laterNote?: string
 }
 
 /** The faults in a sink, as plain JSON. */
@@ -29,6 +31,7 @@ export type FaultCounts = { fault: RowFault; tally: Tallied; ofFiles: boolean }[
 
 /** Whoever has to fetch files again needs the name of each. */
 const MOST_FILES = 50
+const MOST_OWN_NOTES = 100_000
 
 /** The sink for faults. It tallies rows by the kind of their fault. */
 export class Faults {
@@ -43,7 +46,9 @@ export class Faults {
 
   /** Call once for each row that has the fault. Returns whether it was kept as a case. */
   add(fault: RowFault, place: Place, describe?: Describe): boolean {
-    return this.tallyOf(fault).add(place, describe)
+    const tally = this.tallyOf(fault)
+    const isLate = fault.laterNote !== undefined && tally.count >= MOST_OWN_NOTES
+    return tally.add(isLate ? { ...place, note: fault.laterNote } : place, describe)
   }
 
   /** A fault of a whole file, which counts once however often the file is read. */
@@ -83,7 +88,12 @@ export class Faults {
   /** Takes over what another reading found. */
   merge(counts: FaultCounts): void {
     for (const { fault, tally, ofFiles } of counts) {
-      if (!ofFiles) this.tallyOf(fault).merge(tally)
+      if (fault.laterNote !== undefined)
+        [...eachPlace(tally.places.stretches)].forEach((place, i) => {
+          const { location, ...said } = tally.cases[i] ?? {}
+          this.add(fault, place, () => ({ ...said, position: location?.position, character: location?.character }))
+        })
+      else if (!ofFiles) this.tallyOf(fault).merge(tally)
       else
         [...eachPlace(tally.places.stretches)].forEach(({ note, ...location }, i) =>
           this.addFile(fault, tally.cases[i] ?? { location, note }),

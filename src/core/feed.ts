@@ -3,7 +3,7 @@ import type { Chunks, Entry } from './entry.js'
 import { InputError, UsageError } from './errors.js'
 import { figure } from './numbers.js'
 import { seededRandom } from './random.js'
-import type { Recipe } from './recipe.js'
+import type { FeedRecipe } from './recipe.js'
 import { copyData, isPromise } from './values.js'
 
 /** Each layer that makes feeds declares its own members. */
@@ -26,8 +26,8 @@ export interface Feed<T> {
   readonly madeOfMapped?: (before: Entry<unknown>, after: unknown) => Entry<unknown>['madeOf']
   /** What the maker of the feed wants its consumers to know. Every operator passes it on. */
   readonly traits?: Traits
-  /** For an executor: how other machines can read it, or why they cannot. */
-  readonly recipe?: Recipe | string
+  /** How other threads and machines can read it, or why they cannot. */
+  readonly recipe?: FeedRecipe | string
 }
 
 /** Adds a step to a description: `a.jsonl (filtered)`, then `a.jsonl (filtered, first 10)`. */
@@ -117,7 +117,7 @@ export async function* readForCheck<T>(feed: Feed<T>, unit: string, context: Run
     progress.done += chunk.length
     yield chunk
   }
-  if (empty) throw nothingToCheck(feed, unit, context)
+  if (empty && !context.part) throw nothingToCheck(feed, unit, context)
 }
 
 export function nothingToCheck({ description }: Feed<unknown>, unit: string, { faults }: RunContext): InputError {

@@ -7,6 +7,7 @@ import type { Location } from '../core/location.js'
 import { figure } from '../core/numbers.js'
 import { checkOptions, either, is } from '../core/options.js'
 import { quote } from '../core/quote.js'
+import { withRecipe } from '../core/recipe.js'
 import { countText } from '../core/text.js'
 import { kindOf, toJson } from '../core/values.js'
 import { asRow, findColumn, holdsValue, missingColumn, readColumn, type Row } from '../io/columns.js'
@@ -41,15 +42,15 @@ export function corpus(source: unknown, options: CorpusOptions = {}): Corpus {
   const { text = 'text' } = options
   // A function may read any columns.
   const recognises = typeof text === 'string' ? (row: Row) => holdsValue(row, text) : undefined
-  const { list, ...feed } = openSource('corpus', source, { ...options, recognises })
+  const feed = openSource('corpus', source, { ...options, recognises })
   const read: Feed<string>['read'] = (context) => readDocuments(feed, options, context)
-  const recipe =
-    typeof options.text === 'function'
-      ? 'the function in the option text exists only in this process. Name a column'
-      : list
-        ? { read, list, options, description: feed.description }
-        : feed.recipe
-  return createHandle({ ...feed, read, recipe })
+  if (typeof text === 'string')
+    return createHandle(withRecipe({ step: 'corpus', args: [feed.origin, options] }, { ...feed, read }))
+  return createHandle({
+    ...feed,
+    read,
+    recipe: 'the function in the option text exists only in this process. Name a column',
+  })
 }
 
 const NAME_THE_COLUMN = `Name the column that holds the text, as in corpus(source, { text: 'content' }).`

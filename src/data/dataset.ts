@@ -1,8 +1,9 @@
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
-import { transform } from '../core/feed.js'
+import { transform, type Feed } from '../core/feed.js'
 import { callOn, createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, type Rules } from '../core/options.js'
+import { withRecipe } from '../core/recipe.js'
 import { formatPath, keysOf, SCHEMA_RULE, type Schema, type SchemaResult } from '../core/schema.js'
 import { asRow, type Row } from '../io/columns.js'
 import { FILE_RULES, openSource, type Paths, type Source, type SourceOptions } from '../io/source.js'
@@ -24,10 +25,14 @@ export function dataset(source: unknown, options: DatasetOptions & { schema?: Sc
   checkOptions('dataset', options, { ...DATASET_RULES, schema: SCHEMA_RULE })
   const feed = openSource('dataset', source, options)
   const { schema } = options
-  if (!schema) return createHandle({ ...feed, read: (context) => readEach(feed.read(context), context, asRow) })
+  if (!schema) {
+    const rows: Feed<Row> = { ...feed, read: (context) => readEach(feed.read(context), context, asRow) }
+    return createHandle(withRecipe({ step: 'dataset', args: [feed.origin, options] }, rows))
+  }
   const parse = callOn('The schema', (row: Row) => schema['~standard'].validate(row), asOutput)
   return createHandle({
     ...feed,
+    recipe: 'its schema exists only in this process. Check it with toMatchRowSchema',
     read: (context) => transform(feed.read({ ...context, columns: undefined }), (entry) => parse(asRow(entry))),
   })
 }

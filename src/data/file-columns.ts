@@ -1,6 +1,7 @@
 import type { RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import type { Feed } from '../core/feed.js'
+import { assume } from '../core/part.js'
 import { isRecord } from '../core/values.js'
 import { asRow, firstStep, hasColumn, type Row } from '../io/columns.js'
 import { readEach } from './misfits.js'
@@ -22,6 +23,8 @@ export function readByFileColumns<T>(
         if (!files.has(location.file)) files.set(location.file, new Set())
         for (const name of isRecord(value) ? namesIn(value) : []) files.get(location.file)!.add(name)
       }
+      for (const [file, names] of context.part ? files : [])
+        assume(context, `the columns of ${file}`, [...names].join())
       yield chunk
     }
   }

@@ -47,7 +47,8 @@ export function reasoningOf(message: Message): unknown {
 /** The message itself, if it has no null. */
 export function withoutNullKeys<T extends Record<string, unknown>>(message: T): T {
   for (const key in message)
-    if (message[key] === null) return Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)) as T
+    if (message[key] === null)
+      return Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)) as T
   return message
 }
 
@@ -84,7 +85,8 @@ export function refuseHuge<T>(entry: Entry<T>): Entry<T> {
 
 /** A picture that is written into the row is not tokenized. */
 function lengthOfText(value: unknown): number {
-  if (typeof value === 'string') return value.startsWith('data:') && /^data:[\w/+.-]+;base64,/.test(value.slice(0, 100)) ? 0 : value.length
+  if (typeof value === 'string')
+    return value.startsWith('data:') && /^data:[\w/+.-]+;base64,/.test(value.slice(0, 100)) ? 0 : value.length
   const parts: unknown[] = Array.isArray(value) ? value : isRecord(value) ? Object.values(value) : []
   return parts.reduce((sum: number, part) => sum + lengthOfText(part), 0)
 }

@@ -3,6 +3,7 @@ import type { Chunks, Entry } from '../core/entry.js'
 import { isInputError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { transform } from '../core/feed.js'
+import { needWhole } from '../core/part.js'
 
 const MISFIT: RowFault = {
   code: 'schema',
@@ -45,7 +46,9 @@ export class Misfits {
 
   /** Call however the reading ends: if no row was of the shape, the first says best why. */
   end(): void {
-    if (this.first && !this.hasFit) throw this.first
+    if (!this.first || this.hasFit) return
+    needWhole(this.context, 'no row of a part has the shape of the others')
+    throw this.first
   }
 }
 

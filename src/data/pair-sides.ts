@@ -1,5 +1,6 @@
 import type { Entry } from '../core/entry.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
+import { withRecipe } from '../core/recipe.js'
 import { countText, leadingSpace, strip } from '../core/text.js'
 import { besideMessages } from './conversations/messages.js'
 import { withOrigin } from './conversations/origin.js'
@@ -44,7 +45,7 @@ export function messagesOfSide(pair: PreferencePair, name: SideName): [prompt: M
 }
 
 /** One side of each pair of messages as a whole conversation, with the prompt once. */
-function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
+export function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<Conversation> {
   function asConversation({ value: pair, location, row }: Entry<PreferencePair>): Entry<Conversation> | undefined {
     const [prompt, own] = messagesOfSide(pair, name)
     // An empty side is the fault of the pair.
@@ -59,9 +60,12 @@ function conversationsOfSide(pairs: Feed<PreferencePair>, name: SideName): Feed<
       row,
     }
   }
-  return {
-    ...pairs,
-    description: withStep(pairs, `${name} sides`),
-    read: (context) => transform(pairs.read(context), asConversation),
-  }
+  return withRecipe<Feed<Conversation>>(
+    { step: 'conversationsOfSide', args: [pairs, name] },
+    {
+      ...pairs,
+      description: withStep(pairs, `${name} sides`),
+      read: (context) => transform(pairs.read(context), asConversation),
+    },
+  )
 }

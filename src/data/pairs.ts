@@ -1,7 +1,11 @@
+import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
+import type { Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is } from '../core/options.js'
+import { assume, needWhole } from '../core/part.js'
+import { withRecipe } from '../core/recipe.js'
 import { isRecord } from '../core/values.js'
 import { namesOfPart, namesRead } from '../io/column-names.js'
 import { asRow, findColumn, missingColumn, withPaths, type Row } from '../io/columns.js'
@@ -40,19 +44,26 @@ export function preferencePairs(source: Source<object>, options: PreferencePairs
   })
   const recognises = recognisedBy((value) => preferenceReader(options)({ value, location: {} }))
   const feed = openSource('preferencePairs', source, { ...options, recognises })
-  return createHandle({
-    ...feed,
-    read: (context) => readEach(feed.read({ ...context, columns: undefined }), context, preferenceReader(options)),
-  }) as Handle<PreferencePair>
+  const read: Feed<Preference>['read'] = (context) =>
+    readEach(feed.read({ ...context, columns: undefined }), context, preferenceReader(options, context))
+  const recipe = { step: 'preferencePairs', args: [feed.origin, options] }
+  return createHandle(withRecipe(recipe, { ...feed, read })) as Handle<PreferencePair>
 }
 
 /** Reads the rows of one source, in order. The first tells whether they are pairs. */
-export function preferenceReader(columns: PairColumns = {}): (entry: Entry<unknown>) => Entry<Preference> {
+export function preferenceReader(
+  columns: PairColumns = {},
+  context: Pick<RunContext, 'part'> = {},
+): (entry: Entry<unknown>) => Entry<Preference> {
   const labels = new LabelReader()
   let areLabelled = (columns.chosen ?? columns.rejected) === undefined ? undefined : false
   return (entry) => {
     const { value: row, location } = asRow(entry)
     const isAnswer = areLabelled ?? (!hasSide(row) && labelColumn(row) !== undefined)
+    if (areLabelled === undefined) {
+      if (!isAnswer && !hasSide(row)) needWhole(context, 'a part starts with a row that is no pair and has no label')
+      assume(context, 'whether they are pairs', isAnswer)
+    }
     if (isAnswer && hasSide(row)) {
       throw new InputError('This row is a pair, but those before it are single answers with a label.', {
         location,

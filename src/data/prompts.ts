@@ -2,6 +2,8 @@ import type { RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import type { Feed } from '../core/feed.js'
 import { is, type Rules } from '../core/options.js'
+import { needWhole } from '../core/part.js'
+import { withRecipe } from '../core/recipe.js'
 import { isRecord } from '../core/values.js'
 import { namesOfPart, PROMPT_SET_NAMES } from '../io/column-names.js'
 import { cellOf, isTurn, missingColumn, type Row } from '../io/columns.js'
@@ -58,12 +60,14 @@ export function promptsOf(feed: Feed<unknown>, named: PromptColumns = {}): Feed<
     })
     const { first, hasTruth } = seen
     if (first && !hasTruth && named.groundTruth !== undefined) {
+      needWhole(context, 'some parts lack the column of the option groundTruth')
       const fix = 'No other row has it either. Check the option groundTruth.'
       throw missingColumn(first.value, named.groundTruth, first.location, fix, 'groundTruth')
     }
   }
   const chats = conversationsOf({ ...feed, read }, { messages: 'messages' })
-  return { ...chats, traits: { ...feed.traits, prompts: true } } as Feed<Prompt>
+  const recipe = { step: 'promptsOf', args: [feed, { prompt: named.prompt, groundTruth: named.groundTruth }] }
+  return withRecipe(recipe, { ...chats, traits: { ...feed.traits, prompts: true } }) as Feed<Prompt>
 }
 
 /** The cell of the first usual column of prompts. */

@@ -2,8 +2,10 @@ import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
+import type { Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, oneOf } from '../core/options.js'
+import { withRecipe } from '../core/recipe.js'
 import { isRecord, kindOf } from '../core/values.js'
 import { asRow, holdsValue, missingColumn, type Row } from '../io/columns.js'
 import { openSource, type Source } from '../io/source.js'
@@ -62,10 +64,9 @@ export function questions(source: Source<object>, options: QuestionsOptions = {}
   })
   const flat = createHandle({ ...stored, read: (context) => unnestSquad(stored, context) })
   const feed = openSource('questions', flat, { expect: { rows: options.expect?.rows } })
-  return createHandle({
-    ...feed,
-    read: (context) => readEach(feed.read(context), context, (entry) => toQuestion(asRow(entry), options, context)),
-  })
+  const read: Feed<Question>['read'] = (context) =>
+    readEach(feed.read(context), context, (entry) => toQuestion(asRow(entry), options, context))
+  return createHandle(withRecipe({ step: 'questions', args: [stored.origin, options] }, { ...feed, read }))
 }
 
 function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunContext): Entry<Question> | undefined {

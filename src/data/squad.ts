@@ -3,6 +3,7 @@ import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import { paced, type Feed } from '../core/feed.js'
 import type { Location } from '../core/location.js'
+import { needWhole } from '../core/part.js'
 import { isRecord } from '../core/values.js'
 import type { Row } from '../io/columns.js'
 
@@ -14,6 +15,7 @@ export async function* unnestSquad(feed: Feed<unknown>, context: RunContext): Ch
       const { file } = entry.location
       const rows = articlesOf(entry.value)?.flatMap((article) => questionsOf(article, entry.location))
       if (!rows) return [entry]
+      needWhole(context, 'its questions are nested')
       const before = counts.get(file) ?? 0
       counts.set(file, before + rows.length)
       return rows.map((value, i) => ({ value, location: { ...(file !== undefined && { file }), row: before + i } }))

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import type { Chunks, Entry } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
-import { feedOf } from '../core/handle.js'
+import { createHandle, feedOf } from '../core/handle.js'
 import { quote } from '../core/quote.js'
-import { keepRecipe } from '../core/recipe.js'
+import { withRecipe } from '../core/recipe.js'
 import { isBlank } from '../core/text.js'
 import { kindOf } from '../core/values.js'
 import { memoryFeed } from '../io/memory.js'
@@ -53,19 +53,25 @@ export function documentsOf(caller: string, text: unknown): Feed<string> {
       fix: 'Read rows with corpus(source), which takes their text column.',
     })
   }
-  const checked = keepRecipe<Feed<string>>(source, {
-    ...source,
-    read: (context) => transform(source.read(context), asDocument),
-  })
+  const checked = withRecipe<Feed<string>>(
+    { step: 'documentsOf', args: [createHandle(source)] },
+    {
+      ...source,
+      read: (context) => transform(source.read(context), asDocument),
+    },
+  )
   checkedFeeds.set(source, checked).set(checked, checked)
   return checked
 }
 
-export function dropBlanks(documents: Chunks<string>): Chunks<string> {
+function dropBlanks(documents: Chunks<string>): Chunks<string> {
   return transform(documents, (entry) => (isBlank(entry.value) ? undefined : entry))
 }
 
 export function withoutBlanks(feed: Feed<string>): Feed<string> {
   const read: Feed<string>['read'] = (context) => dropBlanks(feed.read(context))
-  return keepRecipe(feed, { ...feed, description: withStep(feed, 'not blank'), read }, { withoutBlanks: true })
+  return withRecipe(
+    { step: 'withoutBlanks', args: [feed] },
+    { ...feed, description: withStep(feed, 'not blank'), read },
+  )
 }

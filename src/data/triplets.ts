@@ -2,6 +2,7 @@ import type { Entry } from '../core/entry.js'
 import { transform, type Feed } from '../core/feed.js'
 import type { Location } from '../core/location.js'
 import { either, is, type Rules } from '../core/options.js'
+import { withRecipe } from '../core/recipe.js'
 import { isRecord } from '../core/values.js'
 import { TRIPLET_NAMES } from '../io/column-names.js'
 import { cellOf, findColumn, missingColumn, type Row } from '../io/columns.js'
@@ -106,11 +107,15 @@ export function tripletPartsOf(feed: Feed<unknown>, named: TripletColumns = {}):
     }
     return { value, location, row: source ?? row }
   }
-  return {
-    ...feed,
-    traits: { ...feed.traits, tripletParts: true },
-    read: (context) => readByFileColumns(feed, context, namesIn, read),
-  }
+  const columns = { query: named.query, positive: named.positive, negative: named.negative }
+  return withRecipe<Feed<TripletParts>>(
+    { step: 'tripletPartsOf', args: [feed, columns] },
+    {
+      ...feed,
+      traits: { ...feed.traits, tripletParts: true },
+      read: (context) => readByFileColumns(feed, context, namesIn, read),
+    },
+  )
 }
 
 /** A table may have a list as text. Where that holds no texts or passages, as `[1, 2]` does, it is itself the passage. */
@@ -150,5 +155,8 @@ export function tripletsOf(parts: Feed<TripletParts>): Feed<Triplet> {
     const texts = { query: withTitle(query), positives: positives.map(withTitle), negatives: negatives.map(withTitle) }
     return { ...entry, value: { ...row, ...texts } }
   }
-  return { ...parts, traits: undefined, read: (context) => transform(parts.read(context), join) }
+  return withRecipe<Feed<Triplet>>(
+    { step: 'tripletsOf', args: [parts] },
+    { ...parts, traits: undefined, read: (context) => transform(parts.read(context), join) },
+  )
 }

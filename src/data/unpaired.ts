@@ -1,7 +1,8 @@
-// Preference data without pairs: each row is one answer, and a label says whether it is desirable.
 import type { Entry } from '../core/entry.js'
 import { transform, type Feed } from '../core/feed.js'
 import type { Location } from '../core/location.js'
+// Preference data without pairs: each row is one answer, and a label says whether it is desirable.
+import { withRecipe } from '../core/recipe.js'
 import { findColumn, type Row } from '../io/columns.js'
 import { readCell } from '../io/text/cells.js'
 import { isEmptyCell, textCell, without } from './conversations/cells.js'
@@ -74,5 +75,8 @@ export function turnsOf(answer: PlainAnswer | Conversation): [prompt: Message[],
 export function conversationsOfAnswers(answers: Feed<LabelledAnswer>): Feed<Conversation> {
   const asConversation = (entry: Entry<LabelledAnswer>): Entry<Conversation> | undefined =>
     isPlainAnswer(entry.value) ? undefined : { ...entry, value: without(entry.value, ['label']) as Conversation }
-  return { ...answers, read: (context) => transform(answers.read(context), asConversation) }
+  return withRecipe<Feed<Conversation>>(
+    { step: 'conversationsOfAnswers', args: [answers] },
+    { ...answers, read: (context) => transform(answers.read(context), asConversation) },
+  )
 }

@@ -1,8 +1,8 @@
-import { zeros } from './encode-rows.js'
 import type { RowFault } from '../core/faults.js'
 import { quote } from '../core/quote.js'
 import type { Message } from '../data/messages.js'
 import type { ChatLayout } from './chat-layout.js'
+import { zeros } from './encode-rows.js'
 import { SAID_BY_OTHERS, type Example, type Part, type Remark, type TrainOn } from './example.js'
 
 const MERGED: RowFault = {

@@ -1,10 +1,10 @@
-import { requestOf } from '../tokenizers/encode.js'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
 import { checkOptions, is, oneOf, type Rules } from '../core/options.js'
 import { withToolArguments } from '../data/tool-calls.js'
 import { TemplateError, templateOf, type RenderRequest } from '../templates/jinja/index.js'
+import { requestOf } from '../tokenizers/encode.js'
 import { locateGroup } from '../tokenizers/locate.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { createLayout } from './chat-layout.js'
@@ -58,7 +58,11 @@ type Draft = { plans: RenderedChat[]; prompt: string | undefined } | { skip: Rem
 export function chatTemplate<Out extends AnyExample = Example>(options: ChatTemplateOptions = {}): PromptFormat<Out> {
   checkOptions('chatTemplate', options, RULES)
   const { template, toolArguments, variables } = options
-  const format = createFormat('chatTemplate', (tokenizer) => bind(tokenizer, options) as Promise<BoundFormat<Out>>)
+  const format = createFormat(
+    'chatTemplate',
+    options,
+    (tokenizer) => bind(tokenizer, options) as Promise<BoundFormat<Out>>,
+  )
   return { ...format, rendering: { template, toolArguments, variables } }
 }
 
@@ -111,7 +115,11 @@ async function bind(tokenizer: LoadedTokenizer, options: ChatTemplateOptions): P
         positions.push(typeof item === 'string' ? [] : positionsOf(item))
       }
     }
-    const { ids, places } = await locateGroup(tokenizer, documents, { ...requestOf(context), positions, addSpecialTokens })
+    const { ids, places } = await locateGroup(tokenizer, documents, {
+      ...requestOf(context),
+      positions,
+      addSpecialTokens,
+    })
 
     let next = 0
     return drafts.map((each): FormattedRow<AnyExample> => {

@@ -1,9 +1,9 @@
-import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError, locateThrow } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { checkArgument, checkOptions, is, oneOf } from '../core/options.js'
 import { copyData, isRecord, kindOf } from '../core/values.js'
+import { requestOf } from '../tokenizers/encode.js'
 import { Pieces } from '../tokenizers/pieces.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 import { encodeRows } from './encode-rows.js'
@@ -59,7 +59,7 @@ export function defineFormat<Row = Record<string, unknown>>(
   checkOptions('defineFormat', options, { name: is.string, maxLength: is.countOrAll, truncate: oneOf('left', 'right') })
   const { name = 'defineFormat', maxLength = Infinity, truncate = 'right' } = options
 
-  return createFormat(name, (tokenizer) => {
+  return createFormat(name, undefined, (tokenizer) => {
     const pieces = new Pieces(tokenizer)
     async function partsOfRow({ value, location }: Entry<unknown>): Promise<CheckedPart[] | null> {
       let parts: unknown

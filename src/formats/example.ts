@@ -3,6 +3,7 @@ import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
+import type { Recipe } from '../core/recipe.js'
 import type { Evidence } from '../core/report.js'
 import { isRecord } from '../core/values.js'
 import type { ChatTemplate } from '../templates/jinja/index.js'
@@ -107,14 +108,18 @@ export interface PromptFormat<Out extends AnyExample = Example> {
   readonly name: string
   /** Of a format that renders a chat template: how, so that the template can be checked in the same way. */
   readonly rendering?: { template?: string; toolArguments?: 'as-is' | 'object'; variables?: Record<string, unknown> }
+  /** @internal Without one, it runs only where it was made. */
+  readonly recipe?: Recipe
   readonly [BIND]: (tokenizer: LoadedTokenizer) => BoundFormat<Out> | Promise<BoundFormat<Out>>
 }
 
+/** With `options`, the function of this name can make it again elsewhere. */
 export function createFormat<Out extends AnyExample>(
   name: string,
+  options: object | undefined,
   bind: PromptFormat<Out>[typeof BIND],
 ): PromptFormat<Out> {
-  return { name, [BIND]: bind }
+  return { name, [BIND]: bind, recipe: options && { step: name, args: [options] } }
 }
 
 export function isFormat(value: unknown): value is PromptFormat<AnyExample> {

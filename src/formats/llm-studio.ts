@@ -1,4 +1,3 @@
-import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
@@ -6,6 +5,7 @@ import { checkOptions, oneOf, required, rule, wholeFrom } from '../core/options.
 import { isRecord } from '../core/values.js'
 import { originOf } from '../data/conversations/origin.js'
 import { isMessages, textOf, type Message } from '../data/messages.js'
+import { requestOf } from '../tokenizers/encode.js'
 import { encodeRows } from './encode-rows.js'
 import {
   createFormat,
@@ -79,7 +79,7 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
   })
   const { maxLength, trainOn = 'assistant' } = options
   const { systemStart = '<|system|>', promptStart = '<|prompt|>', answerSeparator = '<|answer|>' } = options
-  return createFormat<LlmStudioExample>('llmStudio', async (tokenizer) => {
+  return createFormat<LlmStudioExample>('llmStudio', options, async (tokenizer) => {
     const ending = await eosOf('llmStudio', tokenizer)
     const settings = { maxLength, trainOn, systemStart, promptStart, answerSeparator, ...ending }
     return {
@@ -88,7 +88,12 @@ export function llmStudio(options: LlmStudioOptions): PromptFormat<LlmStudioExam
       trainOn,
       async make(entries, context) {
         const plans = entries.map((entry) => plan(messagesOf(entry), settings))
-        const ids = await encodeRows(tokenizer, entries, (_, i) => plans[i]!.pieces.map(({ text }) => text), requestOf(context))
+        const ids = await encodeRows(
+          tokenizer,
+          entries,
+          (_, i) => plans[i]!.pieces.map(({ text }) => text),
+          requestOf(context),
+        )
         return plans.map(({ pieces, skip, remarks }, i): FormattedRow<LlmStudioExample> => {
           if (skip) return { example: { ...skippedExample(skip.note!), promptIds: [] }, skip }
           return { example: assemble(pieces, ids[i]!, settings), remarks }

@@ -1,4 +1,3 @@
-import { requestOf } from '../tokenizers/encode.js'
 import { UsageError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
 import { checkOptions, is, rule, wholeFrom } from '../core/options.js'
@@ -6,6 +5,7 @@ import { quote } from '../core/quote.js'
 import { isBlank, strip } from '../core/text.js'
 import { textOf, type Message, type PreferencePair } from '../data/messages.js'
 import { asMessages, asPair } from '../data/pairs.js'
+import { requestOf } from '../tokenizers/encode.js'
 import { withSpecialTokens } from '../tokenizers/extend.js'
 import { encodeRows } from './encode-rows.js'
 import {
@@ -92,7 +92,7 @@ export function markerChat(options: MarkerChatOptions = {}): PromptFormat<PairEx
   if (tokens.some((token, i) => tokens.some((other, j) => i !== j && other.includes(token))))
     throw new UsageError('markerChat: user, assistant and end must differ, and none may be part of another.')
 
-  return createFormat('markerChat', async (own): Promise<MarkerFormat> => {
+  return createFormat('markerChat', options, async (own): Promise<MarkerFormat> => {
     const tokenizer = await withSpecialTokens('markerChat', own, tokens)
     const layout = await encodeMarkers(tokenizer, markers)
     return {

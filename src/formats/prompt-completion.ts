@@ -1,4 +1,3 @@
-import { requestOf } from '../tokenizers/encode.js'
 import type { Entry } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
 import type { RowFault } from '../core/faults.js'
@@ -7,6 +6,7 @@ import { quote } from '../core/quote.js'
 import { firstDifference } from '../core/text.js'
 import { isRecord } from '../core/values.js'
 import { isMessages, textOf } from '../data/messages.js'
+import { requestOf } from '../tokenizers/encode.js'
 import { showTokens } from '../tokenizers/show.js'
 import type { LoadedTokenizer } from '../tokenizers/tokenizer.js'
 import { encodeRows, sharedLength } from './encode-rows.js'
@@ -35,7 +35,7 @@ export function promptCompletion<Out extends AnyExample = Example>(
 ): PromptFormat<Out> {
   checkOptions('promptCompletion', options, { maxLength: is.countOrAll })
   const { maxLength = Infinity } = options
-  return createFormat<Out>('promptCompletion', async (tokenizer) => {
+  return createFormat<Out>('promptCompletion', options, async (tokenizer) => {
     const { eosText } = await eosOf('promptCompletion', tokenizer)
     return {
       tokenizer,
@@ -46,7 +46,10 @@ export function promptCompletion<Out extends AnyExample = Example>(
           const [prompt, ...answers] = stringsOf(entry)
           return [prompt, ...answers.map((answer) => prompt + (answer.endsWith(eosText) ? answer : answer + eosText))]
         })
-        const encoded = await encodeRows(tokenizer, entries, (_, i) => rows[i]!, { ...requestOf(context), addSpecialTokens: true })
+        const encoded = await encodeRows(tokenizer, entries, (_, i) => rows[i]!, {
+          ...requestOf(context),
+          addSpecialTokens: true,
+        })
         return rows.map((row, index) => {
           const [promptIds, ...wholes] = encoded[index] as [number[], ...number[][]]
           const promptLength = sharedLength(promptIds, wholes)

@@ -45,7 +45,7 @@ export function retrievalQa(options: RetrievalQaOptions): RetrievalQaFormat {
   if (retro && style !== 'retro') throw new UsageError(`${NAME}: the option retro cannot go with the style '${style}'.`)
   if (template > 0 && style !== 'chat') throw new UsageError(`${NAME}: only the style 'chat' has templates.`)
 
-  const format = createFormat<RetrievalQaExample>(NAME, async (tokenizer) => {
+  const format = createFormat<RetrievalQaExample>(NAME, options, async (tokenizer) => {
     const { eos } = await eosOf(NAME, tokenizer)
     const systemIds = await tokenizer.encode(SYSTEM[style])
     const headIds = await tokenizer.encode(SYSTEM[style] + TEMPLATES[template]![0])

@@ -3,13 +3,14 @@ import type { Chunks, Entry } from '../core/entry.js'
 import { transform, withStep, type Feed } from '../core/feed.js'
 import { createHandle, type Handle } from '../core/handle.js'
 import { checkOptions, is, required, rule } from '../core/options.js'
+import { withRecipe, type Recipe } from '../core/recipe.js'
 import { isRecord } from '../core/values.js'
 import { isUnpaired, labelColumn, readLabel } from '../data/labels.js'
 import { refuseHuge } from '../data/messages.js'
 import { rowsOf, type Rows } from '../data/rows.js'
 import { warnOfClassLater } from '../tokenizers/class-difference.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
-import { asTokenizer } from '../tokenizers/tokenizer.js'
+import { asTokenizer, partsOf } from '../tokenizers/tokenizer.js'
 import {
   bindFormat,
   checksumOf,
@@ -48,7 +49,7 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
   const tokenizer = asTokenizer('tokenize', options.tokenizer)
   let binding: Promise<BoundFormat<Out>> | undefined
   const format = (): Promise<BoundFormat<Out>> => (binding ??= bindFormat(options.format, tokenizer))
-  return createHandle({
+  const examples: Feed<Out> = {
     description: withStep(feed, options.format.name),
     traits: { format },
     fingerprint: () => Promise.resolve(undefined),
@@ -56,7 +57,14 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
       warnOfClassLater(tokenizer, context)
       yield* makeExamples(feed, await format(), context)
     },
-  })
+  }
+  const recipe: Recipe = {
+    step: 'tokenize',
+    args: [createHandle(feed), { tokenizer, format: options.format }],
+    secondsPerMb: partsOf(tokenizer).engine.fast ? 0.04 : 0.3,
+    once: (context) => warnOfClassLater(tokenizer, context),
+  }
+  return createHandle(withRecipe(recipe, examples))
 }
 
 /**
@@ -73,7 +81,10 @@ async function* makeExamples<Out extends AnyExample>(
   async function* land(): Chunks<Out> {
     const { entries, made } = flying.shift()!
     const together = await made.catch(() => undefined)
+    const out: Entry<Out>[] = []
     for (const [i, entry] of entries.entries()) {
+      // What came before a row that may throw or is skipped is delivered first, so that one past a `take` does no harm.
+      if ((!together || together[i]!.skip) && out.length > 0) yield out.splice(0)
       const { example, remarks, skip }: FormattedRow<AnyExample> =
         together?.[i] ?? (await format.make([entry], context))[0]!
       const { location, row, value } = entry
@@ -81,8 +92,9 @@ async function* makeExamples<Out extends AnyExample>(
       if (isRecord(value) && isUnpaired(value) && !isPairExample(example))
         example.label = readLabel(value[labelColumn(value)!], location)
       if (skip) context.faults.add(skip.fault, location, () => ({ note: skip.note, evidence: skip.evidence }))
-      yield [{ value: example as Out, location, row: row ?? (value as Record<string, unknown>) }]
+      out.push({ value: example as Out, location, row: row ?? (value as Record<string, unknown>) })
     }
+    yield out
     // A failure that no single row repeats is still one.
     await made
   }

@@ -46,7 +46,8 @@ async function readAt(file: DataFile, handle: FileHandle, position: number, leng
 /** A file that is cut or rewritten meanwhile would otherwise just seem to end early. */
 async function* readWhole(file: DataFile, handle: FileHandle, onRead: (bytes: number) => void): AsyncIterable<Buffer> {
   const before = await handle.stat()
-  yield* readFrom(file, handle, 0, onRead)
+  const { from = 0, to = Infinity } = file.slice?.lines ? file.slice : {}
+  yield* readFrom(file, handle, from, onRead, to)
   const { size, mtimeMs } = await handle.stat()
   const listed = file.isRemote ? before.size : file.size
   if (size === listed && mtimeMs === before.mtimeMs) return
@@ -64,13 +65,14 @@ async function* readFrom(
   handle: FileHandle,
   position: number,
   onRead?: (bytes: number) => void,
+  end = Infinity,
 ): AsyncIterable<Buffer> {
   const trip = file.isRemote ? TRIP : Math.min(TRIP, file.size + 1024)
   // The next piece is read while this one is parsed.
-  let next = readAt(file, handle, position, trip)
+  let next = readAt(file, handle, position, Math.min(trip, end - position))
   for (let chunk = await next; chunk.length > 0; chunk = await next) {
     position += chunk.length
-    next = readAt(file, handle, position, trip)
+    next = readAt(file, handle, position, Math.min(trip, end - position))
     next.catch(() => {})
     for (let at = 0; at < chunk.length; at += CHUNK) {
       onRead?.(position - Math.max(0, chunk.length - at - CHUNK))

@@ -49,9 +49,10 @@ export async function* decodeText(
   readAgain: () => AsyncIterable<Buffer>,
   encoding: string,
   file: string,
+  line = 1,
 ): AsyncIterable<string> {
   const decode = decoderFor(encoding)
-  let [valid, line, last] = [0, 1, '']
+  let [valid, last] = [0, '']
   let isBroken = false
   for await (const chunk of bytes) {
     let text = decode(chunk)

@@ -6,7 +6,7 @@ import { formatByName, tableByContent, type Format } from './detect.js'
 import { unreadable, type DataFile } from './paths.js'
 import { peek } from './peek.js'
 import { checkFormat, readTableFile } from './table-file.js'
-import { readTextFile, type JsonReading, type TextFileOptions } from './text-file.js'
+import { readSliceOfLines, readTextFile, type JsonReading, type TextFileOptions } from './text-file.js'
 
 export interface FileOptions extends TextFileOptions {
   /** By default the content and the extension decide. */
@@ -26,14 +26,17 @@ export async function* readFile(
     context.signal?.throwIfAborted()
     onRead(bytes)
   }
+  const readAgain = (): AsyncIterable<Buffer> => readBytes(file, handle, watch)
   try {
-    const { head, all: bytes } = await peek(readBytes(file, handle, watch), 1024)
+    const lines = file.slice?.lines
+    if (lines) return yield* readSliceOfLines({ bytes: readAgain(), readAgain }, file.name, lines, options, context)
+    const { head, all: bytes } = await peek(readAgain(), 1024)
     const start = Buffer.concat(head)
     const format = tableByContent(start, options.format ?? formatByName(file.name))
     checkFormat(file.name, start, format, options.format)
     yield* format
       ? readTableFile({ file, handle, format, start, bytes, onRead: watch }, context)
-      : readTextFile(start, bytes, () => readBytes(file, handle, watch), file.name, options, context)
+      : readTextFile({ start, bytes, readAgain }, file.name, options, context)
   } finally {
     await handle.close()
   }

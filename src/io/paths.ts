@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs'
 import { lstat, readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
@@ -16,14 +17,25 @@ export interface DataFile {
   /** As messages show it. */
   name: string
   size: number
-  /** Changes when the content may have: a time, or a commit. */
-  version: number | string
+  /** Changes when the content may have: its times, or a commit. */
+  version: string
+  /** Only this of it is to be read. */
+  slice?: Slice
   /** It has to be downloaded whole before any of it can be read. */
   isRemote?: boolean
   /** Its path on this machine. A file on the Hub is downloaded only now. */
   fetch(signal: AbortSignal | undefined): Promise<string>
   /** Another file, by its path from this one's folder. Undefined if there is none. */
   beside(name: string, signal: AbortSignal | undefined): Promise<DataFile | undefined>
+}
+
+/** Some rows of a file. */
+export interface Slice {
+  /** In bytes for lines, and in rows for Parquet. `to` is left out of the last. */
+  from: number
+  to?: number
+  /** For lines: what they hold, and the number of the first. */
+  lines?: { format: 'jsonl' | 'text'; first: number }
 }
 
 /** One path, glob or Hub address of a source. */
@@ -144,7 +156,12 @@ export async function describeFile(path: string, name = displayPath(path)): Prom
     dependOn(near)
     return (await lstat(near).catch(() => undefined)) && describeFile(near)
   }
-  return { name, size: found.size, version: found.mtimeMs, fetch: () => Promise.resolve(path), beside }
+  return { name, size: found.size, version: stampOf(found), fetch: () => Promise.resolve(path), beside }
+}
+
+/** A tool can set the time of a write back, but not the time of that change. */
+export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stats): string {
+  return [size, mtimeMs, ctimeMs, ino].join()
 }
 
 async function filesOfGlob(

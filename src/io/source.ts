@@ -1,10 +1,12 @@
 import { resolve } from 'node:path'
 import { createContext, type RunContext } from '../core/context.js'
+import type { Chunks } from '../core/entry.js'
 import { InputError, UsageError } from '../core/errors.js'
 import type { Feed } from '../core/feed.js'
-import { feedOf } from '../core/handle.js'
+import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { figure, plural } from '../core/numbers.js'
 import { checkOptions, oneOf, wholeFrom, type Rules } from '../core/options.js'
+import { needWhole } from '../core/part.js'
 import { listSome } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
 import { FORMATS } from './detect.js'
@@ -42,9 +44,17 @@ export function isPath(value: unknown): value is Path {
   return typeof value === 'string' || value instanceof URL
 }
 
+/** The files at the bottom of a recipe. Elsewhere a stand-in takes their place, and the context says what to read. */
+export interface RowFiles {
+  isRowFiles: true
+  description: string
+  list(context: RunContext): Promise<DataFile[]>
+  options: SourceOptions & ReadOptions
+}
+
 export interface SourceFeed extends Feed<unknown> {
-  /** Only where the source itself names files. */
-  list?: (context: RunContext) => Promise<DataFile[]>
+  /** For the recipe of its reader: the files that it names, or else a handle. */
+  origin: RowFiles | Handle<unknown>
 }
 
 /** The items of any source, as they are: objects, or strings from plain text. */
@@ -66,14 +76,22 @@ export function openSource(
   else if (paths.some(isPath))
     throw new UsageError(`${caller}: in a source, strings are paths, and cannot be mixed with rows.`)
   else if (forFiles) throw new UsageError(`${caller}: ${forFiles} needs a source that names files.`)
-  else if (isIterable(source) || typeof source === 'function')
-    feed = { ...(feedOf(source) ?? memoryFeed(source as () => unknown)), list: undefined }
-  else {
+  else if (isIterable(source) || typeof source === 'function') {
+    const inner = feedOf(source) ?? memoryFeed(source as () => unknown)
+    feed = { ...inner, origin: createHandle(inner) }
+  } else {
     throw new UsageError(
       `${caller}: the source must be a path, a glob, an array, an iterable or a function that returns one, but is ${kindOf(source)}.`,
     )
   }
-  return rows === undefined ? feed : { ...feed, read: expectRows(feed, rows) }
+  if (rows === undefined) return feed
+  const counted = expectRows(feed, rows)
+  function readCounted(context: RunContext): Chunks<unknown> {
+    // The rows of files are counted as their parts are merged.
+    if (!('isRowFiles' in feed.origin)) needWhole(context, 'expect.rows counts what another reader gives')
+    return context.part ? feed.read(context) : counted(context)
+  }
+  return { ...feed, read: readCounted }
 }
 
 /** Paths, folders, globs and Hub addresses as one list of files. */
@@ -119,10 +137,10 @@ function fileFeed(
   return {
     description,
     fingerprint: async () => JSON.stringify(await list(createContext())),
-    list,
+    origin: { isRowFiles: true, description, list, options: { ...options, isMixture } },
     stored: list,
     async *read(context) {
-      yield* readFiles(await list(context), { ...options, isMixture }, context, read)
+      yield* readFiles(context.part?.files ?? (await list(context)), { ...options, isMixture }, context, read)
     },
   }
 }

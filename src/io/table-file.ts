@@ -63,14 +63,15 @@ export function checkFormat(
 
 /** The rows of a Parquet or Arrow file. */
 export async function* readTableFile(table: TableFile, context: RunContext): Chunks<Row> {
-  yield* tableRows(await openRuns(table, context), TABLE_NAMES[table.format], table.file.name, context)
+  const { name, slice } = table.file
+  yield* tableRows(await openRuns(table, context), TABLE_NAMES[table.format], name, context, slice?.from)
 }
 
 async function openRuns(table: TableFile, context: RunContext): Promise<Iterable<RowRun> | AsyncIterable<RowRun>> {
   const { file, format, start, bytes, onRead } = table
   if (format === 'parquet') {
     const { parquetRuns } = await import('./parquet/read.js')
-    return parquetRuns(await openStored(table), context, onRead)
+    return parquetRuns(await openStored(table), context, onRead, file.slice)
   }
   const { arrowRuns, fileMessages, streamMessages } = await import('./arrow/read.js')
   if (start.toString('latin1', 0, 6) === 'ARROW1')

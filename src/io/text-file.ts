@@ -3,8 +3,9 @@ import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { RunContext } from '../core/context.js'
 import type { Chunks } from '../core/entry.js'
 import { InputError } from '../core/errors.js'
+import { transform } from '../core/feed.js'
 import { is, oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
-import { decodeText } from './decode.js'
+import { decodeText, standardName } from './decode.js'
 import {
   detectFormat,
   refuseBinary,
@@ -15,13 +16,14 @@ import {
 } from './detect.js'
 import type { Recognises } from './kinds.js'
 import { DEFAULT_LIMITS, type Limits } from './limits.js'
+import type { Slice } from './paths.js'
 import { peek } from './peek.js'
 import { BrokenLines } from './text/broken-lines.js'
 import { findLayout, type CsvOptions } from './text/csv-layout.js'
 import { readCsv } from './text/csv.js'
 import { rowsUnder, unwrap } from './text/json-wrappers.js'
-import { readJson } from './text/json.js'
-import { readText, SPLITS, type SplitBy } from './text/lines.js'
+import { parseRows, readJson, spansLines } from './text/json.js'
+import { readLines, readText, SPLITS, type SplitBy } from './text/lines.js'
 
 export interface TextFileOptions extends CsvOptions, Partial<Limits> {
   /** The key of a JSON object under which its rows are. */
@@ -56,15 +58,25 @@ export interface JsonReading {
 
 const HEAD = 60_000
 
-/** The values in the bytes of a text, JSON or CSV file, which begin with `start`. */
-export async function* readTextFile(
-  start: Buffer,
-  bytes: AsyncIterable<Buffer>,
-  readAgain: () => AsyncIterable<Buffer>,
-  file: string,
-  options: TextFileOptions & JsonReading & { format?: Format },
-  context: RunContext,
-): Chunks<unknown> {
+export interface TextBytes {
+  /** The first of them. */
+  start: Buffer
+  bytes: AsyncIterable<Buffer>
+  readAgain: () => AsyncIterable<Buffer>
+}
+
+type TextOptions = TextFileOptions & JsonReading & { format?: Format }
+
+interface OpenText {
+  encoding: string
+  format: Format
+  head: string
+  /** Whether the head is all of it. */
+  whole: boolean
+  text: AsyncIterable<string>
+}
+
+async function openText({ start, bytes, readAgain }: TextBytes, file: string, options: TextOptions): Promise<OpenText> {
   refuseBinary(file, start)
   const encoding = getBOMEncoding(start) ?? options.encoding ?? 'utf-8'
   const { head: pieces, whole, all: text } = await peek(decodeText(bytes, readAgain, encoding, file), HEAD)
@@ -72,11 +84,56 @@ export async function* readTextFile(
   refuseUnmarkedText(file, head, "Save it as UTF-8, or name its encoding: { encoding: 'utf-16le' } or 'utf-16be'.")
   refuseLfsPointer(file, head)
   if (options.format !== 'text' && !/\.x?html?(\.gz|\.zstd?)?$/i.test(file)) refuseWebPage(file, head)
-
   const format = options.format ?? detectFormat(file, head)
-  const { maxRowLength = DEFAULT_LIMITS.maxRowLength, maxDepth = DEFAULT_LIMITS.maxDepth, field } = options
+  if (format === 'text' && !options.format && head.split('\0').length > head.length / 20 + 2)
+    throw new InputError('This file holds binary data, not text.', { location: { file } })
+  return { encoding, format, head, whole, text }
+}
+
+function limitsOf({
+  maxRowLength = DEFAULT_LIMITS.maxRowLength,
+  maxDepth = DEFAULT_LIMITS.maxDepth,
+}: TextOptions): Limits {
   // No string can be longer than this, whatever the option says.
-  const limits = { maxRowLength: Math.min(maxRowLength, constants.MAX_STRING_LENGTH - 2 ** 20), maxDepth }
+  return { maxRowLength: Math.min(maxRowLength, constants.MAX_STRING_LENGTH - 2 ** 20), maxDepth }
+}
+
+/** What each line holds, in a file that can be read from any line on. */
+export async function formatOfLines(
+  stored: TextBytes,
+  file: string,
+  options: TextOptions,
+): Promise<'jsonl' | 'text' | undefined> {
+  const { encoding, format, head } = await openText(stored, file, options)
+  if (standardName(encoding) !== 'utf-8') return undefined
+  if (format === 'text') return (options.splitBy ?? 'line') === 'line' ? 'text' : undefined
+  const isJson = (format === 'json' || format === 'jsonl') && options.field === undefined
+  return isJson && head.trimStart().startsWith('{') && !spansLines(head) ? 'jsonl' : undefined
+}
+
+/** The values in some lines of such a file. */
+export function readSliceOfLines(
+  { bytes, readAgain }: Omit<TextBytes, 'start'>,
+  file: string,
+  { format, first }: NonNullable<Slice['lines']>,
+  options: TextOptions,
+  { part }: RunContext,
+): Chunks<unknown> {
+  const [limits, only] = [limitsOf(options), part?.only]
+  const all = readLines(decodeText(bytes, readAgain, options.encoding ?? 'utf-8', file, first), file, limits, first)
+  const lines = only ? transform(all, (entry) => (only.has(entry.location.line!) ? entry : undefined)) : all
+  return format === 'text' ? lines : parseRows(lines, limits, { isLines: true, broken: options.broken })
+}
+
+/** The values in the bytes of a text, JSON or CSV file. */
+export async function* readTextFile(
+  stored: TextBytes,
+  file: string,
+  options: TextOptions,
+  context: RunContext,
+): Chunks<unknown> {
+  const { format, head, whole, text } = await openText(stored, file, options)
+  const [limits, { field }] = [limitsOf(options), options]
   if (format === 'json' || format === 'jsonl') {
     const objects = readJson(text, head, file, limits, options.broken)
     if (field !== undefined) return yield* rowsUnder(field, objects)
@@ -84,12 +141,7 @@ export async function* readTextFile(
     const isLines = options.format === 'jsonl' || (format === 'jsonl' && options.isAlone === false)
     return yield* head.trimStart().startsWith('{') && !isLines ? unwrap(objects, options.recognises) : objects
   }
-  if (format === 'text') {
-    if (!options.format && head.split('\0').length > head.length / 20 + 2) {
-      throw new InputError('This file holds binary data, not text.', { location: { file } })
-    }
-    return yield* readText(text, file, options.splitBy ?? 'line', limits)
-  }
+  if (format === 'text') return yield* readText(text, file, options.splitBy ?? 'line', limits)
   if (head.startsWith('```')) {
     throw new InputError('This table is wrapped in a Markdown code fence.', {
       location: { file, line: 1 },

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Plugin } from 'vitest/config'
 import type { Reporter, Vitest, VitestPluginContext } from 'vitest/node'
-import { checkOptions, is } from '../core/options.js'
+import { checkOptions, either, is, wholeFrom } from '../core/options.js'
 import { displayPath } from '../io/paths.js'
 import { styleOfStderr } from '../report/progress.js'
 import { LlmDataReporter } from './reporter.js'
@@ -20,6 +20,10 @@ export interface PluginOptions {
   github?: boolean
   /** Show the progress of long checks: a bar on a terminal, and sparse lines elsewhere. Default: true. */
   progress?: boolean
+  /** How many threads read a check's files. Default: as many as pay, up to one for each core. */
+  workers?: number
+  /** The folder that keeps each file's results for the next run, or `false` for none. */
+  cache?: boolean | string
 }
 
 const SETUP_FILE = fileURLToPath(new URL('../../matchers/setup.js', import.meta.url)).replaceAll('\\', '/')
@@ -30,7 +34,14 @@ const VITEST_DEFAULT_TIMEOUT_MS = 5000
  * In watch mode it reruns the test files whose data has changed.
  */
 export function llmData(options: PluginOptions = {}): Plugin {
-  checkOptions('llmData', options, { report: is.string, redact: is.boolean, github: is.boolean, progress: is.boolean })
+  checkOptions('llmData', options, {
+    report: is.string,
+    redact: is.boolean,
+    github: is.boolean,
+    progress: is.boolean,
+    workers: wholeFrom(0),
+    cache: either(is.boolean, is.string),
+  })
   return {
     name: 'vitest-llm-data',
     // Not Vite's config hook: what that sets does not reach inline projects on Vitest 5.
@@ -44,7 +55,7 @@ export function llmData(options: PluginOptions = {}): Plugin {
         redact: options.redact ?? false,
         github: options.github ?? true,
       })
-      const { watch } = vitest.config
+      const [{ watch }, { workers, cache }] = [vitest.config, options]
       if (watch) reporterOf(vitest, InputWatcher, 'llmDataWatched')
       const quiet = options.progress === false || vitest.config.silent === true
       project.provide(SETTINGS_KEY, {
@@ -53,6 +64,7 @@ export function llmData(options: PluginOptions = {}): Plugin {
         ...styleOfStderr(),
         ...(quiet && { progress: 'none' }),
         watch,
+        execution: { workers, cache: typeof cache === 'string' ? resolve(vitest.config.root, cache) : cache },
       })
     },
   }

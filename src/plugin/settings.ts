@@ -7,6 +7,7 @@ export interface Settings extends ProgressStyle {
   report: string | undefined
   /** Whether Vitest is in watch mode, where test files note what they read. */
   watch?: boolean
+  execution?: { workers?: number; cache?: boolean | string }
 }
 
 export const SETTINGS_KEY = 'vitest-llm-data'

@@ -1,10 +1,9 @@
-import { onTrustedIds } from '../tokenizers/distrust.js'
 import type { AnyCheck, Check } from '../checks/check.js'
 import { codesOf, isOwnCheck } from '../checks/own/define.js'
 import { CODES, type Codes } from '../core/codes.js'
 import { createContext, finishReading, type RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
-import type { ExecutorOptions } from '../core/executor.js'
+import { executionOf, type ExecutorOptions } from '../core/executor.js'
 import { checkArgument, checkOptions } from '../core/options.js'
 import {
   applyPolicy,
@@ -17,9 +16,11 @@ import {
 import { createReport, type CheckReport, type Finding, type Found } from '../core/report.js'
 import type { GroupOptions } from '../data/groups.js'
 import { warnOfClass } from '../tokenizers/class-difference.js'
+import { onTrustedIds } from '../tokenizers/distrust.js'
 import { isLoaded } from '../tokenizers/tokenizer.js'
 import { isBaselineNews, withBaseline, withoutKnown, type BaselineUse } from './baseline/use.js'
-import { runFold } from './fold.js'
+import { carryOut } from './carry-out.js'
+import { spread } from './parts/spread.js'
 
 /** A check with what it is given: its arguments, and then perhaps its options. */
 export interface Invocation {
@@ -68,6 +69,7 @@ export async function runCheck(
   if (stated.baseline !== undefined && stated.executor)
     throw new UsageError(`${name}: a baseline is keyed by the rows, which an executor reads elsewhere. Leave one out.`)
   const use = stated.baseline === undefined ? undefined : await baselineAt!(stated.baseline)
+  const execution = { ...executionOf(outer.execution, stated), insists: stated.executor !== undefined }
   const { context, summary, viewer } = await onTrustedIds(async (notes) => {
     const own = {
       ...withBaseline({ ...outer, ...createContext(outer.signal), progress: outer.progress }, use?.baseline),
@@ -75,13 +77,14 @@ export async function runCheck(
       groupBy: stated.groupBy,
       redact: options.redact,
       views: outer.views && [],
+      run: outer.run ?? {},
+      spread,
+      execution,
     }
-    const plan = await check.plan({ name, subject, options, context: own }, ...args)
-    const shown = 'feed' in plan && own.views && !options.redact ? await plan.viewer?.() : undefined
-    const result = 'feed' in plan ? await runFold(plan, own, shown).finally(() => plan.close?.()) : plan
+    const result = await carryOut(check, { name, subject, options, context: own }, args)
     if (isLoaded(subject)) await warnOfClass(subject, own)
     await finishReading(own)
-    return { context: own, summary: result, viewer: shown }
+    return { context: own, ...result }
   })
 
   const found = { ...summary, findings: [...summary.findings, ...context.faults.findings()] }

@@ -21,6 +21,7 @@ export class SharedReading {
   /** There once it has started. */
   context: RunContext | undefined
   private readonly readers = new Set<Reader>()
+  hasEnded = false
   private isPastStart = false
 
   constructor(
@@ -49,6 +50,7 @@ export class SharedReading {
     signal.addEventListener('abort', abandon)
     this.readers.add(reader)
     party.sources.add(this.party)
+    if (this.source.worksForReaders) this.party.sharedBy++
     try {
       for (;;) {
         signal.throwIfAborted()
@@ -98,6 +100,8 @@ export class SharedReading {
       await send('end')
     } catch (error) {
       await send({ error })
+    } finally {
+      this.hasEnded = true
     }
   }
 

@@ -2,7 +2,7 @@ import { clearInterval, setInterval } from 'node:timers'
 import { createContext, type Progress, type RunContext, type SharedFeed } from '../core/context.js'
 import type { Chunks } from '../core/entry.js'
 import type { Feed } from '../core/feed.js'
-import { keepRecipe } from '../core/recipe.js'
+import { withRecipe } from '../core/recipe.js'
 import { SharedReading } from './reading.js'
 import { Party, Turns } from './turns.js'
 
@@ -11,12 +11,15 @@ const TICK_MS = 50
 /** A feed that checks which run together read once. `isDerived`: it is made from another such feed. */
 export function shared<T>(feed: Feed<T>, { isDerived = false } = {}): Feed<T> {
   const source: SharedFeed<T> = { isDerived, read: (context) => feed.read(context) }
-  return keepRecipe(feed, {
-    ...feed,
-    read: (context) => context.readShared?.(source, context) ?? feed.read(context),
-    // Within one suite it counts as the same data, so that checks can share a pass over a user's function too.
-    fingerprint: async () => (await feed.fingerprint()) ?? 'one suite',
-  })
+  return withRecipe<Feed<T>>(
+    { step: 'shared', args: [feed, { isDerived }] },
+    {
+      ...feed,
+      read: (context) => context.readShared?.(source, context) ?? feed.read(context),
+      // Within one suite it counts as the same data, so that checks can share a pass over a user's function too.
+      fingerprint: async () => (await feed.fingerprint()) ?? 'one suite',
+    },
+  )
 }
 
 /** A job took longer than its limit. */
@@ -36,6 +39,9 @@ export class Together {
   private readonly queued: (() => Promise<void>)[] = []
   private readonly readings = new Map<SharedFeed<unknown>, SharedReading>()
   private readonly limits = new Map<Party, () => void>()
+
+  /** Every job, and every reading, has `base` in its context. */
+  constructor(private readonly base: Partial<RunContext> = {}) {}
 
   /** `limitMs` is on the time that the job would have taken alone. 0 is none. A job may add others. */
   add<T>(name: string, limitMs: number, progress: Progress, work: (context: RunContext) => Promise<T>): Promise<T> {
@@ -92,7 +98,9 @@ export class Together {
     const { signal } = party.stop
     if (signal.aborted) return
     const readShared = <T>(source: SharedFeed<T>, context: RunContext): Chunks<T> => {
-      if (!this.readings.has(source)) this.readings.set(source, new SharedReading(source, this.turns))
+      // Those whose parts had to be given up come late, and can still read together.
+      const isRenewed = this.readings.get(source)?.hasEnded && [...party.sources].every((each) => each.sharedBy > 0)
+      if (!this.readings.has(source) || isRenewed) this.readings.set(source, new SharedReading(source, this.turns))
       const reading = this.readings.get(source)!
       const canJoin = reading.isOpen && !party.sources.has(reading.party) && !context.timed
       return canJoin ? (reading.join(party, context) as Chunks<T>) : source.read(context)
@@ -101,6 +109,9 @@ export class Together {
       this.limits.delete(party)
       party.pause()
     }
-    await this.turns.give(party, () => void work({ ...createContext(signal), readShared }).finally(end))
+    await this.turns.give(
+      party,
+      () => void work({ ...createContext(signal), ...this.base, run: this, readShared }).finally(end),
+    )
   }
 }

@@ -7,6 +7,8 @@ export class Party {
   ms = 0
   /** The readings that it has joined, whose time it would have spent alone too. */
   readonly sources = new Set<Party>()
+  /** Of a reading that does the work of its readers too: how many divide its time among them. */
+  sharedBy = 0
   /** Gives the turn back. */
   pause = (): void => {}
 }
@@ -34,7 +36,7 @@ export class Turns {
 
   spentBy(party: Party): number {
     const own = party.ms + (party === this.current ? performance.now() - this.since : 0)
-    return [...party.sources].reduce((sum, source) => sum + this.spentBy(source), own)
+    return [...party.sources].reduce((sum, source) => sum + this.spentBy(source) / (source.sharedBy || 1), own)
   }
 
   private switchTo(next: Party | undefined): Party | undefined {

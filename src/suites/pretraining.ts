@@ -15,7 +15,6 @@ import { toSustainThroughput, type LoaderThroughputOptions } from '../checks/thr
 import { BOTTLENECK_RATE } from '../checks/throughput/rates.js'
 import { toHaveNoUnknownTokens, type UnknownTokenOptions } from '../checks/unknown-tokens/check.js'
 import { isInputError, NotApplicable, UsageError } from '../core/errors.js'
-import { EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
 import type { Feed } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
@@ -58,7 +57,7 @@ interface Checks extends BatchChecks {
   throughput: { tokensPerSecond?: number } & LoaderThroughputOptions
 }
 
-export interface PretrainingOptions extends SuiteOptions<Checks>, ExecutorOptions {
+export interface PretrainingOptions extends SuiteOptions<Checks> {
   tokenizer: OtherTokenizer
   /** For the checks of the tokenizer. Default: `source`. */
   corpus?: Text
@@ -89,7 +88,7 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
     take: is.countOrAll,
     batches: is.countOrAll,
   }
-  checkOptions(PRESET, options, { ...own, ...EXECUTOR_RULES, ...SUITE_RULES })
+  checkOptions(PRESET, options, { ...own, ...SUITE_RULES })
   const { source, corpus = source, loader, take, checks = {}, executor } = options
   if (source !== undefined && (loader ?? options.shards) === undefined)
     throw new UsageError(
@@ -104,7 +103,7 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
     const isFast = partsOf(asTokenizer(PRESET, await tokenizer())).engine.fast !== undefined
     return createHandle(shared(await withinBytes(documents!, isFast ? MOST_BYTES.fast : MOST_BYTES.other)))
   })
-  const text = executor ? once(async () => createHandle(firstDocuments(take ?? Infinity))) : local
+  const text = executor ? once(async () => createHandle(shared(firstDocuments(take ?? Infinity)))) : local
 
   const files =
     options.shards === undefined || feedOf(options.shards) ? options.shards : shards(options.shards as Paths)
@@ -167,7 +166,7 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
         lacks: noCorpus,
         calls: async (tuning) => invoke(toEncodeDeterministically, await tokenizer(), await local(), tuning),
       },
-      content: { ...contentCheck(local, {}), lacks: noCorpus },
+      content: { ...contentCheck(text, {}), lacks: noCorpus },
       shards: {
         title: 'the shards are whole, and of this tokenizer',
         lacks: !files && 'the option shards',

@@ -3,11 +3,11 @@ import { contentByRoles, type ContentOptions } from '../checks/content/check.js'
 import type { Roles } from '../checks/content/sayings.js'
 import { toSurviveTruncation } from '../checks/truncation/check.js'
 import type { RunContext } from '../core/context.js'
-import type { Entry } from '../core/entry.js'
 import { NotApplicable } from '../core/errors.js'
-import { transform, type Feed } from '../core/feed.js'
+import type { Feed } from '../core/feed.js'
 import { createHandle, feedOf, type Handle } from '../core/handle.js'
 import { once } from '../core/values.js'
+import { withFields } from '../data/fields.js'
 import type { GroupOptions } from '../data/groups.js'
 import type { Rows } from '../data/rows.js'
 import type { AnyExample, PromptFormat } from '../formats/example.js'
@@ -30,13 +30,7 @@ export function textCheck(
   groupBy: string | undefined,
   tokenizer?: TokenizerFor,
 ): SuiteCheck<CleanTextOptions> {
-  // A missing side of a pair is empty text, also in a column of messages.
-  const pick = (entry: Entry<Row>): Entry<Row> => ({
-    ...entry,
-    row: entry.row ?? entry.value,
-    value: Object.fromEntries(fields.map((name) => [name, entry.value[name] === '' ? undefined : entry.value[name]])),
-  })
-  const picked = createHandle({ ...rows, read: (context) => transform(rows.read(context), pick) })
+  const picked = createHandle(withFields(rows, fields))
   return {
     title: TEXT_TITLE,
     calls: async (tuning, context) =>

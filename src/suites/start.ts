@@ -1,4 +1,5 @@
 import { createContext, type Progress, type RunContext } from '../core/context.js'
+import { executionOf } from '../core/executor.js'
 import { is } from '../core/options.js'
 import type { Baseline } from '../run/baseline/baseline.js'
 import { nthCall, withBaseline, type BaselineUse } from '../run/baseline/use.js'
@@ -20,7 +21,10 @@ export function companionsOf(first: ChosenCheck, others: ChosenCheck[]): ChosenC
 }
 
 /** What runs the checks: Vitest, or the command line. */
-export interface Host extends Pick<RunContext, 'redact' | 'views' | 'isRetry' | 'rowHooks' | 'flagsMisfits'> {
+export interface Host extends Pick<
+  RunContext,
+  'redact' | 'views' | 'isRetry' | 'rowHooks' | 'flagsMisfits' | 'execution'
+> {
   /** For a check's `baseline`. Each file is to be opened once for a suite, so that its rows are keyed once. */
   baselines?: {
     open(file: string | URL): Promise<Baseline>
@@ -31,11 +35,12 @@ export interface Host extends Pick<RunContext, 'redact' | 'views' | 'isRetry' | 
 /** Adds a check of a suite to a run. */
 export function startCheck(
   run: Together,
-  { ownCodes }: Suite,
+  { ownCodes, execution: own }: Suite,
   check: ChosenCheck,
   { limitMs, baselines, ...host }: Host & { limitMs: number },
 ): Started {
   const { progress } = createContext()
+  const execution = executionOf(host.execution, own)
   const outcomes = run.add('The check', limitMs, progress, async (planning) => {
     const { baseline: file } = check.options
     const baseline = is.path.accepts(file) ? await baselines!.open(file!) : undefined
@@ -45,7 +50,7 @@ export function startCheck(
       const { name } = call.check
       const baselineAt = async (): Promise<BaselineUse> => baselines!.useOf(baseline!, check, nthCall(name, i + 1))
       return run.add(name, limitMs, i === 0 ? progress : createContext().progress, (context) =>
-        runCheck({ ...call, ownCodes }, { ...context, ...host }, baselineAt),
+        runCheck({ ...call, ownCodes }, { ...context, ...host, execution }, baselineAt),
       )
     })
   })

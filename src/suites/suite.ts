@@ -3,6 +3,7 @@ import { codesOf, OWN_CHECK_RULE, type OwnCheck } from '../checks/own/define.js'
 import { CODES, type Codes } from '../core/codes.js'
 import type { RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
+import { executionOf, EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
 import { checkOptions, either, is, listOf, wholeFrom, type Rules } from '../core/options.js'
 import { checkPolicyCodes, COMMON_RULES, type CommonOptions } from '../core/policy.js'
 import { once } from '../core/values.js'
@@ -12,7 +13,7 @@ import { loadRequested, otherTokenizer, type OtherTokenizer } from '../tokenizer
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
 
 /** The options that every preset takes. Those of matchers hold for each of its checks. */
-export interface SuiteOptions<Checks> extends CommonOptions {
+export interface SuiteOptions<Checks> extends CommonOptions, ExecutorOptions {
   /** The name of the `describe` block. */
   name?: string
   /** Of each test, in milliseconds. Default: the plugin's, or without it ten minutes. */
@@ -29,6 +30,7 @@ export const SUITE_RULES: Rules<SuiteOptions<object>> = {
   checks: is.object,
   also: listOf('an array of checks from defineCheck()', OWN_CHECK_RULE),
   ...COMMON_RULES,
+  ...EXECUTOR_RULES,
 }
 
 type Calls = Invocation | Invocation[]
@@ -56,6 +58,7 @@ export interface Suite {
   name: string
   checks: ChosenCheck[]
   ownCodes: Codes
+  execution: ExecutorOptions
 }
 
 interface SuiteDefinition<Checks> {
@@ -105,7 +108,7 @@ export function createSuite<Checks extends Record<keyof Checks, object>>(
     chosen.push(choose('also', { title: check.name, calls }, {}))
   }
   if (chosen.length === 0) throw new UsageError(`${preset}: with these arguments there is nothing to check.`)
-  return { name: given.name ?? name, checks: chosen, ownCodes }
+  return { name: given.name ?? name, checks: chosen, ownCodes, execution: executionOf(given) }
 }
 
 /** Loads on the first call, so that a source that fails to load fails the tests that need it, and no others. */

@@ -5,7 +5,6 @@ import { toRoundTrip, type RoundTripFloors } from '../checks/round-trip/check.js
 import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../checks/template/check.js'
 import { toHaveSoundVocabulary, type VocabularyOptions } from '../checks/vocabulary/check.js'
 import { NotApplicable, UsageError } from '../core/errors.js'
-import { EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
 import { createHandle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
 import type { Text } from '../data/text.js'
@@ -24,7 +23,7 @@ interface Checks {
   ranking: Partial<GateOptions>
 }
 
-export interface TokenizerReleaseOptions extends SuiteOptions<Checks>, ExecutorOptions {
+export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
   tokenizer: OtherTokenizer
   /** The last release, whose trained models must keep working. */
   previous?: OtherTokenizer
@@ -43,7 +42,6 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
     previous: later,
     against: later,
     on: later,
-    ...EXECUTOR_RULES,
     ...SUITE_RULES,
   })
   const { previous, against, executor } = options

@@ -1,8 +1,8 @@
 import type { Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
-import { AT_A_TIME, Sampler } from './sampler.js'
 import type { FastResult } from './engines/fast/engine.js'
 import type { EncodeByReference } from './reference-queue.js'
+import { AT_A_TIME, Sampler } from './sampler.js'
 import { firstMismatch } from './show.js'
 
 interface FastSample {

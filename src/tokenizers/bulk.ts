@@ -1,4 +1,3 @@
-import { LEAST_CHARACTERS } from './fast-groups.js'
 import { letTimersRun, type RunContext } from '../core/context.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import type { Location } from '../core/location.js'
@@ -7,6 +6,7 @@ import { encodeAll, encodeGroup, groupDocuments, type EncodedGroup } from './enc
 import type { EngineName } from './engines/engine.js'
 import type { FastResult } from './engines/fast/engine.js'
 import { JOBS_FOR_A_THREAD, Pool } from './engines/fast/pool.js'
+import { LEAST_CHARACTERS } from './fast-groups.js'
 import { referenceQueue } from './reference-queue.js'
 import { partsOf, type LoadedTokenizer } from './tokenizer.js'
 
@@ -62,7 +62,7 @@ export async function* encodeBulk(
     return
   }
 
-  const pool = new Pool(fast.shared, workers)
+  const pool = new Pool(fast, context.part ? 0 : (context.execution?.workers ?? workers))
   const close = (): void => pool.close(signal?.reason as Error)
   signal?.addEventListener('abort', close)
   const byReference = referenceQueue(tokenizer, signal)

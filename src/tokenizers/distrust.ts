@@ -9,11 +9,10 @@ const news = ((globalThis as { [NEWS]?: string[] })[NEWS] ??= [])
 
 /** From now on the reference engine does this one's work. Returns what to tell the user. */
 export function distrust(fast: FastEngine, location: Location): string {
-  fast.distrusted = true
   const place = formatLocation(location) || 'a text'
   const said = `The fast engine differed from the reference engine at ${place}, so the reference engine took over. That is a bug in vitest-llm-data; engine: 'reference' avoids it.`
   console.warn(escapeLine(said))
-  return said
+  return (fast.distrusted = said)
 }
 
 /** The same where earlier ids are in use already, so that whoever judges them has to start again. */

@@ -1,7 +1,7 @@
 import type { RunContext } from '../core/context.js'
-import { onFastEngine } from './fast-groups.js'
 import type { Chunks, Entry } from '../core/entry.js'
 import { EngineError, type Encoded, type EncodeRequest } from './engines/engine.js'
+import { onFastEngine } from './fast-groups.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 export interface EncodedGroup extends Encoded {

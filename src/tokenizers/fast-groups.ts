@@ -2,15 +2,12 @@ import type { Entry } from '../core/entry.js'
 import { distrustMidway } from './distrust.js'
 import type { EncodeRequest, Engine, Located } from './engines/engine.js'
 import type { FastEngine } from './engines/fast/engine.js'
-import { createKernel, type Job, type JobResult, type Kernel } from './engines/fast/kernel.js'
 import { FastOffsets } from './engines/fast/offsets.js'
 import { AT_A_TIME, Sampler } from './sampler.js'
 import { firstMismatch } from './show.js'
 
 /** Less text than this is done sooner by the reference engine, which has to see a sample anyway. */
 export const LEAST_CHARACTERS = 32 * 1024
-/** A kernel's memory never shrinks, so one that had more at a time is not kept. */
-const MOST_FOR_A_KEPT_KERNEL = 2 ** 21
 
 /** With `positions`, their tokens are found too. */
 type Request = EncodeRequest & { positions?: readonly (readonly number[])[] }
@@ -33,7 +30,6 @@ export function onFastEngine(
 /** The fast engine on this thread, a group at a time. A group that has a part of the sample waits for its comparison. */
 class FastGroups {
   private characters = 0
-  private kernel: Kernel | undefined
   private around: Around | undefined
   private readonly sampler = new Sampler(AT_A_TIME)
   private readonly offsets: FastOffsets
@@ -85,7 +81,7 @@ class FastGroups {
     { addSpecialTokens, signal }: Request,
   ): Promise<{ ids: ArrayLike<number>[]; places: (ArrayLike<number> | undefined)[] }> {
     const [before, after] = addSpecialTokens ? (this.around ??= await this.addedAround(signal)) : [[], []]
-    const { idsOf, countsOf, refused } = await this.fast.encode(texts, (job) => Promise.resolve(this.run(job)))
+    const { idsOf, countsOf, refused } = await this.fast.encode(texts, this.fast.runHere)
     const ids = texts.map((_, i) => idsOf(i))
     const places = texts.map((text, i) => {
       if (positions[i]!.length === 0) return []
@@ -95,12 +91,6 @@ class FastGroups {
     })
     for (const index of refused) places[index] = undefined
     return { ids: before.length + after.length === 0 ? ids : ids.map((own) => between(before, own, after)), places }
-  }
-
-  private run(job: Job): JobResult {
-    const kernel = this.kernel ?? createKernel(this.fast.shared)
-    this.kernel = job.text.length <= MOST_FOR_A_KEPT_KERNEL ? kernel : undefined
-    return kernel(job)
   }
 
   private byReference(

@@ -1,7 +1,7 @@
-import { onFastEngine } from './fast-groups.js'
 import type { Entry } from '../core/entry.js'
 import { encodeGroup } from './encode.js'
 import { EngineError, type Located, type LocateRequest } from './engines/engine.js'
+import { onFastEngine } from './fast-groups.js'
 import { explainFailure, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 /** Encodes one group, and finds the tokens at places in its texts. A failure names its document. */

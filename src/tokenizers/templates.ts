@@ -30,7 +30,10 @@ export async function findTemplate(parts: TokenizerParts, given?: string): Promi
 }
 
 /** Its own templates by name, whatever the option `chatTemplate` says. */
-export async function ownTemplates({ files, templates }: TokenizerParts): Promise<ReadonlyMap<string, string>> {
+export async function ownTemplates({
+  files,
+  templates,
+}: Pick<TokenizerParts, 'files' | 'templates'>): Promise<ReadonlyMap<string, string>> {
   return files ? readChatTemplates(files.folder) : (templates ?? new Map())
 }
 

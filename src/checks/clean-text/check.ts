@@ -1,4 +1,5 @@
 import { InputError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, plural } from '../../core/numbers.js'
 import { either, is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
@@ -27,7 +28,7 @@ export interface CleanTextColumns {
   required?: readonly string[]
 }
 
-export interface CleanTextOptions extends CleanTextColumns, GroupOptions {
+export interface CleanTextOptions extends CleanTextColumns, GroupOptions, ExecutorOptions {
   /** Also look for text that spells its special tokens. */
   tokenizer?: EncoderDecoder
 }
@@ -35,7 +36,13 @@ export interface CleanTextOptions extends CleanTextColumns, GroupOptions {
 export const toHaveCleanText: Check<[], CleanTextOptions> = {
   name: 'toHaveCleanText',
   subject: 'rows',
-  options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), required: is.strings, ...GROUP_RULES },
+  options: {
+    tokenizer: is.checkedLater,
+    by: either(is.string, is.strings),
+    required: is.strings,
+    ...GROUP_RULES,
+    ...EXECUTOR_RULES,
+  },
   async plan({ name, subject, options, context: { redact = false } }) {
     const tokenizer = optionalTokenizer(name, options)
     const feed = rowsOf(name, subject)

@@ -3,7 +3,7 @@ import { traitsOf } from '../../batches/batches.js'
 import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { plural } from '../../core/numbers.js'
-import { addUp, createFold, type Conclusion, type Fold, type Marks, type Plan, type Read } from '../check.js'
+import { createFold, type Conclusion, type Fold, type Marks, type Plan, type Read } from '../check.js'
 
 export interface BatchesRead extends Pick<Read, 'faults'> {
   batches: number
@@ -17,12 +17,12 @@ export interface BatchMarks extends Pick<Marks, 'pointAt'> {
   flag: (...given: Required<Parameters<Marks['flag']>>) => void
 }
 
-interface BatchFold<State> extends Omit<Fold<unknown, State>, 'add' | 'finish'> {
+interface BatchFold<State> extends Omit<Fold<unknown, State>, 'add' | 'finish' | 'merge' | 'flush'> {
   add(state: State, batch: Batch, marks: BatchMarks): void | Promise<void>
   finish(state: State, read: BatchesRead): Conclusion | Promise<Conclusion>
 }
 
-/** A fold over batches with their fields recognised. Batches without a single token are nothing to check. */
+/** A fold over batches, in order, with their fields recognised. Batches without a single token are nothing to check. */
 export function foldBatches<State>(fold: BatchFold<State>): Plan {
   const { feed } = fold
   let batch: Batch | undefined
@@ -30,9 +30,6 @@ export function foldBatches<State>(fold: BatchFold<State>): Plan {
     ...fold,
     unit: 'batch',
     start: () => ({ own: fold.start(), rows: 0, hasTokens: false }),
-    merge:
-      fold.merge &&
-      (({ own, ...earlier }, { own: next, ...later }) => ({ ...addUp(earlier, later), own: fold.merge!(own, next) })),
     add(state, entry, marks) {
       batch = readBatch(entry, traitsOf(feed), batch)
       state.rows += batch.ids.rows.length

@@ -32,7 +32,7 @@ function kindOfCell(value: unknown): string {
 /** The kinds of value in each column, and in the fields of objects in it. Null is no kind, nor is integer apart from float. */
 export class ColumnTypes {
   readonly fields = new Map<string, Column>()
-  private readonly all: Column[] = []
+  private count = 0
   private file: string | undefined
   private isTable = false
 
@@ -58,9 +58,9 @@ export class ColumnTypes {
   }
 
   private open(fields: Map<string, Column>, key: string, path: string, isNested: boolean): Column | undefined {
-    if (this.all.length === MOST_COLUMNS) return undefined
-    this.all.push({ path, isNested, kinds: new Map(), fields: new Map() })
-    return fields.set(key, this.all.at(-1)!).get(key)
+    if (this.count === MOST_COLUMNS) return undefined
+    this.count++
+    return fields.set(key, { path, isNested, kinds: new Map(), fields: new Map() }).get(key)
   }
 
   merge(later: Pick<Column, 'fields'>, fields = this.fields): void {
@@ -74,11 +74,15 @@ export class ColumnTypes {
 
   /** Text beside another kind of value in a column of the row is an error. Deeper down, as in metadata, it may be meant. */
   findings(): Found[] {
-    const mixed = this.all.filter(({ kinds }) => kinds.size > 1)
+    const mixed = columnsIn(this.fields).filter(({ kinds }) => kinds.size > 1)
     const isError = ({ isNested, kinds }: Column): boolean => !isNested && kinds.has('a string')
     const others = mixed.filter((column) => !isError(column))
     return [...describe(mixed.filter(isError), 'error'), ...describe(others, 'warning')]
   }
+}
+
+function columnsIn(fields: Map<string, Column>): Column[] {
+  return [...fields.values()].flatMap((column) => [column, ...columnsIn(column.fields)])
 }
 
 function describe(columns: Column[], severity: Severity): Found[] {

@@ -1,6 +1,8 @@
+import type { RowFault } from '../../core/faults.js'
 import type { Location } from '../../core/location.js'
+import type { Clash } from '../check.js'
 import { ValueHash } from './hash.js'
-import { HashTable, Locations, Numbers } from './tables.js'
+import { hashIn, HashTable, Locations, Numbers } from './tables.js'
 
 /** Remembers the first answer to each prompt, and its row, in a few bytes. */
 export class FirstAnswers {
@@ -9,11 +11,20 @@ export class FirstAnswers {
   private readonly locations = new Locations()
   private readonly answers = new Numbers()
 
-  /** Returns the first row with this prompt, if its answer is another. */
-  add(prompt: unknown, answer: unknown, location: Location): Location | undefined {
+  /** `fault` is that of a row whose answer is another than the first. */
+  constructor(private readonly fault: RowFault) {}
+
+  keyOf(prompt: unknown, answer: unknown): number[] {
+    const said = this.hash.of(answer).a
+    const { a, b, c } = this.hash.of(prompt)
+    return [a, b, c, said]
+  }
+
+  readonly compare = (key: ArrayLike<number>, location: Location): Clash | undefined => {
     const row = this.locations.add(location)
-    this.answers.set(row, this.hash.of(answer).a)
-    const first = this.firstRows.add(this.hash.of(prompt), row)
-    return this.answers.get(first) === this.answers.get(row) ? undefined : this.locations.get(first)
+    this.answers.set(row, key[3]!)
+    const first = this.firstRows.add(hashIn(key), row)
+    if (this.answers.get(first) === this.answers.get(row)) return undefined
+    return { fault: this.fault, earlier: this.locations.get(first) }
   }
 }

@@ -8,7 +8,12 @@ export function scramble(value: number): number {
   return value ^ (value >>> 16)
 }
 
-const KIND = { text: 1, list: 2, record: 3, bytes: 4, scalar: 5 }
+const KIND = { text: 1, list: 2, record: 3, bytes: 4, scalar: 5, ids: 6 }
+
+/** Token ids, which hash many times faster than another list. */
+export class Ids {
+  constructor(readonly list: readonly number[]) {}
+}
 
 /** Hashes values by their content: key order does not matter, and `1` is `1n` but not `'1'`. */
 export class ValueHash implements Hash {
@@ -32,6 +37,7 @@ export class ValueHash implements Hash {
   private value(value: unknown): void {
     if (typeof value === 'string') this.text(KIND.text, this.withText ? value : '')
     else if (Array.isArray(value)) this.list(value)
+    else if (value instanceof Ids) this.ids(value.list)
     else if (value instanceof Uint8Array) this.bytes(value)
     else if (value instanceof ArrayBuffer) this.bytes(new Uint8Array(value))
     else if (value instanceof Map) this.value(Object.fromEntries(value))
@@ -46,6 +52,12 @@ export class ValueHash implements Hash {
     this.step(KIND.list)
     this.step(items.length)
     for (const item of items) this.value(item)
+  }
+
+  private ids(ids: readonly number[]): void {
+    this.step(KIND.ids)
+    this.step(ids.length)
+    for (let i = 0; i < ids.length; i++) this.step(ids[i]!)
   }
 
   private record(record: Record<string, unknown>): void {

@@ -19,11 +19,12 @@ export class NamedColumns {
 
   add(entry: Entry<unknown>): void {
     const { value } = entry
-    this.first ??= entry
+    if (this.unseen.length > 0) this.first ??= { value, location: entry.location }
     if (this.unseen.length > 0 && isRecord(value)) this.unseen = this.unseen.filter((name) => !hasColumn(value, name))
   }
 
   merge(later: NamedColumns): void {
+    this.first ??= later.first
     this.unseen = this.unseen.filter((name) => later.unseen.includes(name))
   }
 

@@ -1,6 +1,5 @@
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
-import type { Executor, ExecutorOptions } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
 import type { Finding, Grouping } from '../../core/report.js'
@@ -12,7 +11,7 @@ import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js
 import { findingIf } from './findings.js'
 
 /** A tokenizer, and the text that it is checked on. */
-export interface OnText extends ExecutorOptions {
+export interface OnText {
   tokenizer: LoadedTokenizer
   text: Feed<string>
 }
@@ -59,17 +58,17 @@ export function flattered(summary: string, count: number): Finding[] {
   })
 }
 
-export function onText(name: string, subject: unknown, text: unknown, executor?: Executor): OnText {
-  return { tokenizer: asTokenizer(name, subject), text: documentsOf(name, text), executor }
+export function onText(name: string, subject: unknown, text: unknown): OnText {
+  return { tokenizer: asTokenizer(name, subject), text: documentsOf(name, text) }
 }
 
 /** A tokenizer that drops everything would have a fertility of 0, and pass any limit. */
 export async function statisticsWithTokens(
-  { tokenizer, text, executor }: OnText,
+  { tokenizer, text }: OnText,
   context: RunContext,
   withEdits = false,
 ): Promise<Statistics> {
-  const statistics = await statisticsOf(tokenizer, text, withEdits, context, executor)
+  const statistics = await statisticsOf(tokenizer, text, withEdits, context)
   if (statistics.tokens > 0) return statistics
   throw new InputError(`${tokenizer.name} made no token at all of ${text.description}.`, {
     fix: 'It drops all of this text. toRoundTrip shows what is lost.',

@@ -1,4 +1,5 @@
 import type { Hash as Sha } from 'node:crypto'
+import { firstWhere } from '../../core/bisect.js'
 import { IN_BASELINE, type Location } from '../../core/location.js'
 
 const PAGE_BITS = 14
@@ -24,6 +25,11 @@ export interface Hash {
   a: number
   b: number
   c: number
+}
+
+/** The three numbers of a key from an index on. */
+export function hashIn(key: ArrayLike<number>, at = 0): Hash {
+  return { a: key[at]!, b: key[at + 1]!, c: key[at + 2]! }
 }
 
 const SHARD_BITS = 6
@@ -91,7 +97,8 @@ export class Locations {
   }
 
   get(row: number): Location {
-    const location: Location = { file: this.files.findLast(({ from }) => from <= row)?.file }
+    const { files } = this
+    const location: Location = { file: files[firstWhere(0, files.length, (i) => files[i]!.from > row) - 1]?.file }
     for (const { name, numbers } of this.parts) if (numbers.get(row) > 0) location[name] = numbers.get(row) - 1
     if (this.known.get(row) > 0) location[IN_BASELINE] = true
     return location

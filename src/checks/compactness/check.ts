@@ -22,8 +22,8 @@ export const toHaveFertilityBelow: Check<[limit: number, text: unknown], GroupOp
   subject: 'tokenizer',
   parameters: { limit: is.positive, text: is.checkedLater },
   options: { ...GROUP_RULES, ...EXECUTOR_RULES },
-  async plan({ name, subject, options, context }, limit, text) {
-    const on = onText(name, subject, text, options.executor)
+  async plan({ name, subject, context }, limit, text) {
+    const on = onText(name, subject, text)
     const statistics = await statisticsWithTokens(on, context)
     const metrics = basicMetrics(statistics)
     const fertility = figureBeside(metrics.fertility, limit)
@@ -52,8 +52,8 @@ export const toHaveCharactersPerTokenWithin: Check<[range: Range, text: unknown]
   subject: 'tokenizer',
   parameters: { range: is.range, text: is.checkedLater },
   options: { ...GROUP_RULES, ...EXECUTOR_RULES },
-  async plan({ name, subject, options, context }, [low, high], text) {
-    const on = onText(name, subject, text, options.executor)
+  async plan({ name, subject, context }, [low, high], text) {
+    const on = onText(name, subject, text)
     const statistics = await statisticsWithTokens(on, context)
     const metrics = basicMetrics(statistics)
     const value = metrics.charactersPerToken

@@ -1,5 +1,6 @@
 import type { Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, plural } from '../../core/numbers.js'
 import { either, is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
@@ -22,7 +23,7 @@ import { judge, type Report } from './judge.js'
 import { RowSetting } from './row-setting.js'
 import { eachSaying, type Roles, type Saying } from './sayings.js'
 
-export interface ContentOptions extends GroupOptions {
+export interface ContentOptions extends GroupOptions, ExecutorOptions {
   /** The columns to check. Default: every string of a row, however deep. */
   by?: string | readonly string[]
   /** Its own special tokens are not reported as markers, since other checks report them. */
@@ -34,7 +35,8 @@ export function contentByRoles(roles: Roles | undefined): Check<[], ContentOptio
   return {
     name: 'toHaveSoundContent',
     subject: 'rows',
-    options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), ...GROUP_RULES },
+    options: { tokenizer: is.checkedLater, by: either(is.string, is.strings), ...GROUP_RULES, ...EXECUTOR_RULES },
+    recipe: { step: 'contentByRoles', args: [roles] },
     plan: (call) => plan(call, roles),
   }
 }
@@ -42,7 +44,7 @@ export function contentByRoles(roles: Roles | undefined): Check<[], ContentOptio
 export const toHaveSoundContent = contentByRoles(undefined)
 
 async function plan(
-  { name, subject, options, context: { redact = false, twins } }: Call<ContentOptions>,
+  { name, subject, options, context: { redact = false } }: Call<ContentOptions>,
   roles: Roles | undefined,
 ): Promise<Plan> {
   const by = options.by === undefined ? undefined : [options.by].flat()
@@ -50,7 +52,7 @@ async function plan(
   const feed = rowsOf(name, subject)
   const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
   const setting = new RowSetting(roles, (marker) => controls.some((fault) => fault.find(marker)))
-  const conflicts = feed.traits?.holdsConversations && new Conflicts(twins)
+  const conflicts = feed.traits?.holdsConversations ? new Conflicts() : undefined
   const isFirstReport = firstReports()
 
   let [saying, marks, strings] = [undefined as unknown as Saying, undefined as unknown as Marks, 0]
@@ -75,7 +77,8 @@ async function plan(
     feed,
     faults: CONTENT_FAULTS,
     start: () => ({ strings: 0, columns: new NamedColumns(by ?? []) }),
-    merge: conflicts ? undefined : addUp,
+    merge: addUp,
+    compare: conflicts?.compare,
     add(state, entry, ofEntry) {
       marks = ofEntry
       strings = 0
@@ -84,7 +87,7 @@ async function plan(
       const looked = by && isRecord(entry.value) ? pickColumns(entry.value, by) : entry.value
       eachSaying(looked, { roles: by ? undefined : roles, isUndesirable: isUndesirable(entry) }, visit)
       state.strings += strings
-      if (conflicts) conflicts.add(entry, marks.flag)
+      conflicts?.add(entry, marks)
     },
     finish(state, { checked, faulty }) {
       state.columns.refuseUnseen('by')

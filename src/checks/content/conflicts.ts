@@ -1,4 +1,3 @@
-import type { Twins } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
@@ -12,11 +11,10 @@ import { CONFLICTING } from './faults.js'
 
 /** Finds the conversations that answer a prompt otherwise than the first did. */
 export class Conflicts {
-  private readonly answers = new FirstAnswers()
+  private readonly answers = new FirstAnswers(CONFLICTING)
+  readonly compare = this.answers.compare
 
-  constructor(private readonly twins: Twins | undefined) {}
-
-  add({ value, location }: Entry<unknown>, flag: Marks['flag']): void {
+  add({ value }: Entry<unknown>, { compare }: Marks): void {
     if (!isRecord(value) || !isMessages(value.messages)) return
     const { messages } = value
     const last = messages.at(-1)
@@ -26,10 +24,7 @@ export class Conflicts {
     if (messages.some(({ role, content }) => role === 'user' && typeof content === 'string' && showsNothing(content)))
       return
     const prompt = [messages.slice(0, -1).map(saidBy), value.tools, value.variables, mediaColumns(value)]
-    const earlier = this.answers.add(prompt, saidBy(last), location)
-    if (!earlier) return
-    this.twins?.add(CONFLICTING.code, location, earlier)
-    flag(CONFLICTING, () => ({
+    compare(this.answers.keyOf(prompt, saidBy(last)), (earlier) => ({
       note: `the same prompt as ${formatLocation(earlier)}`,
       evidence: { prompt: quote(textOf(messages.at(-2)!)), answer: quote(textOf(last)) },
     }))

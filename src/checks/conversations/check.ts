@@ -1,3 +1,4 @@
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import type { RowFault } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
@@ -27,7 +28,7 @@ import { callsOf, findToolFaults } from './tools.js'
 import { findEmptyMessages, findRoleFaults } from './turns.js'
 import { Labels } from './verdicts.js'
 
-export interface WellFormedOptions extends GroupOptions {
+export interface WellFormedOptions extends GroupOptions, ExecutorOptions {
   /** Also look for content that spells its special tokens. */
   tokenizer?: EncoderDecoder
   /** Where the paths of pictures, sounds and videos start. Default: the data file's folder, and those near it. */
@@ -37,12 +38,12 @@ export interface WellFormedOptions extends GroupOptions {
 export const toBeWellFormedConversations: Check<[], WellFormedOptions> = {
   name: 'toBeWellFormedConversations',
   subject: 'conversations',
-  options: { tokenizer: is.checkedLater, mediaFolder: is.string, ...GROUP_RULES },
+  options: { tokenizer: is.checkedLater, mediaFolder: is.string, ...GROUP_RULES, ...EXECUTOR_RULES },
   async plan({ name, subject, options, context }) {
     const tokenizer = optionalTokenizer(name, options)
     const feed = conversationsOf(rowsOf(name, subject))
     const controls = tokenizer ? await controlTokenFaults(tokenizer) : []
-    const files = new MediaFiles(name, options.mediaFolder)
+    const files = new MediaFiles(name, options.mediaFolder, context)
     const judgeArguments = await createArgumentJudge()
     const isFirstReport = firstReports()
     return createFold({

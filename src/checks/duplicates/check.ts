@@ -1,27 +1,28 @@
 import { letTimersRun, withColumns } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { Faults, type RowFault } from '../../core/faults.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { formatLocation } from '../../core/location.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { rule, wholeFrom } from '../../core/options.js'
 import { quote, quoteSome } from '../../core/quote.js'
-import { countText } from '../../core/text.js'
+import { countCharacters } from '../../core/text.js'
 import { hasMethod } from '../../core/values.js'
 import { GROUP_RULES, Groups, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
-import { createFold, type Call, type Check, type Plan, type Read } from '../check.js'
+import { addUp, createFold, type Call, type Check, type Plan, type Read } from '../check.js'
 import { BY_RULE, ComparedPart, stringsIn, type By } from '../common/compared-part.js'
 import { excerptOf } from '../common/excerpt.js'
 import { ValueHash } from '../common/hash.js'
 import { textsOf } from '../common/passages.js'
-import { HashTable, Locations, Numbers } from '../common/tables.js'
+import { hashIn, HashTable, Locations, Numbers } from '../common/tables.js'
 import { EMBEDDINGS_RULE, NeighborSearch, type Embeddings } from '../paraphrases/search.js'
 import { NearDuplicates } from './near.js'
 import { Paraphrases } from './paraphrased.js'
 
-export interface DuplicateOptions extends GroupOptions {
+export interface DuplicateOptions extends GroupOptions, ExecutorOptions {
   /** What to compare: a column, a list of columns or a function of the row. Default: all but ids, addresses and dates. */
   by?: By
   /** Also find rows that are at least this alike, from 0.3 to 1. It reads the rows twice. */
@@ -68,6 +69,7 @@ export const toHaveNoDuplicates: Check<[], DuplicateOptions> = {
     minCharacters: wholeFrom(0),
     embeddings: EMBEDDINGS_RULE,
     ...GROUP_RULES,
+    ...EXECUTOR_RULES,
   },
   plan: (call) => planOf(call, NEAR),
 }
@@ -93,12 +95,24 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
   /** With `embeddings`: the rows that are near duplicates by their words, and so count already. */
   const alike = new Set<number>()
   const [part, hashes, short] = [new ComparedPart(options.by), new ValueHash(), shorterThan(minCharacters ?? SHORT)]
-  function unlessShort(fault: RowFault, { value }: Entry<unknown>, example: unknown): RowFault {
+  const [firstRows, locations] = [new HashTable(), new Locations()]
+  const near = similarity === undefined ? undefined : new NearDuplicates(similarity)
+  /** A part of each row's hash, to tell whether the second reading gives the same rows. */
+  const marks = new Numbers()
+  function isShort({ value }: Entry<unknown>, example: unknown): boolean {
     const least = minCharacters ?? (typeof value === 'string' ? SHORT : 0)
-    return least > 0 && countText(stringsIn(example).join('')).characters < least ? short : fault
+    // No character takes more than two units.
+    return (
+      least > 0 &&
+      countCharacters(
+        stringsIn(example)
+          .join('')
+          .slice(0, 2 * least),
+      ) < least
+    )
   }
 
-  async function confirmNear({ near, locations, marks }: RowIndex, { faults, groups }: Read): Promise<void> {
+  async function confirmNear({ faults, groups }: Read): Promise<void> {
     if (!near) return
     await near.sort(context.signal)
     context.progress.stage = 'confirming near duplicates'
@@ -119,7 +133,7 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
         const [match] = matches
         if (!match) continue
         if (search) alike.add(row)
-        const fault = unlessShort(nearFault, entry, example)
+        const fault = isShort(entry, example) ? short : nearFault
         for (const each of matches) context.twins?.add(fault.code, entry.location, locations.get(each.row))
         groups.count(names.add(entry), fault.code)
         faults.add(fault, entry.location, () => ({
@@ -131,7 +145,7 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
     if (row < near.lastCandidate) throw changed(feed)
   }
 
-  async function addParaphrases({ locations }: RowIndex, { faults, groups }: Read): Promise<void> {
+  async function addParaphrases({ faults, groups }: Read): Promise<void> {
     for await (const { later, earlier } of paraphrases?.find() ?? []) {
       const location = locations.get(later.row)
       for (const { row } of earlier) context.twins?.add(PARAPHRASE.code, location, locations.get(row))
@@ -150,49 +164,54 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
     columns: part.columns,
     faults: [DUPLICATE, nearFault, PARAPHRASE, short],
     close: search && (() => search.stop()),
-    start: () => new RowIndex(similarity === undefined ? undefined : new NearDuplicates(similarity)),
-    add(seen, entry, { flag, group }) {
-      const { locations, near } = seen
-      if (typeof entry.value !== 'string') seen.unit = 'row'
-      const row = locations.add(entry.location)
+    start: () => ({ hasRows: false, leftOut: 0, hasText: false, ids: new Set<string>() }),
+    merge: near || search ? undefined : addUp,
+    flush: ({ ids }) => void addUp(ids, part.ids),
+    compare(key, location) {
+      const row = locations.add(location)
+      const first = firstRows.add(hashIn(key), row)
+      return first === row ? undefined : { fault: key[3] ? short : DUPLICATE, earlier: locations.get(first) }
+    },
+    add(seen, entry, { compare, group }) {
+      if (typeof entry.value !== 'string') seen.hasRows = true
       const example = part.of(entry)
       if (example === null) {
+        // The second reading goes by the numbers of all rows.
+        if (near) locations.add(entry.location)
         seen.leftOut++
         return
       }
-      const hash = hashes.of(example)
-      const first = seen.hashes.add(hash, row)
-      if (first !== row) {
-        const fault = unlessShort(DUPLICATE, entry, example)
-        context.twins?.add(fault.code, entry.location, locations.get(first))
-        return flag(fault, () => ({
-          note: `the same as ${formatLocation(locations.get(first))}`,
-          evidence: { both: excerptOf(example) },
-        }))
-      }
+      const { a, b, c } = hashes.of(example)
+      const isRepeat = compare([a, b, c, Number(isShort(entry, example))], (earlier) => ({
+        note: `the same as ${formatLocation(earlier)}`,
+        evidence: { both: excerptOf(example) },
+      }))
+      if (isRepeat) return
+      const row = locations.count
       const held = paraphrases?.add(row, group, textsOf(example, part.columns, part.by !== undefined))
       if (!near) return held
-      seen.marks.set(row, hash.a)
+      marks.set(row, a)
       seen.hasText = near.add(row, example) || seen.hasText
       return held ?? (row % 16 === 0 ? letTimersRun(context.signal) : undefined)
     },
     async finish(seen, read) {
-      const [{ unit, leftOut }, { checked, faults }] = [seen, read]
+      const [{ hasRows, leftOut }, { checked, faults }] = [seen, read]
+      const unit = hasRows ? 'row' : 'document'
       if (leftOut === checked)
         throw new InputError(`There is nothing to compare: every row of ${feed.description} gives null.`, {
           fix: 'Check the option by.',
         })
-      if (seen.near && !seen.hasText)
+      if (near && !seen.hasText)
         throw new InputError(`similarity compares text, but no row of ${feed.description} gives any.`, {
           fix: 'Name a column of text in by, or leave similarity out.',
         })
-      await confirmNear(seen, read)
-      await addParaphrases(seen, read)
+      await confirmNear(read)
+      await addParaphrases(read)
       const [duplicates, nearDuplicates, paraphrased, shortDuplicates] = [DUPLICATE, nearFault, PARAPHRASE, short].map(
         (each) => faults.tallyOf(each).count,
       )
       const repeats = duplicates! + nearDuplicates! + paraphrased! + shortDuplicates!
-      const ids = part.ids.size > 0 && quoteSome([...part.ids], 12)
+      const ids = seen.ids.size > 0 && quoteSome([...seen.ids], 12)
       return {
         read: `${plural(checked, unit)} from ${feed.description}`,
         expected: `no ${unit} repeats${search ? ', in these or other words' : ''}${similarity === undefined ? '' : `, or has a similarity of ${similarity} or more with another`}`,
@@ -207,18 +226,6 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
       }
     },
   })
-}
-
-class RowIndex {
-  readonly hashes = new HashTable()
-  readonly locations = new Locations()
-  /** A part of each row's hash, to tell whether the second reading gives the same rows. */
-  readonly marks = new Numbers()
-  unit = 'document'
-  leftOut = 0
-  hasText = false
-
-  constructor(readonly near: NearDuplicates | undefined) {}
 }
 
 function changed({ description }: Feed<unknown>): InputError {

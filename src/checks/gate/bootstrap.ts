@@ -35,11 +35,12 @@ export async function bootstrapLead(
   { metric, direction, confidence, seed }: LeadTest,
   signal: AbortSignal | undefined,
 ): Promise<Lead> {
-  const count = candidate.units.all.length
+  const units = [candidate.units.all, baseline.units.all] as const
+  const count = units[0].length
   /** For each unit: the candidate's numerator and denominator, then the baseline's. */
   const parts = Float64Array.from(
-    candidate.units.all.flatMap((_, i) =>
-      [candidate, baseline].flatMap((each) => RATIOS[metric](each.units.all[i]!, bitsPerToken(each))),
+    units[0].flatMap((_, i) =>
+      [candidate, baseline].flatMap((each, side) => RATIOS[metric](units[side]![i]!, bitsPerToken(each))),
     ),
   )
   function leadOver(pick: (draw: number) => number): number {

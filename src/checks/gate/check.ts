@@ -1,11 +1,9 @@
 import { writeFile } from 'node:fs/promises'
-import { createContext, finishReading, type RunContext } from '../../core/context.js'
+import { finishReading, type RunContext } from '../../core/context.js'
 import { percent, plural } from '../../core/numbers.js'
-import { checkOptions } from '../../core/options.js'
 import type { Summary } from '../../core/report.js'
 import { writeAtomically } from '../../core/write.js'
 import { toPath } from '../../io/paths.js'
-import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { judge } from './findings.js'
@@ -16,13 +14,6 @@ import { rankAll } from './ranks.js'
 import { comparisonReport, type ComparisonReport } from './report.js'
 import { addGateViews } from './views.js'
 
-/** Runs the gate of `toRankFirst` without Vitest, and returns its report, pass or fail. */
-export async function compareTokenizers(candidate: EncoderDecoder, options: GateOptions): Promise<ComparisonReport> {
-  const tokenizer = asTokenizer('compareTokenizers', candidate)
-  checkOptions('compareTokenizers', options, GATE_RULES)
-  return (await runGate(tokenizer, defineGate('compareTokenizers', options), createContext())).comparison
-}
-
 export const toRankFirst: Check<[], GateOptions> = {
   name: 'toRankFirst',
   subject: 'tokenizer',
@@ -32,7 +23,7 @@ export const toRankFirst: Check<[], GateOptions> = {
     (await runGate(asTokenizer(name, subject), defineGate(name, options), context)).summary,
 }
 
-async function runGate(
+export async function runGate(
   tokenizer: LoadedTokenizer,
   gate: Gate,
   context: RunContext,

@@ -9,7 +9,6 @@ import { loadRequested, type NamedCorpus } from '../../tokenizers/arguments.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
 import { allMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
-import { recipeToSend } from '../../tokenizers/statistics/remote.js'
 import { encodeRepeatedly, refuseUnstable, type Repeats } from '../../tokenizers/statistics/repeats.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { statisticsWithTokens } from '../common/on-text.js'
@@ -57,7 +56,7 @@ export const FIRST_PART = 256 * 1024
 
 /** The corpora are read first, so that a fault in one throws, and is not blamed on a baseline. */
 export async function measureAll(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<Measurements> {
-  if (gate.executor) for (const { text } of gate.corpora) recipeToSend(text)
+  for (const { text } of gate.corpora) context.spread?.refuseLocal(text, context)
   const corpora: MeasuredCorpus[] = []
   for (const corpus of gate.corpora) corpora.push(await identify(corpus, context))
   const candidate = await measure(tokenizer.name, tokenizer, corpora, gate, context)
@@ -119,7 +118,7 @@ async function measure(
   const measurements: Measurement[] = []
   for (const { name: corpus, text, start, documents, bytes } of corpora) {
     context.progress.stage = `${name} on ${corpus}`
-    const statistics = await statisticsWithTokens({ tokenizer, text, executor: gate.executor }, context, true)
+    const statistics = await statisticsWithTokens({ tokenizer, text }, context, true)
     if (statistics.documents !== documents || statistics.bytes !== bytes) {
       throw new UsageError(
         `The corpus ${corpus} gave other text when it was read again, so tokenizers cannot be compared on it.`,

@@ -78,7 +78,7 @@ export interface Baseline extends TokenizerRequest {
 export interface Gate
   extends
     Required<Pick<GateOptions, 'lossless' | 'repeats' | 'seed' | 'limitations'>>,
-    Pick<GateOptions, 'confidence' | 'report' | 'executor'> {
+    Pick<GateOptions, 'confidence' | 'report'> {
   baselines: Baseline[]
   corpora: NamedCorpus[]
   by: RankMetric[]

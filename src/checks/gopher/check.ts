@@ -1,6 +1,7 @@
 import { letTimersRun } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import type { RowFault } from '../../core/faults.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { either, is, rule, type Rules } from '../../core/options.js'
@@ -15,7 +16,7 @@ import { MeasuredDocument } from './document.js'
 import { isOtherLanguage } from './language.js'
 import { RULE_NAMES, RULES, STOP_WORDS, type GopherLimits, type GopherRule, type RuleName } from './rules.js'
 
-export interface GopherOptions extends GopherLimits, GroupOptions {
+export interface GopherOptions extends GopherLimits, GroupOptions, ExecutorOptions {
   /** The column that holds the document. Default: `text`, `content`, `raw_content` or `document`. */
   by?: string
   /** In place of the English ones. Every document is then held to them, whatever its language. */
@@ -33,9 +34,6 @@ const LIMIT_RULES = Object.fromEntries(
   RULE_NAMES.map((name) => [name, either(RULES[name].isCount ? is.positive : is.share, OFF)]),
 ) as Rules<GopherLimits>
 
-/** A row's own figure takes memory until faults.jsonl is written. Later rows have only their rule's name there. */
-const MOST_WITH_FIGURES = 100_000
-
 export const toPassGopherRules: Check<[], GopherOptions> = {
   name: 'toPassGopherRules',
   subject: 'rows',
@@ -44,6 +42,7 @@ export const toPassGopherRules: Check<[], GopherOptions> = {
     by: is.string,
     stopWords: rule('an array of words', (value) => is.strings.accepts(value) && (value as string[]).length > 0),
     ...GROUP_RULES,
+    ...EXECUTOR_RULES,
   },
   plan({ name, subject, options, context }) {
     const rules = chooseRules(options)
@@ -51,10 +50,10 @@ export const toPassGopherRules: Check<[], GopherOptions> = {
     const feed = rowsOf(name, subject)
     const columns = options.by === undefined ? namesRead('asDocument') : [options.by]
     const stopWords = new Set(options.stopWords ?? STOP_WORDS)
-    let withFigures = 0
     return createFold({
       feed,
       noun: 'document',
+      secondsPerMb: 0.1,
       columns: options.by === undefined ? undefined : columns,
       faults: rules.map(({ fault }) => fault),
       start: () => ({
@@ -83,10 +82,7 @@ export const toPassGopherRules: Check<[], GopherOptions> = {
           count(each.name, 1)
           const note = `${each.name}: ${figureBeside(value, each.limit)}, where the limit is ${figure(each.limit)}`
           const evidence = { text: quote(text ?? ''), ...(example && { 'such as': quote(example) }) }
-          flag(each.fault, () => ({ note, evidence }), {
-            ...entry.location,
-            note: withFigures++ < MOST_WITH_FIGURES ? note : each.name,
-          })
+          flag(each.fault, () => ({ note, evidence }), { ...entry.location, note })
         }
         return letTimersRun(context.signal)
       },
@@ -123,7 +119,7 @@ function chooseRules(limits: GopherLimits): ChosenRule[] {
     const limit = limits[name] ?? RULES[name].limit
     if (limit === false) return []
     const fix = `Filter them out. If they are meant, change ${name} or set it to false, or give their share: tolerate: { 'low-quality': 0.05 }.`
-    const fault: RowFault = { code: 'low-quality', what: `with ${what}`, cause, fix }
+    const fault: RowFault = { code: 'low-quality', what: `with ${what}`, cause, fix, laterNote: name }
     return { ...RULES[name], name, limit, isLowest: name.startsWith('min'), fault }
   })
 }

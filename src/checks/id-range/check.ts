@@ -7,7 +7,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { finding, type Finding } from '../../core/report.js'
 import type { Describe } from '../../core/tally.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
-import { addUp, type Check } from '../check.js'
+import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
 import { IdSample, sampleSettings } from '../foreign-tokens/sample.js'
@@ -49,7 +49,6 @@ export const toHaveTokenIdsInRange: Check<[], IdRangeOptions> = {
       feed,
       viewer: () => viewTokens(call, feed),
       start: (): { narrow?: Finding[] } => ({}),
-      merge: addUp,
       add(state, batch, { flag, pointAt }) {
         sample?.add(stretchesOfBatch(batch, known))
         const { ids, decoder } = batch

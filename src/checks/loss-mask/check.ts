@@ -1,10 +1,12 @@
 import { locate, type Batch } from '../../batches/batch.js'
 import { batchesOf } from '../../batches/batches.js'
 import { InputError, NotApplicable } from '../../core/errors.js'
+import { EXECUTOR_RULES } from '../../core/executor.js'
 import type { RowFault } from '../../core/faults.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { either, is, oneOf, wholeFrom } from '../../core/options.js'
+import { needWhole } from '../../core/part.js'
 import type { Describe } from '../../core/tally.js'
 import { addUp, createFold, type Check } from '../check.js'
 import { SPECIAL_ID_RULES, STOP_TOKENS_RULE } from '../common/options.js'
@@ -34,6 +36,7 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
     stopTokens: STOP_TOKENS_RULE,
     bosId: wholeFrom(0),
     ...SPECIAL_ID_RULES,
+    ...EXECUTOR_RULES,
   },
   async plan(call) {
     const { name, subject, options, context } = call
@@ -51,6 +54,7 @@ export const toHaveSoundLossMask: Check<[], LossMaskOptions> = {
       merge: addUp,
       async add({ totals, stream }, entry, { flag, pointAt }) {
         const item = itemOf(entry)
+        if (item.batch) needWhole(context, 'a batch is read by those before it')
         if (item.batch) totals.batches++
         const rules = judge.rulesFor(item)
         for (const [row, { sequences, remarks }] of item.rows.entries()) {

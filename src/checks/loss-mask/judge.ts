@@ -1,6 +1,7 @@
 import { LONGEST_HEADER, speakerOf } from '../../batches/ends.js'
 import { fillOf, paddingIdsOf, type PaddingIds } from '../../batches/padding.js'
 import { UsageError } from '../../core/errors.js'
+import type { ExecutorOptions } from '../../core/executor.js'
 import type { Feed } from '../../core/feed.js'
 import { quote } from '../../core/quote.js'
 import { once } from '../../core/values.js'
@@ -15,7 +16,7 @@ import { judgeMask, MASK_FAULTS, type FaultPositions, type MaskRules } from './f
 import { TurnFinder } from './turns.js'
 
 /** For examples, and batches made of them, each defaults to what the format has. */
-export interface LossMaskOptions extends SpecialIdOptions {
+export interface LossMaskOptions extends SpecialIdOptions, ExecutorOptions {
   /** Jinja source, a `.jinja` file or the name of one of the tokenizer's templates. Default: the tokenizer's. Null for plain text. */
   template?: string | null
   /** What the trainer means to train on. Default: `assistant`. */

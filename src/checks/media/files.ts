@@ -1,8 +1,10 @@
 import { statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import type { RunContext } from '../../core/context.js'
 import { dependOn } from '../../core/dependencies.js'
 import { UsageError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
+import { needWhole } from '../../core/part.js'
 import type { MediaKind } from '../../data/media.js'
 import { isHubAddress } from '../../io/hub/address.js'
 import { tryParse } from '../../io/text/json-value.js'
@@ -21,6 +23,7 @@ export class MediaFiles {
   constructor(
     caller: string,
     private readonly folder: string | undefined,
+    private readonly context: RunContext,
   ) {
     if (folder !== undefined && !statOf(folder)?.isDirectory())
       throw new UsageError(`${caller}: mediaFolder is ${folder}, which is not a folder.`)
@@ -33,6 +36,7 @@ export class MediaFiles {
 
   /** What is wrong with a file, if anything. The first place that has it counts. */
   problemOf(named: string, kind: MediaKind, { file }: Location): string | undefined {
+    needWhole(this.context, 'its rows name media files, which may change without them')
     const path = named.startsWith('file://') ? ((tryParse(named.slice(7), decodeURI) as string) ?? named) : named
     const beside = file === undefined ? '.' : dirname(file)
     const folders =

@@ -1,4 +1,5 @@
 import { NotApplicable } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, plural } from '../../core/numbers.js'
 import { hiddenSlice } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
@@ -16,10 +17,10 @@ import { explainOffset, indexOfCharacter, LOST, UNPAIRED } from './causes.js'
 /** The offset of an answer that is not taken from the context. */
 const NOWHERE = -1
 
-export const toHaveAnswersAtOffsets: Check<[], GroupOptions> = {
+export const toHaveAnswersAtOffsets: Check<[], GroupOptions & ExecutorOptions> = {
   name: 'toHaveAnswersAtOffsets',
   subject: 'questions',
-  options: GROUP_RULES,
+  options: { ...GROUP_RULES, ...EXECUTOR_RULES },
   plan({ name, subject, context }) {
     const feed = rowsOf(name, subject)
     return createFold({
@@ -30,7 +31,10 @@ export const toHaveAnswersAtOffsets: Check<[], GroupOptions> = {
         filesWithOffsets: new Set<string | undefined>(),
         lost: new Map<string | undefined, HeldFaults>(),
       }),
-      merge: addUp,
+      merge(earlier, later) {
+        for (const file of later.lost.keys()) if (!earlier.lost.has(file)) earlier.lost.set(file, new HeldFaults(LOST))
+        return addUp(earlier, later)
+      },
       add(state, entry, { flag, group }) {
         const [spans, { file }] = [spansOf(asRow(entry).value), entry.location]
         if (!spans) return

@@ -1,59 +1,76 @@
-import type { Twins } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
+import type { RowFault } from '../../core/faults.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { mediaColumns } from '../../data/media.js'
-import type { Remark } from '../../formats/example.js'
-import type { Row } from '../../io/columns.js'
+import type { Clash, Marks } from '../check.js'
 import { findingIf } from '../common/findings.js'
 import { scramble, ValueHash } from '../common/hash.js'
-import { HashTable, Locations, type Hash } from '../common/tables.js'
+import { hashIn, HashTable, Locations, type Hash } from '../common/tables.js'
 import { BOTH_LABELS, BOTH_LABELS_WHEN_CUT, CONTRADICTORY, type JudgedAnswer, type JudgedPair } from './faults.js'
+
+type Compare = (key: number[], describe: Parameters<Marks['compare']>[1]) => void
 
 const FEWEST_PAIRS = 50
 const MOST_LONGER = 0.85
 
+/** The faults of a key's kinds. */
+const CLASHES = [CONTRADICTORY, BOTH_LABELS, BOTH_LABELS_WHEN_CUT]
+
+/** What else is wrong with a row. */
+export const [SOUND, ONLY_AN_ECHO, FAULTY] = [0, 1, 2]
+
 /** Remembers each pair in a few bytes, to find the one that comes again with its sides swapped, or its label turned. */
 export class Contradictions {
+  /** How many rows have one, by what else is wrong with them. */
+  readonly rows = [0, 0, 0]
   private readonly hash = new ValueHash()
   private readonly seen = new HashTable()
   private readonly locations = new Locations()
 
-  constructor(private readonly twins: Twins | undefined) {}
-
   /** `entry` holds it. One text may be right about one picture, and wrong about another. */
-  add(judged: JudgedPair | JudgedAnswer, location: Location, { value, row }: Entry<unknown>): Remark[] {
+  add(judged: JudgedPair | JudgedAnswer, others: number, { value, row }: Entry<unknown>, compare: Compare): void {
     const fields = row ?? (isRecord(value) ? value : {})
     // Which pixels of a batch belong to which row is not known.
-    if (Object.keys(fields).some((key) => key.includes('pixel_values'))) return []
-    const media = mediaColumns(fields)
-    return 'sides' in judged ? this.addPair(judged, media, location) : this.addAnswer(judged, media, location)
-  }
-
-  private addAnswer({ content, label, isCut }: JudgedAnswer, media: Row, location: Location): Remark[] {
-    if (typeof label !== 'boolean') return []
-    const { a, b, c } = this.hash.of([media, content])
-    const opposite = this.seen.get({ a, b, c: label ? ~c : c })
-    this.seen.add({ a, b, c: label ? c : ~c }, this.locations.add(location))
-    if (opposite === 0) return []
-    const [fault, earlier] = [isCut ? BOTH_LABELS_WHEN_CUT : BOTH_LABELS, this.locations.get(opposite)]
-    this.twins?.add(fault.code, location, earlier)
-    return [{ fault, note: `${label} here, but ${!label} at ${formatLocation(earlier)}` }]
-  }
-
-  private addPair({ sides }: JudgedPair, media: Row, location: Location): Remark[] {
-    const [chosen, rejected] = sides.map((side): Hash => {
-      const { a, b, c } = this.hash.of([media, side])
+    if (Object.keys(fields).some((key) => key.includes('pixel_values'))) return
+    const hashOf = (part: unknown): Hash => {
+      const { a, b, c } = this.hash.of([media, part])
       return { a, b, c }
-    }) as [Hash, Hash]
-    if (chosen.a === rejected.a && chosen.b === rejected.b) return []
-    const swapped = this.seen.get(inOrder(rejected, chosen))
-    this.seen.add(inOrder(chosen, rejected), this.locations.add(location))
-    if (swapped === 0) return []
-    this.twins?.add(CONTRADICTORY.code, location, this.locations.get(swapped))
-    return [{ fault: CONTRADICTORY, note: `the reverse of ${formatLocation(this.locations.get(swapped))}` }]
+    }
+    const media = mediaColumns(fields)
+    const keyOf = (own: Hash, opposite: Hash, fault: RowFault): number[] => [
+      own.a,
+      own.b,
+      own.c,
+      opposite.a,
+      opposite.b,
+      opposite.c,
+      CLASHES.indexOf(fault),
+      others,
+    ]
+    if ('sides' in judged) {
+      const [chosen, rejected] = judged.sides.map(hashOf) as [Hash, Hash]
+      if (chosen.a === rejected.a && chosen.b === rejected.b) return
+      const key = keyOf(inOrder(chosen, rejected), inOrder(rejected, chosen), CONTRADICTORY)
+      return compare(key, (earlier) => ({ note: `the reverse of ${formatLocation(earlier)}` }))
+    }
+    const { content, label, isCut } = judged
+    if (typeof label !== 'boolean') return
+    const desirable = hashOf(content)
+    const undesirable = { ...desirable, c: ~desirable.c }
+    const fault = isCut ? BOTH_LABELS_WHEN_CUT : BOTH_LABELS
+    const key = label ? keyOf(desirable, undesirable, fault) : keyOf(undesirable, desirable, fault)
+    compare(key, (earlier) => ({ note: `${label} here, but ${!label} at ${formatLocation(earlier)}` }))
+  }
+
+  readonly compare = (key: ArrayLike<number>, location: Location): Clash | undefined => {
+    const opposite = this.seen.get(hashIn(key, 3))
+    this.seen.add(hashIn(key), this.locations.add(location))
+    if (opposite === 0) return undefined
+    this.rows[key[7]!]!++
+    return { fault: CLASHES[key[6]!]!, earlier: this.locations.get(opposite) }
   }
 }
 

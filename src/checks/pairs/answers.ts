@@ -1,4 +1,3 @@
-// Single answers with a label, at each stage: as rows, as examples and in a trainer's tensors.
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { strip } from '../../core/text.js'
@@ -6,12 +5,14 @@ import { reasoningOf, showsNothing, textOf, type Message } from '../../data/mess
 import { holdsPrompt } from '../../data/pair-sides.js'
 import { isPlainAnswer, turnsOf, type LabelledAnswer } from '../../data/unpaired.js'
 import type { Example, Remark } from '../../formats/example.js'
+// Single answers with a label, at each stage: as rows, as examples and in a trainer's tensors.
+import { Ids } from '../common/hash.js'
 import { isOnlyMarkup } from './blank.js'
 import { findRepeatedTurn, hasEmptyAnswer } from './examples.js'
 import { EMPTY_SIDE, EMPTY_PROMPT, INVALID_LABEL, LENGTH_ZERO, PROMPT_TWICE, type JudgedAnswer } from './faults.js'
 import type { TokenAnswer } from './layouts.js'
 import { beginsWith, hasAnswer } from './raw.js'
-import { asBytes, findRepeatedStart, looksCut, promptTwice, show, type PairContext } from './tokens.js'
+import { findRepeatedStart, looksCut, promptTwice, show, type PairContext } from './tokens.js'
 
 export function judgeRawAnswer(answer: LabelledAnswer): JudgedAnswer {
   const [prompt, own] = turnsOf(answer)
@@ -43,7 +44,7 @@ export async function judgeExampleAnswer(example: Example, known: PairContext): 
   return {
     remarks: [...checkLabel(label), ...remarks.filter((remark) => remark !== undefined)],
     label,
-    content: asBytes(ids),
+    content: new Ids(ids),
     isCut: cut !== undefined,
   }
 }
@@ -61,7 +62,7 @@ export async function judgeTokenAnswer(answer: TokenAnswer, label: unknown, know
   return {
     remarks: [...checkLabel(label), ...remarks.filter((remark) => remark !== undefined)],
     label,
-    content: asBytes(ids.slice(0, maxLength)),
+    content: new Ids(ids.slice(0, maxLength)),
     isCut: ids.length >= limit || looksCut(ids, known),
   }
 }

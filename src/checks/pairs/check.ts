@@ -1,5 +1,6 @@
 import { batchesOf, traitsOf } from '../../batches/batches.js'
 import { InputError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { is, wholeFrom } from '../../core/options.js'
 import { hasMethod, isIterable, isRecord } from '../../core/values.js'
@@ -9,9 +10,9 @@ import type { MarkerFormat } from '../../formats/marker-chat.js'
 import { formatOf } from '../../formats/tokenize.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
-import { createFold, type Check } from '../check.js'
+import { addUp, createFold, type Check } from '../check.js'
 import { withFirstLine } from '../common/findings.js'
-import { Contradictions, lengthBias, oneClass } from './across.js'
+import { Contradictions, FAULTY, lengthBias, oneClass, ONLY_AN_ECHO, SOUND } from './across.js'
 import { Echoes } from './echoes.js'
 import { createJudge, type Skipped } from './judge.js'
 import type { PairContext } from './tokens.js'
@@ -26,7 +27,7 @@ export interface PairSettings {
   assistantId?: number
 }
 
-export interface PreferencePairOptions extends PairSettings, GroupOptions {
+export interface PreferencePairOptions extends PairSettings, GroupOptions, ExecutorOptions {
   /** For a trainer's own ids: names the tokens in messages, and tells an answer that is only markup. */
   tokenizer?: EncoderDecoder
 }
@@ -40,6 +41,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
     padId: is.integer,
     assistantId: wholeFrom(0),
     ...GROUP_RULES,
+    ...EXECUTOR_RULES,
   },
   async plan(call) {
     const { name, subject, options, context } = call
@@ -55,18 +57,20 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       assistantId: options.assistantId ?? format?.assistantId,
       isMatched: traitsOf(feed).traceOf !== undefined,
     }
-    const judge = createJudge(known, context.notes)
+    const judge = createJudge(known, context)
+    const contradictions = new Contradictions()
     return createFold({
       feed,
       noun: 'pair',
       viewer: () => viewPreferences(call, feed),
       start: () => ({
         counts: { pairs: 0, answers: 0, faulty: 0, skipped: 0, longer: 0, desirable: 0, undesirable: 0 },
-        contradictions: new Contradictions(context.twins),
         echoes: new Echoes(),
         firstSkipped: [] as Skipped[],
       }),
-      async add({ counts, contradictions, echoes, firstSkipped }, entry, { flag, count }) {
+      merge: addUp,
+      compare: contradictions.compare,
+      async add({ counts, echoes, firstSkipped }, entry, { flag, count, compare }) {
         for (const outcome of await judge(entry)) {
           if ('skipped' in outcome) {
             firstSkipped[0] ??= outcome
@@ -75,8 +79,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
             continue
           }
           const { judged, location } = outcome
-          const remarks = [...judged.remarks, ...contradictions.add(judged, location, entry)]
-          remarks.push(...echoes.add(judged.echoed, remarks))
+          const remarks = [...judged.remarks, ...echoes.add(judged.echoed, judged.remarks)]
           if ('sides' in judged) {
             counts.pairs++
             if (judged.lead > 0) counts.longer++
@@ -87,6 +90,8 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
           if (remarks.length > 0) counts.faulty++
           for (const [i, { fault, ...detail }] of remarks.entries())
             if (remarks.findIndex((other) => other.fault.code === fault.code) === i) flag(fault, () => detail, location)
+          const others = judged.remarks.length > 0 ? FAULTY : remarks.length > 0 ? ONLY_AN_ECHO : SOUND
+          contradictions.add(judged, others, entry, (key, describe) => compare(key, describe, location))
         }
       },
       finish({ counts, echoes, firstSkipped: [first] }, { faults }) {
@@ -98,7 +103,9 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
             fix: context.faults.findings()[0]?.fix,
           })
         }
-        const faulty = counts.faulty - echoes.finish(faults, pairs + answers)
+        const cleared = echoes.finish(faults, pairs + answers)
+        const { [SOUND]: alone = 0, [ONLY_AN_ECHO]: withEcho = 0 } = contradictions.rows
+        const faulty = counts.faulty + alone - (cleared > 0 ? cleared - withEcho : 0)
         const checked = pairs + answers + skipped
         if (pairs === 0) {
           return {

@@ -26,6 +26,12 @@ export class Echoes {
     return [{ fault: ECHO, evidence: { again: quote(prompt) } }]
   }
 
+  merge(later: Echoes): void {
+    this.count += later.count
+    this.withNoOtherFault += later.withNoOtherFault
+    this.telling += later.telling
+  }
+
   /** Returns how many rows are sound after all. */
   finish(faults: Faults, rows: number): number {
     if (this.count === 0) return 0

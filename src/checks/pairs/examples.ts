@@ -9,9 +9,10 @@ import {
   type Remark,
 } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
+import { Ids } from '../common/hash.js'
 import { isOnlyMarkup } from './blank.js'
 import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPTS_DIFFER, type JudgedPair } from './faults.js'
-import { asBytes, findIdentical, findRepeat, promptTwice, show, showBoth, type PairContext } from './tokens.js'
+import { findIdentical, findRepeat, promptTwice, show, showBoth, type PairContext } from './tokens.js'
 
 const OWN_CODES = new Set(['role-dropped', 'prompt-duplicated', 'prompt-mismatch', 'prompt-length-wrong', 'empty-side'])
 
@@ -41,7 +42,7 @@ export async function judgeExample(pair: PairExample, known: PairContext): Promi
   ]
   return {
     remarks: remarks.filter((remark) => remark !== undefined),
-    sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
+    sides: [new Ids(chosen.ids), new Ids(rejected.ids)],
     lead: countCharacters(chosen.text) - countCharacters(rejected.text),
   }
 }

@@ -1,6 +1,8 @@
+import type { RunContext } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError, NotApplicable, UsageError } from '../../core/errors.js'
 import type { Location } from '../../core/location.js'
+import { needWhole } from '../../core/part.js'
 import { labelColumn, readLabel } from '../../data/labels.js'
 import { preferenceReader } from '../../data/pairs.js'
 import { isLabelled } from '../../data/preferences.js'
@@ -17,11 +19,12 @@ export type Skipped = { location: Location; skipped: string }
 type Outcome = Skipped | { location: Location; judged: JudgedPair | JudgedAnswer }
 
 /** Judges the pairs or the labelled answers in each item of one source: a raw row, an example, a prepared row or a batch. */
-export function createJudge(known: PairContext, notes: Set<string>): (entry: Entry<unknown>) => Promise<Outcome[]> {
-  const readRow = preferenceReader()
+export function createJudge(known: PairContext, context: RunContext): (entry: Entry<unknown>) => Promise<Outcome[]> {
+  const readRow = preferenceReader({}, context)
   let hasLabels = false
   let hasEndings = false
   function beside(sequences: { ids: number[] }[]): PairContext {
+    needWhole(context, 'rows of token ids are judged by those before them')
     hasEndings ||= sequences.some(({ ids }) => hasEnding(ids, known))
     return hasEndings
       ? { ...known, longest: sequences.reduce((most, { ids }) => Math.max(most, ids.length), 1) }
@@ -34,6 +37,7 @@ export function createJudge(known: PairContext, notes: Set<string>): (entry: Ent
       if (isPairExample(value)) return [{ location, judged: await judgeExample(value, known) }]
       hasLabels ||= 'label' in value || labelColumn(row) !== undefined
       if (hasLabels) return [{ location, judged: await judgeExampleAnswer(value, known) }]
+      needWhole(context, 'a part starts with an example that has no label')
       throw new InputError('This example has one side, and is no pair.', {
         location,
         fix: 'Tokenize preferencePairs(source), with a format that makes pairs.',
@@ -52,7 +56,9 @@ export function createJudge(known: PairContext, notes: Set<string>): (entry: Ent
     const pairs = readTokenPairs(entry, known.padId, known.isMatched ? NotApplicable : InputError)
     if (pairs) {
       if (pairs[0]?.stored && known.assistantId === undefined)
-        notes.add('A prompt length that is too small, but not 0, cannot be seen without the option assistantId.')
+        context.notes.add(
+          'A prompt length that is too small, but not 0, cannot be seen without the option assistantId.',
+        )
       const inBatch = beside(pairs.flatMap(({ chosen, rejected }) => [chosen, rejected]))
       return Promise.all(
         pairs.map(async (pair) => ({ location: pair.location, judged: await judgeTokens(pair, inBatch) })),

@@ -1,21 +1,13 @@
 import { figure } from '../../core/numbers.js'
 import type { Remark } from '../../formats/example.js'
 import { firstMismatch } from '../../tokenizers/show.js'
+import { Ids } from '../common/hash.js'
 import { isOnlyMarkup } from './blank.js'
 import { emptySides, LENGTH_WRONG, LENGTH_ZERO, PROMPTS_DIFFER, STARTS_DIFFER, type JudgedPair } from './faults.js'
 import type { TokenSide } from './fields.js'
 import type { TokenPair } from './layouts.js'
 import { compareScores } from './raw.js'
-import {
-  asBytes,
-  findIdentical,
-  findRepeat,
-  looksCut,
-  promptTwice,
-  show,
-  showBoth,
-  type PairContext,
-} from './tokens.js'
+import { findIdentical, findRepeat, looksCut, promptTwice, show, showBoth, type PairContext } from './tokens.js'
 import { compareUnmarked } from './unmarked.js'
 
 /** A pair from a trainer's tensors, of which only the ids and the prompt length are known. */
@@ -35,7 +27,7 @@ export async function judgeTokens(pair: TokenPair, known: PairContext): Promise<
       ]
   return {
     remarks: [...remarks.filter((remark) => remark !== undefined), ...compareScores({ margin: pair.margin })],
-    sides: [asBytes(chosen.ids), asBytes(rejected.ids)],
+    sides: [new Ids(chosen.ids), new Ids(rejected.ids)],
     lead: chosen.ids.length - rejected.ids.length,
   }
 }

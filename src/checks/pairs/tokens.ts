@@ -61,11 +61,6 @@ export function promptTwice(known: PairContext, ids: number[], position: number 
     : { fault: PROMPT_TWICE, position, evidence: { again: show(known, ids, position) } }
 }
 
-/** Bytes hash many times faster than a list of numbers. */
-export function asBytes(ids: number[]): Uint8Array {
-  return new Uint8Array(new Int32Array(ids).buffer)
-}
-
 /** Where the prompt starts for the second time, if it does: inside the prompt's own tokens, or in both answers. */
 export function findRepeat(
   chosen: number[],

@@ -21,6 +21,8 @@ export async function viewPreferences(call: Call<ViewOptions>, feed: Feed<unknow
   let viewer: Viewer | undefined
   return {
     see: (entry, flags) => (viewer ??= entry && suiting(entry))?.see(entry, flags),
+    kindOf: (entry) => (viewer ??= suiting(entry)).kindOf?.(entry) ?? 0,
+    recount: (kinds) => viewer?.recount?.(kinds),
     finish: (summary) => (viewer ?? pairs).finish(summary),
   }
 }
@@ -35,5 +37,9 @@ function viewAnswers({ context }: Call<ViewOptions>): Viewer {
     const judged = own.map((message) => (message.role === 'assistant' ? { ...message, role } : message))
     return { ...entry, value: { messages: [...prompt, ...judged] } }
   }
-  return { ...viewer, see: (entry, flags) => viewer.see(entry && asConversation(entry), flags) }
+  return {
+    ...viewer,
+    see: (entry, flags) => viewer.see(entry && asConversation(entry), flags),
+    kindOf: (entry) => viewer.kindOf!(asConversation(entry)),
+  }
 }

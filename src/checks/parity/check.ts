@@ -30,15 +30,12 @@ export const toHaveLanguageParityBelow: Check<[limit: number, languages: unknown
     const languages = namedCorpora(name, given, 'languages')
     const names = languages.map((language) => language.name)
     if (names.length < 2) throw new UsageError(`${name}: give the same text in two languages or more.`)
-    const { reference = names.includes('en') ? 'en' : names[0]!, executor } = options
+    const { reference = names.includes('en') ? 'en' : names[0]! } = options
     checkArgument(name, 'reference', reference, oneOf(...names))
     const counted: { name: string; documents: number; tokens: number; unknown: number; engine: string }[] = []
     for (const { name, text } of languages) {
       context.progress.stage = name
-      const { documents, tokens, unknownTokens, engine } = await statisticsWithTokens(
-        { tokenizer, text, executor },
-        context,
-      )
+      const { documents, tokens, unknownTokens, engine } = await statisticsWithTokens({ tokenizer, text }, context)
       counted.push({ name, documents, tokens, unknown: unknownTokens / tokens, engine })
     }
     const { tokens: unit, documents: usual } = counted.find(({ name }) => name === reference)!

@@ -1,4 +1,5 @@
 import { NotApplicable, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { plural } from '../../core/numbers.js'
 import { is, type Rules } from '../../core/options.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
@@ -6,7 +7,7 @@ import { PROMPT_RULES, promptsOf, type PromptColumns } from '../../data/prompts.
 import { rowsOf } from '../../data/rows.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
-import { createFold, type Check, type Conclusion, type Read } from '../check.js'
+import { addUp, createFold, type Check, type Conclusion, type Read } from '../check.js'
 import { withFirstLine } from '../common/findings.js'
 import { groundTruthRule } from './ground-truth.js'
 import { lengthRule } from './length.js'
@@ -19,7 +20,7 @@ export interface PromptSettings extends PromptColumns, RenderingOptions {
   maxLength?: number
 }
 
-export interface SoundPromptsOptions extends PromptSettings, GroupOptions {
+export interface SoundPromptsOptions extends PromptSettings, GroupOptions, ExecutorOptions {
   /** Also render each prompt, and count its tokens. */
   tokenizer?: EncoderDecoder
   /** Where the paths of pictures, sounds and videos start. */
@@ -45,7 +46,14 @@ export function promptCheck(...aspects: Aspect[]): Check<[], SoundPromptsOptions
   return {
     name: 'toBeSoundPrompts',
     subject: 'prompts',
-    options: { tokenizer: is.checkedLater, mediaFolder: is.string, ...PROMPT_SETTING_RULES, ...GROUP_RULES },
+    options: {
+      tokenizer: is.checkedLater,
+      mediaFolder: is.string,
+      ...PROMPT_SETTING_RULES,
+      ...GROUP_RULES,
+      ...EXECUTOR_RULES,
+    },
+    recipe: { step: 'promptCheck', args: aspects },
     async plan(call) {
       const { name, subject, options, context } = call
       const tokenizer = optionalTokenizer(name, options)
@@ -58,16 +66,21 @@ export function promptCheck(...aspects: Aspect[]): Check<[], SoundPromptsOptions
       if (has('turns')) rules.push(await turnsRule(call, prompts))
       if (has('template') && renderer) rules.push(templateRule(renderer))
       if (has('length') && renderer) rules.push(await lengthRule(tokenizer, options.maxLength, context))
-      if (has('groundTruth')) rules.push(groundTruthRule(context.twins))
+      if (has('groundTruth')) rules.push(groundTruthRule())
       return createFold({
         feed: renderer ? rendered(prompts, renderer, has('length')) : prompts,
         noun: 'prompt',
-        start: () => rules,
-        async add(_, entry, marks) {
+        start: () => rules.map((rule) => rule.start()),
+        merge: (earlier, later) => earlier.map((state, i) => addUp(state, later[i])),
+        // Only the rule of ground truths compares.
+        compare: (key, location) => rules.at(-1)!.compare!(key, location),
+        secondsPerMb: renderer ? 0.04 : undefined,
+        async add(states, entry, marks) {
           if (renderer) flagRefusal(entry, renderer, marks)
-          for (const rule of rules) await rule.add(entry, marks)
+          for (const [i, rule] of rules.entries()) await rule.add(states[i], entry, marks)
         },
-        finish: async (_, read) => conclude(await Promise.all(rules.map(async (rule) => rule.finish(read))), read),
+        finish: async (states, read) =>
+          conclude(await Promise.all(rules.map(async (rule, i) => rule.finish(states[i], read))), read),
       })
     },
   }

@@ -1,4 +1,3 @@
-import type { Twins } from '../../core/context.js'
 import { formatLocation } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
@@ -8,32 +7,28 @@ import { FirstAnswers } from '../common/first-answers.js'
 import { HeldFaults } from '../common/held-faults.js'
 import { CONFLICT, NO_GROUND_TRUTH } from './faults.js'
 import { askedBy } from './identity.js'
-import type { PromptRule } from './rule.js'
+import { createRule, type PromptRule } from './rule.js'
 
-export function groundTruthRule(twins: Twins | undefined): PromptRule {
-  const answers = new FirstAnswers()
-  const inFileWithout = new HeldFaults(NO_GROUND_TRUTH)
-  let judged = 0
-
-  return {
-    add({ value: prompt, location }, { flag, group }) {
+export function groundTruthRule(): PromptRule {
+  const answers = new FirstAnswers(CONFLICT)
+  return createRule({
+    start: () => ({ inFileWithout: new HeldFaults(NO_GROUND_TRUTH), judged: 0 }),
+    compare: answers.compare,
+    add(state, { value: prompt, location }, { flag, group, compare }) {
       const [groundTruth, { messages }] = [truthOf(prompt), prompt]
       if (needsNoGroundTruth(prompt)) return
       if (groundTruth === undefined)
-        return inFileWithout.add(location, group, () => ({ note: 'it has no such column' }))
-      judged++
+        return state.inFileWithout.add(location, group, () => ({ note: 'it has no such column' }))
+      state.judged++
       const asked = (): string => quote(messages.length > 0 ? textOf(messages.at(-1)!) : '')
       if (isEmptyGroundTruth(groundTruth))
         return flag(NO_GROUND_TRUTH, () => ({ evidence: { prompt: asked(), 'ground truth': showValue(groundTruth) } }))
-      const earlier = answers.add(askedBy(prompt), meaningOf(groundTruth), location)
-      if (!earlier) return
-      twins?.add(CONFLICT.code, location, earlier)
-      flag(CONFLICT, () => ({
+      compare(answers.keyOf(askedBy(prompt), meaningOf(groundTruth)), (earlier) => ({
         note: `against ${formatLocation(earlier)}`,
         evidence: { prompt: asked(), here: showValue(groundTruth) },
       }))
     },
-    finish(read) {
+    finish({ inFileWithout, judged }, read) {
       if (judged === 0) {
         return {
           notApplicable: 'These prompts have no ground truth, which is right where a reward model judges the answers.',
@@ -43,5 +38,5 @@ export function groundTruthRule(twins: Twins | undefined): PromptRule {
       inFileWithout.report(read)
       return { expected: 'one ground truth for each prompt', metrics: { groundTruths: judged } }
     },
-  }
+  })
 }

@@ -6,7 +6,7 @@ import { contextLengthOf } from '../../tokenizers/context-length.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { lengthHistogram, percentilesOf } from '../views/histogram.js'
 import { DOUBLE_BOS, FILLS_MODEL, OVER_LIMIT } from './faults.js'
-import type { PromptRule } from './rule.js'
+import { createRule, type PromptRule } from './rule.js'
 
 /** By `maxLength`, or else by the model's own limit, which must leave room for one token of an answer. */
 export async function lengthRule(
@@ -17,9 +17,9 @@ export async function lengthRule(
   const ofModel = maxLength === undefined ? await contextLengthOf(tokenizer) : undefined
   const limit = maxLength ?? (ofModel ? ofModel.tokens - 1 : Infinity)
   const { bos } = tokenizer.special
-  const lengths = new Map<number, number>()
-  return {
-    add({ value: { messages, isPlainText }, ids }, { flag }) {
+  return createRule({
+    start: () => new Map<number, number>(),
+    add(lengths, { value: { messages, isPlainText }, ids }, { flag }) {
       if (!ids) return
       lengths.set(ids.length, (lengths.get(ids.length) ?? 0) + 1)
       if (isPlainText && bos !== undefined && ids[0] === bos && ids[1] === bos) flag(DOUBLE_BOS)
@@ -29,7 +29,7 @@ export async function lengthRule(
         evidence: { prompt: quote(messages.length > 0 ? textOf(messages.at(-1)!) : '') },
       }))
     },
-    finish() {
+    finish(lengths) {
       const expected = ofModel
         ? `fewer tokens than the model's ${figure(ofModel.tokens)} (${ofModel.source})`
         : `at most ${plural(limit, 'token')}`
@@ -45,5 +45,5 @@ export async function lengthRule(
         fix: "Give your trainer's limit for prompts as maxLength.",
       }
     },
-  }
+  })
 }

@@ -21,7 +21,7 @@ import { FAULTS } from '../template/faults.js'
 import { findLosses } from '../template/losses.js'
 import { markConversation } from '../template/marks.js'
 import { findDroppedParts } from '../template/parts.js'
-import type { PromptEntry, PromptRule } from './rule.js'
+import { createRule, type PromptEntry, type PromptRule } from './rule.js'
 
 export interface RenderingOptions {
   /** In place of the tokenizer's: Jinja source, the path of a `.jinja` file, or the name of one of its templates. */
@@ -104,11 +104,11 @@ export function flagRefusal(
 }
 
 export function templateRule({ render, lacksGenerationPrompt }: PromptRenderer): PromptRule {
-  let withTurns = 0
-  return {
-    add({ value: { messages, tools, variables, isPlainText }, rendered: stored }, { flag }) {
+  return createRule({
+    start: () => ({ hasTurns: false }),
+    add(state, { value: { messages, tools, variables, isPlainText }, rendered: stored }, { flag }) {
       if (isPlainText) return
-      withTurns++
+      state.hasTurns = true
       if (typeof stored !== 'string') return
       const given = { messages, tools, variables }
       const meant = withoutStrayNulls(given)
@@ -127,9 +127,9 @@ export function templateRule({ render, lacksGenerationPrompt }: PromptRenderer):
       if (lacksGenerationPrompt)
         flag(FAULTS.noPrompt, () => ({ evidence: { 'ends with': quote(stored, { around: stored.length - 20 }) } }))
     },
-    finish: () =>
-      withTurns > 0
+    finish: ({ hasTurns }) =>
+      hasTurns
         ? { expected: 'every message is rendered, with the generation prompt after it' }
         : { notApplicable: 'These prompts are plain text, which a trainer gives no chat template.' },
-  }
+  })
 }

@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/entry.js'
 import type { Prompt } from '../../data/prompts.js'
 import type { TemplateError } from '../../templates/jinja/index.js'
-import type { Marks, Read } from '../check.js'
+import type { Fold, Marks, Read } from '../check.js'
 
 /** With what the model is given, where a rule needs that. */
 export interface PromptEntry extends Entry<Prompt> {
@@ -9,10 +9,15 @@ export interface PromptEntry extends Entry<Prompt> {
   ids?: ArrayLike<number>
 }
 
-/** One thing that is asked of every prompt. */
-export interface PromptRule {
-  add(entry: PromptEntry, marks: Marks): void | Promise<void>
-  finish(read: Read): RuleResult | Promise<RuleResult>
+/** One thing that is asked of every prompt. Its states are merged by `addUp`. */
+export interface PromptRule<State = unknown> extends Pick<Fold<Prompt, State>, 'start' | 'compare'> {
+  add(state: State, entry: PromptEntry, marks: Marks): void | Promise<void>
+  finish(state: State, read: Read): RuleResult | Promise<RuleResult>
+}
+
+/** Gives the functions of a rule their types. */
+export function createRule<State>(rule: PromptRule<State>): PromptRule {
+  return rule
 }
 
 export type RuleResult =

@@ -13,7 +13,7 @@ import { HeldFaults } from '../common/held-faults.js'
 import { toBeWellFormedConversations, type WellFormedOptions } from '../conversations/check.js'
 import { callsOf } from '../conversations/tools.js'
 import { ENDS_WITH_ANSWER, NO_QUESTION } from './faults.js'
-import type { PromptRule } from './rule.js'
+import { createRule, type PromptRule } from './rule.js'
 
 /** What is wrong only with a conversation that is to be imitated. */
 const OF_ANSWERS: FindingCode[] = ['no-assistant-turn', 'ends-with-user', 'undesirable-answer']
@@ -27,6 +27,20 @@ export function isPrefill(last: Message): boolean {
   return last.prefix === true || last.partial === true || (text.length <= LONGEST_OPENER && LEFT_OPEN.test(text))
 }
 
+/** One text that most prompts end with, and that is not their ground truth, is a prefill too. */
+class SharedEnding {
+  isShared = true
+  private text: string | undefined
+
+  add(text: string, groundTruth: unknown): void {
+    this.isShared &&= text === (this.text ??= text) && !showsNothing(text) && meaningOf(text) !== meaningOf(groundTruth)
+  }
+
+  merge(later: SharedEnding): void {
+    this.isShared &&= later.isShared && (later.text === undefined || later.text === (this.text ??= later.text))
+  }
+}
+
 /** The rules of conversations, but for those that want an answer. */
 export async function turnsRule(
   { name, context, options }: Call<WellFormedOptions>,
@@ -34,19 +48,19 @@ export async function turnsRule(
 ): Promise<PromptRule> {
   const inner = { name, context, options, subject: createHandle(feed) }
   const conversations = (await toBeWellFormedConversations.plan(inner)) as Fold<Prompt, unknown>
-  const state = conversations.start()
-  const answered = new HeldFaults(ENDS_WITH_ANSWER)
-  // One text that most prompts end with, and that is not their ground truth, is a prefill too.
-  let [ending, isShared]: [string | undefined, boolean] = [undefined, true]
-
-  return {
-    add(entry, marks) {
+  return createRule({
+    start: () => ({
+      turns: conversations.start(),
+      answered: new HeldFaults(ENDS_WITH_ANSWER),
+      ending: new SharedEnding(),
+    }),
+    add({ turns, answered, ending }, entry, marks) {
       const { messages, isPlainText, groundTruth } = entry.value
       const [turn, last] = [messages.length - 1, messages.at(-1)]
       if (messages.every(({ role }) => role === 'system' || role === 'developer')) marks.flag(NO_QUESTION)
       else if (last!.role === 'assistant' && !isPrefill(last!)) {
         const text = textOf(last!)
-        isShared &&= text === (ending ??= text) && !showsNothing(text) && meaningOf(text) !== meaningOf(groundTruth)
+        ending.add(text, groundTruth)
         if (!showsNothing(text) || callsOf(last!).length > 0)
           answered.add(entry.location, marks.group, () => ({
             note: `in messages[${turn}]`,
@@ -58,11 +72,11 @@ export async function turnsRule(
       const holds = ({ code }: RowFault): boolean =>
         !OF_ANSWERS.includes(code) && !(isPlainText && code === 'control-token-in-content')
       const flag: Marks['flag'] = (fault, ...rest) => (holds(fault) ? marks.flag(fault, ...rest) : undefined)
-      return conversations.add(state, entry, { ...marks, flag })
+      return conversations.add(turns, entry, { ...marks, flag })
     },
-    async finish(read) {
-      const { notes = [] } = await conversations.finish(state, read)
-      const arePrefills = isShared && answered.count >= 3 && answered.count > read.checked / 2
+    async finish({ turns, answered, ending }, read) {
+      const { notes = [] } = await conversations.finish(turns, read)
+      const arePrefills = ending.isShared && answered.count >= 3 && answered.count > read.checked / 2
       if (!arePrefills) answered.report(read)
       else
         notes.push(
@@ -70,5 +84,5 @@ export async function turnsRule(
         )
       return { expected: 'sound turns that leave the answer to the model', notes }
     },
-  }
+  })
 }

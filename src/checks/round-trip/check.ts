@@ -69,9 +69,9 @@ export const toRoundTrip: Check<[text: unknown], RoundTripFloors & GroupOptions 
     ...EXECUTOR_RULES,
   },
   async plan({ name, subject, options: floors, context }, text) {
-    const on = onText(name, subject, text, floors.executor)
+    const on = onText(name, subject, text)
     const withEdits = floors.minByteFidelity !== undefined || floors.minCharacterFidelity !== undefined
-    const statistics = await statisticsOf(on.tokenizer, on.text, withEdits, context, on.executor)
+    const statistics = await statisticsOf(on.tokenizer, on.text, withEdits, context)
     const metrics: Partial<TokenizerMetrics> = withEdits ? allMetrics(statistics) : basicMetrics(statistics)
     const { documents, changes } = statistics
 

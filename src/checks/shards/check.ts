@@ -1,8 +1,9 @@
 import { shardsOf, type ShardSource } from '../../batches/shards.js'
 import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
-import { EXECUTOR_RULES, type Executor, type ExecutorOptions, type Task } from '../../core/executor.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { either, is, wholeFrom } from '../../core/options.js'
+import type { Shard } from '../../io/shards/shard.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { VOCABULARY_SIZE_RULES, vocabularySizeOf, type IdRangeOptions } from '../common/options.js'
@@ -32,7 +33,7 @@ export const toHaveSoundShards: Check<[], SoundShardsOptions> = {
     const source = shardsOf(name, subject)
     const tokenizer = optionalTokenizer(name, options)
     const vocabularySize = vocabularySizeOf(name, options)
-    const { eosId = tokenizer?.special.eos, documents, tokens, packed, executor } = options
+    const { eosId = tokenizer?.special.eos, documents, tokens, packed } = options
     if (eosId === undefined) {
       throw new UsageError(
         `${name}: the EOS id is not known. Give { eosId }, or a { tokenizer } that names it. For data without one, give { eosId: null }.`,
@@ -46,8 +47,7 @@ export const toHaveSoundShards: Check<[], SoundShardsOptions> = {
     Object.assign(context.progress, { done: 0, unit: 'token', share: undefined })
     const results: ShardResult[] = []
     const all = new IdSample(sampling ?? {})
-    const scanned = executor ? scanOn(executor, source, wanted, context) : scanHere(source, wanted, context)
-    for await (const { sample, ...result } of scanned) {
+    for await (const { sample, ...result } of scanAll(source, wanted, context)) {
       results.push(result)
       if (sample) all.merge(sample)
     }
@@ -58,26 +58,18 @@ export const toHaveSoundShards: Check<[], SoundShardsOptions> = {
   },
 }
 
-async function* scanHere(source: ShardSource, options: ScanOptions, context: RunContext): AsyncIterable<ShardResult> {
-  for await (const shard of source.list(context)) yield scanShard(shard, options, context)
-}
-
-async function* scanOn(
-  executor: Executor,
-  source: ShardSource,
-  options: ScanOptions,
-  context: RunContext,
-): AsyncIterable<ShardResult> {
-  const tasks: Task[] = []
-  for await (const shard of source.list(context)) {
-    const paths = [shard, shard.index, shard.lossMask, shard.metadata].flatMap((file) => file?.path ?? [])
-    tasks.push({ kind: 'shard', name: shard.name, paths, input: { shard, options } })
-  }
+async function* scanAll(source: ShardSource, options: ScanOptions, context: RunContext): AsyncIterable<ShardResult> {
+  const shards: Shard[] = []
+  for await (const shard of source.list(context)) shards.push(shard)
+  const files = shards.map((shard) => ({
+    name: shard.name,
+    paths: [shard, shard.index, shard.lossMask, shard.metadata].flatMap((file) => file?.path ?? []),
+    recipe: { step: 'scanShard', args: [shard, options], secondsPerMb: 0.0007 },
+  }))
   let done = 0
-  context.progress.share = 0
-  for await (const result of executor.run(tasks, context) as AsyncIterable<ShardResult>) {
-    context.progress.done += result.tokens
-    context.progress.share = ++done / tasks.length
-    yield result
+  for await (const scanned of context.spread!.eachFile<ShardResult>(files, context)) {
+    context.progress.done += scanned?.tokens ?? 0
+    yield scanned ?? (await scanShard(shards[done]!, options, context))
+    context.progress.share = ++done / shards.length
   }
 }

@@ -15,7 +15,7 @@ import { noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
 import { ZeroRuns } from './zeros.js'
 
-/** Reads one shard whole. Its arguments and its result are plain JSON, so it can run on another machine. */
+/** Reads one shard whole. Its arguments and its result are plain data, so it can run elsewhere. */
 export async function scanShard(
   shard: Shard,
   options: ScanOptions,

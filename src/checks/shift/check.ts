@@ -7,7 +7,7 @@ import { figure, percent, plural } from '../../core/numbers.js'
 import { oneOf } from '../../core/options.js'
 import type { Describe } from '../../core/tally.js'
 import { formatShape, shapedAlike } from '../../io/arrays/tensor.js'
-import { addUp, type Check } from '../check.js'
+import type { Check } from '../check.js'
 import { foldBatches } from '../common/batches.js'
 import { SPECIAL_ID_RULES, specialIds, type SpecialIdOptions } from '../common/options.js'
 import { viewTokens } from '../views/view-tokens.js'
@@ -58,7 +58,6 @@ export const toHaveShiftConsistency: Check<[], ShiftOptions> = {
       faults: [TWICE, UNSHIFTED, OTHER],
       viewer: () => viewTokens(call, feed),
       start: () => ({ rules: new Set<string>(), compared: 0, wrong: 0 }),
-      merge: addUp,
       add(state, whole, { flag, pointAt }) {
         const batch = whole.decoder ?? whole
         if (batch.shiftsItself) {

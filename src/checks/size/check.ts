@@ -1,4 +1,5 @@
 import { InputError, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, plural, sum } from '../../core/numbers.js'
 import { checkArgument, either, is, oneOf } from '../../core/options.js'
 import { finding, type Grouping } from '../../core/report.js'
@@ -24,7 +25,7 @@ export interface DatasetSize {
 /** A share such as 0.1 + 0.2 is not exactly 0.3. */
 const ROUNDING = 1e-12
 
-export interface SizeOptions extends DatasetSize, GroupOptions {
+export interface SizeOptions extends DatasetSize, GroupOptions, ExecutorOptions {
   /** What `shares` counts. Default: `row`. */
   unit?: 'row' | 'token'
   /** Counts the tokens of rows that have no `input_ids`. */
@@ -44,6 +45,7 @@ export const toHaveDatasetSize: Check<[], SizeOptions> = {
     tokenizer: is.checkedLater,
     by: BY_RULE,
     ...GROUP_RULES,
+    ...EXECUTOR_RULES,
   },
   plan({ name, subject, options, context }) {
     const shares = Object.entries(options.shares ?? {})
@@ -61,14 +63,15 @@ export const toHaveDatasetSize: Check<[], SizeOptions> = {
     return createFold({
       feed,
       columns: inTokens ? part.columns : [],
-      start: () => new Set<string>(),
+      start: () => ({ files: new Set<string>(), counted: new Map<string | undefined, number>() }),
       merge: addUp,
-      add(files, entry, { group }) {
+      flush: async ({ counted }) => void addUp(counted, await counts?.take()),
+      add({ files }, entry, { group }) {
         if (entry.location.file !== undefined) files.add(entry.location.file)
         return counts?.add(entry, group)
       },
-      async finish(files, { checked, groups }) {
-        const byGroup = [...((await counts?.finish()) ?? [])]
+      finish({ files, counted }, { checked, groups }) {
+        const byGroup = [...counted]
         for (const [group, amount] of byGroup) groups.count(group, 'tokens', amount)
         const tokens = counts && sum(byGroup, ([, amount]) => amount)
         if (tokens === 0)

@@ -38,7 +38,8 @@ export class TokenCounts {
     return this.characters >= BATCH.characters || this.waiting.length >= BATCH.texts ? this.encode() : undefined
   }
 
-  async finish(): Promise<ReadonlyMap<string | undefined, number>> {
+  /** Call when all rows are added. */
+  async take(): Promise<Map<string | undefined, number>> {
     await this.encode()
     return this.counts
   }

@@ -2,6 +2,7 @@ import { CODES } from '../../core/codes.js'
 import { letTimersRun } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import { InputError, UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
 import { is, oneOf } from '../../core/options.js'
@@ -33,7 +34,7 @@ export interface TemplateSettings {
   variables?: Record<string, unknown>
 }
 
-export interface SoundTemplateOptions extends TemplateSettings {
+export interface SoundTemplateOptions extends TemplateSettings, ExecutorOptions {
   /** The conversations to render, as from `conversations(source)`. Default: built-in probes. */
   on?: Rows
 }
@@ -48,6 +49,7 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
     template: is.string,
     toolArguments: oneOf('as-is', 'object'),
     variables: is.object,
+    ...EXECUTOR_RULES,
   },
   async plan({ name, subject, options, context }) {
     const tokenizer = asTokenizer(name, subject)
@@ -86,6 +88,7 @@ export const toHaveSoundChatTemplate: Check<[], SoundTemplateOptions> = {
         feed,
         start,
         merge: addUp,
+        secondsPerMb: 0.015,
         async add(counts, entry, { flag }) {
           await letTimersRun(context.signal)
           const examined = await examine(prepare(asConversation(refuseHuge(entry))), tested)

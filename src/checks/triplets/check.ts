@@ -1,30 +1,36 @@
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { plural } from '../../core/numbers.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
 import { TRIPLET_RULES, tripletPartsOf, type TripletColumns } from '../../data/triplets.js'
-import { createFold, type Check } from '../check.js'
+import { addUp, createFold, type Check } from '../check.js'
 import { ColumnTypes } from '../common/column-types.js'
 import { findColumnFault } from './column-order.js'
 import { Scores } from './scores.js'
 import { flagEmpty, RepeatedTexts } from './texts.js'
 
-export interface SoundTripletsOptions extends TripletColumns, GroupOptions {}
+export interface SoundTripletsOptions extends TripletColumns, GroupOptions, ExecutorOptions {}
 
 export const toBeSoundTriplets: Check<[], SoundTripletsOptions> = {
   name: 'toBeSoundTriplets',
   subject: 'rows',
-  options: { ...TRIPLET_RULES, ...GROUP_RULES },
-  plan: ({ name, subject, options, context }) =>
-    createFold({
+  options: { ...TRIPLET_RULES, ...GROUP_RULES, ...EXECUTOR_RULES },
+  plan({ name, subject, options, context }) {
+    const repeats = new RepeatedTexts()
+    // The first row of a file is in no later slice of it.
+    const files = new Set<string | undefined>(
+      context.part?.files.flatMap(({ name: file, slice }) => (slice?.from ? file : [])),
+    )
+    return createFold({
       feed: tripletPartsOf(rowsOf(name, subject), options),
       start: () => ({
-        repeats: new RepeatedTexts(context.twins),
         scores: new Scores(),
         types: new ColumnTypes(context.redact ?? false),
-        files: new Set<string | undefined>(),
         counts: { positives: 0, negatives: 0 },
       }),
-      add({ repeats, scores, types, files, counts }, entry, marks) {
+      merge: addUp,
+      compare: repeats.compare,
+      add({ scores, types, counts }, entry, marks) {
         const { value, location } = entry
         counts.positives += value.positives.length
         counts.negatives += value.negatives.length
@@ -49,5 +55,6 @@ export const toBeSoundTriplets: Check<[], SoundTripletsOptions> = {
           findings,
         }
       },
-    }),
+    })
+  },
 }

@@ -58,6 +58,11 @@ export class Scores {
       }))
   }
 
+  merge(later: Scores): void {
+    this.reversed.merge(later.reversed)
+    this.rows += later.rows
+  }
+
   finish(read: Read): void {
     if (this.rows >= FEWEST_ROWS && this.reversed.count > MOST_REVERSED * this.rows) this.reversed.report(read)
   }

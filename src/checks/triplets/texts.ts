@@ -1,13 +1,12 @@
-import type { Twins } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import type { RowFault } from '../../core/faults.js'
-import { formatLocation } from '../../core/location.js'
+import { formatLocation, type Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { showsNothing } from '../../data/messages.js'
 import { withTitle, type TripletParts, type TripletText } from '../../data/triplets.js'
-import type { Marks } from '../check.js'
+import type { Clash, Marks } from '../check.js'
 import { ValueHash } from '../common/hash.js'
-import { HashTable, Locations } from '../common/tables.js'
+import { hashIn, HashTable, Locations } from '../common/tables.js'
 import {
   EMPTY_LIST,
   EMPTY_TEXT,
@@ -47,33 +46,30 @@ export class RepeatedTexts {
   private readonly negatives = new HashTable()
   private readonly locations = new Locations()
 
-  constructor(private readonly twins: Twins | undefined) {}
-
-  add({ value, location }: Entry<TripletParts>, { flag }: Marks): void {
+  add({ value }: Entry<TripletParts>, { flag, compare }: Marks): void {
     const [query] = keyed([value.query], false)
     const texts = [...keyed(value.positives, true), ...keyed(value.negatives, false)]
     const contradicted = flagWithinRow(query, texts, flag)
     if (!query) return
-    const row = this.locations.add(location)
     const { a, b, c } = this.hashes.of([query.key, instructionOf(value.row)])
-    for (const text of texts) {
-      // Such a text says nothing of its role, and one faulty row must not fail the others of its query.
-      if (contradicted.has(text)) continue
+    // Such a text says nothing of its role, and one faulty row must not fail the others of its query.
+    for (const [i, text] of texts.filter((each) => !contradicted.has(each)).entries()) {
       const own = this.hashes.of(text.key)
-      const hash = { a: own.a ^ a, b: own.b ^ b, c: own.c ^ c }
-      const [alike, opposite] = text.isPositive ? [this.positives, this.negatives] : [this.negatives, this.positives]
-      const earlier = opposite.get(hash)
-      if (earlier === 0) {
-        alike.add(hash, row)
-        continue
-      }
-      const other = this.locations.get(earlier)
-      this.twins?.add(FALSE_NEGATIVE_ACROSS.code, location, other)
-      flag(FALSE_NEGATIVE_ACROSS, () => ({
-        note: `${text.path} is a ${text.isPositive ? 'negative' : 'positive'} in ${formatLocation(other)}`,
+      compare([own.a ^ a, own.b ^ b, own.c ^ c, Number(text.isPositive), Number(i === 0)], (earlier) => ({
+        note: `${text.path} is a ${text.isPositive ? 'negative' : 'positive'} in ${formatLocation(earlier)}`,
         evidence: { query: quote(query.text), text: quote(withTitle(text)) },
       }))
     }
+  }
+
+  readonly compare = (key: ArrayLike<number>, location: Location): Clash | undefined => {
+    const [hash, isPositive, opensRow] = [hashIn(key), key[3], key[4]]
+    if (opensRow) this.locations.add(location)
+    const [alike, opposite] = isPositive ? [this.positives, this.negatives] : [this.negatives, this.positives]
+    const earlier = opposite.get(hash)
+    if (earlier !== 0) return { fault: FALSE_NEGATIVE_ACROSS, earlier: this.locations.get(earlier) }
+    alike.add(hash, this.locations.count)
+    return undefined
   }
 }
 

@@ -1,4 +1,5 @@
 import { asExample } from '../../batches/collate.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import type { RowFault } from '../../core/faults.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
@@ -47,10 +48,10 @@ const OWN_REMARKS = new Set([
   'replacement-character',
 ])
 
-export const toSurviveTruncation: Check<[], GroupOptions> = {
+export const toSurviveTruncation: Check<[], GroupOptions & ExecutorOptions> = {
   name: 'toSurviveTruncation',
   subject: 'examples',
-  options: GROUP_RULES,
+  options: { ...GROUP_RULES, ...EXECUTOR_RULES },
   async plan({ name, subject, context }) {
     const feed = rowsOf(name, subject)
     const format = await formatOf(feed)

@@ -22,7 +22,7 @@ export const toHaveNoUnknownTokens: Check<[text: unknown], UnknownTokenOptions> 
   parameters: { text: is.checkedLater },
   options: { maxRatio: is.share, ...GROUP_RULES, ...EXECUTOR_RULES },
   async plan({ name, subject, options, context }, text) {
-    const on = onText(name, subject, text, options.executor)
+    const on = onText(name, subject, text)
     const { maxRatio = 0 } = options
     const statistics = await statisticsWithTokens(on, context)
     const metrics = basicMetrics(statistics)

@@ -3,7 +3,7 @@ import { IN_BASELINE, type Location } from '../../core/location.js'
 import type { Flagged } from '../check.js'
 
 /** A view keeps so many rows of each fault, beside its cases. */
-const ROWS_OF_EACH_FAULT = 100
+export const ROWS_OF_EACH_FAULT = 100
 
 export interface Clue {
   code: string

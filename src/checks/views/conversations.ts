@@ -1,5 +1,5 @@
 import type { Entry } from '../../core/entry.js'
-import { figure, plural } from '../../core/numbers.js'
+import { figure, plural, sum } from '../../core/numbers.js'
 import { toJson } from '../../core/values.js'
 import type { ConversationsView, Turn } from '../../core/views.js'
 import type { Conversation, PreferencePair } from '../../data/messages.js'
@@ -10,8 +10,13 @@ export type ConversationRow = ConversationsView['rows'][number]
 
 const [OF_EACH, MOST_ROUNDS] = [5, 15]
 
+/** All lengths that the sample leaves out are one kind. */
+export function kindOfRounds(rounds: number): number {
+  return Math.min(rounds, MOST_ROUNDS + 1)
+}
+
 /** A round starts where the user takes the word. */
-function roundsOf(turns: readonly { role: string }[]): number {
+export function roundsOf(turns: readonly { role: string }[]): number {
   return Math.max(1, turns.filter(({ role }, i) => role === 'user' && turns[i - 1]?.role !== 'user').length)
 }
 
@@ -68,6 +73,12 @@ export class ConversationSample {
     if (!kept || kept.length === OF_EACH) return undefined
     kept.push(make())
     return kept.at(-1)
+  }
+
+  /** Where it was given only some: how many there are of each number of rounds. */
+  readonly recount = (byRounds: ReadonlyMap<number, number>): void => {
+    this.total = sum([...byRounds], ([, count]) => count)
+    this.longer = sum([...byRounds], ([rounds, count]) => (rounds > MOST_ROUNDS ? count : 0))
   }
 
   /** `faulty` rows come first, whatever their length. */

@@ -13,7 +13,14 @@ import type { Call, Flagged, Viewer } from '../check.js'
 import { readTokenPairs } from '../pairs/layouts.js'
 import type { ViewOptions } from './batch.js'
 import { clueOf, Quota, rowKey, type Clue } from './clues.js'
-import { conversationRow, ConversationSample, pairRow, type ConversationRow } from './conversations.js'
+import {
+  conversationRow,
+  ConversationSample,
+  kindOfRounds,
+  pairRow,
+  roundsOf,
+  type ConversationRow,
+} from './conversations.js'
 import { Reported } from './reported.js'
 import { pairRows } from './token-rows.js'
 import { viewTokens } from './view-tokens.js'
@@ -38,6 +45,8 @@ export function viewConversations({ views }: RunContext): Viewer {
       const isBranch = entry.value.messages.some((message) => originOf(message))
       kept.push({ row, clues: flags.map(clueOf), ...(isBranch && { flaggedAt: flags.map(({ place }) => place) }) })
     },
+    kindOf: ({ value }: Entry<Conversation>) => kindOfRounds(roundsOf(value.messages)),
+    recount: sample.recount,
     finish: (summary) => void views!.push(markedView(sample, kept, summary)),
   }
 }
@@ -61,6 +70,8 @@ export async function viewPairs(call: Call<ViewOptions>, feed: Feed<unknown>): P
       const row = sample.addPair(pair) ?? (isAdmitted && pairRow(pair))
       if (row) kept.push({ row, clues: [] })
     },
+    kindOf: (entry) => (isAnyExample(entry.value) ? 0 : kindOfRounds(pairRow(asPair(entry)).rounds)),
+    recount: sample.recount,
     finish(summary) {
       if (!isText) return tokens.finish(summary)
       call.context.views!.push(markedView(sample, kept, summary))

@@ -2,6 +2,7 @@ import { UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { createHandle, type Handle } from '../../core/handle.js'
 import { checkOptions, either, is, oneOf, rule } from '../../core/options.js'
+import { withRecipe } from '../../core/recipe.js'
 import { recognisedBy } from '../../io/kinds.js'
 import { openSource, type Source } from '../../io/source.js'
 import { DATASET_RULES, type DatasetOptions } from '../dataset.js'
@@ -39,11 +40,15 @@ export function conversations(source: Source<object>, options: ConversationsOpti
     throw new UsageError(`conversations: messages names a whole conversation, so it cannot be used with ${clash}.`)
   }
   const recognises = recognisedBy((row) => shapeOf(withNamedPaths(row, options), options, {}, true))
-  return createHandle(conversationsOf(openSource('conversations', source, { ...options, recognises }), options))
+  const feed = openSource('conversations', source, { ...options, recognises })
+  return createHandle(
+    withRecipe({ step: 'conversations', args: [feed.origin, options] }, conversationsOf(feed, options)),
+  )
 }
 
 /** Rows as conversations. Those that are conversations already stay as they are. */
 export function conversationsOf(feed: Feed<unknown>, columns: ConversationColumns = {}): Feed<Conversation> {
   const traits = { ...feed.traits, holdsConversations: true }
-  return { ...feed, traits, read: (context) => readConversations(feed, columns, context) }
+  const read: Feed<Conversation>['read'] = (context) => readConversations(feed, columns, context)
+  return withRecipe({ step: 'conversationsOf', args: [feed, columns] }, { ...feed, traits, read })
 }

@@ -3,6 +3,7 @@ import type { Chunks, Entry } from '../../core/entry.js'
 import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
+import { needWhole } from '../../core/part.js'
 import { quote } from '../../core/quote.js'
 import { asRow, hasColumn, missingColumn, type Row } from '../../io/columns.js'
 import type { Conversation } from '../messages.js'
@@ -27,7 +28,7 @@ export async function* readConversations(
   named: ConversationColumns,
   context: RunContext,
 ): Chunks<Conversation> {
-  const reader = new RowReader(named)
+  const reader = new RowReader(named, context)
   const unseen = new Set(SPARSE.filter((option) => named[option] !== undefined))
   const misfits = new Misfits(context)
   let first: Entry<Row> | undefined
@@ -66,6 +67,7 @@ export async function* readConversations(
   }
   const [lacking] = unseen
   if (first && lacking) {
+    needWhole(context, `some parts lack the column of the option ${lacking}`)
     const fix = `No other row has it either. Check the option ${lacking}.`
     throw missingColumn(first.value, named[lacking]!, first.location, fix, lacking)
   }
@@ -75,17 +77,25 @@ export async function* readConversations(
 class RowReader {
   readonly chains = new Chains()
   hasConverted = false
-  private afterRound = false
+  /** Undefined at the start of a part, which cannot know. */
+  private afterRound: boolean | undefined
   /** The last row that had an id, and was given out as a whole conversation. */
   private unlinked: Location | undefined
 
-  constructor(private readonly named: ConversationColumns) {}
+  constructor(
+    private readonly named: ConversationColumns,
+    private readonly context: RunContext,
+  ) {
+    if (!context.part) this.afterRound = false
+  }
 
   /** The conversations that this row completes. Undefined if it has no answer. */
   read(entry: Entry<Row>): Entry<Conversation>[] | undefined {
     const { named } = this
     const { value: row, location } = entry
-    const shape = shapeOf(row, named, location, this.afterRound)
+    const shape = shapeOf(row, named, location, this.afterRound ?? true)
+    if (this.afterRound === undefined && shape.kind === 'round' && (shape.answer ?? named.answer) === undefined)
+      needWhole(this.context, 'a part starts with a row that has no answer')
     this.afterRound = shape.kind === 'round'
     if (shape.kind === 'tree') return readTree(entry, named.chains === 'every-round')
     const place = { location, row: entry.row ?? row }
@@ -112,6 +122,7 @@ class RowReader {
       if (id !== undefined) this.unlinked = location
       return whole(piece)
     }
+    needWhole(this.context, 'its rows are chained')
     if (idOf(parentId) !== undefined) this.checkLinkable(entry, id, parent!)
     this.chains.add(piece, place, id === undefined ? undefined : row[id], parentId)
     return []

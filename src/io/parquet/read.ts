@@ -1,6 +1,7 @@
 import { parquetMetadata, parquetSchema, type FileMetaData, type RowGroup, type SchemaTree } from 'hyparquet'
 import type { RunContext } from '../../core/context.js'
 import { ensure, Unreadable } from '../damage.js'
+import type { Slice } from '../paths.js'
 import { neededColumns, type RowRun } from '../tables/rows.js'
 import type { StoredFile } from '../tables/stored.js'
 import { recordMaker } from '../tables/values.js'
@@ -11,7 +12,12 @@ import { Leaf } from './leaf.js'
  * The row groups of a Parquet file. hyparquet parses the metadata and decodes values. Its own row reader is not used:
  * it holds a whole row group, ignores checksums, and rounds decimals and times.
  */
-export function* parquetRuns(file: StoredFile, context: RunContext, onRead: (bytes: number) => void): Iterable<RowRun> {
+export function* parquetRuns(
+  file: StoredFile,
+  context: RunContext,
+  onRead: (bytes: number) => void,
+  { from, to = Infinity }: Slice = { from: 0 },
+): Iterable<RowRun> {
   const metadata = readFooter(file)
   const root = parquetSchema(metadata)
   ensure(root.count === metadata.schema.length, 'The schema has fields that belong nowhere.')
@@ -28,7 +34,12 @@ export function* parquetRuns(file: StoredFile, context: RunContext, onRead: (byt
   const onRow = (): void => {
     if (done++ % 256 === 0) onRead((file.size * done) / total)
   }
+  let end = 0
   for (const group of metadata.row_groups) {
+    const start = end
+    end += Number(group.num_rows)
+    if (start >= to) return
+    if (end <= from && from > 0) continue
     ensure(group.columns.length === places.size, 'A row group has other columns than the schema.')
     const open: OpenLeaf = (node, most) => {
       const { meta_data: column, file_path: elsewhere, crypto_metadata: encrypted } = group.columns[places.get(node)!]!
@@ -41,8 +52,19 @@ export function* parquetRuns(file: StoredFile, context: RunContext, onRead: (byt
       ensure(column?.path_in_schema.join() === node.path.join(), 'A row group has other columns than the schema.')
       return new Leaf(file, column, node.element, most)
     }
-    yield* readGroup(group, columns, open, onRow)
+    for (const run of readGroup(group, columns, open, onRow)) {
+      // A row can be found only by decoding those before it in its group.
+      for (let row = start; row < from; row++) run.read(row - start)
+      const count = Math.min(end, to) - Math.max(start, from)
+      yield { ...run, count, bytes: (run.bytes * count) / Math.max(run.count, 1) }
+      if (end > to) return
+    }
   }
+}
+
+/** How many rows each row group has. */
+export function parquetGroups(file: StoredFile): number[] {
+  return readFooter(file).row_groups.map((group) => Number(group.num_rows))
 }
 
 function readFooter(file: StoredFile): FileMetaData {

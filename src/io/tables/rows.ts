@@ -23,14 +23,14 @@ export interface RowRun {
   read(index: number): Row
 }
 
-/** The rows of a table, numbered from 0. A fault is placed at the row that it stopped, after the rows before it. */
+/** The rows of a table, numbered from `row` on. A fault is placed at the row that it stopped, after the rows before it. */
 export async function* tableRows(
   runs: Iterable<RowRun> | AsyncIterable<RowRun>,
   format: string,
   file: string,
   { signal }: RunContext,
+  row = 0,
 ): Chunks<Row> {
-  let row = 0
   let chunk: Entry<Row>[] = []
   let started = false
   try {

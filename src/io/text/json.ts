@@ -15,16 +15,25 @@ export function readJson(
   limits: Limits,
   broken?: BrokenLines,
 ): Chunks<unknown> {
+  if (!spansLines(head)) return parseRows(readLines(text, file, limits), limits, { isLines: true, broken })
+  const rows = splitValues(unifyLineEnds(text), file, head.trimStart().startsWith('['), limits)
+  return parseRows(rows, limits, { isLines: false })
+}
+
+/** Whether a row of the JSON that starts like this may take several lines. */
+export function spansLines(head: string): boolean {
   const start = head.trimStart()
   const [first = '', ...later] = start.split(/[\r\n]+/, 4)
   const goesOn = /([{[:]|[^}],)$/.test(first.trimEnd()) && !areRows(later.slice(0, -1))
-  const spansLines = start.startsWith('[') || (start.startsWith('{') && goesOn)
-  const rows = spansLines
-    ? splitValues(unifyLineEnds(text), file, start.startsWith('['), limits)
-    : readLines(text, file, limits)
-  const fix = spansLines
-    ? 'Mend or remove this row.'
-    : 'Each line must be one whole JSON object. Mend or remove this one.'
+  return start.startsWith('[') || (start.startsWith('{') && goesOn)
+}
+
+export function parseRows(
+  rows: Chunks<string>,
+  limits: Limits,
+  { isLines, broken }: { isLines: boolean; broken?: BrokenLines },
+): Chunks<unknown> {
+  const fix = isLines ? 'Each line must be one whole JSON object. Mend or remove this one.' : 'Mend or remove this row.'
   return transform(rows, ({ value, location }) => {
     // `cat` leaves the byte order mark of each file at the start of its first line.
     const json = value.charCodeAt(0) === 0xfeff ? value.slice(1) : value
@@ -32,7 +41,7 @@ export function readJson(
       const entry = { value: parseJsonAt(json, location, fix, limits.maxDepth), location }
       return broken?.count ? undefined : entry
     } catch (error) {
-      if (!broken || spansLines || !isInputError(error)) throw error
+      if (!broken || !isInputError(error)) throw error
       broken.add(error)
       return undefined
     }

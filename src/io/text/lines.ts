@@ -16,8 +16,7 @@ export async function* unifyLineEnds(text: AsyncIterable<string>): AsyncIterable
 }
 
 /** The lines that are not blank, without their ends. */
-export async function* readLines(text: AsyncIterable<string>, file: string, limits: Limits): Chunks<string> {
-  let line = 1
+export async function* readLines(text: AsyncIterable<string>, file: string, limits: Limits, line = 1): Chunks<string> {
   let open = ''
   for await (const piece of unifyLineEnds(text)) {
     const chunk: Entry<string>[] = []

@@ -40,12 +40,12 @@ export function ray(options: RayOptions): Executor {
 async function* run(
   { address, python, node = 'node' }: RayOptions,
   tasks: Task[],
-  { signal, notes, redact }: RunContext,
+  { signal, notes }: RunContext,
 ): AsyncIterable<unknown> {
   const [cwd, env] = [process.cwd(), process.env]
   const interpreter = findInterpreter(python && toPath(python), { cwd, folders: [cwd], env })
   const orders: string[] = []
-  for (const task of tasks) orders.push(await writeOrder(task, redact))
+  for (const task of tasks) orders.push(await writeOrder(task))
 
   signal?.throwIfAborted()
   const request = { address, node, worker: WORKER, cwd, orders }
@@ -78,14 +78,11 @@ async function* run(
   }
 }
 
-async function writeOrder(task: Task, redact: boolean | undefined): Promise<string> {
+async function writeOrder(task: Task): Promise<string> {
   const found = await Promise.all(
     task.paths.map((path) => stat(path).catch((error: unknown) => Promise.reject(unreadable(task.name, error)))),
   )
-  const order: Order = { ...task, version: VERSION, sizes: found.map(({ size }) => size), redact }
-  // JSON has no Infinity, which is how a limit is lifted. It may hold U+2028, at which a reader of lines splits.
-  return JSON.stringify(order, (_, value: unknown) => (value === Infinity ? Number.MAX_SAFE_INTEGER : value)).replace(
-    /[\u2028\u2029]/g,
-    (separator) => `\\u${separator.charCodeAt(0).toString(16)}`,
-  )
+  const order: Order = { ...task, version: VERSION, sizes: found.map(({ size }) => size) }
+  // JSON may hold U+2028, at which a reader of lines splits.
+  return JSON.stringify(order).replace(/[\u2028\u2029]/g, (separator) => `\\u${separator.charCodeAt(0).toString(16)}`)
 }

@@ -6,7 +6,6 @@ export interface Order extends Task {
   version: string
   /** Of each of `paths`, on the machine that runs the test. */
   sizes: number[]
-  redact: boolean | undefined
 }
 
 interface SentError {

@@ -1,14 +1,13 @@
 // One task, on a node. It reads an order from stdin, and writes its answer as the last line of stdout.
 import { stat } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
-import type { ScanOptions } from '../../checks/shards/result.js'
-import { scanShard } from '../../checks/shards/scan.js'
-import { createContext } from '../../core/context.js'
+import { serialize } from 'node:v8'
 import { codeOf, InputError } from '../../core/errors.js'
 import { plural } from '../../core/numbers.js'
 import { VERSION } from '../../core/version.js'
-import type { Shard } from '../../io/shards/shard.js'
-import { measureFile, type FileInput } from '../../tokenizers/statistics/remote.js'
+import { loadAgain } from '../../tokenizers/recipe.js'
+import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { doWork, type Work } from '../parts/work.js'
 import { packError, type Answer, type Order } from './protocol.js'
 
 const place = process.argv[2]!
@@ -34,10 +33,10 @@ async function checkNode({ version, paths, sizes }: Order): Promise<void> {
 
 async function work(order: Order): Promise<unknown> {
   await checkNode(order)
-  const context = { ...createContext(), redact: order.redact }
-  if (order.kind === 'statistics') return measureFile(order.input as FileInput, place, context)
-  const { shard, options } = order.input as { shard: Shard; options: ScanOptions }
-  return scanShard(shard, options, context)
+  const input = order.input as Work
+  const tokenizers = new Map<number, LoadedTokenizer>()
+  for (const [number, recipe] of input.tokenizers) tokenizers.set(number, await loadAgain(recipe, place))
+  return serialize(await doWork(input, tokenizers)).toString('base64')
 }
 
 // Ray's worker holds stdin open for as long as it lives, so a task that is cancelled ends here too.

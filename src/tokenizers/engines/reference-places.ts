@@ -1,6 +1,6 @@
-import { tokensAt, type Offsets } from './places.js'
 import type { Encoding } from 'tokenizers'
 import { firstWhere } from '../../core/bisect.js'
+import { tokensAt, type Offsets } from './places.js'
 
 /** See `Located`. It searches, because handing over every token's offsets takes longer than encoding does. */
 export function placesIn(encoding: Encoding, text: string, positions: readonly number[], added: boolean): number[] {

@@ -8,7 +8,7 @@ import type { BulkGroup } from '../bulk.js'
 import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes, type PartialChanges } from './changes.js'
-import { IdCounts, renyiEfficiency } from './id-counts.js'
+import { IdCounts, renyiEfficiency, type PartialCounts } from './id-counts.js'
 import { Sizes, type PartialSizes } from './sizes.js'
 import { Units, type Sums } from './units.js'
 import { Unknowns, type PartialUnknowns, type UnknownSummary } from './unknowns.js'
@@ -29,13 +29,13 @@ export interface Statistics extends Sums, Omit<Sizes, 'add' | 'merge'> {
   faults: FaultCounts
 }
 
-/** What an accumulator holds, as plain JSON. */
+/** What an accumulator holds, as plain data. */
 export interface PartialStatistics {
   changes: PartialChanges
   unknowns: PartialUnknowns
-  counts: [id: number, count: number][]
+  counts: PartialCounts
   sizes: PartialSizes
-  units: Sums[]
+  units: Float64Array
   groups: PartialGroups
   engine: EngineName
   notes: string[]
@@ -77,6 +77,10 @@ export class Accumulator {
     this.groups = new Groups(groupBy, 'documents')
   }
 
+  get documents(): number {
+    return this.units.documents
+  }
+
   /** `edits` is by index, for the documents that changed. */
   add({ documents, lists, tokensOf, idsOf, countsOf, changed }: BulkGroup, edits: Map<number, Edits>): void {
     const { unk } = this
@@ -100,7 +104,6 @@ export class Accumulator {
       }
       const { byteEdits, characterEdits } = (decoded !== undefined && edits.get(i)) || NO_EDITS
       this.units.add({
-        documents: 1,
         exact,
         tokens,
         unknownTokens,
@@ -118,9 +121,9 @@ export class Accumulator {
     return {
       changes: [...this.changes.byCause],
       unknowns: this.unknowns.partial(),
-      counts: this.counts.entries(),
+      counts: this.counts.partial(),
       sizes: { fewestTokens, mostTokens, costliest, byFile: [...byFile] },
-      units: this.units.all,
+      units: this.units.partial(),
       groups: this.groups.partial(),
       engine: this.engine,
       notes: [...this.notes],
@@ -152,7 +155,7 @@ export class Accumulator {
       )
     }
     const { byFile, costliest, fewestTokens, mostTokens } = this.sizes
-    const used = this.counts.entries().map(([, count]) => count)
+    const used = [...this.counts.partial().counts]
     return {
       ...totals,
       fewestTokens,

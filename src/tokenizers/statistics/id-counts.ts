@@ -1,5 +1,8 @@
 const DENSE_LIMIT = 1 << 22
 
+/** Of the ids that occurred. */
+export type PartialCounts = Record<'ids' | 'counts', Float64Array>
+
 /** How often each id occurs. */
 export class IdCounts {
   private dense = new Float64Array(1 << 16)
@@ -19,16 +22,18 @@ export class IdCounts {
     return watched === undefined ? 0 : this.of(watched) - before
   }
 
-  /** The ids that occurred. */
-  entries(): [id: number, count: number][] {
+  partial(): PartialCounts {
     const { dense, sparse } = this
-    const found: [number, number][] = []
-    for (let id = 0; id < dense.length; id++) if (dense[id]! > 0) found.push([id, dense[id]!])
-    return found.concat([...sparse])
+    const ids: number[] = []
+    for (let id = 0; id < dense.length; id++) if (dense[id]! > 0) ids.push(id)
+    for (const id of sparse.keys()) ids.push(id)
+    return { ids: new Float64Array(ids), counts: new Float64Array(ids.map((id) => this.of(id))) }
   }
 
-  merge(later: [id: number, count: number][]): void {
-    for (const [id, count] of later) {
+  merge({ ids, counts }: PartialCounts): void {
+    for (let i = 0; i < ids.length; i++) {
+      const id = ids[i]!
+      const count = counts[i]!
       if (id < this.dense.length || this.growFor(id)) this.dense[id]! += count
       else this.sparse.set(id, this.of(id) + count)
     }

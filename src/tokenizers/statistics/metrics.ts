@@ -1,13 +1,4 @@
-import { createContext, finishWithoutVerdict } from '../../core/context.js'
-import { UsageError } from '../../core/errors.js'
-import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
-import { checkOptions, wholeFrom } from '../../core/options.js'
-import { documentsOf, type Text } from '../../data/text.js'
-import type { EncoderDecoder } from '../engines/foreign.js'
-import { asTokenizer } from '../tokenizer.js'
 import type { Statistics } from './pass.js'
-import { encodeRepeatedly, refuseUnstable } from './repeats.js'
-import { statisticsOf } from './shared.js'
 import type { Sums } from './units.js'
 
 /** Every ratio is a total over a total, never a mean of documents' ratios. */
@@ -94,29 +85,4 @@ export function basicMetrics(
 /** For statistics that were gathered with edit distances. */
 export function allMetrics(statistics: Statistics): TokenizerMetrics {
   return { ...basicMetrics(statistics), ...ratios(statistics, ['byteFidelity', 'characterFidelity', 'ebpb']) }
-}
-
-export interface MeasureOptions extends ExecutorOptions {
-  /** Also encode the text this many times, for `throughputMibS`. Ids that differ between repeats throw. */
-  repeats?: number
-}
-
-/** Encodes without special tokens, padding or truncation, decodes again, and measures both. */
-export async function measureTokenizer(
-  tokenizer: EncoderDecoder,
-  text: Text,
-  options: MeasureOptions = {},
-): Promise<TokenizerMetrics> {
-  const loaded = asTokenizer('measureTokenizer', tokenizer)
-  const feed = documentsOf('measureTokenizer', text)
-  checkOptions('measureTokenizer', options, { repeats: wholeFrom(1), ...EXECUTOR_RULES })
-  if (options.executor && options.repeats !== undefined)
-    throw new UsageError('measureTokenizer: repeats times this machine, so it cannot be given with executor.')
-  const context = createContext()
-  const metrics = allMetrics(await statisticsOf(loaded, feed, true, context, options.executor))
-  await finishWithoutVerdict(context)
-  if (options.repeats === undefined) return metrics
-  const repeats = await encodeRepeatedly(loaded, feed, { repeats: options.repeats }, context)
-  refuseUnstable(loaded.name, repeats)
-  return { ...metrics, throughputMibS: repeats.throughputMibS }
 }

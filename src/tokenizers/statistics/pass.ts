@@ -1,26 +1,13 @@
-import { finishReading, type RunContext } from '../../core/context.js'
+import type { RunContext } from '../../core/context.js'
 import type { Chunks } from '../../core/entry.js'
-import { distrust } from '../distrust.js'
-import { readForCheck, type Feed } from '../../core/feed.js'
 import type { Location } from '../../core/location.js'
 import { encodeBulk, type EngineUse } from '../bulk.js'
+import { distrust } from '../distrust.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type Edits, type Statistics } from './accumulator.js'
 import { codePoints, editDistance } from './edit-distance.js'
 
 export type { Statistics }
-
-export async function runPass(
-  tokenizer: LoadedTokenizer,
-  feed: Feed<string>,
-  withEdits: boolean,
-  context: RunContext,
-): Promise<Statistics> {
-  const accumulator = await accumulate(tokenizer, (inner) => readForCheck(feed, 'document', inner), withEdits, context)
-  // Before the result can be shared.
-  await finishReading(context)
-  return accumulator.finish(feed.description, context.signal)
-}
 
 /** Encodes and decodes all that `read` gives, which may be nothing. What the reading finds goes to the accumulator. */
 export async function accumulate(

@@ -1,9 +1,8 @@
-import type { RunContext } from '../../core/context.js'
-import type { Executor } from '../../core/executor.js'
-import type { Feed } from '../../core/feed.js'
+import { finishReading, type RunContext } from '../../core/context.js'
+import { readForCheck, type Feed } from '../../core/feed.js'
 import type { LoadedTokenizer } from '../tokenizer.js'
-import { runPass, type Statistics } from './pass.js'
-import { runPassOn } from './remote.js'
+import { accumulateInParts } from './parts.js'
+import { accumulate, type Statistics } from './pass.js'
 
 interface Pass {
   fingerprint: string
@@ -18,16 +17,15 @@ const passes = new WeakMap<LoadedTokenizer, WeakMap<object, Pass>>()
 
 /**
  * The statistics of a tokenizer on a corpus. Matchers share one pass, by the identity of the two, for as long as the
- * files keep their size and time. A matcher that runs beside another waits for that one's pass.
+ * files keep their content. A matcher that runs beside another waits for that one's pass.
  */
 export async function statisticsOf(
   tokenizer: LoadedTokenizer,
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
-  executor?: Executor,
 ): Promise<Statistics> {
-  const statistics = await findOrRun(tokenizer, feed, withEdits, context, executor)
+  const statistics = await findOrRun(tokenizer, feed, withEdits, context)
   for (const note of statistics.notes) context.notes.add(note)
   context.faults.merge(statistics.faults)
   return statistics
@@ -38,13 +36,19 @@ async function findOrRun(
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
-  executor: Executor | undefined,
 ): Promise<Statistics> {
-  const run = (): Promise<Statistics> =>
-    executor ? runPassOn(executor, tokenizer, feed, withEdits, context) : runPass(tokenizer, feed, withEdits, context)
+  async function run(): Promise<Statistics> {
+    const accumulator =
+      (await accumulateInParts({ tokenizer, feed, withEdits, groupBy: context.groupBy }, context)) ??
+      (await accumulate(tokenizer, (inner) => readForCheck(feed, 'document', inner), withEdits, context))
+    // Before the result can be shared.
+    await finishReading(context)
+    return accumulator.finish(feed.description, context.signal)
+  }
   const files = await feed.fingerprint()
   if (files === undefined) return run()
-  const fingerprint = files + (executor?.description ?? '')
+  const fingerprint =
+    files + (context.execution?.executor?.description ?? (await context.spread?.contentOf(feed, context)))
 
   const byFeed = passes.get(tokenizer) ?? new WeakMap<object, Pass>()
   passes.set(tokenizer, byFeed)

@@ -4,7 +4,7 @@ import type { Vocabulary } from '../engine.js'
 import type { AddedToken } from '../reference-protocol.js'
 import { roundsOf, toTrie, type Rounds } from './added.js'
 import { FACTS, REFUSED, SPACED, SPACED_INSIDE, WITH_ADDED } from './bits.js'
-import type { JobResult, Job, Shared } from './kernel.js'
+import { createKernel, type Job, type JobResult, type Kernel, type Shared } from './kernel.js'
 import { META_SPACE, planFor } from './plan.js'
 import { buildTables, BYTE_TOKEN, type Tables } from './tables.js'
 import { normalisesOtherwise } from './unicode.js'
@@ -25,6 +25,8 @@ export interface FastResult {
 
 /** A longer document might not fit the kernel's memory. */
 const LONGEST = 2 ** 25
+/** A kernel's memory never shrinks, so one that had more at a time is not kept. */
+const MOST_FOR_A_KEPT_KERNEL = 2 ** 21
 
 /** The part of loading that needs only the file, and can be done while the reference engine starts. */
 export function prepareFastEngine(definition: Definition): Tables | undefined {
@@ -44,10 +46,11 @@ export function createFastEngine(
 
 /** The steps before and after the kernel, which work on strings. It never adds special tokens. */
 export class FastEngine {
-  /** Set for good once it has differed from the reference engine. */
-  distrusted = false
+  /** Set for good once it has differed from the reference engine, to what the user is told of that. */
+  distrusted: string | undefined
 
   readonly shared: Shared
+  private kernel: Kernel | undefined
 
   constructor(
     tables: Tables,
@@ -80,6 +83,13 @@ export class FastEngine {
       }
     }
     return result
+  }
+
+  /** Runs a job on this thread. The kernel is kept, with the pieces that it has learnt. */
+  readonly runHere = (job: Job): Promise<JobResult> => {
+    const kernel = this.kernel ?? createKernel(this.shared)
+    this.kernel = job.text.length <= MOST_FOR_A_KEPT_KERNEL ? kernel : undefined
+    return Promise.resolve(kernel(job))
   }
 
   /** Undefined to refuse the text. */

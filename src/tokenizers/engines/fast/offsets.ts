@@ -50,7 +50,11 @@ export class FastOffsets implements Offsets {
     for (const point of points) {
       const [ended, started] = tokensAt(this, point)
       const from = started > ended ? this.startOf(ended) : point
-      places.push(lead + ended, lead + started, from < point ? charactersIn((encoded ??= Buffer.from(text)), from, point) : 0)
+      places.push(
+        lead + ended,
+        lead + started,
+        from < point ? charactersIn((encoded ??= Buffer.from(text)), from, point) : 0,
+      )
     }
     return places
   }

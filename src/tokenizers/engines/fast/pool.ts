@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os'
 import { Worker } from 'node:worker_threads'
-import { createKernel, type JobResult, type Job, type Kernel, type Shared } from './kernel.js'
+import type { FastEngine } from './engine.js'
+import type { Job, JobResult } from './kernel.js'
 
 interface Thread {
   worker: Worker
@@ -16,11 +17,10 @@ export const JOBS_FOR_A_THREAD = 40
 /** Runs jobs on worker threads where that pays, and otherwise on this one. Results do not depend on where. */
 export class Pool {
   private readonly threads: Thread[] = []
-  private own: Kernel | undefined
 
   /** `fixed` is the number of threads that the user asked for. */
   constructor(
-    private readonly shared: Shared,
+    private readonly engine: FastEngine,
     private readonly fixed: number | undefined,
   ) {}
 
@@ -33,8 +33,7 @@ export class Pool {
     const worthIt = Math.min(MOST_THREADS, availableParallelism() - 1, Math.floor(characters / CHARACTERS_FOR_A_THREAD))
     let [thread] = this.threads.toSorted((a, b) => a.waiting.length - b.waiting.length)
     if (this.size < (this.fixed ?? worthIt) && thread?.waiting.length !== 0) thread = this.start()
-    if (!thread || thread.waiting.length >= JOBS_FOR_A_THREAD)
-      return Promise.resolve((this.own ??= createKernel(this.shared))(job))
+    if (!thread || thread.waiting.length >= JOBS_FOR_A_THREAD) return this.engine.runHere(job)
     const { worker, waiting } = thread
     return new Promise((resolve, reject) => {
       waiting.push({ resolve, reject })
@@ -50,7 +49,7 @@ export class Pool {
   }
 
   private start(): Thread {
-    const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: this.shared, execArgv: [] })
+    const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: this.engine.shared, execArgv: [] })
     const thread: Thread = { worker, waiting: [] }
     worker.on('message', (done: JobResult) => thread.waiting.shift()?.resolve(done))
     worker.on('error', (error) => this.close(error))
