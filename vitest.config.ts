@@ -22,6 +22,8 @@ export default defineConfig({
     env: {
       // transformers.js loads ONNX Runtime, which would otherwise report to its maker.
       ORT_DISABLE_TELEMETRY: '1',
+      // A test of the cache names a folder of its own.
+      VITEST_LLM_DATA_CACHE: 'off',
       // The workers fill the cores, so further threads would only spin.
       TOKENIZERS_PARALLELISM: 'false',
       OMP_NUM_THREADS: '1',

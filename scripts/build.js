@@ -6,6 +6,7 @@ import { once } from 'node:events'
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, isAbsolute, relative, sep } from 'node:path'
 import { build } from 'rolldown'
+import { steadyShapes } from './steady-shapes.js'
 
 const HTML = 'src/report/html'
 const CLI = 'dist/src/cli'
@@ -13,7 +14,7 @@ const FAST = 'src/tokenizers/engines/fast'
 const CONTENT = 'src/checks/content'
 const STYLES = ['base', 'tests', 'views', 'charts']
 
-const INPUTS = ['src', 'matchers', 'presets', 'scripts/build.js', 'tsconfig.json', 'package.json', 'package-lock.json']
+const INPUTS = ['src', 'matchers', 'presets', 'scripts', 'tsconfig.json', 'package.json', 'package-lock.json']
 const LAST_BUILD = 'node_modules/.cache/last-build'
 
 function filesIn(path) {
@@ -73,6 +74,8 @@ async function bundle(folder, name) {
 }
 await bundle(CLI, 'bin')
 await bundle('dist/src/run/parts', 'thread')
+
+for (const file of filesIn('dist/src')) if (/(?<!page)\.js$/.test(file)) steadyShapes(file)
 
 // Two builds of one version must not share cached results.
 writeFileSync('dist/src/run/cache/build-id', inputs)

@@ -54,7 +54,7 @@ export function tokenize<Out extends AnyExample>(data: Rows, options: TokenizeOp
     traits: { format },
     fingerprint: () => Promise.resolve(undefined),
     read: async function* (context) {
-      warnOfClassLater(tokenizer, context)
+      if (!context.part) warnOfClassLater(tokenizer, context)
       yield* makeExamples(feed, await format(), context)
     },
   }

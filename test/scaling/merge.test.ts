@@ -15,10 +15,10 @@ function workers(change = (order) => order) {
   return {
     description: 'workers',
     files: [] as string[],
-    async *run(tasks, { redact }) {
+    async *run(tasks) {
       for (const task of tasks) {
         this.files.push(task.name)
-        const order = { ...task, version: VERSION, sizes: task.paths.map((path) => statSync(path).size), redact }
+        const order = { ...task, version: VERSION, sizes: task.paths.map((path) => statSync(path).size) }
         const child = spawn(process.execPath, ['dist/src/run/ray/worker.js', 'the node'])
         child.stdin.write(`${JSON.stringify(change(order))}\n`)
         const answer = JSON.parse(await readAll(child.stdout))
@@ -60,9 +60,8 @@ test('merged units are those that the bootstrap gets from a single pass', () => 
   let tokens = 0
   for (const size of [3, 0, 4090, 9000, 1, 4096]) {
     const part = new Units()
-    for (let i = 0; i < size; i++, tokens++)
-      for (const units of [whole, part]) units.add({ ...zero, documents: 1, tokens })
-    merged.merge(part.all)
+    for (let i = 0; i < size; i++, tokens++) for (const units of [whole, part]) units.add({ ...zero, tokens })
+    merged.merge(part.partial())
     expect(JSON.stringify(merged.all)).toBe(JSON.stringify(whole.all))
   }
 })
@@ -141,7 +140,7 @@ describe('bad input gives the same error', () => {
 describe('a node that differs is named', () => {
   const withSource = (source) => (order) => ({
     ...order,
-    input: { ...order.input, tokenizer: { ...order.input.tokenizer, source } },
+    input: { ...order.input, tokenizers: order.input.tokenizers.map(([number, own]) => [number, { ...own, source }]) },
   })
   const edited = editedTokenizer((definition) => (definition.normalizer = null), `${SAMPLE}/uncased`)
   test.for([
@@ -167,8 +166,7 @@ test('what cannot leave this process is refused with its reason', async () => {
     await refusal(text.sample(5)),
     await refusal(['some text']),
     await refusal(corpus([{ text: 'a' }])),
-    await refusal(corpus(dataset(oneFile))),
-    await refusal(corpus(text, { maxDocumentLength: 1 })),
+    await refusal(corpus(dataset(oneFile).filter(Boolean))),
     await refusal(text, { encode: () => [1], decode: () => '' }),
     await refusal(text, uncased, { repeats: 2 }),
     await refusal(text, uncased, { executor: 'ray' }),
