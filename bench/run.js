@@ -4,6 +4,9 @@ import { cpus } from 'node:os'
 import { DATA } from './support.js'
 
 const BENCHMARKS = [
+  'presets',
+  'threads',
+  'cache',
   'speed',
   'scale',
   'memory',
@@ -15,7 +18,6 @@ const BENCHMARKS = [
   'schema',
   'duplicates',
   'content',
-  'chat',
   'source',
   'check',
   'loader',
@@ -26,6 +28,9 @@ const asked = process.argv.slice(2)
 const unknown = asked.find((name) => !BENCHMARKS.includes(name))
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${BENCHMARKS.join(', ')}.`)
 if (!existsSync(DATA)) throw new Error(`The benchmarks need the real text and tokenizers in ${DATA}.`)
+
+// A benchmark that is about the cache, or about the defaults, names an empty folder for it.
+process.env.VITEST_LLM_DATA_CACHE = 'off'
 
 console.log(`Node ${process.version} on ${cpus().length} cores of ${cpus()[0].model}`)
 for (const name of asked.length > 0 ? asked : BENCHMARKS) {

@@ -21,6 +21,11 @@ export class ScorecardReporter implements Reporter {
     const codes = Object.keys(CODES).map((code) => ({ code, ...count(scores.filter((score) => score.code === code)) }))
     const unplanted = codes.filter(({ planted }) => planted === 0).map(({ code }) => code)
     const broken = [...unhandled, ...modules.flatMap(errorsOf)].map(({ message }) => message)
+    const replayed = modules.flatMap(({ children }) =>
+      [...children.allTests()].flatMap((test) => test.meta().executors ?? []),
+    )
+    const totalOf = (name) => replayed.reduce((sum, each) => sum + each[name], 0)
+    broken.push(...replayed.flatMap(({ differences }) => differences))
     const total = count(scores)
     const pass = total.caught >= TARGET * total.planted && total.falseAlarms + unplanted.length + broken.length === 0
 
@@ -47,6 +52,8 @@ export class ScorecardReporter implements Reporter {
       broken.map((message) => `BROKEN ${message}`).join('\n'),
       unplanted.length > 0 && `Not planted: ${unplanted.join(', ')}`,
       summary,
+      replayed.length > 0 &&
+        `${totalOf('calls')} calls were made in three ways, and ${totalOf('inParts')} of them ran in parts.`,
       `${pass ? 'Passed' : 'Failed'} on seeds ${SEEDS[0]} to ${SEEDS.at(-1)}. Every outcome is in ${OUTPUT}.json.`,
     ]
     console.log(`\n${parts.filter(Boolean).join('\n\n')}`)

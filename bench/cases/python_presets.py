@@ -1,5 +1,6 @@
 """The job in Python that is nearest to a preset, with a process on each core. It checks nothing."""
 
+import hashlib
 import json
 import multiprocessing
 import os
@@ -7,7 +8,7 @@ import sys
 
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 job, path, folder = sys.argv[1:]
-if job != "parse":
+if job != "hash":
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -25,7 +26,32 @@ def preference(rows):
     return sum(tokens_of(row[side]) for row in rows for side in ("chosen", "rejected"))
 
 
-JOBS = {"chat": chat, "preference": preference}
+def prompts(rows):
+    return sum(tokens_of(row["prompt"], add_generation_prompt=True) for row in rows)
+
+
+def questions(rows):
+    texts = [f"{row['ctxs'][0]['text']}\n\n{row['question']} {row['answers'][0]}" for row in rows]
+    return sum(map(len, tokenizer(texts)["input_ids"])) if texts else 0
+
+
+def round_trip(rows):
+    ids = tokenizer([row["text"] for row in rows])["input_ids"] if rows else []
+    return sum(row["text"] == text for row, text in zip(rows, tokenizer.batch_decode(ids)))
+
+
+def hashes(rows):
+    return len({hashlib.md5(json.dumps(row, sort_keys=True).encode()).digest() for row in rows})
+
+
+JOBS = {
+    "chat": chat,
+    "preference": preference,
+    "prompts": prompts,
+    "questions": questions,
+    "round_trip": round_trip,
+    "hash": hashes,
+}
 
 
 def work(span):
@@ -42,4 +68,4 @@ def work(span):
 size, step = os.path.getsize(path), 1 << 20
 with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
     counts = pool.map(work, [(start, start + step) for start in range(0, size, step)], chunksize=1)
-print("RESULT", json.dumps({"rows": sum(rows for rows, _ in counts), "tokens": sum(tokens for _, tokens in counts)}))
+print("RESULT", json.dumps({"rows": sum(rows for rows, _ in counts)}))

@@ -46,7 +46,7 @@ async function divide(
   handle: FileHandle,
   options: FileOptions,
   cutting: Cutting,
-): Promise<Slice[] | AsyncIterable<Slice> | undefined> {
+): Promise<Slice[] | AsyncIterable<Slice | undefined> | undefined> {
   const { size } = await handle.stat()
   if (size < 1.5 * cutting.bytes || (await compressionOf(file, handle))) return undefined
   const readAgain = (): AsyncIterable<Buffer> => readBytes(file, handle, () => {})
@@ -77,7 +77,7 @@ function ofRowGroups(groups: number[], size: number, { bytes, threads }: Cutting
 }
 
 /** It counts the lines as their reader does, for which a lone CR ends one too. */
-async function* ofLines(handle: FileHandle, format: 'jsonl' | 'text', bytes: number): AsyncIterable<Slice> {
+async function* ofLines(handle: FileHandle, format: 'jsonl' | 'text', bytes: number): AsyncIterable<Slice | undefined> {
   // One byte more shows how the next line starts.
   const buffer = Buffer.allocUnsafe(BLOCK + 1)
   let [from, first, line] = [0, 1, 1]
@@ -100,6 +100,6 @@ async function* ofLines(handle: FileHandle, format: 'jsonl' | 'text', bytes: num
       ;[from, first] = [to, line]
     }
     passReturns(length)
-    if (block.length <= BLOCK) return yield { from, lines: { format, first } }
+    if (block.length <= BLOCK) return yield from === 0 ? undefined : { from, lines: { format, first } }
   }
 }

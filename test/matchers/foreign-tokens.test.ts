@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { batches, loadTokenizer, pack, shards } from 'vitest-llm-data'
-import { scanShard } from '../../dist/src/checks/shards/scan.js'
 import {
   codesOf,
   DATA,
@@ -54,7 +53,7 @@ const padded = (rows, width = 256) => ({
 const repeated = (documents, times) => Array.from({ length: times }, () => documents).flat()
 
 describe('foreign-tokens', () => {
-  test('one shard of several is named, also where another machine has read them', async ({ task }) => {
+  test('one shard of several is named, also where other threads have read them', async ({ task }) => {
     const data = shards(folderWith({ ...megatron('a', own), ...megatron('b', other), ...megatron('c', own) }))
     const message = await failure(expect(data).toHaveSoundShards({ tokenizer }))
     expect(message).toMatchInlineSnapshot(`
@@ -74,14 +73,7 @@ describe('foreign-tokens', () => {
         Fix:   Tokenize again with this tokenizer, or give the one that made the ids. Clear any cache of tokenized data.
                If they are split at random on purpose, as by BPE dropout, allow: ['foreign-tokens']."
     `)
-    const executor = {
-      description: 'JSON',
-      async *run(tasks) {
-        for (const { input } of JSON.parse(JSON.stringify(tasks)))
-          yield JSON.parse(JSON.stringify(await scanShard(input.shard, input.options)))
-      },
-    }
-    expect(await failure(expect(data).toHaveSoundShards({ tokenizer, executor }))).toBe(message)
+    expect(await failure(expect(data).toHaveSoundShards({ tokenizer, workers: 2 }))).toBe(message)
     await expect(data).not.toHaveSoundShards({ tokenizer, redact: true })
     expect(JSON.stringify(lastReport(task))).not.toContain('evidence')
   })

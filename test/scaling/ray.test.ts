@@ -1,8 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { corpus, loadTokenizer, measureTokenizer, ray, shards } from 'vitest-llm-data'
+import { corpus, dataset, loadTokenizer, measureTokenizer, ray, shards } from 'vitest-llm-data'
 import { failure, fileWith, has, lastReport, PYTHON, SAMPLE } from '../support/index.ts'
+import { z } from 'zod'
+import { datasetSuite } from '../../dist/src/suites/dataset.js'
+import { runSuite } from '../support/run-suite.ts'
 import { freePort, startCluster } from './cluster.ts'
-import { faultyShards, reportOf, ROWS, unevenCorpus } from './data.ts'
+import { faultyShards, faultyTable, inFiles, reportOf, ROWS, unevenCorpus } from './data.ts'
 
 describe.runIf(has.ray && process.platform === 'linux')('on a Ray cluster of two nodes', () => {
   let cluster: Awaited<ReturnType<typeof startCluster>>
@@ -44,6 +47,22 @@ describe.runIf(has.ray && process.platform === 'linux')('on a Ray cluster of two
       reportOf(task, expect(source).toHaveSoundShards({ vocabularySize: 100, eosId: 0, ...options }))
     expect(await check({})).toEqual(await check({ executor }))
     expect(lastReport(task).notes.join()).toContain('Ray read 3 files')
+  })
+
+  test('a dataset contract gives the local findings', async () => {
+    const [data, schema] = [dataset(inFiles(faultyTable)), z.object({ answer: z.string() })]
+    const reportsOf = async (options) =>
+      (await runSuite(datasetSuite({ data, schema, groupBy: 'source', ...options }))).flatMap(({ reports }) => reports)
+    const [here, there] = [await reportsOf({}), await reportsOf({ executor })]
+    const withoutNotes = ({ notes: _notes, ...report }) => report
+    expect(there.map(withoutNotes)).toEqual(here.map(withoutNotes))
+    expect(there.flatMap(({ findings }) => findings.map(({ code }) => code))).toEqual(
+      expect.arrayContaining(['schema', 'empty-text', 'duplicate']),
+    )
+    expect(there.map(({ notes }) => notes.at(-1).slice(0, 37))).toEqual([
+      'This was checked without the executor',
+      ...Array(3).fill('Ray read 3 files on 2 nodes.'),
+    ])
   })
 
   test('bad input gives the local error', async () => {

@@ -47,9 +47,10 @@ export async function batchView(
 
   // The commonest pieces get the shortest indexes.
   const counts = new Uint32Array(table.pieces.length)
+  const order: number[] = []
   for (const indexes of indexed.flatMap((row) => Object.values(row)))
-    for (let i = 0; i < indexes.length; i++) counts[indexes[i]!]!++
-  const order = [...counts.keys()].filter((index) => counts[index]! > 0).sort((a, b) => counts[b]! - counts[a]!)
+    for (let i = 0; i < indexes.length; i++) if (counts[indexes[i]!]!++ === 0) order.push(indexes[i]!)
+  order.sort((a, b) => counts[b]! - counts[a]!)
   const places = new Uint32Array(counts.length)
   order.forEach((index, place) => (places[index] = place))
   const pack = (indexes: Uint32Array): string => packIndexes(indexes.map((index) => places[index]!))

@@ -57,7 +57,7 @@ export class Folding<Item, State> {
   }
 
   /** Adds all that the context gives of the feed. */
-  async readFeed(): Promise<this> {
+  async readFeed(context = this.context): Promise<this> {
     const { fold, read, unseen, stands, state } = this
     const { viewer } = this.listeners
     const flagged: RowFault[] = []
@@ -89,7 +89,7 @@ export class Folding<Item, State> {
         return found !== undefined
       },
     }
-    for await (const chunk of readForCheck(fold.feed, fold.unit ?? 'row', withColumns(this.context, fold.columns))) {
+    for await (const chunk of readForCheck(fold.feed, fold.unit ?? 'row', withColumns(context, fold.columns))) {
       for (entry of chunk) {
         marks.group = read.groups.add(entry)
         comparisons = 0

@@ -107,16 +107,16 @@ export async function foldInParts<Item, State>(
 
   /** The rows that are shown, and those whose clash is a case, have words that no part has kept. */
   async function revisitAll(): Promise<void> {
-    for (const revisit of revisits) {
-      await new Folding(fold, revisit.again(revisit.rows), {
-        viewer,
-        stands: whole.stands,
-        compare({ location, nth, describe }) {
-          const found = revisit.clashes.get(`${indexInSource(location)} ${nth}`)
-          if (found?.isCase) clashes.describe(found, location, describe(found.earlier))
-          return found && { ...found, place: location, describe: () => describe(found.earlier) }
-        },
-      }).readFeed()
-    }
+    let revisit: Revisit
+    const replay = new Folding(fold, context, {
+      viewer,
+      stands: whole.stands,
+      compare({ location, nth, describe }) {
+        const found = revisit.clashes.get(`${indexInSource(location)} ${nth}`)
+        if (found?.isCase) clashes.describe(found, location, describe(found.earlier))
+        return found && { ...found, place: location, describe: () => describe(found.earlier) }
+      },
+    })
+    for (revisit of revisits) await replay.readFeed(revisit.again(revisit.rows))
   }
 }
