@@ -33,7 +33,7 @@ export function run() {
         const env = { PRESET, FILE, TOKENIZER, VITEST_LLM_DATA_CACHE: `${folder}/${PRESET}-${round}` }
         const python = timed(() => measure('.venv/bin/python', ['bench/cases/python_presets.py', job, FILE, TOKENIZER]))
         const [ours, again] = [0, 1].map(() => timed(() => measureInVitest('presets', env)))
-        if (ours.rows !== COUNT || python.rows !== COUNT) throw new Error(`${PRESET} did not read every row.`)
+        if (!ours.counts.includes(COUNT) || python.rows !== COUNT) throw new Error(`${PRESET} did not read every row.`)
         return { python, ours, again }
       })
       const [python, ours, again] = ['python', 'ours', 'again'].map((side) =>

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll } from 'vitest'
 import { conversations, corpus, dataset, loadTokenizer, preferencePairs, questions, retrievalQa } from 'vitest-llm-data'
 import * as presets from 'vitest-llm-data/presets'
+import { CODES } from '../../dist/src/core/codes.js'
 import { mainThreadShare } from './main-thread.js'
 import { peakMemory } from './peak-memory.js'
 
@@ -10,20 +11,21 @@ const OPTIONS = {
   describeChatData: { data: conversations(FILE), tokenizer },
   describePreferenceData: { data: preferencePairs(FILE), tokenizer },
   describePromptSet: { data: dataset(FILE), tokenizer },
-  describeRetrievalQa: { data: questions(FILE), tokenizer, format: retrievalQa({ maxLength: 2048 }) },
-  // Web pages have bytes that this tokenizer lacks, and some have damaged text.
-  describePretraining: { corpus: corpus(FILE), tokenizer, warn: ['round-trip', 'personal-data'] },
-  describeTokenizerRelease: { on: corpus(FILE), tokenizer, warn: ['round-trip'], checks: { vocabulary: false } },
-  describeDataset: { data: dataset(FILE), warn: ['personal-data', 'mojibake', 'replacement-character'] },
-  describeTriplets: { data: dataset(FILE), warn: ['personal-data', 'mojibake', 'replacement-character'] },
+  describeRetrievalQa: { data: questions(FILE, { neighborSource: 'retrieved' }), tokenizer, format: retrievalQa({ maxLength: 2048 }) },
+  describePretraining: { corpus: corpus(FILE), tokenizer },
+  describeTokenizerRelease: { on: corpus(FILE), tokenizer },
+  describeDataset: { data: dataset(FILE) },
+  describeTriplets: { data: dataset(FILE) },
 }
 
-let [start, rows, shareSince] = [0, 0]
+const counts = new Set()
+let [start, shareSince] = []
 beforeAll(() => void ([start, shareSince] = [performance.now(), mainThreadShare()]))
-afterEach(({ task }) => void (rows = Math.max(rows, ...(task.meta.llmData ?? []).map(({ checked }) => checked))))
+afterEach(({ task }) => task.meta.llmData?.forEach(({ checked }) => counts.add(checked)))
 afterAll(() => {
-  const result = { rows, checking: (performance.now() - start) / 1000, main: shareSince(), peak: peakMemory() }
+  const result = { counts: [...counts], checking: (performance.now() - start) / 1000, main: shareSince(), peak: peakMemory() }
   process.stdout.write(`\nRESULT ${JSON.stringify(result)}\n`)
 })
 
-presets[PRESET]({ ...OPTIONS[PRESET], workers: WORKERS && Number(WORKERS), print: false })
+// Real web pages have real faults, which are found and do not end the measurement.
+presets[PRESET]({ ...OPTIONS[PRESET], warn: Object.keys(CODES), workers: WORKERS && Number(WORKERS), print: false })

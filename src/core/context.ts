@@ -102,6 +102,8 @@ export interface RunContext {
   readonly spread?: Spread
   /** `insists`: the check's own options name the executor, so it throws where a preset's would be left out. */
   readonly execution?: ExecutorOptions & { insists?: boolean }
+  /** Of the check that is running. */
+  readonly subject?: unknown
   /** Only this of the source is to be read. */
   readonly part?: Part
   /** A test is being run again, so nothing that was measured before may be reused. */

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import type { RunContext } from '../core/context.js'
 import type { Entry } from '../core/entry.js'
 import { UsageError } from '../core/errors.js'
@@ -222,8 +221,18 @@ export function sidesOf(example: AnyExample): [side: string | undefined, example
 }
 
 export function checksumOf(example: AnyExample): string {
-  const tokens = sidesOf(example).map(([, { ids, lossMask }]) => [ids, lossMask])
-  return createHash('sha256').update(JSON.stringify(tokens)).digest('base64').slice(0, 12)
+  let [a, b] = [1, 2]
+  for (const [, { ids, lossMask }] of sidesOf(example)) {
+    for (const list of [ids, lossMask]) {
+      for (let i = 0; i <= list.length; i++) {
+        // -1 ends a list.
+        a = Math.imul(a ^ Number(list[i] ?? -1), 0x2c1b3c6d)
+        a ^= a >>> 15
+        b = (Math.imul(b, 0x297a2d39) + a) | 0
+      }
+    }
+  }
+  return `${a >>> 0}.${b >>> 0}`
 }
 
 export function remarksOn(example: AnyExample): Remark[] {

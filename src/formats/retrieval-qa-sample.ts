@@ -55,7 +55,7 @@ export async function draftAll(entries: Entry<unknown>[], settings: Settings, ru
   const passages = rows.map(({ value = '', location }) => ({ value, location }))
   const [encoded, contexts] = await Promise.all([
     encodeRows(tokenizer, rows, ({ turn, answer }) => [turn, answer], requestOf(run)),
-    encodeGroup(tokenizer, passages, { roundTrip: true, signal: run.signal }),
+    encodeGroup(tokenizer, passages, { ...requestOf(run), roundTrip: true }),
   ])
   return Promise.all(
     rows.map(async ({ value, ...row }, i): Promise<Draft> => {

@@ -78,6 +78,7 @@ export async function runCheck(
       redact: options.redact,
       views: outer.views && [],
       run: outer.run ?? {},
+      subject,
       spread,
       execution,
     }

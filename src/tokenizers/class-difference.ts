@@ -20,21 +20,36 @@ const CLASS_DIFFERS: RowFault = {
   fix: 'To have both run the file, set "tokenizer_class": "PreTrainedTokenizerFast" in tokenizer_config.json. The model_type of Qwen 2 and 3.5 overrules that.\nTo check what transformers builds, load what its save_pretrained() wrote.',
 }
 
-const examples = new WeakMap<LoadedTokenizer, Promise<Case | undefined>>()
+/** What there is to say of a tokenizer's class, as plain JSON. */
+export interface ClassFinding {
+  isUnknown?: boolean
+  example?: Case
+}
+
+const findings = new WeakMap<LoadedTokenizer, Promise<ClassFinding>>()
+
+/** `through` may know the answer, which otherwise takes a second engine. */
+export function findingOfClass(
+  tokenizer: LoadedTokenizer,
+  through = (find: () => Promise<ClassFinding>): Promise<ClassFinding> => find(),
+): Promise<ClassFinding> {
+  async function find(): Promise<ClassFinding> {
+    const built = await asTransformersBuilds(tokenizer)
+    if (!built) return { isUnknown: true }
+    return built === tokenizer ? {} : { example: await findExample(tokenizer, built) }
+  }
+  if (!findings.has(tokenizer)) findings.set(tokenizer, through(find))
+  return findings.get(tokenizer)!
+}
 
 /** Warns whichever check is running if transformers would not give this tokenizer's ids. */
 export async function warnOfClass(tokenizer: LoadedTokenizer, { faults, notes }: RunContext): Promise<void> {
-  const built = await asTransformersBuilds(tokenizer)
-  if (built === tokenizer) return
-  if (!built) {
+  const { isUnknown, example } = await findingOfClass(tokenizer)
+  if (example) faults.addFile(CLASS_DIFFERS, example)
+  if (isUnknown)
     notes.add(
       `We cannot reproduce the tokenizer class of ${tokenizer.name}, so its ids were not compared with those of transformers.`,
     )
-    return
-  }
-  if (!examples.has(tokenizer)) examples.set(tokenizer, findExample(tokenizer, built))
-  const example = await examples.get(tokenizer)
-  if (example) faults.addFile(CLASS_DIFFERS, example)
 }
 
 /** The same for a source that tokenizes as it is read. It waits for the end, so that it is never timed. */

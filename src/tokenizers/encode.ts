@@ -78,9 +78,7 @@ export function sendToEngine(
   request: EncodeRequest,
 ): Promise<Encoded> {
   const { engine } = partsOf(tokenizer)
-  const texts = documents.map(({ value }) => value)
-  const fast = onFastEngine(engine, documents, request)
-  return fast?.then(({ ids }) => ({ ids, changed: new Map(), milliseconds: 0 })) ?? engine.encode(texts, request)
+  return onFastEngine(engine, documents, request) ?? engine.encode(documents.map(({ value }) => value), request)
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Entry } from '../core/entry.js'
 import { distrustMidway } from './distrust.js'
-import type { EncodeRequest, Engine, Located } from './engines/engine.js'
+import type { Encoded, EncodeRequest, Engine, Located } from './engines/engine.js'
 import type { FastEngine } from './engines/fast/engine.js'
 import { FastOffsets } from './engines/fast/offsets.js'
 import { AT_A_TIME, Sampler } from './sampler.js'
@@ -13,18 +13,32 @@ export const LEAST_CHARACTERS = 32 * 1024
 type Request = EncodeRequest & { positions?: readonly (readonly number[])[] }
 type Around = [before: number[], after: number[]]
 
+interface Text {
+  text: string
+  positions: readonly number[]
+}
+
+/** What an engine makes of one text. */
+interface Made {
+  ids: ArrayLike<number>
+  places: ArrayLike<number>
+  /** With `roundTrip`, where that is another text. */
+  decoded: string | undefined
+}
+
+const NONE: number[] = []
 const started = new WeakMap<FastEngine, FastGroups>()
 
 /** Undefined where the request is the reference engine's. */
-export function onFastEngine(
-  engine: Engine,
-  documents: Entry<string>[],
-  request: Request,
-): Promise<Located> | undefined {
+export function onFastEngine(engine: Engine, documents: Entry<string>[], request: Request): Promise<Encoded & Located> | undefined {
   const { fast } = engine
-  if (!fast || fast.distrusted || !request.fast || request.roundTrip) return undefined
+  if (!fast || fast.distrusted || !request.fast || (request.roundTrip && request.addSpecialTokens)) return undefined
   if (!started.has(fast)) started.set(fast, new FastGroups(engine, fast))
-  return started.get(fast)!.take(documents, request)
+  return started.get(fast)!.take(documents, request)?.then((made) => {
+    const changed = new Map<number, string>()
+    made.forEach(({ decoded }, i) => decoded !== undefined && changed.set(i, decoded))
+    return { ids: made.map(({ ids }) => ids), places: made.map(({ places }) => places), changed, milliseconds: 0 }
+  })
 }
 
 /** The fast engine on this thread, a group at a time. A group that has a part of the sample waits for its comparison. */
@@ -41,69 +55,49 @@ class FastGroups {
     this.offsets = new FastOffsets(fast.shared.tables.plan, fast.rounds, fast.vocabulary)
   }
 
-  take(documents: Entry<string>[], request: Request): Promise<Located> | undefined {
+  take(documents: Entry<string>[], request: Request): Promise<Made[]> | undefined {
     const characters = documents.reduce((sum, { value }) => sum + value.length, 0)
     this.characters += characters
-    return this.characters < LEAST_CHARACTERS || characters === 0
-      ? undefined
-      : this.encode(documents, characters, request)
+    return this.characters < LEAST_CHARACTERS || characters === 0 ? undefined : this.encode(documents, characters, request)
   }
 
-  private async encode(documents: Entry<string>[], characters: number, request: Request): Promise<Located> {
-    const texts = documents.map(({ value }) => value)
-    const positions = request.positions ? [...request.positions] : texts.map((): number[] => [])
-    const sample = this.sampler.draw(texts, characters).map(({ index, part }) => {
-      if (part === undefined) return { index, at: index }
-      positions.push(request.positions ? placesToTry(part) : [])
-      return { index, at: texts.push(part) - 1 }
-    })
-    const { ids, places } = await this.own(texts, positions, request)
-    const left = [...documents.keys()].filter((index) => !places[index])
-    const compared = sample.filter(({ at }) => places[at])
-    const asked = [...left, ...compared.map(({ at }) => at)]
-    const theirs = await this.byReference(asked, texts, positions, request)
-    for (const [i, index] of left.entries()) [ids[index], places[index]] = [theirs.ids[i]!, theirs.places[i]!]
-
-    const wrong = compared.find(
-      ({ at }, i) =>
-        (firstMismatch(ids[at]!, theirs.ids[left.length + i]!) ??
-          firstMismatch(places[at]!, theirs.places[left.length + i]!)) !== undefined,
+  private async encode(documents: Entry<string>[], characters: number, request: Request): Promise<Made[]> {
+    const texts = documents.map(({ value }, i): Text => ({ text: value, positions: request.positions?.[i] ?? NONE }))
+    const drawn = this.sampler.draw(texts.map(({ text }) => text), characters)
+    const sample = drawn.map(({ index, part }) =>
+      part === undefined ? index : texts.push({ text: part, positions: request.positions ? placesToTry(part) : NONE }) - 1,
     )
-    if (!wrong) return { ids: ids.slice(0, documents.length), places: places.slice(0, documents.length) } as Located
-    if (!this.fast.distrusted) distrustMidway(this.fast, documents[wrong.index]!.location)
-    return this.byReference([...documents.keys()], texts, positions, request)
+    const made = await this.own(texts, request)
+    const asked = [...documents.keys()].filter((index) => !made[index]).concat(sample)
+    const theirs = await this.byReference(asked.map((index) => texts[index]!), request)
+    const wrong = asked.find((index, i) => !isSame((made[index] ??= theirs[i]!), theirs[i]!))
+    if (wrong === undefined) return made.slice(0, documents.length) as Made[]
+    if (!this.fast.distrusted) distrustMidway(this.fast, documents[drawn[sample.indexOf(wrong)]!.index]!.location)
+    return this.byReference(texts.slice(0, documents.length), request)
   }
 
-  /** A text that it leaves to the reference engine has no places. */
-  private async own(
-    texts: string[],
-    positions: (readonly number[])[],
-    { addSpecialTokens, signal }: Request,
-  ): Promise<{ ids: ArrayLike<number>[]; places: (ArrayLike<number> | undefined)[] }> {
-    const [before, after] = addSpecialTokens ? (this.around ??= await this.addedAround(signal)) : [[], []]
-    const { idsOf, countsOf, refused } = await this.fast.encode(texts, this.fast.runHere)
-    const ids = texts.map((_, i) => idsOf(i))
-    const places = texts.map((text, i) => {
-      if (positions[i]!.length === 0) return []
+  /** Undefined for a text that it leaves to the reference engine. */
+  private async own(texts: Text[], { addSpecialTokens, roundTrip, signal }: Request): Promise<(Made | undefined)[]> {
+    const [before, after] = addSpecialTokens ? (this.around ??= await this.addedAround(signal)) : [NONE, NONE]
+    const { idsOf, countsOf, changed, refused } = await this.fast.encode(texts.map(({ text }) => text), this.fast.runHere)
+    const made = texts.map(({ text, positions }, i): Made | undefined => {
+      const ids = idsOf(i)
       // There are no counts of a text that was normalised, whose offsets only the reference engine knows.
       const counts = text === '' ? undefined : countsOf(i)
-      return counts && this.offsets.placesIn(text, counts.bytes, ids[i]!, positions[i]!, before.length)
+      const places = positions.length === 0 ? NONE : counts && this.offsets.placesIn(text, counts.bytes, ids, positions, before.length)
+      return places && { ids: between(before, ids, after), places, decoded: roundTrip ? changed.get(i) : undefined }
     })
-    for (const index of refused) places[index] = undefined
-    return { ids: before.length + after.length === 0 ? ids : ids.map((own) => between(before, own, after)), places }
+    for (const index of refused) made[index] = undefined
+    return made
   }
 
-  private byReference(
-    indexes: number[],
-    texts: string[],
-    positions: (readonly number[])[],
-    { addSpecialTokens, signal }: Request,
-  ): Promise<Located> {
-    if (indexes.length === 0) return Promise.resolve({ ids: [], places: [] })
-    return this.engine.locate!(
-      indexes.map((index) => texts[index]!),
-      { addSpecialTokens, signal, positions: indexes.map((index) => positions[index]!) },
-    )
+  private async byReference(given: Text[], request: Request): Promise<Made[]> {
+    if (given.length === 0) return []
+    const texts = given.map(({ text }) => text)
+    const { ids, places, changed }: Pick<Encoded, 'ids'> & Partial<Encoded & Located> = await (request.positions
+      ? this.engine.locate!(texts, { ...request, positions: given.map(({ positions }) => positions) })
+      : this.engine.encode(texts, request))
+    return ids.map((own, i) => ({ ids: own, places: places?.[i] ?? NONE, decoded: changed?.get(i) }))
   }
 
   /** What the post-processor puts before any text, and after it. */
@@ -114,11 +108,16 @@ class FastGroups {
   }
 }
 
+function isSame(one: Made, other: Made): boolean {
+  return (firstMismatch(one.ids, other.ids) ?? firstMismatch(one.places, other.places)) === undefined && one.decoded === other.decoded
+}
+
 function placesToTry({ length }: string): number[] {
   return [0, 1, 2, 3, 4].map((quarters) => Math.floor((length * quarters) / 4))
 }
 
-function between(before: number[], own: ArrayLike<number>, after: number[]): Int32Array {
+function between(before: number[], own: ArrayLike<number>, after: number[]): ArrayLike<number> {
+  if (before.length + after.length === 0) return own
   const all = new Int32Array(before.length + own.length + after.length)
   all.set(before)
   all.set(own, before.length)

@@ -41,6 +41,11 @@ export async function keyOfPlan(
   return hash('sha256', isDated ? json + new Date().toDateString() : json)
 }
 
+/** `shown` is how messages name its folder. */
+export function keyOfClass(recipe: TokenizerRecipe, shown: string): Buffer {
+  return hash('sha256', JSON.stringify([(code ??= codeVersion()), recipe, shown]), 'buffer')
+}
+
 /** The name is in every location, and tells the format. */
 export function keyOfResults(plan: string, file: { name: string; content: string; isAlone: boolean }): Buffer {
   return hash('sha256', JSON.stringify([plan, file.name, file.content, file.isAlone]), 'buffer')

@@ -61,6 +61,7 @@ export function createKernel({ tables, tries }: Shared): Kernel {
   const { plan, whole, ...named } = tables
   set({ ...named, characterCount: named.characterIds.length, mergeMask: named.merges.length / 4 - 1 })
   set({ ...cuttingVariables(plan.cutting), rawTrie: tries[0], normalizedTrie: tries[1], prefix: PREFIXES[plan.prefix] })
+  set({ rawStarts: startsOf(tries[0]), normalizedStarts: startsOf(tries[1]) })
   if (whole) {
     const { bytes, starts, slots } = whole
     set({ wholeBytes: bytes, wholeStarts: starts, wholeSlots: slots, wholeMask: slots.length - 1 })
@@ -84,6 +85,11 @@ export function createKernel({ tables, tries }: Shared): Kernel {
     const facts = new Int32Array(memory.buffer, factsAt, lengths.length * FACTS).slice()
     return { ids: new Int32Array(memory.buffer, idsAt, facts.at(-FACTS)).slice(), facts }
   }
+}
+
+function startsOf(trie: Int32Array | undefined): number {
+  const [one = 0, other = one, third] = Array.from({ length: 256 }, (_, byte) => byte).filter((byte) => trie?.[byte])
+  return third === undefined ? one | (other << 8) : -1
 }
 
 function cuttingVariables(cutting: Cutting): Record<string, number | boolean> {

@@ -17,6 +17,8 @@ export interface Tables {
   /** For SentencePiece: the token of each code point plus 1, or 0. */
   characterIds: Int32Array
   joinsSpace: Uint8Array
+  /** By the last byte of one token and the first of the next: whether any merge joins two such. */
+  joins: Uint8Array
   /** For `ignoreMerges`: the bytes of all tokens back to back, where each id's start, and the ids plus 1 by `hashBytes`. */
   whole: { bytes: Uint8Array; starts: Int32Array; slots: Int32Array } | undefined
 }
@@ -38,6 +40,11 @@ function hashBytes(bytes: Uint8Array, from: number, to: number): number {
   return hash >>> 9
 }
 
+/** The byte that a character of a byte-level vocabulary stands for, or -1. */
+const BYTE_OF = new Int16Array(0x10000).fill(-1)
+for (const [byte, character] of BYTE_CHARACTERS.entries()) BYTE_OF[character.charCodeAt(0)] = byte
+
+const spelled = (piece: string): Buffer => Buffer.from(piece.replaceAll(META_SPACE, ' '))
 const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(length * 4))
 const sharedBytes = (length: number): Uint8Array => new Uint8Array(new SharedArrayBuffer(length))
 const slotsFor = (count: number): number => 2 ** Math.ceil(Math.log2(count * 2 + 2))
@@ -53,16 +60,21 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
 
   const merges = sharedInts(slotsFor(pairs.length) * 4)
   const mask = merges.length / 4 - 1
-  const [mayMerge, joinsSpace] = [sharedBytes(1 << 17), sharedBytes(256)]
-  for (const [rank, [first, second]] of pairs.entries()) {
-    const [left, right, made] = [vocabulary.get(first), vocabulary.get(second), vocabulary.get(first + second)]
+  const [mayMerge, joinsSpace, joins] = [sharedBytes(1 << 17), sharedBytes(256), sharedBytes(1 << 16)]
+  for (let rank = 0; rank < pairs.length; rank++) {
+    const first = pairs[rank]![0]
+    const second = pairs[rank]![1]
+    const left = vocabulary.get(first)
+    const right = vocabulary.get(second)
+    const made = vocabulary.get(first + second)
     if (left === undefined || right === undefined || made === undefined || !first || !second) return undefined
     // The reference engine may take this for the header of merges.txt, and skip it.
     if (first.startsWith('#version')) return undefined
     if (isSentencePiece) {
-      if ([first, second, first + second].some((token) => BYTE_TOKEN.test(token))) return undefined
+      if (BYTE_TOKEN.test(first) || BYTE_TOKEN.test(second) || BYTE_TOKEN.test(first + second)) return undefined
+      if (second.charCodeAt(0) >= 0x80) joins[(spelled(first).at(-1)! << 8) | spelled(second)[0]!] = 1
       if (second.startsWith(META_SPACE)) joinsSpace[first.endsWith(META_SPACE) ? 0x20 : Buffer.from(first).at(-1)!] = 1
-    }
+    } else joins[(BYTE_OF[first.charCodeAt(first.length - 1)]! << 8) | BYTE_OF[second.charCodeAt(0)]!] = 1
     const hash = hashPair(left, right)
     mayMerge[hash >>> 6]! |= 1 << ((hash >>> 3) & 7)
     let slot = hash & mask
@@ -82,7 +94,7 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
   if (isSentencePiece && !vocabulary.has(META_SPACE)) return undefined
   const characterIds = isSentencePiece ? singleCharacters(vocabulary) : sharedInts(0)
   const whole = plan.ignoreMerges ? wholeTokens(vocabulary, size) : undefined
-  return { plan, classes: characterClasses(), merges, mayMerge, byteIds, characterIds, joinsSpace, whole }
+  return { plan, classes: characterClasses(), merges, mayMerge, byteIds, characterIds, joinsSpace, joins, whole }
 }
 
 function singleCharacters(vocabulary: Map<string, number>): Int32Array {
@@ -98,21 +110,19 @@ function singleCharacters(vocabulary: Map<string, number>): Int32Array {
 }
 
 function wholeTokens(vocabulary: Map<string, number>, size: number): Tables['whole'] {
-  const byteOf = new Int16Array(0x10000).fill(-1)
-  for (const [byte, character] of BYTE_CHARACTERS.entries()) byteOf[character.charCodeAt(0)] = byte
   const tokens = Array.from({ length: size }, () => '')
   for (const [token, id] of vocabulary) tokens[id] = token
   const bytes = sharedBytes(tokens.reduce((sum, { length }) => sum + length, 0))
   const [starts, slots] = [sharedInts(size + 1), sharedInts(slotsFor(size))]
   for (const [id, token] of tokens.entries()) {
     const start = starts[id]!
-    let spelled = token !== ''
+    let isSpelled = token !== ''
     for (let i = 0; i < token.length; i++) {
-      spelled &&= byteOf[token.charCodeAt(i)] !== -1
-      bytes[start + i] = byteOf[token.charCodeAt(i)]!
+      isSpelled &&= BYTE_OF[token.charCodeAt(i)] !== -1
+      bytes[start + i] = BYTE_OF[token.charCodeAt(i)]!
     }
     starts[id + 1] = start + token.length
-    if (!spelled) continue
+    if (!isSpelled) continue
     let slot = hashBytes(bytes, start, start + token.length) & (slots.length - 1)
     while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1)
     slots[slot] = id + 1

@@ -14,8 +14,8 @@ import {
 import { encodePiece } from './cache'
 import { setFree } from './merge'
 import { pieceEnd, takeUnknownClass } from './scanners'
-import { byteAt, normalizedTrie, prefix, rawTrie } from './setup'
-import { characters, toUtf8, words } from './utf8'
+import { byteAt, joins, normalizedStarts, normalizedTrie, prefix, rawStarts, rawTrie, wholeSlots } from './setup'
+import { characters, toUtf8, widthOf, words } from './utf8'
 
 export { setCache } from './cache'
 export * from './setup'
@@ -30,10 +30,22 @@ let flags = 0
 let foundId = 0
 let foundEnd: usize = 0
 
+/** Where one of two bytes is next, or `to`. */
+function nextOf(bytes: i32, from: usize, to: usize): usize {
+  for (; from < to; from += 16) {
+    const block = v128.load(from)
+    const found = i8x16.bitmask(v128.or(i8x16.eq(block, i8x16.splat(i8(bytes))), i8x16.eq(block, i8x16.splat(i8(bytes >> 8)))))
+    if (found !== 0) return min(from + ctz<u32>(found), to)
+  }
+  return to
+}
+
 /** Finds the leftmost token of a trie, and there the longest. Returns where it starts, or `to`. */
-function findToken(trie: usize, from: usize, to: usize): usize {
+function findToken(trie: usize, starts: i32, from: usize, to: usize): usize {
   if (trie === 0) return to
   for (foundEnd = 0; from < to; from++) {
+    if (starts !== -1) from = nextOf(starts, from, to)
+    if (from === to) break
     let at = from
     for (let node = load<u32>(trie + (byteAt(from) << 2)); node !== 0;) {
       const address = trie + (node << 2)
@@ -53,6 +65,16 @@ function findToken(trie: usize, from: usize, to: usize): usize {
   return from
 }
 
+/**
+ * The next character beyond ASCII that no merge joins to the one before, or `to`. In a script that the vocabulary hardly
+ * knows that is nearly each, and the cache has far fewer characters to learn than words.
+ */
+function nextSeam(from: usize, to: usize): usize {
+  for (from += widthOf(byteAt(from)); from < to; from += widthOf(byteAt(from)))
+    if (byteAt(from) >= 0x80 && byteAt(joins + ((byteAt(from - 1) << 8) | byteAt(from))) === 0) break
+  return from
+}
+
 /** Like the next, it returns the end of the ids that it wrote to `out`, or 0 to refuse the document. */
 function encodeStretch(from: usize, to: usize, out: usize): usize {
   const isBare = byteAt(from) !== 0x20 && (prefix === PREFIX_BARE || (prefix === PREFIX_FIRST && from === start))
@@ -63,17 +85,21 @@ function encodeStretch(from: usize, to: usize, out: usize): usize {
   }
   while (from < to) {
     const end = pieceEnd(from, to)
-    const count = encodePiece(from, end, out)
-    if (count === -1) return 0
-    out += count << 2
-    from = end
+    const mayCut = byteAt(end - 1) >= 0x80 && wholeSlots === 0
+    while (from < end) {
+      const cut = mayCut ? nextSeam(from, end) : end
+      const count = encodePiece(from, cut, out)
+      if (count === -1) return 0
+      out += count << 2
+      from = cut
+    }
   }
   return out
 }
 
 function encodeRound(isRaw: bool, from: usize, to: usize, out: usize): usize {
   while (from < to) {
-    const found = findToken(isRaw ? rawTrie : normalizedTrie, from, to)
+    const found = findToken(isRaw ? rawTrie : normalizedTrie, isRaw ? rawStarts : normalizedStarts, from, to)
     const id = foundId
     const end = foundEnd
     if (found > from) out = isRaw ? encodeRound(false, from, found, out) : encodeStretch(from, found, out)

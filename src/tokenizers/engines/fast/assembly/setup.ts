@@ -15,6 +15,7 @@ export let alwaysAtSpaces = false
 
 export let classes: usize = 0
 export let joinsSpace: usize = 0
+export let joins: usize = 0
 export let byteIds: usize = 0
 export let characterIds: usize = 0
 export let characterCount: u32 = 0
@@ -32,6 +33,9 @@ export let wholeMask: u32 = 0
 /** The tries of ../added.ts, or 0 for a round without tokens. */
 export let rawTrie: usize = 0
 export let normalizedTrie: usize = 0
+/** Where their tokens start with at most two different bytes: those, as `one | other << 8`. Otherwise -1. */
+export let rawStarts = -1
+export let normalizedStarts = -1
 export let prefix = 0
 
 export function byteAt(at: usize): u32 {
