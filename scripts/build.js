@@ -12,6 +12,7 @@ const HTML = 'src/report/html'
 const CLI = 'dist/src/cli'
 const FAST = 'src/tokenizers/engines/fast'
 const CONTENT = 'src/checks/content'
+const SHARDS = 'src/checks/shards'
 const STYLES = ['base', 'tests', 'views', 'charts']
 
 const INPUTS = ['src', 'matchers', 'presets', 'scripts', 'tsconfig.json', 'package.json', 'package-lock.json']
@@ -52,7 +53,11 @@ writeFileSync(`dist/${HTML}/page.css`, style.replace(/\s+/g, ' '))
 // The kernels are AssemblyScript, whose compiler checks their types.
 const assemble = (folder, name) =>
   `asc ${folder}/assembly/index.ts --outFile dist/${folder}/${name}.wasm -O3 --runtime stub --enable simd --use abort=`
-const kernels = `${assemble(FAST, 'kernel')} && ${assemble(CONTENT, 'signs')} --initialMemory 1`
+const kernels = [
+  assemble(FAST, 'kernel'),
+  `${assemble(CONTENT, 'signs')} --initialMemory 1`,
+  assemble(SHARDS, 'search'),
+].join(' && ')
 
 if ((await Promise.all([kernels, `tsc && tsc -p ${HTML}/page`].map(succeeds))).includes(false)) process.exit(1)
 

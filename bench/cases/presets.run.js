@@ -11,7 +11,11 @@ const OPTIONS = {
   describeChatData: { data: conversations(FILE), tokenizer },
   describePreferenceData: { data: preferencePairs(FILE), tokenizer },
   describePromptSet: { data: dataset(FILE), tokenizer },
-  describeRetrievalQa: { data: questions(FILE, { neighborSource: 'retrieved' }), tokenizer, format: retrievalQa({ maxLength: 2048 }) },
+  describeRetrievalQa: {
+    data: questions(FILE, { neighborSource: 'retrieved' }),
+    tokenizer,
+    format: retrievalQa({ maxLength: 2048 }),
+  },
   describePretraining: { corpus: corpus(FILE), tokenizer },
   describeTokenizerRelease: { on: corpus(FILE), tokenizer },
   describeDataset: { data: dataset(FILE) },
@@ -23,7 +27,12 @@ let [start, shareSince] = []
 beforeAll(() => void ([start, shareSince] = [performance.now(), mainThreadShare()]))
 afterEach(({ task }) => task.meta.llmData?.forEach(({ checked }) => counts.add(checked)))
 afterAll(() => {
-  const result = { counts: [...counts], checking: (performance.now() - start) / 1000, main: shareSince(), peak: peakMemory() }
+  const result = {
+    counts: [...counts],
+    checking: (performance.now() - start) / 1000,
+    main: shareSince(),
+    peak: peakMemory(),
+  }
   process.stdout.write(`\nRESULT ${JSON.stringify(result)}\n`)
 })
 

@@ -78,7 +78,13 @@ export function sendToEngine(
   request: EncodeRequest,
 ): Promise<Encoded> {
   const { engine } = partsOf(tokenizer)
-  return onFastEngine(engine, documents, request) ?? engine.encode(documents.map(({ value }) => value), request)
+  return (
+    onFastEngine(engine, documents, request) ??
+    engine.encode(
+      documents.map(({ value }) => value),
+      request,
+    )
+  )
 }
 
 /**

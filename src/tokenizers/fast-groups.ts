@@ -30,15 +30,22 @@ const NONE: number[] = []
 const started = new WeakMap<FastEngine, FastGroups>()
 
 /** Undefined where the request is the reference engine's. */
-export function onFastEngine(engine: Engine, documents: Entry<string>[], request: Request): Promise<Encoded & Located> | undefined {
+export function onFastEngine(
+  engine: Engine,
+  documents: Entry<string>[],
+  request: Request,
+): Promise<Encoded & Located> | undefined {
   const { fast } = engine
   if (!fast || fast.distrusted || !request.fast || (request.roundTrip && request.addSpecialTokens)) return undefined
   if (!started.has(fast)) started.set(fast, new FastGroups(engine, fast))
-  return started.get(fast)!.take(documents, request)?.then((made) => {
-    const changed = new Map<number, string>()
-    made.forEach(({ decoded }, i) => decoded !== undefined && changed.set(i, decoded))
-    return { ids: made.map(({ ids }) => ids), places: made.map(({ places }) => places), changed, milliseconds: 0 }
-  })
+  return started
+    .get(fast)!
+    .take(documents, request)
+    ?.then((made) => {
+      const changed = new Map<number, string>()
+      made.forEach(({ decoded }, i) => decoded !== undefined && changed.set(i, decoded))
+      return { ids: made.map(({ ids }) => ids), places: made.map(({ places }) => places), changed, milliseconds: 0 }
+    })
 }
 
 /** The fast engine on this thread, a group at a time. A group that has a part of the sample waits for its comparison. */
@@ -58,18 +65,28 @@ class FastGroups {
   take(documents: Entry<string>[], request: Request): Promise<Made[]> | undefined {
     const characters = documents.reduce((sum, { value }) => sum + value.length, 0)
     this.characters += characters
-    return this.characters < LEAST_CHARACTERS || characters === 0 ? undefined : this.encode(documents, characters, request)
+    return this.characters < LEAST_CHARACTERS || characters === 0
+      ? undefined
+      : this.encode(documents, characters, request)
   }
 
   private async encode(documents: Entry<string>[], characters: number, request: Request): Promise<Made[]> {
     const texts = documents.map(({ value }, i): Text => ({ text: value, positions: request.positions?.[i] ?? NONE }))
-    const drawn = this.sampler.draw(texts.map(({ text }) => text), characters)
+    const drawn = this.sampler.draw(
+      texts.map(({ text }) => text),
+      characters,
+    )
     const sample = drawn.map(({ index, part }) =>
-      part === undefined ? index : texts.push({ text: part, positions: request.positions ? placesToTry(part) : NONE }) - 1,
+      part === undefined
+        ? index
+        : texts.push({ text: part, positions: request.positions ? placesToTry(part) : NONE }) - 1,
     )
     const made = await this.own(texts, request)
     const asked = [...documents.keys()].filter((index) => !made[index]).concat(sample)
-    const theirs = await this.byReference(asked.map((index) => texts[index]!), request)
+    const theirs = await this.byReference(
+      asked.map((index) => texts[index]!),
+      request,
+    )
     const wrong = asked.find((index, i) => !isSame((made[index] ??= theirs[i]!), theirs[i]!))
     if (wrong === undefined) return made.slice(0, documents.length) as Made[]
     if (!this.fast.distrusted) distrustMidway(this.fast, documents[drawn[sample.indexOf(wrong)]!.index]!.location)
@@ -79,12 +96,18 @@ class FastGroups {
   /** Undefined for a text that it leaves to the reference engine. */
   private async own(texts: Text[], { addSpecialTokens, roundTrip, signal }: Request): Promise<(Made | undefined)[]> {
     const [before, after] = addSpecialTokens ? (this.around ??= await this.addedAround(signal)) : [NONE, NONE]
-    const { idsOf, countsOf, changed, refused } = await this.fast.encode(texts.map(({ text }) => text), this.fast.runHere)
+    const { idsOf, countsOf, changed, refused } = await this.fast.encode(
+      texts.map(({ text }) => text),
+      this.fast.runHere,
+    )
     const made = texts.map(({ text, positions }, i): Made | undefined => {
       const ids = idsOf(i)
       // There are no counts of a text that was normalised, whose offsets only the reference engine knows.
       const counts = text === '' ? undefined : countsOf(i)
-      const places = positions.length === 0 ? NONE : counts && this.offsets.placesIn(text, counts.bytes, ids, positions, before.length)
+      const places =
+        positions.length === 0
+          ? NONE
+          : counts && this.offsets.placesIn(text, counts.bytes, ids, positions, before.length)
       return places && { ids: between(before, ids, after), places, decoded: roundTrip ? changed.get(i) : undefined }
     })
     for (const index of refused) made[index] = undefined
@@ -109,7 +132,10 @@ class FastGroups {
 }
 
 function isSame(one: Made, other: Made): boolean {
-  return (firstMismatch(one.ids, other.ids) ?? firstMismatch(one.places, other.places)) === undefined && one.decoded === other.decoded
+  return (
+    (firstMismatch(one.ids, other.ids) ?? firstMismatch(one.places, other.places)) === undefined &&
+    one.decoded === other.decoded
+  )
 }
 
 function placesToTry({ length }: string): number[] {

@@ -15,21 +15,26 @@ import { noResult, type ScanOptions, type ShardResult } from './result.js'
 import { Search } from './search.js'
 import { ZeroRuns } from './zeros.js'
 
+/** Each has memory that is slow to make and to free. */
+const idleSearches: Search[] = []
+
 /** Reads one shard whole. Its arguments and its result are plain data, so it can run elsewhere. */
 export async function scanShard(
   shard: Shard,
   options: ScanOptions,
   context: RunContext = createContext(),
 ): Promise<ShardResult> {
+  const search = idleSearches.pop() ?? new Search()
   const scanner = new Scanner(shard.name, options)
   const zeros = new ZeroRuns(shard.name, options)
   const sample = options.sampling && new IdSample(options.sampling)
   const stretchesOf = stretchesOfShard(shard.name, options.eosId !== null)
   const [notes, faults] = [new Set<string>(), new Faults()]
   try {
-    for await (const piece of readShard(shard, { ...context, notes, faults })) {
-      scanner.add(piece)
-      zeros.add(piece)
+    for await (const piece of readShard(shard, { ...context, notes, faults }, search)) {
+      const { places, hasZeros } = search.find(piece.ids, options.vocabularySize, scanner.delimiterOf(piece))
+      scanner.add(piece, places)
+      zeros.add(piece, hasZeros)
       sample?.add(stretchesOf(piece))
       context.progress.done += piece.ids.length
     }
@@ -39,6 +44,8 @@ export async function scanShard(
     if (reason)
       return { ...noResult(shard.name), mismatch: { location, note: problem }, advice: { cause: reason, fix: advice! } }
     return { ...noResult(shard.name), mismatch: { location, note: advice ? `${problem} ${advice}` : problem } }
+  } finally {
+    idleSearches.push(search)
   }
   return {
     ...scanner.result,
@@ -49,16 +56,18 @@ export async function scanShard(
   }
 }
 
+/** A place that no id follows. */
+const NONE = -2
+
 /** Judges the ids both as parts that are documents and as a run that delimiters divide. The merge takes one view. */
 class Scanner {
   readonly result: ShardResult<Tally>
   private delimiter: number
-  private readonly search = new Search()
-  /** Where the current part starts, and its first and latest ids. */
+  /** Where the current part starts, and its first id, and its latest ones before this piece. */
   private start = 0
   private first = NaN
   private tail: number[] = []
-  private lastDelimiter = -Infinity
+  private lastDelimiter = NONE
   /** Delimiters that directly follow another. At the end of a row they are padding. */
   private repeats = 0
   private hasOutside = false
@@ -71,49 +80,57 @@ class Scanner {
     this.delimiter = options.eosId ?? NaN
   }
 
-  add({ ids, dtype, ends, parts, opener, lossMask, chunks }: Piece): void {
-    const { result } = this
+  delimiterOf({ opener }: Piece): number {
     // Llama 3's shards of llm.c open each document with BOS, whose id is just below those of its end tokens.
     if (opener !== undefined && this.delimiter > opener && this.delimiter < opener + 256) this.delimiter = opener
+    return this.delimiter
+  }
+
+  /** `places` are those of the delimiter and of what is no id. */
+  add({ ids, dtype, ends, parts, lossMask, chunks }: Piece, places: Int32Array): void {
+    const { result } = this
     if (parts) result.kind = parts
     if (lossMask) result.masked = true
     if (chunks) result.chunks = chunks
     if (!result.dtypes.includes(dtype)) result.dtypes.push(dtype)
-    this.search.load(ids, this.options.vocabularySize, this.delimiter)
     const offset = result.tokens
-    let from = 0
-    for (const end of ends) {
-      this.scan(ids, from, (from = end - offset), offset)
-      this.endPart(end)
+    let [from, next] = [0, 0]
+    for (let part = 0; part <= ends.length; part++) {
+      const to = part < ends.length ? ends[part]! - offset : ids.length
+      if (from < to && offset + from === this.start) this.first = ids[from]!
+      for (; next < places.length && places[next]! < to; next++) this.meet(ids, places[next]!, offset)
+      if (part < ends.length) this.endPart(offset + to, ids, from, to)
+      else this.tail = this.tailWith(ids, from, to)
+      from = to
     }
-    this.scan(ids, from, ids.length, offset)
     result.tokens += ids.length
     if (!parts) this.countRepeats()
   }
 
-  private scan(ids: Values, from: number, to: number, offset: number): void {
-    if (from === to) return
-    const { result, delimiter } = this
-    if (offset + from === this.start) this.first = ids[from]!
-    for (let i = Math.max(from, to - 4); i < to; i++) if (this.tail.push(ids[i]!) > 4) this.tail.shift()
-    for (let i = from; (i = this.search.next(i, to)) < to; i++) {
-      const [id, at] = [ids[i]!, offset + i]
-      if (id === delimiter) {
-        if (at === this.lastDelimiter + 1) this.repeats++
-        else {
-          this.countRepeats()
-          result.delimiters++
-        }
-        this.lastDelimiter = at
-        if (!result.kind) this.hasOutside = false
-      } else if (!this.hasOutside) {
-        this.hasOutside = true
-        result.outside.add(this.locate(at), () => ({
-          note: `${whyNoId(id)}${result.kind ? `, at token ${figure(at)} of the file` : ''}`,
-          evidence: { ids: showAround(ids, i) },
-        }))
+  private tailWith(ids: Values, from: number, to: number): number[] {
+    return [...this.tail, ...ids.subarray(Math.max(from, to - 4), to)].slice(-4)
+  }
+
+  private meet(ids: Values, place: number, offset: number): void {
+    const { result } = this
+    const at = offset + place
+    if (ids[place] === this.delimiter) {
+      if (at === this.lastDelimiter + 1) this.repeats++
+      else {
+        if (this.repeats > 0) this.countRepeats()
+        result.delimiters++
       }
-    }
+      this.lastDelimiter = at
+      if (!result.kind) this.hasOutside = false
+    } else if (!this.hasOutside) this.addOutside(ids, place, at)
+  }
+
+  private addOutside(ids: Values, place: number, at: number): void {
+    this.hasOutside = true
+    this.result.outside.add(this.locate(at), () => ({
+      note: `${whyNoId(ids[place]!)}${this.result.kind ? `, at token ${figure(at)} of the file` : ''}`,
+      evidence: { ids: showAround(ids, place) },
+    }))
   }
 
   private countRepeats(): void {
@@ -124,31 +141,45 @@ class Scanner {
     }
   }
 
-  private endPart(end: number): void {
-    const { result, delimiter, first, tail } = this
+  /** `ids[from..to]` is what this piece has of the part. */
+  private endPart(end: number, ids: Values, from: number, to: number): void {
+    const { result, delimiter, first } = this
     const length = end - this.start
-    const location = { file: this.file, row: result.parts }
-    const chunkSize = result.chunks?.size ?? NaN
-    const ended = tail.at(-1) === delimiter
-    if (length === 0 || (ended && (length === 1 || (length === 2 && first === this.options.bosId)))) {
-      const isRest = length === 1 && this.start % chunkSize === 0
-      result[isRest ? 'rests' : 'empty'].add(location, () => ({ note: length === 0 ? 'no token' : 'no token of text' }))
-    } else {
+    const ended = this.lastDelimiter === end - 1
+    if (length === 0 || (ended && (length === 1 || (length === 2 && first === this.options.bosId))))
+      this.addEmpty(length)
+    else {
       if (first === delimiter) result.opened++
-      if (!ended && !Number.isNaN(delimiter))
-        result[end % chunkSize === 0 ? 'cut' : 'unended'].add(location, () => ({
-          evidence: { 'Ends in': `${length > 4 ? '… ' : ''}${tail.join(' ')}` },
-        }))
+      if (!ended && !Number.isNaN(delimiter)) this.addUnended(end, ids, from, to)
     }
-    if (this.lastDelimiter < end - 1) this.countRepeats()
+    if (!ended) this.countRepeats()
     if (length > result.longest) [result.longest, result.atLongest] = [length, 0]
     if (length === result.longest) result.atLongest++
     result.parts++
     this.start = end
-    this.tail = []
+    if (this.tail.length > 0) this.tail = []
     this.repeats = 0
-    this.lastDelimiter = -Infinity
+    this.lastDelimiter = NONE
     this.hasOutside = false
+  }
+
+  private addEmpty(length: number): void {
+    const { file, result } = this
+    const isRest = length === 1 && this.isChunkEdge(this.start)
+    result[isRest ? 'rests' : 'empty'].add({ file, row: result.parts }, () => ({
+      note: length === 0 ? 'no token' : 'no token of text',
+    }))
+  }
+
+  private addUnended(end: number, ids: Values, from: number, to: number): void {
+    const { file, result } = this
+    result[this.isChunkEdge(end) ? 'cut' : 'unended'].add({ file, row: result.parts }, () => ({
+      evidence: { 'Ends in': `${end - this.start > 4 ? '… ' : ''}${this.tailWith(ids, from, to).join(' ')}` },
+    }))
+  }
+
+  private isChunkEdge(at: number): boolean {
+    return at % (this.result.chunks?.size ?? NaN) === 0
   }
 
   private locate(at: number): Location {

@@ -1,39 +1,68 @@
-import type { Values } from '../../io/arrays/values.js'
+import { instantiate } from '../../core/wasm.js'
+import { decodeValues, widthOf, type Room, type StoredDtype, type Values } from '../../io/arrays/values.js'
 
 const MOST = 2 ** 31 - 1
+const PAGE = 2 ** 16
+/** In bytes. The kernel reads whole blocks, and so beyond the last id. */
+const SLACK = 256
 
-/** Negative for an id under 0, over `last` or equal to the delimiter. One branch can then serve several ids. */
-function sign(id: number, last: number, delimiter: number): number {
-  return id | (last - id) | ((id ^ delimiter) - 1)
+/**
+ * Finds delimiters, and values that are no id. A reader that takes it as its room puts the ids where they are searched,
+ * so that the only copy is the one from the file.
+ */
+export class Search implements Room {
+  private readonly kernel = instantiate<'search16' | 'search32' | 'narrow' | 'metZeros'>(
+    new URL('./search.wasm', import.meta.url),
+  )
+
+  bytesFor(count: number, dtype: StoredDtype): Buffer {
+    const inPlace = dtype === 'uint16' || dtype === 'uint32' || dtype === 'int32'
+    return Buffer.from(this.memoryFor(count), inPlace ? 0 : afterIds(count), count * widthOf(dtype))
+  }
+
+  decode(bytes: Buffer, dtype: StoredDtype): Values {
+    const { kernel } = this
+    if (bytes.buffer !== kernel.memory.buffer || bytes.byteOffset === 0) return decodeValues(bytes, dtype)
+    const count = bytes.length / 8
+    if (dtype.endsWith('int64') && kernel.narrow(bytes.byteOffset, count)) return new Int32Array(bytes.buffer, 0, count)
+    // The places that are found take the memory of these bytes.
+    return decodeValues(new Uint8Array(bytes), dtype)
+  }
+
+  /** `delimiter` is NaN if there is none. Without `hasZeros`, no 16 zeros stand in a row. */
+  find(values: Values, vocabularySize: number, delimiter: number): { places: Int32Array; hasZeros: boolean } {
+    const { kernel } = this
+    const { length } = values
+    const isPlaced = values.buffer === kernel.memory.buffer
+    if (!isPlaced) copyAsIds(values, new Int32Array(this.memoryFor(length), 0, length))
+    const is16 = isPlaced && values.BYTES_PER_ELEMENT === 2
+    const most = is16 ? 2 ** 16 - 1 : MOST
+    const last = Math.min(vocabularySize - 1, most)
+    const search = is16 ? kernel.search16 : kernel.search32
+    const found = search(length, last, delimiter <= most ? delimiter : most, afterIds(length))
+    const places = new Int32Array(kernel.memory.buffer, afterIds(length), found)
+    // The highest value stood in for a delimiter that cannot occur.
+    const isId = (place: number): boolean => values[place] === last
+    return {
+      places: last === most && !(delimiter <= most) ? places.filter((place) => !isId(place)) : places,
+      hasZeros: kernel.metZeros() === 1,
+    }
+  }
+
+  private memoryFor(count: number): ArrayBuffer {
+    const { memory } = this.kernel
+    const lacking = afterIds(count) + 8 * count + SLACK - memory.buffer.byteLength
+    if (lacking > 0) memory.grow(Math.ceil(lacking / PAGE))
+    return memory.buffer
+  }
 }
 
-/** Finds delimiters, and values that are no id. Nearly all the time of a scan is spent here. */
-export class Search {
-  /** Always of one kind, because V8 makes a loop that has seen several kinds of array many times slower. */
-  private ids = new Int32Array(0)
-  private last = 0
-  private delimiter = 0
+function afterIds(count: number): number {
+  return Math.ceil((4 * count) / SLACK + 1) * SLACK
+}
 
-  /** `delimiter` is NaN if there is none. */
-  load(values: Values, vocabularySize: number, delimiter: number): void {
-    if (this.ids.length < values.length) this.ids = new Int32Array(values.length)
-    const { ids } = this
-    ids.set(values)
-    if (values[Symbol.toStringTag].startsWith('Float'))
-      for (let i = 0; i < values.length; i++) if (ids[i] !== values[i]) ids[i] = -1
-    this.last = Math.min(vocabularySize, MOST) - 1
-    this.delimiter = Number.isNaN(delimiter) ? MOST : delimiter
-  }
-
-  /** The first such place from `from` on, or else `to`. */
-  next(from: number, to: number): number {
-    const { ids, last, delimiter } = this
-    let i = from
-    for (; i + 4 <= to; i += 4) {
-      const front = sign(ids[i]!, last, delimiter) | sign(ids[i + 1]!, last, delimiter)
-      if ((front | sign(ids[i + 2]!, last, delimiter) | sign(ids[i + 3]!, last, delimiter)) < 0) break
-    }
-    while (i < to && sign(ids[i]!, last, delimiter) >= 0) i++
-    return i
-  }
+function copyAsIds(values: Values, ids: Int32Array): void {
+  ids.set(values)
+  if (values[Symbol.toStringTag].startsWith('Float'))
+    for (let i = 0; i < values.length; i++) if (ids[i] !== values[i]) ids[i] = -1
 }

@@ -29,10 +29,12 @@ export class ZeroRuns {
     private readonly options: ScanOptions,
   ) {}
 
-  add({ ids, parts, ends }: Piece): void {
+  /** Without `hasZeros`, only a run that crosses an end of the piece is looked for. */
+  add({ ids, parts, ends }: Piece, hasZeros: boolean): void {
     if (parts === 'rows' || parts === 'matrix') this.width ??= ends[0]
     const { length } = ids
-    for (let at = 0; at < length; at = at === length - 1 ? length : Math.min(at + SHORTEST, length - 1)) {
+    const step = hasZeros ? SHORTEST : length
+    for (let at = 0; at < length; at = at === length - 1 ? length : Math.min(at + step, length - 1)) {
       if (!this.open) {
         if (ids[at] !== 0) continue
         let start = at

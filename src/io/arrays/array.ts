@@ -1,7 +1,7 @@
 import { InputError } from '../../core/errors.js'
 import { quote, quoteSome } from '../../core/quote.js'
 import { fold, KNOWN } from './field-names.js'
-import type { StoredDtype, Values } from './values.js'
+import type { NextValues, StoredDtype } from './values.js'
 
 /** One array of a `.npy`, `.npz` or safetensors file. */
 export interface StoredArray {
@@ -10,7 +10,7 @@ export interface StoredArray {
   /** Undefined for what is not plain numbers, such as strings or records. */
   dtype: StoredDtype | undefined
   /** Starts reading. Each call of the result gives the next values, in row-major order. */
-  open(): Promise<(count: number) => Promise<Values>>
+  open(): Promise<NextValues>
 }
 
 /** The name that a batch would take its ids from, if any. */

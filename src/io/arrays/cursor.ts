@@ -3,6 +3,7 @@ import { pipeline, Readable, type Transform } from 'node:stream'
 import { unreadable } from '../paths.js'
 import { storedFile, type StoredFile } from '../tables/stored.js'
 import { expectAtLeast } from './errors.js'
+import { decodeValues, widthOf, type NextValues, type StoredDtype } from './values.js'
 
 /** A file on this machine. */
 export interface LocalFile {
@@ -32,8 +33,8 @@ export class OpenFiles {
 
 /** Bytes that are read from front to back. */
 export interface Cursor {
-  /** Exactly so many, in memory of their own. */
-  take(length: number): Promise<Buffer>
+  /** Exactly so many, in memory of their own unless they can be read straight `into` that of the caller. */
+  take(length: number, into?: Buffer): Promise<Buffer>
   /** Reads what is left, so that a checksum at the end is verified. Gives the size of the whole. */
   finish(): Promise<number>
 }
@@ -41,11 +42,23 @@ export interface Cursor {
 export function fileCursor(file: OpenFile, start = 0): Cursor {
   let at = start
   return {
-    async take(length) {
+    async take(length, into) {
       expectAtLeast(file.name, file.size, at + length, 'its data')
-      return file.read((at += length) - length, length)
+      const from = (at += length) - length
+      if (into) file.fill(into, from)
+      return into ?? file.read(from, length)
     },
     finish: () => Promise.resolve(file.size - start),
+  }
+}
+
+/** Little-endian values that lie back to back. */
+export function valuesAt(file: OpenFile, start: number, dtype: StoredDtype): NextValues {
+  const cursor = fileCursor(file, start)
+  const width = widthOf(dtype)
+  return async (count, room) => {
+    const bytes = await cursor.take(count * width, room?.bytesFor(count, dtype))
+    return room?.decode(bytes, dtype) ?? decodeValues(bytes, dtype)
   }
 }
 

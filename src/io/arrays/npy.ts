@@ -7,7 +7,7 @@ import type { StoredArray } from './array.js'
 import type { Cursor } from './cursor.js'
 import { expectAtLeast, expectSize, pickleRefusal } from './errors.js'
 import { DTYPES } from './tensor.js'
-import { allocate, decodeValues, product, widthOf, type StoredDtype, type Values } from './values.js'
+import { allocate, decodeValues, product, widthOf, type Room, type StoredDtype, type Values } from './values.js'
 
 export const SHAPE = listOf('sizes', wholeFrom(0))
 const KINDS: Record<string, string> = { u: 'uint', i: 'int', f: 'float' }
@@ -46,10 +46,11 @@ export async function readNpy(file: string, name: string, size: number, start: (
     const cursor = start()
     await cursor.take(offset)
     let left = product(shape)
-    async function next(count: number): Promise<Values> {
-      const stored = await cursor.take(count * widthOf(dtype!))
+    async function next(count: number, room?: Room): Promise<Values> {
+      const stored = await cursor.take(count * widthOf(dtype!), room?.bytesFor(count, dtype!))
       if ((left -= count) === 0) expectSize(file, await cursor.finish(), size, 'its header')
-      return decodeValues(order === '>' ? swap(stored, dtype!) : stored, dtype!)
+      const bytes = order === '>' ? swap(stored, dtype!) : stored
+      return room?.decode(bytes, dtype!) ?? decodeValues(bytes, dtype!)
     }
     if (!columnMajor) return next
     if (left > MOST_TRANSPOSED) {

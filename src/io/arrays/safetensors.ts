@@ -1,11 +1,11 @@
 import { isRecord } from '../../core/values.js'
 import { ensure } from '../damage.js'
 import type { StoredArray } from './array.js'
-import { fileCursor, type OpenFile } from './cursor.js'
+import { valuesAt, type OpenFile } from './cursor.js'
 import { expectAtLeast, expectSize } from './errors.js'
 import { SHAPE } from './npy.js'
 import { DTYPES } from './tensor.js'
-import { decodeValues, product, widthOf, type StoredDtype } from './values.js'
+import { product, widthOf, type StoredDtype } from './values.js'
 
 export const MOST_HEADER_BYTES = 100_000_000
 
@@ -37,10 +37,7 @@ export function readSafetensors(file: OpenFile): StoredArray[] {
       'The shape of a tensor does not fit its offsets.',
     )
     spans.push([begin, end])
-    const open: StoredArray['open'] = () => {
-      const cursor = fileCursor(file, 8 + length + begin)
-      return Promise.resolve(async (count) => decodeValues(await cursor.take(count * widthOf(dtype!)), dtype!))
-    }
+    const open: StoredArray['open'] = () => Promise.resolve(valuesAt(file, 8 + length + begin, dtype!))
     return [{ name, shape, dtype, open }]
   })
   let covered = 0

@@ -20,6 +20,15 @@ export interface StoredTensor {
   type: string
 }
 
+/** Memory that is used again for each read, so the values in it hold only until the next. */
+export interface Room {
+  bytesFor(count: number, dtype: StoredDtype): Buffer
+  decode(bytes: Buffer, dtype: StoredDtype): Values
+}
+
+/** Gives the next values, in the room if there is one. */
+export type NextValues = (count: number, room?: Room) => Promise<Values>
+
 export function widthOf(dtype: StoredDtype): number {
   return dtype === 'bool' ? 1 : Number(/\d+/.exec(dtype)![0]) / 8
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path/posix'
+import { firstWhere } from '../../core/bisect.js'
 import { InputError } from '../../core/errors.js'
 import type { Faults, RowFault } from '../../core/faults.js'
 import { figure } from '../../core/numbers.js'
@@ -43,10 +44,16 @@ function chunksOf(name: string, index: OpenFile, tokens: number): FlatIds['chunk
     (each) => tokens % each === 0,
   )
   const sizes = [...counts, ...counts.map((each) => tokens / each).reverse()].filter((size) => tokens / size <= parts)
-  const size = sizes.find((each) => endsEveryMultiple(index, each, tokens))
+  const size = sizes.find((each) => isEnd(index, each) && endsEveryMultiple(index, each, tokens))
   if (size === undefined) return undefined
   const chunks = tokens / size
   return { size, isEvident: name.endsWith('chunk_shuffled.ds') || (chunks > 2 && parts > chunks) }
+}
+
+function isEnd(index: OpenFile, token: number): boolean {
+  const endOf = (part: number): number => Number(index.read(8 * part, 8).readBigUInt64LE())
+  const part = firstWhere(0, index.size / 8, (each) => endOf(each) >= token)
+  return part < index.size / 8 && endOf(part) === token
 }
 
 function endsEveryMultiple(index: OpenFile, size: number, tokens: number): boolean {

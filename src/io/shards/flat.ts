@@ -1,21 +1,19 @@
+import { firstWhere } from '../../core/bisect.js'
 import { InputError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
-import { fileCursor, type OpenFile } from '../arrays/cursor.js'
+import type { OpenFile } from '../arrays/cursor.js'
 import { expectSize, Mismatch } from '../arrays/errors.js'
-import { decodeValues, widthOf, type StoredDtype, type Values } from '../arrays/values.js'
+import { decodeValues, widthOf, type NextValues, type Room, type StoredDtype, type Values } from '../arrays/values.js'
 import { PIECE, type Piece, type Shard } from './shard.js'
+
+type Ends = number[] | Values
 
 /** Ids that lie back to back. */
 export interface FlatIds extends Pick<Piece, 'dtype' | 'parts' | 'opener' | 'chunks'> {
   tokens: number
-  next(count: number): Promise<Values>
+  next: NextValues
   /** Where the parts end, a block at a time, and the file that says so. */
-  index?: { name: string; ends: AsyncIterable<ArrayLike<number>> | Iterable<ArrayLike<number>> }
-}
-
-export function valuesAt(file: OpenFile, start: number, dtype: StoredDtype): FlatIds['next'] {
-  const cursor = fileCursor(file, start)
-  return async (count) => decodeValues(await cursor.take(count * widthOf(dtype)), dtype)
+  index?: { name: string; ends: AsyncIterable<Ends> | Iterable<Ends> }
 }
 
 export const BLOCK = 2 ** 15
@@ -27,24 +25,31 @@ export function* blocksAt(file: OpenFile, start: number, count: number, dtype: S
     yield decodeValues(file.read(start + at * width, Math.min(BLOCK, count - at) * width), dtype)
 }
 
-export async function* flatPieces(file: string, flat: FlatIds, mask: OpenFile | undefined): AsyncIterable<Piece> {
+export async function* flatPieces(
+  file: string,
+  flat: FlatIds,
+  mask: OpenFile | undefined,
+  room: Room | undefined,
+): AsyncIterable<Piece> {
   const { tokens, dtype, parts, opener, chunks } = flat
   if (mask) expectSize(mask.name, mask.size, tokens, `one byte for each token of ${file}`)
   const blocks = checkedEnds(file, flat)
-  let block: ArrayLike<number> | undefined = []
+  let block: Ends | undefined = []
   let [at, taken] = [0, 0]
   try {
     do {
       const count = Math.min(PIECE, tokens - at)
-      const ends: number[] = []
+      let ends: number[] = []
       while (block) {
-        while (taken < block.length && block[taken]! <= at + count) ends.push(block[taken++]!)
+        const from = taken
+        taken = firstWhere(from, block.length, (i) => block![i]! > at + count)
+        ends = ends.concat(Array.from(block.slice(from, taken)))
         if (taken < block.length) break
         block = (await blocks.next()).value
         taken = 0
       }
       yield {
-        ids: await flat.next(count),
+        ids: await flat.next(count, room),
         dtype,
         parts,
         ends,
@@ -60,17 +65,17 @@ export async function* flatPieces(file: string, flat: FlatIds, mask: OpenFile | 
   }
 }
 
-async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGenerator<ArrayLike<number>, undefined> {
+async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGenerator<Ends, undefined> {
   if (!index) return
   let [row, last] = [0, 0]
   for await (const block of index.ends) {
-    for (let i = 0; i < block.length; i++, row++) {
-      const end = block[i]!
-      if (end < last || end > tokens) {
-        const fault = end < last ? `before its start at ${figure(last)}` : `and the file has only ${figure(tokens)}`
-        throw new Mismatch(`${index.name} ends this document at token ${figure(end)}, ${fault}.`, { file, row })
-      }
-      last = end
+    const sound = countInOrder(block, last, tokens)
+    row += sound
+    last = block[sound - 1] ?? last
+    if (sound < block.length) {
+      const end = block[sound]!
+      const fault = end < last ? `before its start at ${figure(last)}` : `and the file has only ${figure(tokens)}`
+      throw new Mismatch(`${index.name} ends this document at token ${figure(end)}, ${fault}.`, { file, row })
     }
     yield block
   }
@@ -78,6 +83,12 @@ async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGene
     throw new Mismatch(`This file has ${figure(tokens)} tokens, and ${index.name} covers only ${figure(last)}.`, {
       file,
     })
+}
+
+function countInOrder(ends: Ends, lowest: number, highest: number): number {
+  let count = 0
+  while (count < ends.length && ends[count]! >= lowest && ends[count]! <= highest) lowest = ends[count++]!
+  return count
 }
 
 /** The dtype that a file states, which the option must not contradict. */

@@ -1,13 +1,13 @@
 import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { figure, plural } from '../../core/numbers.js'
-import type { LocalFile, OpenFile } from '../arrays/cursor.js'
+import { valuesAt, type LocalFile, type OpenFile } from '../arrays/cursor.js'
 import { Mismatch } from '../arrays/errors.js'
 import { decodeValues, widthOf, type StoredDtype } from '../arrays/values.js'
 import type { Row } from '../columns.js'
 import { readFile } from '../file.js'
 import { describeFile } from '../paths.js'
-import { askForDtype, valuesAt, type FlatIds } from './flat.js'
+import { askForDtype, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 /** Bare ids: nanoGPT, OLMo, and dolma with its list of documents. */

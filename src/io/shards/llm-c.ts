@@ -1,9 +1,9 @@
 import { InputError } from '../../core/errors.js'
-import type { OpenFile } from '../arrays/cursor.js'
+import { valuesAt, type OpenFile } from '../arrays/cursor.js'
 import { expectAtLeast, expectSize } from '../arrays/errors.js'
 import { widthOf } from '../arrays/values.js'
 import { ensure } from '../damage.js'
-import { agreedDtype, valuesAt, type FlatIds } from './flat.js'
+import { agreedDtype, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 const HEADER = 1024

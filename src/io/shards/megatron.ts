@@ -1,11 +1,11 @@
 import { InputError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
-import type { OpenFile } from '../arrays/cursor.js'
+import { valuesAt, type OpenFile } from '../arrays/cursor.js'
 import { headOf } from '../arrays/detect.js'
 import { expectAtLeast, expectSize, Mismatch } from '../arrays/errors.js'
 import { widthOf, type StoredDtype, type Values } from '../arrays/values.js'
 import { ensure } from '../damage.js'
-import { agreedDtype, blocksAt, valuesAt, type FlatIds } from './flat.js'
+import { agreedDtype, blocksAt, type FlatIds } from './flat.js'
 import type { Shard } from './shard.js'
 
 const HEADER = 34

@@ -3,7 +3,7 @@ import { InputError } from '../../core/errors.js'
 import { idsArray } from '../arrays/array.js'
 import { OpenFiles, type LocalFile, type OpenFile } from '../arrays/cursor.js'
 import { arrayFormatOf, headOf, readArrays, refusePickle, refuseStandIn, type ArrayFormat } from '../arrays/detect.js'
-import { product } from '../arrays/values.js'
+import { product, type Room } from '../arrays/values.js'
 import { locateDamage } from '../damage.js'
 import { formatByName, tableByContent } from '../detect.js'
 import { openDatatrove } from './datatrove.js'
@@ -17,7 +17,7 @@ import { FIELD_OPTION, rowPieces } from './rows.js'
 import type { Piece, Shard, ShardFormat } from './shard.js'
 
 /** All ids of one shard, in order. Sizes are compared before the first piece, and an index as it is passed. */
-export async function* readShard(shard: Shard, context: RunContext): AsyncIterable<Piece> {
+export async function* readShard(shard: Shard, context: RunContext, room?: Room): AsyncIterable<Piece> {
   const files = new OpenFiles()
   async function open(local: LocalFile): Promise<OpenFile> {
     const file = await files.open(local)
@@ -28,7 +28,7 @@ export async function* readShard(shard: Shard, context: RunContext): AsyncIterab
   try {
     const file = await open(shard)
     format = formatOf(shard, file)
-    for await (const piece of await piecesOf(shard, format, file, open, context)) {
+    for await (const piece of await piecesOf(shard, format, file, open, context, room)) {
       yield piece
       await letTimersRun(context.signal)
     }
@@ -69,10 +69,11 @@ async function piecesOf(
   file: OpenFile,
   open: (file: LocalFile) => Promise<OpenFile>,
   context: RunContext,
+  room: Room | undefined,
 ): Promise<AsyncIterable<Piece>> {
   const { index, lossMask } = shard
   const flat = async (ids: FlatIds): Promise<AsyncIterable<Piece>> =>
-    flatPieces(file.name, ids, lossMask && (await open(lossMask)))
+    flatPieces(file.name, ids, lossMask && (await open(lossMask)), room)
   switch (format) {
     case 'megatron':
       return flat(openMegatron(shard, file, await open(index!)))

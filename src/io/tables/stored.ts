@@ -8,24 +8,29 @@ export interface StoredFile {
   size: number
   /** Exactly these bytes, in memory of their own, so that no view of them can reach other data. */
   read(position: number, length: number): Buffer<ArrayBuffer>
+  fill(bytes: Buffer, position: number): void
 }
 
 export function storedFile(name: string, { fd }: FileHandle): StoredFile {
   const { size } = fstatSync(fd)
-  return {
-    size,
-    read(position, length) {
-      ensure(position >= 0 && length >= 0 && position + length <= size, 'It points past the end of the file.')
-      const bytes = Buffer.from(new ArrayBuffer(length))
-      for (let filled = 0, more = 0; filled < length; filled += more) {
-        try {
-          more = readSync(fd, bytes, filled, Math.min(length - filled, 2 ** 30), position + filled)
-        } catch (error) {
-          throw unreadable(name, error)
-        }
-        ensure(more > 0, 'The file became shorter while it was read.')
+  const ensureInside = (position: number, length: number): void =>
+    ensure(position >= 0 && length >= 0 && position + length <= size, 'It points past the end of the file.')
+  function fill(bytes: Buffer, position: number): void {
+    ensureInside(position, bytes.length)
+    for (let filled = 0, more = 0; filled < bytes.length; filled += more) {
+      try {
+        more = readSync(fd, bytes, filled, Math.min(bytes.length - filled, 2 ** 30), position + filled)
+      } catch (error) {
+        throw unreadable(name, error)
       }
-      return bytes
-    },
+      ensure(more > 0, 'The file became shorter while it was read.')
+    }
   }
+  function read(position: number, length: number): Buffer<ArrayBuffer> {
+    ensureInside(position, length)
+    const bytes = Buffer.from(new ArrayBuffer(length))
+    fill(bytes, position)
+    return bytes
+  }
+  return { size, read, fill }
 }

@@ -5,7 +5,11 @@ import { keyOfClass } from './keys.js'
 import { Store } from './store.js'
 
 /** The warning of a tokenizer's class takes as long as thousands of rows. So it is begun beside them, and is cached too. */
-export function startFindingOfClass(tokenizer: LoadedTokenizer, recipe: TokenizerRecipe, folder: string | undefined): void {
+export function startFindingOfClass(
+  tokenizer: LoadedTokenizer,
+  recipe: TokenizerRecipe,
+  folder: string | undefined,
+): void {
   async function cached(find: () => Promise<ClassFinding>): Promise<ClassFinding> {
     const [store, key] = [new Store(folder!), keyOfClass(recipe, partsOf(tokenizer).files!.folder.source)]
     const kept = await store.read(key)

@@ -1,5 +1,3 @@
-// Decides whether a check's source is read in parts, and brings together the checks that read the same one.
-import { startFindingOfClass } from '../cache/tokenizer-class.js'
 import type { RunContext, SharedFeed } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import type { Job, Spread } from '../../core/executor.js'
@@ -8,6 +6,8 @@ import { recipeOfTokenizer, type TokenizerRecipe } from '../../tokenizers/recipe
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import { keyOfPlan } from '../cache/keys.js'
 import { cacheFolderOf } from '../cache/store.js'
+// Decides whether a check's source is read in parts, and brings together the checks that read the same one.
+import { startFindingOfClass } from '../cache/tokenizer-class.js'
 import { listingOf } from './listing.js'
 import { localOutcomes } from './local.js'
 import { mergeOutcomes, Mishap } from './merge.js'
@@ -95,7 +95,8 @@ async function prepare(
   const recipes = new Map<number, TokenizerRecipe>()
   for (const [number, tokenizer] of plan.tokenizers) recipes.set(number, await recipeOfTokenizer(tokenizer))
   for (const [number, tokenizer] of plan.tokenizers)
-    if (plan.once.length > 0 || context.subject === tokenizer) startFindingOfClass(tokenizer, recipes.get(number)!, cacheFolder)
+    if (plan.once.length > 0 || context.subject === tokenizer)
+      startFindingOfClass(tokenizer, recipes.get(number)!, cacheFolder)
   const key = cacheFolder && (await keyOfPlan(plan, recipes, { redact, flagsMisfits }))
   const team = { source: plan.source!, listing, members: [], executor, workers, cacheFolder, flagsMisfits }
   return { member: { plan, recipes, redact, key }, team }

@@ -34,7 +34,9 @@ let foundEnd: usize = 0
 function nextOf(bytes: i32, from: usize, to: usize): usize {
   for (; from < to; from += 16) {
     const block = v128.load(from)
-    const found = i8x16.bitmask(v128.or(i8x16.eq(block, i8x16.splat(i8(bytes))), i8x16.eq(block, i8x16.splat(i8(bytes >> 8)))))
+    const found = i8x16.bitmask(
+      v128.or(i8x16.eq(block, i8x16.splat(i8(bytes))), i8x16.eq(block, i8x16.splat(i8(bytes >> 8)))),
+    )
     if (found !== 0) return min(from + ctz<u32>(found), to)
   }
   return to
