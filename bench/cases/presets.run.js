@@ -37,4 +37,5 @@ afterAll(() => {
 })
 
 // Real web pages have real faults, which are found and do not end the measurement.
-presets[PRESET]({ ...OPTIONS[PRESET], warn: Object.keys(CODES), workers: WORKERS && Number(WORKERS), print: false })
+const { [PRESET]: describePreset } = { ...presets }
+describePreset({ ...OPTIONS[PRESET], warn: Object.keys(CODES), workers: WORKERS && Number(WORKERS), print: false })
