@@ -98,6 +98,8 @@ export interface RunContext {
   readonly twins?: Twins
   /** Where checks run together: the same object for all of them. */
   readonly run?: object
+  /** The same object for all checks of a preset, also those that run apart. */
+  readonly suite?: object
   /** Without it, everything is read here and in order. */
   readonly spread?: Spread
   /** `insists`: the check's own options name the executor, so it throws where a preset's would be left out. */

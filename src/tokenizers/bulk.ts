@@ -62,7 +62,7 @@ export async function* encodeBulk(
     return
   }
 
-  const pool = new Pool(fast, context.part ? 0 : (context.execution?.workers ?? workers))
+  const pool = new Pool(fast, context.execution?.workers ?? workers)
   const close = (): void => pool.close(signal?.reason as Error)
   signal?.addEventListener('abort', close)
   const byReference = referenceQueue(tokenizer, signal)

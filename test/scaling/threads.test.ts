@@ -1,4 +1,5 @@
 // Whatever is read in parts must give what it gives in order: every finding, case, place, figure and view.
+import { threadsFor } from '../../dist/src/run/parts/threads.js'
 import { gzipSync } from 'node:zlib'
 import { Worker } from 'node:worker_threads'
 import { describe, expect, test, vi } from 'vitest'
@@ -225,6 +226,12 @@ test('a small input starts no thread, and neither does one with a function of yo
   await expect(conversations(source)).not.toHaveCleanText({ workers: 2 })
   expect(sent.mock.calls.length).toBeGreaterThan(3)
   sent.mockRestore()
+})
+
+test('by default, threads start only for work that outlasts their warming up', () => {
+  expect([1, 5, 6, 600].map((seconds) => threadsFor(seconds, 2))).toEqual([0, 0, 2, 2])
+  expect([1, 3, 10, 600].map((seconds) => threadsFor(seconds, 16))).toEqual([0, 4, 8, 16])
+  expect(threadsFor(600, 1)).toBe(0)
 })
 
 test('the options are checked', async () => {

@@ -3,27 +3,32 @@ import { digestOf } from '../../io/digest.js'
 import type { DataFile } from '../../io/paths.js'
 import type { RowFiles } from '../../io/source.js'
 
+/** By a file's name and version. */
+type Digests = Map<string, Promise<string>>
+
 /** The files of a source, as one run finds them. */
 export class Listing {
-  private readonly contents = new Map<DataFile, Promise<string>>()
   readonly bytes: number
 
   constructor(
     readonly files: DataFile[],
     /** It has what the search had to say. */
     private readonly found: RunContext,
+    private readonly contents: Digests,
   ) {
     this.bytes = files.reduce((sum, { size }) => sum + size, 0)
   }
 
   /** The hash of a file's content. */
   contentOf(file: DataFile, signal: AbortSignal | undefined): Promise<string> {
-    if (!this.contents.has(file))
-      this.contents.set(
-        file,
-        file.fetch(signal).then((path) => digestOf(path, signal)),
-      )
-    return this.contents.get(file)!
+    const key = `${file.name} ${file.version}`
+    if (!this.contents.has(key)) {
+      const digest = file.fetch(signal).then((path) => digestOf(path, signal))
+      this.contents.set(key, digest)
+      // The check that asked may have timed out, which is no reason for a later one to do without.
+      digest.catch(() => this.contents.delete(key))
+    }
+    return this.contents.get(key)!
   }
 
   tell({ faults, notes, hubSources, afterReading }: RunContext): void {
@@ -35,11 +40,17 @@ export class Listing {
 }
 
 const listings = new WeakMap<object, Map<RowFiles, Listing>>()
+/** A preset hashes each file once. */
+const digests = new WeakMap<object, Digests>()
 
-export async function listingOf(source: RowFiles, { run = {}, signal, redact }: RunContext): Promise<Listing> {
+export async function listingOf(
+  source: RowFiles,
+  { run = {}, suite = run, signal, redact }: RunContext,
+): Promise<Listing> {
   const known = listings.get(run) ?? new Map<RowFiles, Listing>()
   listings.set(run, known)
+  if (!digests.has(suite)) digests.set(suite, new Map())
   const found = { ...createContext(signal), redact }
-  if (!known.has(source)) known.set(source, new Listing(await source.list(found), found))
+  if (!known.has(source)) known.set(source, new Listing(await source.list(found), found, digests.get(suite)!))
   return known.get(source)!
 }

@@ -31,7 +31,9 @@ export async function* localOutcomes(team: Team, { signal }: RunContext): AsyncI
   signal?.addEventListener('abort', abort)
   const tokenizers = tokenizersOf(members)
   const run =
-    threads > 0 ? onThreads(threads, tokenizers, stop.signal) : (work: Work) => doWork(work, tokenizers, signal)
+    threads > 0
+      ? onThreads(threads, tokenizers, stop.signal)
+      : (work: Work) => doWork(work, tokenizers, signal, { workers })
   const even = threads > 0 ? sum(toRead, Number) / (threads * SLICES_FOR_A_THREAD) : MOST_SLICE
   const cutting = { threads, bytes: Math.min(Math.max(even, workers ? 1 : LEAST_SLICE), MOST_SLICE) }
 

@@ -92,10 +92,12 @@ export function onThreads(
   }
 }
 
-const SECONDS_FOR_A_THREAD = 0.4
+/** V8 compiles anew for each thread. That costs little where it has a core to itself, and seconds where it has none. */
+const SECONDS_FOR_A_THREAD = { withSpareCore: 0.75, without: 3 }
 
 /** For work that one thread would do in about so long. One alone would only take the place of the test's own. */
-export function threadsFor(seconds: number): number {
-  const count = Math.min(availableParallelism(), Math.floor(seconds / SECONDS_FOR_A_THREAD))
-  return count < 2 ? 0 : count
+export function threadsFor(seconds: number, cores = availableParallelism()): number {
+  const { withSpareCore, without } = SECONDS_FOR_A_THREAD
+  const count = Math.max(Math.min(cores / 2, seconds / withSpareCore), Math.min(cores, seconds / without))
+  return count < 2 ? 0 : Math.floor(count)
 }

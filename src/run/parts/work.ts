@@ -37,15 +37,16 @@ export interface Answer {
   distrusted?: [number: number, news: string]
 }
 
-/** The plans run together, so that the part is read once. */
+/** The plans run together, so that the part is read once. `execution` says how many threads may help to encode. */
 export async function doWork(
   { plans, part: given, flagsMisfits }: Work,
   tokenizers: ReadonlyMap<number, LoadedTokenizer>,
   signal?: AbortSignal,
+  execution: RunContext['execution'] = { workers: 0 },
 ): Promise<Answer> {
   const file = given && (await describeFile(given.path, given.name).catch(() => undefined))
   const part = createPart(file ? [{ ...file, slice: given.slice }] : [], given?.isAlone ?? true)
-  const [make, run] = [createMaker(tokenizers), new Together({ part: given && part, flagsMisfits })]
+  const [make, run] = [createMaker(tokenizers), new Together({ part: given && part, flagsMisfits, execution })]
   const running = plans.map(({ plain, redact }) =>
     run.add('A part', 0, createContext().progress, async (context): Promise<Result> => {
       if (given && !file) return { threw: true }
