@@ -13,11 +13,17 @@ export interface TemplateSource {
   file?: string
 }
 
+const JINJA = /\{[{%]/
+
+export function isTemplatePath(given: string): boolean {
+  return given.endsWith('.jinja') && !JINJA.test(given)
+}
+
 /** The text of a tokenizer's chat template, or of `given`: Jinja source, a `.jinja` path, or one of its templates. */
 export async function findTemplate(parts: TokenizerParts, given?: string): Promise<TemplateSource | undefined> {
   if (given === undefined && parts.chatTemplate) return parts.chatTemplate
-  if (given !== undefined && /\{[{%]/.test(given)) return { source: given }
-  if (given?.endsWith('.jinja')) return { source: await read(given), file: given }
+  if (given !== undefined && JINJA.test(given)) return { source: given }
+  if (given !== undefined && isTemplatePath(given)) return { source: await read(given), file: given }
 
   const named = await ownTemplates(parts)
   if (given === undefined && named.size === 0) return undefined

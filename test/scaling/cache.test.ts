@@ -118,8 +118,8 @@ describe('another result is never given', () => {
     expect(await measure(task, cache, changed)).toEqual(await measure(task, false, changed))
   })
 
-  test("after a change to a template's file", async ({ task }) => {
-    const [file, cache] = [fileWith('own.jinja', template), folderWith()]
+  test.for(['own.jinja', '{own}.jinja'])("after a change to a template's file, %s", async (name, { task }) => {
+    const [file, cache] = [fileWith(name, template), folderWith()]
     const given = { folder: `${SAMPLE}/tokenizer`, format: { template: file } }
     const [, before] = await measure(task, cache, given)
     writeFileSync(file, `Hello. ${template}`)

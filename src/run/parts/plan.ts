@@ -6,6 +6,7 @@ import { recipeOf, type Recipe } from '../../core/recipe.js'
 import { hasMethod, isRecord } from '../../core/values.js'
 import type { RowFiles } from '../../io/source.js'
 import { isEncoderDecoder } from '../../tokenizers/engines/foreign.js'
+import { isTemplatePath } from '../../tokenizers/templates.js'
 import { isLoaded, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { CONSTANTS, STEPS } from './steps.js'
 
@@ -83,7 +84,7 @@ export function planOf(value: unknown): Plan {
   function plainOf(given: unknown, name: string): Plain {
     if (given === undefined) return ['undefined']
     if (typeof given === 'number') return Number.isFinite(given) ? given : ['number', String(given)]
-    if (name === 'template' && typeof given === 'string' && /^[^{]*\.jinja$/.test(given)) plan.templates.add(given)
+    if (name === 'template' && typeof given === 'string' && isTemplatePath(given)) plan.templates.add(given)
     if (given === null || typeof given === 'string' || typeof given === 'boolean') return given
     if (NAMES.has(given)) return ['constant', NAMES.get(given)!]
     const feed = feedOf(given)
