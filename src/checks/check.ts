@@ -87,7 +87,7 @@ export interface Fold<Item, State> {
   start(): State
   add(state: State, entry: Entry<Item>, marks: Marks): void | Promise<void>
   /** For a fault that a row has only because of an earlier one. It gets every key in order, on the test's own thread. */
-  compare?(key: ArrayLike<number>, location: Location): Clash | undefined
+  compare?: (key: ArrayLike<number>, location: Location) => Clash | undefined
   /** Moves into the state what `add` has left elsewhere. */
   flush?(state: State): void | Promise<void>
   /**

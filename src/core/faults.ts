@@ -36,7 +36,6 @@ const MOST_OWN_NOTES = 100_000
 /** The sink for faults. It tallies rows by the kind of their fault. */
 export class Faults {
   private readonly kinds = new Map<string, { fault: RowFault; tally: Tally; ofFiles: boolean }>()
-  private readonly keys = new WeakMap<RowFault, string>()
   private readonly files = new Set<string>()
 
   /** Findings come in the order of `expected`, and then in that of their first rows. */
@@ -59,7 +58,7 @@ export class Faults {
   }
 
   tallyOf(fault: RowFault, ofFiles = false): Tally {
-    const key = this.keyOf(fault)
+    const key = keyOfFault(fault)
     if (!this.kinds.has(key))
       this.kinds.set(key, { fault, ofFiles, tally: new Tally(ofFiles ? MOST_FILES : MAX_CASES) })
     return this.kinds.get(key)!.tally
@@ -68,7 +67,7 @@ export class Faults {
   /** Takes a fault out again, as when only the whole of the data shows what it means. */
   withdraw(fault: RowFault): Tally {
     const tally = this.tallyOf(fault)
-    this.kinds.delete(this.keyOf(fault))
+    this.kinds.delete(keyOfFault(fault))
     return tally
   }
 
@@ -124,10 +123,13 @@ export class Faults {
       ({ code, summary, cases }) => `${code}: ${summary}, first at ${formatLocation(cases[0]!.location)}`,
     )
   }
+}
 
-  private keyOf(fault: RowFault): string {
-    const { code, what, cause, fix, severity = CODES[code].severity, variant } = fault
-    if (!this.keys.has(fault)) this.keys.set(fault, [code, what, cause, fix, severity, variant].join('\0'))
-    return this.keys.get(fault)!
-  }
+const keys = new WeakMap<RowFault, string>()
+
+/** Faults with the same key are tallied together. */
+export function keyOfFault(fault: RowFault): string {
+  const { code, what, cause, fix, severity = CODES[code].severity, variant } = fault
+  if (!keys.has(fault)) keys.set(fault, [code, what, cause, fix, severity, variant].join('\0'))
+  return keys.get(fault)!
 }

@@ -15,6 +15,10 @@ export function needWhole({ part }: Pick<RunContext, 'part'>, why: string): void
 }
 
 export function assume({ part }: Pick<RunContext, 'part'>, what: string, value: unknown): void {
-  if (part && !part.assumed.has(what)) part.assumed.set(what, value)
-  else if (part && part.assumed.get(what) !== value) throw new NeedsWhole(`the rows differ in ${what}`)
+  if (part) agreeOn(part.assumed, what, value)
+}
+
+export function agreeOn(assumed: Part['assumed'], what: string, value: unknown): void {
+  if (!assumed.has(what)) assumed.set(what, value)
+  else if (assumed.get(what) !== value) throw new NeedsWhole(`the rows differ in ${what}`)
 }

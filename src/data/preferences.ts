@@ -1,5 +1,5 @@
-import { transform, type Feed } from '../core/feed.js'
 // Preference data of either kind: pairs, or single answers with a label.
+import { transform, type Feed } from '../core/feed.js'
 import { withRecipe } from '../core/recipe.js'
 import { isPlainPair } from './pair-sides.js'
 import { preferenceReader, type Preference } from './pairs.js'

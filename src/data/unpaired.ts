@@ -1,7 +1,7 @@
+// Preference data without pairs: each row is one answer, and a label says whether it is desirable.
 import type { Entry } from '../core/entry.js'
 import { transform, type Feed } from '../core/feed.js'
 import type { Location } from '../core/location.js'
-// Preference data without pairs: each row is one answer, and a label says whether it is desirable.
 import { withRecipe } from '../core/recipe.js'
 import { findColumn, type Row } from '../io/columns.js'
 import { readCell } from '../io/text/cells.js'

@@ -1,5 +1,5 @@
 import type { Faults } from '../core/faults.js'
-import { NeedsWhole, type Part } from '../core/part.js'
+import { agreeOn, NeedsWhole, type Part } from '../core/part.js'
 import { checkRows } from './expect-rows.js'
 import { FILE_FAULTS } from './file-faults.js'
 import type { FileKinds } from './kinds.js'
@@ -25,10 +25,7 @@ export class SourceLedger {
 
   /** Call with each part, in order. */
   agree({ assumed }: PartFacts): void {
-    for (const [what, value] of assumed) {
-      if (!this.assumed.has(what)) this.assumed.set(what, value)
-      else if (this.assumed.get(what) !== value) throw new NeedsWhole(`the rows differ in ${what}`)
-    }
+    for (const [what, value] of assumed) agreeOn(this.assumed, what, value)
   }
 
   /** The same, for one that was read to its end. */

@@ -36,6 +36,7 @@ export async function recipeOfTokenizer(tokenizer: LoadedTokenizer): Promise<Tok
   const { name, special, chatTemplate, engine, files } = partsOf(tokenizer)
   const { addTokens, lowercase, encoding, pattern, specialTokens } = files!.options as TokenizerOptions
   const { source } = files!.folder
+  const templates = await ownTemplates({ files })
   return {
     name,
     special,
@@ -43,21 +44,20 @@ export async function recipeOfTokenizer(tokenizer: LoadedTokenizer): Promise<Tok
     source: isHubAddress(source) ? source : resolve(source),
     options: { addTokens, lowercase, encoding, pattern, specialTokens },
     isFast: engine.fast !== undefined && !engine.fast.distrusted,
-    identity: await identityOf(files!),
-    writesDate: [...(await ownTemplates({ files })).values()].some((source) => source.includes('strftime_now')),
+    identity: await identityOf(files!, templates),
+    writesDate: [...templates.values()].some((text) => text.includes('strftime_now')),
   }
 }
 
 /** The vocabulary as it was loaded, and as they are now the files that are read when a check needs them. */
-async function identityOf(files: TokenizerFiles): Promise<string> {
+async function identityOf(files: TokenizerFiles, templates: ReadonlyMap<string, string>): Promise<string> {
   const { read, config, folder } = files
   if (!vocabularies.has(read))
     vocabularies.set(read, read.reduce((hash, { bytes }) => hash.update(bytes), createHash('sha256')).digest('hex'))
   const hash = createHash('sha256').update(vocabularies.get(read)!)
   for (const name of ['config.json', GENERATION_FILE])
     hash.update(`\0${name}`).update((await folder.readOptional(name))?.bytes ?? 'none')
-  const templates = [...(await ownTemplates({ files }))]
-  return hash.update(JSON.stringify([config.settings, allAddedTokens(files), templates])).digest('hex')
+  return hash.update(JSON.stringify([config.settings, allAddedTokens(files), [...templates]])).digest('hex')
 }
 
 /** `place` names this thread or machine. With `borrowed`, it starts no engine of its own. */
@@ -70,7 +70,7 @@ export async function loadAgain(
   try {
     const { special: _, ...read } = await readTokenizerFiles(await openFolder(source), options)
     const files = { ...read, options }
-    if ((await identityOf(files)) === identity) {
+    if ((await identityOf(files, await ownTemplates({ files }))) === identity) {
       const engine = await (borrowed ?? startEngine(files, isFast).then((started) => started.engine))
       const { size, tokens } = engine.vocabulary!
       return createTokenizer({

@@ -1,4 +1,4 @@
-import { countOccurrences, countText, strip } from '../../core/text.js'
+import { countCharacters, countOccurrences, strip } from '../../core/text.js'
 import { NGrams, repeatsAmong, type Repeats, type Runs } from './repetition.js'
 import { splitWords, type WordList } from './words.js'
 
@@ -11,10 +11,6 @@ export interface Measured {
 const NOT_PUNCTUATION = /[^\p{P}\p{Cc}$+<=>^`|~]/u
 // oxlint-disable-next-line no-control-regex -- Python ends a line at each of these
 const LINE_END = /[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]/
-
-function lengthOf(text: string): number {
-  return countText(text).characters
-}
 
 /** One document, cut into the parts that the rules count. */
 export class MeasuredDocument {
@@ -33,9 +29,9 @@ export class MeasuredDocument {
   constructor(stored: string) {
     // Or the blank lines of a file from Windows would be repeated lines.
     const text = (this.text = stored.replaceAll('\r\n', '\n'))
-    this.characters = lengthOf(text) || 1
+    this.characters = countCharacters(text) || 1
     this.words = splitWords(text)
-    const lengths = this.words.spellings.map(lengthOf)
+    const lengths = this.words.spellings.map(countCharacters)
     const isProper = this.words.spellings.map((word) => NOT_PUNCTUATION.test(word))
     this.properWords = this.sumOverWords((_, id) => Number(isProper[id]))
     this.lettered = this.sumOverWords((word) => Number(/\p{L}/u.test(word)))
@@ -43,8 +39,8 @@ export class MeasuredDocument {
     this.nGrams = new NGrams(this.words, lengths)
     this.lines = text.replace(/\n$/, '').split(LINE_END).map(strip)
     this.repeats = {
-      lines: repeatsAmong(text.split(/\n+/), lengthOf),
-      paragraphs: repeatsAmong(strip(text).split(/\n{2,}/), lengthOf),
+      lines: repeatsAmong(text.split(/\n+/), countCharacters),
+      paragraphs: repeatsAmong(strip(text).split(/\n{2,}/), countCharacters),
     }
   }
 

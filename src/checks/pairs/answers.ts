@@ -1,3 +1,4 @@
+// Single answers with a label, at each stage: as rows, as examples and in a trainer's tensors.
 import { quote } from '../../core/quote.js'
 import { showValue } from '../../core/show-value.js'
 import { strip } from '../../core/text.js'
@@ -5,7 +6,6 @@ import { reasoningOf, showsNothing, textOf, type Message } from '../../data/mess
 import { holdsPrompt } from '../../data/pair-sides.js'
 import { isPlainAnswer, turnsOf, type LabelledAnswer } from '../../data/unpaired.js'
 import type { Example, Remark } from '../../formats/example.js'
-// Single answers with a label, at each stage: as rows, as examples and in a trainer's tensors.
 import { Ids } from '../common/hash.js'
 import { isOnlyMarkup } from './blank.js'
 import { findRepeatedTurn, hasEmptyAnswer } from './examples.js'

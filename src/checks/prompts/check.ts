@@ -73,7 +73,7 @@ export function promptCheck(...aspects: Aspect[]): Check<[], SoundPromptsOptions
         start: () => rules.map((rule) => rule.start()),
         merge: (earlier, later) => earlier.map((state, i) => addUp(state, later[i])),
         // Only the rule of ground truths compares.
-        compare: (key, location) => rules.at(-1)!.compare!(key, location),
+        compare: rules.find((rule) => rule.compare !== undefined)?.compare,
         secondsPerMb: renderer ? 0.04 : undefined,
         async add(states, entry, marks) {
           if (renderer) flagRefusal(entry, renderer, marks)

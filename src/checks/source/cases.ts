@@ -5,7 +5,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { hideFragments } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
 import type { Describe } from '../../core/tally.js'
-import { countText } from '../../core/text.js'
+import { countCharacters } from '../../core/text.js'
 import { spellBytes } from '../../core/utf8.js'
 import { CHANGED, CUT, CUT_AT_END, DROPPED, MISSING, MISSING_AT_END, SCATTERED } from './faults.js'
 import type { Loss } from './last-rows.js'
@@ -63,7 +63,7 @@ export function caseOfLoss(
     : parts.filter(isInOrder)[loss.part!]!
   const source = textsAt((from, to) => part.bytes.subarray(from, to), offset)
   const trainer = leftover && !loose ? inLeftover(leftovers, leftover, at) : undefined
-  const character = countText(part.bytes.toString('utf8', 0, offset)).characters
+  const character = countCharacters(part.bytes.toString('utf8', 0, offset))
   const lost =
     loss.side === 'start' ? 'its start is lost' : loss.side === 'middle' ? 'a piece is lost' : 'the rest is lost'
   const describe: Describe = () => ({

@@ -1,4 +1,3 @@
-import { firstWhere } from '../../core/bisect.js'
 import { InputError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
 import type { OpenFile } from '../arrays/cursor.js'
@@ -6,14 +5,12 @@ import { expectSize, Mismatch } from '../arrays/errors.js'
 import { decodeValues, widthOf, type NextValues, type Room, type StoredDtype, type Values } from '../arrays/values.js'
 import { PIECE, type Piece, type Shard } from './shard.js'
 
-type Ends = number[] | Values
-
 /** Ids that lie back to back. */
 export interface FlatIds extends Pick<Piece, 'dtype' | 'parts' | 'opener' | 'chunks'> {
   tokens: number
   next: NextValues
   /** Where the parts end, a block at a time, and the file that says so. */
-  index?: { name: string; ends: AsyncIterable<Ends> | Iterable<Ends> }
+  index?: { name: string; ends: AsyncIterable<ArrayLike<number>> | Iterable<ArrayLike<number>> }
 }
 
 export const BLOCK = 2 ** 15
@@ -34,16 +31,14 @@ export async function* flatPieces(
   const { tokens, dtype, parts, opener, chunks } = flat
   if (mask) expectSize(mask.name, mask.size, tokens, `one byte for each token of ${file}`)
   const blocks = checkedEnds(file, flat)
-  let block: Ends | undefined = []
+  let block: ArrayLike<number> | undefined = []
   let [at, taken] = [0, 0]
   try {
     do {
       const count = Math.min(PIECE, tokens - at)
-      let ends: number[] = []
+      const ends: number[] = []
       while (block) {
-        const from = taken
-        taken = firstWhere(from, block.length, (i) => block![i]! > at + count)
-        ends = ends.concat(Array.from(block.slice(from, taken)))
+        while (taken < block.length && block[taken]! <= at + count) ends.push(block[taken++]!)
         if (taken < block.length) break
         block = (await blocks.next()).value
         taken = 0
@@ -65,17 +60,17 @@ export async function* flatPieces(
   }
 }
 
-async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGenerator<Ends, undefined> {
+async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGenerator<ArrayLike<number>, undefined> {
   if (!index) return
   let [row, last] = [0, 0]
   for await (const block of index.ends) {
-    const sound = countInOrder(block, last, tokens)
-    row += sound
-    last = block[sound - 1] ?? last
-    if (sound < block.length) {
-      const end = block[sound]!
-      const fault = end < last ? `before its start at ${figure(last)}` : `and the file has only ${figure(tokens)}`
-      throw new Mismatch(`${index.name} ends this document at token ${figure(end)}, ${fault}.`, { file, row })
+    for (let i = 0; i < block.length; i++, row++) {
+      const end = block[i]!
+      if (end < last || end > tokens) {
+        const fault = end < last ? `before its start at ${figure(last)}` : `and the file has only ${figure(tokens)}`
+        throw new Mismatch(`${index.name} ends this document at token ${figure(end)}, ${fault}.`, { file, row })
+      }
+      last = end
     }
     yield block
   }
@@ -83,12 +78,6 @@ async function* checkedEnds(file: string, { index, tokens }: FlatIds): AsyncGene
     throw new Mismatch(`This file has ${figure(tokens)} tokens, and ${index.name} covers only ${figure(last)}.`, {
       file,
     })
-}
-
-function countInOrder(ends: Ends, lowest: number, highest: number): number {
-  let count = 0
-  while (count < ends.length && ends[count]! >= lowest && ends[count]! <= highest) lowest = ends[count++]!
-  return count
 }
 
 /** The dtype that a file states, which the option must not contradict. */

@@ -1,6 +1,7 @@
 import { lstatSync, statSync } from 'node:fs'
 import type { Listing } from '../../core/dependencies.js'
 import { codeOf } from '../../core/errors.js'
+import { stampOf } from '../../io/paths.js'
 
 export interface FileState {
   /** Differs whenever reading the path may give something else. */
@@ -29,9 +30,9 @@ export function stateOf(path: string): FileState {
   try {
     const found = statSync(path, { throwIfNoEntry: false })
     if (!found) return { stamp: lstatSync(path, { throwIfNoEntry: false }) ? 'broken link' : 'missing' }
-    const { mode, ino, size, mtimeMs, ctimeMs } = found
+    const { mode, ctimeMs } = found
     // A folder's times move with every entry, also with those that nobody reads.
-    return { stamp: found.isFile() ? `${ino} ${size} ${mtimeMs} ${ctimeMs}` : `mode ${mode}`, touchedAt: ctimeMs }
+    return { stamp: found.isFile() ? stampOf(found) : `mode ${mode}`, touchedAt: ctimeMs }
   } catch (error) {
     return { stamp: String(codeOf(error)) }
   }

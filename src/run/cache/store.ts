@@ -1,8 +1,9 @@
-import { createCipheriv, createDecipheriv, hash, randomBytes, randomUUID } from 'node:crypto'
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises'
+import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto'
+import { readdir, readFile, rm, stat, utimes, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { ExecutorOptions } from '../../core/executor.js'
+import { writeAtomically } from '../../core/write.js'
 import { toPath } from '../../io/paths.js'
 
 const MOST_BYTES = 1e9
@@ -10,7 +11,7 @@ const MOST_BYTES = 1e9
 const LEAST_BYTES = 16e3
 const [NONCE, TAG] = [12, 16]
 /** The folder may be one that holds other things. */
-const OWN_NAME = /^[\da-f]{64}\.results(\.[\da-f-]{36})?$/
+const OWN_NAME = /^[\da-f]{64}\.results(\.[\da-f-]{36}\.incomplete)?$/
 
 /** Undefined where the cache is off. */
 export function cacheFolderOf(option: ExecutorOptions['cache']): string | undefined {
@@ -54,17 +55,13 @@ export class Store {
   /** Other runs see a whole entry or none. */
   async write(key: Buffer, bytes: Uint8Array): Promise<void> {
     if (bytes.length > this.mostBytes / 2) return
-    const [nonce, draft] = [randomBytes(NONCE), `${this.pathOf(key)}.${randomUUID()}`]
+    const nonce = randomBytes(NONCE)
     const cipher = createCipheriv('aes-256-gcm', key, nonce)
     const body = [cipher.update(bytes), cipher.final()]
-    try {
-      await mkdir(this.folder, { recursive: true })
-      await writeFile(draft, [nonce, cipher.getAuthTag(), ...body])
-      await rename(draft, this.pathOf(key))
-      this.hasGrown = true
-    } catch {
-      await rm(draft, { force: true }).catch(() => {})
-    }
+    await writeAtomically(this.pathOf(key), (draft) => writeFile(draft, [nonce, cipher.getAuthTag(), ...body])).then(
+      () => (this.hasGrown = true),
+      () => {},
+    )
   }
 
   /** Deletes the entries that were used least lately, until the rest are within the bound. */

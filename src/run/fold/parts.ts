@@ -1,14 +1,14 @@
 import { addUp, type AnyCheck, type Call, type Fold, type Viewer } from '../../checks/check.js'
 import type { RunContext } from '../../core/context.js'
 import type { Job } from '../../core/executor.js'
-import type { FaultCounts } from '../../core/faults.js'
+import { keyOfFault, type FaultCounts } from '../../core/faults.js'
 import { indexInSource } from '../../core/location.js'
 import { NeedsWhole } from '../../core/part.js'
 import type { PartialGroups } from '../../data/groups.js'
 import { Clashes, type FoundClash } from './clashes.js'
 import { Folding } from './folding.js'
 import { eachKey, KeyRecorder, type PartKeys } from './keys.js'
-import { listShownRows, mostRowsOf, nameOfFault, type ShownRows } from './shown-rows.js'
+import { listShownRows, mostRowsOf, type ShownRows } from './shown-rows.js'
 
 /** A check's call, without what only judges its findings. */
 export interface FoldCall extends Pick<Call<{ groupBy?: string }>, 'subject' | 'options'> {
@@ -89,7 +89,7 @@ export async function foldInParts<Item, State>(
         const found = clashes.add(compared)
         if (!found) return
         const row = indexInSource(compared.location)!
-        if (found.isCase || (viewer && isAmongFirst(nameOfFault(found.fault)))) revisit.rows.add(row)
+        if (found.isCase || (viewer && isAmongFirst(keyOfFault(found.fault)))) revisit.rows.add(row)
         if (revisit.rows.has(row)) revisit.clashes.set(`${row} ${compared.nth}`, found)
       })
       if (revisit.rows.size > 0) revisits.push(revisit)

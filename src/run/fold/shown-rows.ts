@@ -3,7 +3,7 @@
 import type { Flagged, Viewer } from '../../checks/check.js'
 import { ROWS_OF_EACH_FAULT } from '../../checks/views/clues.js'
 import type { Entry } from '../../core/entry.js'
-import type { RowFault } from '../../core/faults.js'
+import { keyOfFault } from '../../core/faults.js'
 import { indexInSource } from '../../core/location.js'
 
 /** No sample has more of one kind. */
@@ -14,10 +14,6 @@ export interface ShownRows {
   firsts: Map<string, number[]>
   /** How many rows each kind has. */
   kinds: Map<number, number>
-}
-
-export function nameOfFault({ code, what, cause, variant }: RowFault): string {
-  return [code, what, cause, variant].join()
 }
 
 export function mostRowsOf(name: string): number {
@@ -35,7 +31,7 @@ export function listShownRows(viewer: Viewer): ShownRows & Pick<Viewer, 'see'> {
     const kind = viewer.kindOf?.(entry!) ?? 0
     kinds.set(kind, (kinds.get(kind) ?? 0) + 1)
     list(`kind ${kind} ${flags.length > 0}`, entry!)
-    for (const { fault, wrong } of flags) if (!wrong) list(nameOfFault(fault), entry!)
+    for (const { fault, wrong } of flags) if (!wrong) list(keyOfFault(fault), entry!)
   }
   return { firsts, kinds, see }
 }

@@ -1,4 +1,5 @@
 import { createContext, type RunContext } from '../../core/context.js'
+import { sum } from '../../core/numbers.js'
 import { digestOf } from '../../io/digest.js'
 import type { DataFile } from '../../io/paths.js'
 import type { RowFiles } from '../../io/source.js'
@@ -16,7 +17,7 @@ export class Listing {
     private readonly found: RunContext,
     private readonly contents: Digests,
   ) {
-    this.bytes = files.reduce((sum, { size }) => sum + size, 0)
+    this.bytes = sum(files, ({ size }) => size)
   }
 
   /** The hash of a file's content. */

@@ -5,9 +5,9 @@ import { sum } from '../../core/numbers.js'
 import { stampOf } from '../../io/paths.js'
 import { slicesOf } from '../../io/slices.js'
 import { CachedResults } from '../cache/results.js'
-import { givingUp, outcomeOf, tokenizersOf, workOf, type Member, type Outcome, type Team } from './team.js'
-import { onThreads, ThreadEnded, threadsFor } from './threads.js'
-import { doWork, type Answer, type Work } from './work.js'
+import { outcomeOf, tokenizersOf, workOf, type Member, type Outcome, type Team } from './team.js'
+import { onThreads, threadsFor } from './threads.js'
+import { doWork, sameForAll, type Work } from './work.js'
 
 /** With so many slices for each thread, little time is lost at the end, when some have none left. */
 const SLICES_FOR_A_THREAD = 16
@@ -24,16 +24,12 @@ export async function* localOutcomes(team: Team, { signal }: RunContext): AsyncI
   const toRead = listing.files.map(({ size }, index) => (misses[index]!.length > 0 ? size : 0))
   const seconds = sum([...toRead.entries()], ([index, size]) => (size / 1e6) * secondsPerMbOf(misses[index]!))
   const threads = workers ?? threadsFor(seconds)
-  if (threads === 0 && !cache) return yield outcomeOf(0, listing.files[0]!, members, givingUp(members, ''))
+  if (threads === 0 && !cache)
+    return yield outcomeOf(0, listing.files[0]!, members, sameForAll(members, { needsWhole: '' }))
 
-  const stop = new AbortController()
-  const abort = (): void => stop.abort(signal!.reason)
-  signal?.addEventListener('abort', abort)
   const tokenizers = tokenizersOf(members)
-  const run =
-    threads > 0
-      ? onThreads(threads, tokenizers, stop.signal)
-      : (work: Work) => doWork(work, tokenizers, signal, { workers })
+  const pool = threads > 0 ? onThreads(threads, tokenizers, signal) : undefined
+  const run = pool?.run ?? ((work: Work) => doWork(work, tokenizers, signal, { workers }))
   const even = threads > 0 ? sum(toRead, Number) / (threads * SLICES_FOR_A_THREAD) : MOST_SLICE
   const cutting = { threads, bytes: Math.min(Math.max(even, workers ? 1 : LEAST_SLICE), MOST_SLICE) }
 
@@ -51,12 +47,15 @@ export async function* localOutcomes(team: Team, { signal }: RunContext): AsyncI
       for await (const slice of slicesOf(whole, path, team.source.options, cutting)) {
         const [file, wanting] = [{ ...whole, slice }, lacking.filter(({ hasLeft }) => !hasLeft)]
         if (wanting.length === 0) break
-        const outcome = run(workOf(team, wanting, file, path))
-          .catch((error: unknown) => afterCrash(error, wanting))
-          .then(async (answer) => {
-            const isSame = file.isRemote || (await stat(path).then(stampOf, String)) === file.version
-            return outcomeOf(index, file, wanting, isSame ? answer : givingUp(wanting, `${file.name} has changed`))
-          })
+        const outcome = run(workOf(team, wanting, file, path)).then(async (answer) => {
+          const isSame = file.isRemote || (await stat(path).then(stampOf, String)) === file.version
+          return outcomeOf(
+            index,
+            file,
+            wanting,
+            isSame ? answer : sameForAll(wanting, { needsWhole: `${file.name} has changed` }),
+          )
+        })
         outcome.catch(() => {})
         yield { outcome }
       }
@@ -73,17 +72,11 @@ export async function* localOutcomes(team: Team, { signal }: RunContext): AsyncI
     for await (const { outcome } of started()) if (pending.push(outcome) > threads * AHEAD) yield await next()
     while (pending.length > 0) yield await next()
   } finally {
-    signal?.removeEventListener('abort', abort)
-    stop.abort(new Error('No more parts are wanted.'))
+    pool?.stop()
     await cache?.close()
   }
 }
 
 function secondsPerMbOf(members: Member[]): number {
   return sum(members, ({ plan }) => plan.secondsPerMb) + READING_SECONDS_PER_MB
-}
-
-function afterCrash(error: unknown, members: Member[]): Answer {
-  if (!(error instanceof ThreadEnded)) throw error
-  return { ...givingUp(members, ''), results: members.map(() => ({ threw: true })) }
 }

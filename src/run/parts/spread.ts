@@ -1,3 +1,4 @@
+// Decides whether a check's source is read in parts, and brings together the checks that read the same one.
 import type { RunContext, SharedFeed } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import type { Job, Spread } from '../../core/executor.js'
@@ -6,7 +7,6 @@ import { recipeOfTokenizer, type TokenizerRecipe } from '../../tokenizers/recipe
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import { keyOfPlan } from '../cache/keys.js'
 import { cacheFolderOf } from '../cache/store.js'
-// Decides whether a check's source is read in parts, and brings together the checks that read the same one.
 import { startFindingOfClass } from '../cache/tokenizer-class.js'
 import { listingOf } from './listing.js'
 import { localOutcomes } from './local.js'

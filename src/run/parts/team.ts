@@ -55,8 +55,3 @@ export function outcomeOf(index: number, file: DataFile, members: Member[], { re
 export function tokenizersOf(members: Member[]): Map<number, LoadedTokenizer> {
   return new Map(members.flatMap(({ plan }) => [...plan.tokenizers]))
 }
-
-/** The same reason to read in order, for each of them. */
-export function givingUp(members: Member[], why: string): Answer {
-  return { results: members.map(() => ({ needsWhole: why })), facts: { rows: 0, assumed: new Map() } }
-}

@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors.js'
 import { answerBorrower } from '../../tokenizers/engines/lent.js'
 import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { FromThread, ToThread } from './thread.js'
-import type { Answer, Work } from './work.js'
+import { sameForAll, type Answer, type Work } from './work.js'
 
 /** So long a thread stays for the next check, with its code compiled and its tokenizers loaded. */
 const IDLE_MS = 10_000
@@ -15,7 +15,7 @@ const YOUNG_MB = 96
 
 const idle = new Set<Thread>()
 
-export class ThreadEnded extends Error {}
+class ThreadEnded extends Error {}
 
 /** Not of tinypool, whose idle threads keep a script from ending. */
 class Thread {
@@ -71,24 +71,44 @@ class Thread {
   }
 }
 
-/** Gives a function that does work on at most so many threads at a time, and starts them as they are needed. */
+export interface Threads {
+  /** If its thread ends, as when it runs out of memory, each plan counts as having thrown. */
+  run: (work: Work) => Promise<Answer>
+  /** Abandons what is not done. */
+  stop(): void
+}
+
+/** At most so many threads at a time, which start as they are needed. */
 export function onThreads(
   count: number,
   tokenizers: ReadonlyMap<number, LoadedTokenizer>,
-  signal: AbortSignal,
-): (work: Work) => Promise<Answer> {
+  outer: AbortSignal | undefined,
+): Threads {
+  const stopping = new AbortController()
+  const { signal } = stopping
+  const abort = (): void => stopping.abort(outer!.reason)
+  outer?.addEventListener('abort', abort)
+  setMaxListeners(0, signal)
   const queue: (() => void)[] = []
   let free = count
-  setMaxListeners(0, signal)
-  return async (work) => {
-    if (free-- <= 0) await new Promise<void>((start) => queue.push(start))
-    try {
-      signal.throwIfAborted()
-      return await ([...idle].at(-1) ?? new Thread()).run(work, tokenizers, signal)
-    } finally {
-      free++
-      queue.shift()?.()
-    }
+  return {
+    async run(work) {
+      if (free-- <= 0) await new Promise<void>((start) => queue.push(start))
+      try {
+        signal.throwIfAborted()
+        return await ([...idle].at(-1) ?? new Thread()).run(work, tokenizers, signal)
+      } catch (error) {
+        if (!(error instanceof ThreadEnded)) throw error
+        return sameForAll(work.plans, { threw: true })
+      } finally {
+        free++
+        queue.shift()?.()
+      }
+    },
+    stop() {
+      outer?.removeEventListener('abort', abort)
+      stopping.abort(new Error('No more work is wanted.'))
+    },
   }
 }
 

@@ -5,7 +5,7 @@ import { sum } from '../../core/numbers.js'
 import { unpack } from './pack.js'
 import { planOf } from './plan.js'
 import { answersOn } from './remote.js'
-import { onThreads, ThreadEnded, threadsFor } from './threads.js'
+import { onThreads, threadsFor } from './threads.js'
 import type { Answer, Done, Work } from './work.js'
 
 /** See `Spread`. Such work goes as fast as a file can be hashed, so a cache would gain nothing. */
@@ -13,10 +13,8 @@ export async function* eachFile<Result>(files: WholeFile[], context: RunContext)
   const { executor, workers } = context.execution ?? {}
   const plans = files.map(({ recipe }) => planOf(recipe))
   const works = plans.map(({ plain }): Work => ({ plans: [{ plain }], tokenizers: [] }))
-  const resultOf = (answer: Answer | undefined): Result | undefined => {
-    const result = answer?.results[0]
-    return result instanceof Uint8Array ? ((unpack(result) as Done).value as Result) : undefined
-  }
+  const resultOf = ({ results: [result] }: Answer): Result | undefined =>
+    result instanceof Uint8Array ? ((unpack(result) as Done).value as Result) : undefined
   if (executor) {
     const tasks = files.map(({ name, paths }, i) => ({ name, paths, input: works[i]! }))
     for await (const answer of answersOn(executor, tasks, context)) yield resultOf(answer)
@@ -34,18 +32,12 @@ export async function* eachFile<Result>(files: WholeFile[], context: RunContext)
   const seconds = sum([...plans.entries()], ([i, { secondsPerMb }]) => (sizes[i]! / 1e6) * secondsPerMb)
   const threads = workers ?? (files.length > 1 ? threadsFor(seconds) : 0)
   if (threads === 0) return yield* files.map(() => undefined)
-  const stop = new AbortController()
-  const abort = (): void => stop.abort(context.signal!.reason)
-  context.signal?.addEventListener('abort', abort)
-  const answers = works.map(onThreads(threads, new Map(), stop.signal))
+  const pool = onThreads(threads, new Map(), context.signal)
+  const answers = works.map(pool.run)
   for (const answer of answers) answer.catch(() => {})
   try {
-    for (const answer of answers)
-      yield resultOf(
-        await answer.catch((error: unknown) => (error instanceof ThreadEnded ? undefined : Promise.reject(error))),
-      )
+    for (const answer of answers) yield resultOf(await answer)
   } finally {
-    context.signal?.removeEventListener('abort', abort)
-    stop.abort(new Error('No more files are wanted.'))
+    pool.stop()
   }
 }

@@ -37,6 +37,11 @@ export interface Answer {
   distrusted?: [number: number, news: string]
 }
 
+/** The answer for plans of which nothing was read. */
+export function sameForAll(plans: readonly unknown[], result: Result): Answer {
+  return { results: plans.map(() => result), facts: { rows: 0, assumed: new Map() } }
+}
+
 /** The plans run together, so that the part is read once. `execution` says how many threads may help to encode. */
 export async function doWork(
   { plans, part: given, flagsMisfits }: Work,
