@@ -1,5 +1,6 @@
 import type { expect } from 'vitest'
-import type { OnnxModel } from '../src/benchmarks/onnx/model.js'
+import type { Model } from '../src/benchmarks/model.js'
+import type { PythonModel } from '../src/benchmarks/pytorch/model.js'
 import type { SweepOptions } from '../src/benchmarks/sweep.js'
 import type { AnyCheck } from '../src/checks/check.js'
 import { toHaveCleanText, type CleanTextOptions } from '../src/checks/clean-text/check.js'
@@ -45,6 +46,7 @@ import {
   type LoaderThroughputOptions,
   type TokenizerThroughputOptions,
 } from '../src/checks/throughput/check.js'
+import { toTrainSoundlyOn, type TrainingOptions } from '../src/checks/training/check.js'
 import { toBeSoundTriplets, type SoundTripletsOptions } from '../src/checks/triplets/check.js'
 import { toSurviveTruncation } from '../src/checks/truncation/check.js'
 import { toHaveNoUnknownTokens, type UnknownTokenOptions } from '../src/checks/unknown-tokens/check.js'
@@ -85,14 +87,14 @@ type OnBatches<A> = Needs<A, 'a batch, batches or a loader', object, NotBatches>
 type OnRows<A> = Needs<A, 'rows: a dataset, a corpus or an array', Rows, string>
 type OnExamples<A> = Needs<A, 'examples from tokenize()', Rows<AnyExample>>
 type OnLoader<A> = Needs<A, 'a loader', Loader, readonly unknown[]>
-type OnTimed<A> = Needs<A, 'a loader, a tokenizer or a model', Loader | EncoderDecoder | OnnxModel, readonly unknown[]>
+type OnTimed<A> = Needs<A, 'a loader, a tokenizer or a model', Loader | EncoderDecoder | Model, readonly unknown[]>
 type ThroughputArguments<A> =
   A extends AssertionOn<infer T>
     ? IsAny<T> extends true
       ? [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions | SweepOptions>]
       : [T] extends [EncoderDecoder]
         ? [options: With<TokenizerThroughputOptions>]
-        : [options?: With<[T] extends [OnnxModel] ? SweepOptions : LoaderThroughputOptions>]
+        : [options?: With<[T] extends [Model] ? SweepOptions : LoaderThroughputOptions>]
     : [options?: With<LoaderThroughputOptions | TokenizerThroughputOptions>]
 
 export type With<Options> = Options & CommonOptions
@@ -139,6 +141,7 @@ export const CHECKS: readonly AnyCheck[] = [
   toScoreAbove,
   toSurviveTruncation,
   toSustainThroughput,
+  toTrainSoundlyOn,
 ]
 
 declare module 'vitest' {
@@ -268,7 +271,14 @@ declare module 'vitest' {
     /** No row comes twice, in one loader or in a list of them, one for each rank. */
     toHaveNoRepeatedSequences<A>(this: OnBatches<A>, options?: With<RepeatOptions>): Promise<void>
 
-    /** The loader outruns a model's forward pass, or never starves a training step of that length. */
+    /** On a few of the batches, nothing but a document's earlier tokens moves its logits, and the loss is their cross-entropy. */
+    toTrainSoundlyOn<A>(
+      this: Needs<A, 'a model from pythonModel()', PythonModel>,
+      batches: object,
+      options?: With<TrainingOptions>,
+    ): Promise<void>
+
+    /** The loader outruns a model, or never starves a training step of that length. */
     toKeepUpWith<A>(this: OnLoader<A>, consumer: Consumer, options?: With<KeepUpOptions>): Promise<void>
 
     /** Total tokens over total time reaches the figure. */

@@ -34,6 +34,7 @@ export { shards, type ShardsOptions } from './batches/shards.js'
 export { defineCheck, type OwnCheck } from './checks/own/define.js'
 
 export { onnxModel, type OnnxModel, type OnnxModelOptions } from './benchmarks/onnx/model.js'
+export { pythonModel, type PythonModel, type PythonModelOptions } from './benchmarks/pytorch/model.js'
 export { benchmarkBatches, type BenchmarkReport } from './checks/throughput/model.js'
 export { ray, type RayOptions } from './run/ray/index.js'
 

@@ -48,6 +48,8 @@ export interface Batch {
   /** The first of these fields that the batch has, in snake or camel case. */
   field(...names: string[]): Field | undefined
   raw: Record<string, unknown>
+  /** As the loader yielded it. */
+  given: unknown
 }
 
 /** Names that a dataset also gives to columns of text or to a row's key. */
@@ -114,6 +116,7 @@ export function readBatch(
     ignored: ignoreIndex !== undefined ? [ignoreIndex] : labelsName.endsWith('labels') ? [-100] : [-100, -1],
     field,
     raw,
+    given: value,
     ...pairs,
   }
   return withDecoder(batch, paddingMask(batch), previous)

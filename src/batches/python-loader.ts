@@ -1,55 +1,44 @@
-import { statSync } from 'node:fs'
-import { dirname, resolve } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { createContext, letTimersRun, type RunContext } from '../core/context.js'
-import { dependOn } from '../core/dependencies.js'
 import type { Chunks, Entry, LoaderFacts } from '../core/entry.js'
-import { InputError, UsageError } from '../core/errors.js'
+import { InputError } from '../core/errors.js'
 import { createHandle, type Handle } from '../core/handle.js'
-import { checkArgument, checkOptions, is, rule, wholeFrom } from '../core/options.js'
-import { isRecord } from '../core/values.js'
+import { plural } from '../core/numbers.js'
+import { checkArgument, checkOptions, is, wholeFrom } from '../core/options.js'
 import { fold } from '../io/arrays/field-names.js'
 import { hasDims } from '../io/arrays/tensor.js'
-import { displayPath, toPath, unreadable } from '../io/paths.js'
-import { died, raised, refused, type LoaderState } from '../io/python/failures.js'
+import { died, raised, refused, STATEFUL, type BridgeState, type Refusals } from '../io/python/failures.js'
 import { readFrames } from '../io/python/frames.js'
-import { findInterpreter } from '../io/python/interpreter.js'
-import { PythonProcess } from '../io/python/process.js'
+import { PYTHON_RULES, startBridge, targetOf, type PythonOptions, type Target } from '../io/python/target.js'
 import type { BatchSettings } from './batch.js'
 import { BATCH_RULES, checkFieldNames } from './batches.js'
 
-export interface PythonLoaderOptions extends BatchSettings {
-  /** An interpreter, an environment's folder, or a command. Default: the active environment, `.venv`, then `PATH`. */
-  python?: string | URL
-  /** The function's keyword arguments, as JSON. */
-  args?: Record<string, unknown>
-  /** Added to this process's environment. `undefined` removes a variable. */
-  env?: Record<string, string | undefined>
-  /** Where Python runs, and where relative paths start. Default: the current folder. */
-  cwd?: string | URL
+export interface PythonLoaderOptions extends BatchSettings, PythonOptions {
   /** Names for the parts of a tuple, in order. */
   columns?: readonly string[]
   /** Takes `state_dict()` after so many batches, and gives what follows `load_state_dict` in a new process. */
   resumeAfter?: number
 }
 
-interface Target {
-  description: string
-  cwd: string
-  file: string | null
-  module: string | null
-  name: string
-}
-
-const BRIDGE = fileURLToPath(new URL('../io/python/bridge.py', import.meta.url))
-const TARGET = /^(?:(.+\.py)|([\p{ID_Continue}.]+)):(\p{ID_Continue}+)$/u
-
-function isJson(value: unknown): boolean {
-  if (Array.isArray(value)) return value.every(isJson)
-  if (!isRecord(value)) return value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value)
-  const isPlain = Object.prototype.toString.call(value) === '[object Object]'
-  return isPlain && Object.values(value).every((each) => each === undefined || isJson(each))
-}
+const REFUSALS: Refusals = (detail, when) => ({
+  loader: [
+    `gave a value of the type ${detail}, which is no loader.`,
+    'Return a DataLoader or a dataset, or yield batches.',
+  ],
+  mapping: [
+    `gave a mapping (${detail}), which is no loader.`,
+    'Return one split of it. If it is one batch, return [batch].',
+  ],
+  item: [
+    `yielded a value of the type ${detail} ${when}, which is no batch.`,
+    'Return one loader, whose batches are mappings, tuples or tensors.',
+  ],
+  columns: [
+    `yielded a tuple of ${detail} ${when}, which does not fit the option columns.`,
+    'Give one name for each part.',
+  ],
+  stateless: [`cannot be resumed: it gave a value of the type ${detail}.`, STATEFUL],
+  short: [`ended ${when}, so it cannot be resumed after ${detail}.`, 'Give a smaller resumeAfter.'],
+})
 
 /** What the iterable of a Python function yields. Each reading starts Python, and stops it again. */
 export function pythonLoader<T extends object = Record<string, unknown>>(
@@ -58,20 +47,13 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
 ): Handle<T> {
   checkArgument('pythonLoader', 'the target', target, is.string)
   checkOptions('pythonLoader', options, {
-    python: is.path,
-    args: rule('an object of JSON values', (value) => isRecord(value) && isJson(value)),
-    env: rule(
-      'an object of strings',
-      (value) =>
-        isRecord(value) && Object.values(value).every((each) => each === undefined || typeof each === 'string'),
-    ),
-    cwd: is.path,
+    ...PYTHON_RULES,
     columns: is.strings,
     resumeAfter: wholeFrom(0),
     ...BATCH_RULES,
   })
   checkFieldNames('pythonLoader', options)
-  const found = targetOf(target, options)
+  const found = loaderAt(target, options)
   const { fields, padId, ignoreIndex } = options
   return createHandle({
     description: found.description,
@@ -81,14 +63,8 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
   })
 }
 
-function targetOf(target: string, options: PythonLoaderOptions): Target {
-  const [, file, module = null, name] = TARGET.exec(target) ?? []
-  if (name === undefined)
-    throw new UsageError("pythonLoader: name a file and a function in it, as in 'train/data.py:make_loader'.")
-  const cwd = resolve(toPath(options.cwd ?? '.'))
-  const path = file === undefined ? null : resolve(cwd, file)
-  const description = `${path === null ? module : displayPath(path)}:${name}`
-  return { description, cwd, file: path, module, name }
+function loaderAt(target: string, options: PythonLoaderOptions): Target {
+  return targetOf('pythonLoader', target, options, 'train/data.py:make_loader')
 }
 
 /** The function's parameters, how many batches it gives up to `most`, and whether its loader can be resumed. */
@@ -98,7 +74,7 @@ export async function inspectLoader(
   offered: Record<string, unknown>,
   most: number,
 ): Promise<{ parameters: string[]; batches: number; isStateful: boolean }> {
-  const { value } = await run(targetOf(target, options), { ...options, args: offered }, createContext(), {
+  const { value } = await run(loaderAt(target, options), { ...options, args: offered }, createContext(), {
     inspect: most,
   }).next()
   return JSON.parse(value as string) as never
@@ -112,23 +88,12 @@ async function* read(target: Target, options: PythonLoaderOptions, context: RunC
 
 /** One Python process. With `saveAfter` or `inspect` it yields nothing, and returns the loader's state or what it found. */
 async function* run(
-  { description, cwd, ...target }: Target,
-  { python, args = {}, columns, ...options }: PythonLoaderOptions,
+  target: Target,
+  options: PythonLoaderOptions,
   context: RunContext,
   checkpoint: { saveAfter?: number; state?: string; inspect?: number },
 ): AsyncGenerator<Entry<unknown>[], string | undefined> {
-  for (const path of sourcesOf(target, cwd)) dependOn(path)
-  for (const path of [cwd, target.file ?? cwd]) {
-    try {
-      statSync(path)
-    } catch (error) {
-      throw unreadable(displayPath(path), error)
-    }
-  }
   const { signal } = context
-  const env = { ...process.env, ...options.env }
-  const folders = [target.file === null ? cwd : dirname(target.file), cwd]
-  const interpreter = findInterpreter(python && toPath(python), { cwd, folders, env })
   const fields = context.columns?.map(fold) ?? null
   // A step of the user's that follows asks for all fields, and has to be timed from this side.
   const timed = context.timed === 'loader'
@@ -136,15 +101,16 @@ async function* run(
   const whySent = count ? 'The ids of these batches cannot be counted in Python' : 'A map or filter follows the loader'
 
   signal?.throwIfAborted()
-  const request = { ...target, ...checkpoint, args, columns: columns ?? null, fields, count }
-  const running = new PythonProcess({ python: interpreter.path, script: BRIDGE, cwd, env }, request)
+  const request = { ...checkpoint, columns: options.columns ?? null, fields, count }
+  const { running, interpreter } = startBridge(target, options, request)
   const kill = (): void => running.kill()
   signal?.addEventListener('abort', kill)
   let batch = checkpoint.state === undefined ? 0 : options.resumeAfter!
   let loader: LoaderFacts | undefined
-  const stopped = async (): Promise<LoaderState> => {
+  const stopped = async (): Promise<BridgeState> => {
     await running.stop()
-    return { target: description, interpreter, delivered: batch, output: running.output }
+    const when = batch === 0 ? 'before its first batch' : `after ${plural(batch, 'batch')}`
+    return { target, interpreter, when, output: running.output }
   }
   try {
     for await (const frame of readFrames(running.stdout)) {
@@ -152,7 +118,7 @@ async function* run(
       if (frame.kind === 'end') return undefined
       if (frame.kind === 'state') return frame.state
       if (frame.kind === 'error') throw raised(frame, await stopped())
-      if (frame.kind === 'refusal') throw refused(frame, await stopped())
+      if (frame.kind === 'refusal') throw refused(frame, await stopped(), REFUSALS)
       if (frame.kind === 'loader') loader = frame.facts
       if (frame.kind === 'passed') batch++
       if (frame.kind === 'item') {
@@ -174,13 +140,6 @@ async function* run(
     await running.stop()
     signal?.removeEventListener('abort', kill)
   }
-}
-
-/** The file that a target names. For a module, the two that Python would look for in `cwd`. */
-function sourcesOf({ file, module }: Pick<Target, 'file' | 'module'>, cwd: string): string[] {
-  if (file !== null) return [file]
-  const stem = resolve(cwd, ...module!.split('.'))
-  return [`${stem}.py`, resolve(stem, '__init__.py')]
 }
 
 function refuseLongTuple(value: unknown, batch: number): void {

@@ -1,3 +1,5 @@
+import { sum } from '../core/numbers.js'
+
 export interface Starvation {
   /** How many steps had to wait for their batch. */
   steps: number
@@ -28,4 +30,11 @@ export function replay(waitsMs: readonly number[], stepMs: number, prefetch: num
     behind = reserve
   }
   return found
+}
+
+/** How much of a long run the device would wait. The batches that are ready at the start do not last, so they count only against stalls. */
+export function waitShare(waitsMs: readonly number[], stepMs: number, prefetch: number): number {
+  const workMs = waitsMs.length * stepMs
+  const waitedMs = Math.max(replay(waitsMs, stepMs, prefetch).waitedMs, sum(waitsMs, (wait) => wait) - workMs)
+  return waitedMs / (waitedMs + workMs)
 }

@@ -1,11 +1,8 @@
+import type { Batch } from '../batches/batch.js'
 import type { RunContext } from '../core/context.js'
-import { InputError, UsageError } from '../core/errors.js'
-import { figure } from '../core/numbers.js'
-import { rule, wholeFrom, type Rules } from '../core/options.js'
-import { fixedSize, planInputs, setting } from './onnx/inputs.js'
-import type { ModelParts } from './onnx/model.js'
-import { ModelProcess, RuntimeFailure } from './onnx/process.js'
-import type { Size } from './onnx/protocol.js'
+import { UsageError } from '../core/errors.js'
+import { oneOf, rule, wholeFrom, type Rules } from '../core/options.js'
+import { isOutOfMemory, showSize, type Mode, type ModelParts, type Size, type Stepper, type Work } from './model.js'
 import { repeatStep, type Repeats } from './time-steps.js'
 
 export interface SweepOptions extends Repeats {
@@ -13,6 +10,8 @@ export interface SweepOptions extends Repeats {
   batchSizes?: readonly number[]
   /** Default: 128, or the one that the model is fixed or limited to. */
   sequenceLengths?: readonly number[]
+  /** What to time. Default: `train`, a whole training step; for an ONNX model, `forward`. */
+  mode?: Mode
 }
 
 const SIZES = rule(
@@ -23,13 +22,14 @@ const SIZES = rule(
 export const SWEEP_RULES: Rules<SweepOptions> = {
   batchSizes: SIZES,
   sequenceLengths: SIZES,
+  mode: oneOf('train', 'forward'),
   batches: wholeFrom(2),
   warmup: wholeFrom(0),
 }
 
 export interface TimedRow extends Size {
   outcome: 'timed'
-  /** How many forward passes were timed. */
+  /** How many steps, or forward passes, were timed. */
   passes: number
   /** Total tokens over total time. */
   tokensPerSecond: number
@@ -39,25 +39,33 @@ export interface TimedRow extends Size {
   p99Ms: number
   /** Half of the 95% confidence interval of `meanMs`, as a share of it. */
   marginOfError: number
+  /** The most that the device held; for the CPU, the whole process. Left out where the runtime does not tell. */
+  peakBytes?: number
+  /** Where ONNX Runtime copies the outputs: about how much of `meanMs` that is. */
+  copyShare?: number
 }
 
 /** `not-tried` is at least as large, on both axes, as a size that ran out of memory. */
 export type SweepRow = TimedRow | (Size & { outcome: 'out-of-memory' | 'not-tried' })
 
+export interface Sweep {
+  mode: Mode
+  rows: SweepRow[]
+  /** Undefined if no size fits. */
+  work: Work | undefined
+}
+
 export function isTimed(row: SweepRow): row is TimedRow {
   return row.outcome === 'timed'
 }
 
-export function showSize({ batchSize, sequenceLength }: Size): string {
-  return `${figure(batchSize)} × ${figure(sequenceLength)}`
-}
-
-function positionsOf(model: ModelParts): number | undefined {
-  return setting(model, 'max_position_embeddings', 'n_positions')
+export function modeOf(caller: string, { name, modes }: ModelParts, mode = modes[0]!): Mode {
+  if (modes.includes(mode)) return mode
+  throw new UsageError(`${caller}: ${name} is an ONNX model, which cannot train. Time a step with pythonModel().`)
 }
 
 function sizesOf(caller: string, model: ModelParts, options: SweepOptions): Size[] {
-  const fixed = fixedSize(model)
+  const { fixed, positions = 128 } = model
   const axis = (
     what: string,
     given: readonly number[] | undefined,
@@ -71,22 +79,21 @@ function sizesOf(caller: string, model: ModelParts, options: SweepOptions): Size
     return [...new Set(given ?? (only === undefined ? usual : [only]))].sort((a, b) => a - b)
   }
   const batchSizes = axis('batch size', options.batchSizes, fixed.batchSize, [1, 8, 32])
-  const lengths = axis('sequence length', options.sequenceLengths, fixed.sequenceLength, [
-    Math.min(128, positionsOf(model) ?? 128),
-  ])
+  const lengths = axis('sequence length', options.sequenceLengths, fixed.sequenceLength, [Math.min(128, positions)])
   return lengths.flatMap((sequenceLength) => batchSizes.map((batchSize) => ({ batchSize, sequenceLength })))
 }
 
-/** Times the forward pass at each size, from the smallest. */
+/** Times the model at each size, from the smallest. With one size, `batch` may be a real one to time it on. */
 export async function sweep(
   caller: string,
   model: ModelParts,
-  options: SweepOptions,
+  options: SweepOptions & { batch?: Batch },
   { signal, progress }: RunContext,
-): Promise<SweepRow[]> {
-  const sizes = sizesOf(caller, model, options)
+): Promise<Sweep> {
+  const [sizes, mode] = [sizesOf(caller, model, options), modeOf(caller, model, options.mode)]
   const rows: SweepRow[] = []
-  let host: ModelProcess | undefined
+  let stepper: Stepper | undefined
+  let work: Work | undefined
   try {
     for (const size of sizes) {
       Object.assign(progress, {
@@ -101,30 +108,25 @@ export async function sweep(
         continue
       }
       try {
-        if (!host)
-          await (host = new ModelProcess(signal)).ask('load', {
-            file: model.file,
-            device: model.device,
-            profile: false,
-          })
-        rows.push(await timeSize(host, model, size, options))
+        stepper ??= model.load(mode, signal)
+        work = await stepper.prepare(size, options.batch)
+        rows.push(await timeSize(stepper, size, options))
       } catch (error) {
-        if (!(error instanceof RuntimeFailure)) throw error
-        if (!error.outOfMemory) throw failedAt(model, size, error)
+        if (!isOutOfMemory(error)) throw error
         rows.push({ ...size, outcome: 'out-of-memory' })
-        await host?.stop()
-        host = undefined
+        await stepper?.stop()
+        stepper = undefined
       }
     }
-    return rows
+    return { mode, rows, work }
   } finally {
-    await host?.stop()
+    await stepper?.stop()
   }
 }
 
-async function timeSize(host: ModelProcess, model: ModelParts, size: Size, repeats: Repeats): Promise<TimedRow> {
-  await host.ask('prepare', planInputs(model, size))
-  const { samplesCount, mean, p50, p75, p99, rme } = await repeatStep(() => host.ask('pass', null), repeats)
+async function timeSize(stepper: Stepper, size: Size, repeats: Repeats): Promise<TimedRow> {
+  const { samplesCount, mean, p50, p75, p99, rme } = await repeatStep(() => stepper.step(), repeats)
+  const { peakBytes, copyMs } = await stepper.costs()
   return {
     ...size,
     outcome: 'timed',
@@ -136,17 +138,7 @@ async function timeSize(host: ModelProcess, model: ModelParts, size: Size, repea
     p75Ms: p75,
     p99Ms: p99,
     marginOfError: rme / 100,
+    ...(peakBytes !== undefined && { peakBytes }),
+    ...(copyMs !== undefined && { copyShare: Math.min(1, copyMs / mean) }),
   }
-}
-
-function failedAt(model: ModelParts, size: Size, { message }: RuntimeFailure): InputError {
-  const positions = positionsOf(model)
-  return new InputError(`The forward pass failed on ${model.device} at ${showSize(size)} tokens.`, {
-    location: { file: model.name },
-    evidence: message,
-    fix:
-      positions !== undefined && size.sequenceLength > positions
-        ? `Use a sequence length of at most ${figure(positions)}, the number of positions in its config.json.`
-        : 'Check that the model has that many positions, and was exported with dynamic batch and sequence axes.',
-  })
 }

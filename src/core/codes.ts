@@ -182,6 +182,11 @@ export const CODES = {
   'bos-missing': rowError,
   'too-slow': error,
 
+  'attention-leak': rowError,
+  'sees-the-future': rowError,
+  'padding-changes-output': rowError,
+  'loss-mismatch': rowError,
+
   'row-missing': rowError,
   'row-repeated': rowError,
   'row-cut': rowError,

@@ -1,5 +1,7 @@
 import { wholeBatchesOf } from '../batches/batches.js'
-import { isModel, MODEL_RULES, onnxModel, type OnnxModel, type OnnxModelOptions } from '../benchmarks/onnx/model.js'
+import { isModel, type Model } from '../benchmarks/model.js'
+import { MODEL_RULES, onnxModel, type OnnxModelOptions } from '../benchmarks/onnx/model.js'
+import { isPythonModel, pythonModel, TORCH_DEVICE, type PythonModelOptions } from '../benchmarks/pytorch/model.js'
 import { SWEEP_RULES, type SweepOptions } from '../benchmarks/sweep.js'
 import type { Loader } from '../checks/common/options.js'
 import { toKeepUpWith, type KeepUpOptions } from '../checks/keep-up/check.js'
@@ -8,22 +10,24 @@ import { UsageError } from '../core/errors.js'
 import { createHandle } from '../core/handle.js'
 import { checkOptions, either, is, rule } from '../core/options.js'
 import { once } from '../core/values.js'
+import { isTarget } from '../io/python/target.js'
 import { invoke } from '../run/check.js'
+import { modelCheck, type ModelChecks } from './model-check.js'
 import { createSuite, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
-interface Checks {
+interface Checks extends ModelChecks {
   /** Without `tokensPerSecond` it prints the table, and fails only if no size runs. */
   throughput: { tokensPerSecond?: number } & SweepOptions
-  keepsUp: Omit<KeepUpOptions, 'prefetch'>
-  feedsStep: Omit<KeepUpOptions, 'batchSize' | 'sequenceLength'>
+  keepsUp: KeepUpOptions
+  feedsStep: Omit<KeepUpOptions, 'mode' | 'batchSize' | 'sequenceLength'>
 }
 
 export interface BatchBenchmarksOptions
-  extends SuiteOptions<Checks>, Pick<SweepOptions, 'batchSizes' | 'sequenceLengths'> {
-  /** A model, or a source for `onnxModel`. */
-  model?: OnnxModel | string | URL
-  /** For a model that is given as a source. */
-  device?: OnnxModelOptions['device']
+  extends SuiteOptions<Checks>, Pick<SweepOptions, 'mode' | 'batchSizes' | 'sequenceLengths'> {
+  /** A model, a target for `pythonModel`, or a source for `onnxModel`. */
+  model?: Model | string | URL
+  /** For a model that is given as a target or a source. */
+  device?: PythonModelOptions['device'] | OnnxModelOptions['device']
   loader?: Loader
   /** The length of a real training step, which the loader must never starve. */
   stepMs?: number
@@ -34,22 +38,26 @@ const VISITED_BATCHES = 1000
 
 export function benchmarkSuite(options: BatchBenchmarksOptions): Suite {
   checkOptions(PRESET, options, {
-    model: either(rule('a model from onnxModel()', isModel), is.path),
-    device: MODEL_RULES.device,
+    model: either(rule('a model from pythonModel() or onnxModel()', isModel), is.path),
+    device: isTarget(options?.model) ? TORCH_DEVICE : MODEL_RULES.device,
+    mode: SWEEP_RULES.mode,
     loader: is.checkedLater,
     stepMs: is.positive,
     batchSizes: SWEEP_RULES.batchSizes,
     sequenceLengths: SWEEP_RULES.sequenceLengths,
     ...SUITE_RULES,
   })
-  const { model: given, device, stepMs, batchSizes, sequenceLengths } = options
+  const { model: given, device, mode, stepMs, batchSizes, sequenceLengths } = options
   if (device !== undefined && isModel(given))
-    throw new UsageError(`${PRESET}: this model has its device already. Give device to onnxModel().`)
-  if (given === undefined && (device ?? batchSizes ?? sequenceLengths) !== undefined)
-    throw new UsageError(`${PRESET}: device, batchSizes and sequenceLengths need a model.`)
+    throw new UsageError(`${PRESET}: this model has its device already. Give device where it is made.`)
+  if (given === undefined && (device ?? mode ?? batchSizes ?? sequenceLengths) !== undefined)
+    throw new UsageError(`${PRESET}: device, mode, batchSizes and sequenceLengths need a model.`)
   if (stepMs !== undefined && options.loader === undefined) throw new UsageError(`${PRESET}: stepMs needs a loader.`)
 
-  const model = once(async () => (isModel(given) ? given : onnxModel(given!, { device })))
+  const isTorch = isTarget(given) || isPythonModel(given)
+  const load = isTarget(given) ? pythonModel : onnxModel
+  const model = once(async () => (isModel(given) ? given : load(given as string, { device: device as 'cpu' })))
+  const work = isTorch && mode !== 'forward' ? 'the training step' : 'the forward pass'
   const loader = options.loader === undefined ? undefined : createHandle(wholeBatchesOf(PRESET, options.loader))
   const noModel = given === undefined && 'the option model'
   const noLoader = !loader && 'the option loader'
@@ -60,11 +68,12 @@ export function benchmarkSuite(options: BatchBenchmarksOptions): Suite {
     visited: noLoader || (() => [loader!.take(VISITED_BATCHES)]),
     checks: {
       throughput: {
-        title: 'the forward pass, by batch size and sequence length',
+        title: `${work}, by batch size and sequence length`,
         runs: 'apart',
         lacks: noModel,
         calls: async ({ tokensPerSecond, warn = [], ...tuning }) =>
           invoke(toSustainThroughput, await model(), tokensPerSecond ?? 1, {
+            mode,
             batchSizes,
             sequenceLengths,
             ...tuning,
@@ -72,16 +81,20 @@ export function benchmarkSuite(options: BatchBenchmarksOptions): Suite {
           }),
       },
       keepsUp: {
-        title: 'the loader outruns the forward pass',
+        title: `the loader outruns ${work}`,
         runs: 'apart',
         lacks: noModel || noLoader,
-        calls: async (tuning) => invoke(toKeepUpWith, loader, await model(), tuning),
+        calls: async (tuning) => invoke(toKeepUpWith, loader, await model(), { mode, ...tuning }),
       },
       feedsStep: {
         title: 'the loader never starves a training step',
         runs: 'apart',
         lacks: noLoader || (stepMs === undefined && 'the option stepMs'),
         calls: (tuning) => invoke(toKeepUpWith, loader, { stepMs: stepMs! }, tuning),
+      },
+      model: {
+        ...modelCheck({ model: isTorch ? model : undefined, batches: loader && (async () => loader) }),
+        runs: 'apart',
       },
     },
   })

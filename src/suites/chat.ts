@@ -16,6 +16,7 @@ import { FORMAT_RULE } from '../formats/tokenize.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
+import { MODEL_RULE, type ModelOptions } from './model-check.js'
 import { fineTuning, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
 import { contentCheck, sharedExamples, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
@@ -29,7 +30,7 @@ interface Checks extends FineTuningChecks {
   truncation: GroupOptions
 }
 
-export interface ChatDataOptions extends SuiteOptions<Checks>, GroupOptions {
+export interface ChatDataOptions extends SuiteOptions<Checks>, GroupOptions, ModelOptions {
   /** `conversations(...)`, or rows of a shape that it recognises. */
   data: Rows
   /** Without it, only the conversations themselves are checked. */
@@ -48,6 +49,7 @@ export function chatSuite(options: ChatDataOptions): Suite {
     tokenizer: is.checkedLater,
     format: FORMAT_RULE,
     loader: is.checkedLater,
+    model: MODEL_RULE,
     ...GROUP_RULES,
     ...SUITE_RULES,
   })

@@ -14,11 +14,12 @@ import { checkOptions, is, required, rule, wholeFrom } from '../core/options.js'
 import { invoke } from '../run/check.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import { asTokenizer } from '../tokenizers/tokenizer.js'
+import { MODEL_RULE, modelCheck, type ModelChecks, type ModelOptions } from './model-check.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
-type Checks = Record<'shares' | 'steps' | 'documents' | 'order' | 'resume', object>
+type Checks = Record<'shares' | 'steps' | 'documents' | 'order' | 'resume', object> & ModelChecks
 
-export interface LoaderOptions extends SuiteOptions<Checks> {
+export interface LoaderOptions extends SuiteOptions<Checks>, ModelOptions {
   /** Gives the batches of one rank in one epoch. */
   loader: (call: LoaderCall) => Loader | Promise<Loader>
   /** How many processes share the data. Default: 1. */
@@ -43,6 +44,7 @@ export function loaderSuite(options: LoaderOptions): Suite {
     ranks: wholeFrom(1),
     epochs: wholeFrom(1),
     resumeAfter: wholeFrom(1),
+    model: MODEL_RULE,
     shuffled: is.boolean,
     batches: is.countOrAll,
     ...SPECIAL_ID_RULES,
@@ -79,6 +81,12 @@ export function loaderSuite(options: LoaderOptions): Suite {
       documents: entry('each epoch has the same documents', sameDocuments, oneEpoch),
       order: entry('each epoch has a new order', newOrder, oneEpoch || unshuffled),
       resume: entry('a resumed run continues the unbroken one', resumes, unbroken),
+      model: modelCheck({
+        model: options.model,
+        tokenizer,
+        batches: () => firstEpochOf(0),
+        defaults: { padId, eosId },
+      }),
     },
   })
 }

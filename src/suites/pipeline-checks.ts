@@ -1,5 +1,5 @@
 // The checks that presets run on the user's own loader.
-import { batchesOf, loadersIn } from '../batches/batches.js'
+import { batchesOf, loadersIn, traitsOf, wholeBatchesOf } from '../batches/batches.js'
 import { isFromShards } from '../batches/shards.js'
 import type { IdRangeOptions, Loader, SpecialIdOptions } from '../checks/common/options.js'
 import { documentsApartWhere, type DocumentsApartOptions } from '../checks/documents-apart/check.js'
@@ -21,6 +21,7 @@ import { bindFormat, type AnyExample, type PromptFormat } from '../formats/examp
 import { invoke, type Invocation } from '../run/check.js'
 import { shared } from '../run/together.js'
 import { asTokenizer, type Tokenizer } from '../tokenizers/tokenizer.js'
+import { modelCheck, refuseModelAlone, type ModelChecks, type ModelOptions } from './model-check.js'
 import type { SuiteCheck } from './suite.js'
 
 /** One loader, or one for each part of the data, such as `[train, validation]`. */
@@ -34,7 +35,7 @@ export interface BatchChecks {
   boundaries: DocumentsApartOptions
 }
 
-export interface FineTuningChecks extends BatchChecks {
+export interface FineTuningChecks extends BatchChecks, ModelChecks {
   source: SpecialIdOptions
   /** Runs only when it is given a share. */
   packing: { above: number } & SpecialIdOptions
@@ -71,6 +72,17 @@ export function tracedPipeline(
 
 export function needsLoader(pipeline: Pipeline | undefined): string | false {
   return !pipeline && 'the option loader'
+}
+
+/** The shared reading of a Python loader has only the fields that other checks need, so the model's is a reading of its own. */
+export function batchesForModel(
+  preset: string,
+  loader: unknown,
+  pipeline: Pipeline | undefined,
+): (() => Promise<unknown>) | undefined {
+  if (!pipeline) return undefined
+  const first = wholeBatchesOf(preset, loadersIn(preset, loader)[0])
+  return async () => (traitsOf(first).inPython ? createHandle(first) : pipeline.batches())
 }
 
 /** `packed` says which batches have boundaries to keep. */
@@ -130,7 +142,7 @@ export function batchChecks(
   }
 }
 
-interface FineTuningOptions {
+interface FineTuningOptions extends ModelOptions {
   loader?: Loaders
   format?: PromptFormat<AnyExample>
   checks?: { [K in keyof FineTuningChecks]?: FineTuningChecks[K] | false }
@@ -139,15 +151,17 @@ interface FineTuningOptions {
 /** For chats and pairs: the loader's own checks, and the call that judges its mask by what the format says is trained. */
 export function fineTuning(
   preset: string,
-  { loader, format, checks = {} }: FineTuningOptions,
+  { loader, model, format, checks = {} }: FineTuningOptions,
   source: Feed<unknown>,
   tokenizer: (() => Promise<Tokenizer>) | undefined,
+  modelDefaults?: ModelChecks['model'],
 ): {
   checks: SuiteChecks<FineTuningChecks>
   lossMask?: (tuning: LossMaskOptions) => Promise<Invocation>
   pipeline?: Pipeline
 } {
   if (loader !== undefined && !tokenizer) throw new UsageError(`${preset}: a loader needs the option tokenizer.`)
+  refuseModelAlone(preset, { model, loader })
   const pipeline = loader === undefined ? undefined : tracedPipeline(preset, loader, source, tokenizer!, checks.source)
   const lacks = needsLoader(pipeline)
   async function lossMask(tuning: LossMaskOptions): Promise<Invocation> {
@@ -173,6 +187,12 @@ export function fineTuning(
           }),
       },
       ...batchChecks(pipeline, 'several'),
+      model: modelCheck({
+        model,
+        tokenizer,
+        batches: batchesForModel(preset, loader, pipeline),
+        defaults: modelDefaults,
+      }),
       packing: {
         title: 'little is spent on padding',
         lacks: lacks || (!checks.packing && 'a share'),

@@ -27,6 +27,7 @@ import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
+import { MODEL_RULE, type ModelOptions } from './model-check.js'
 import { fineTuning, needsLoader, type FineTuningChecks, type Loaders } from './pipeline-checks.js'
 import { contentCheck, sharedExamples, TEXT_TITLE, textCheck, truncationCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
@@ -43,7 +44,7 @@ interface Checks extends FineTuningChecks {
   lossMask: LossMaskOptions
 }
 
-export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOptions {
+export interface PreferenceDataOptions extends SuiteOptions<Checks>, GroupOptions, ModelOptions {
   /** Pairs, or answers with a label, as from `preferencePairs(source)`. */
   data: Rows
   /** Without it, only the raw pairs are checked. */
@@ -62,6 +63,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
     tokenizer: is.checkedLater,
     format: FORMAT_RULE,
     loader: is.checkedLater,
+    model: MODEL_RULE,
     ...GROUP_RULES,
     ...SUITE_RULES,
   })
@@ -70,7 +72,7 @@ export function preferenceSuite(options: PreferenceDataOptions): Suite {
   const [data, preferences] = [createHandle(feed), preferencesOf(feed)]
   const tokenizer = options.tokenizer === undefined ? undefined : lazyTokenizer(PRESET, options.tokenizer)
   if (options.format && !tokenizer) throw new UsageError(`${PRESET}: a format needs the option tokenizer.`)
-  const trainer = fineTuning(PRESET, options, preferences, tokenizer)
+  const trainer = fineTuning(PRESET, options, preferences, tokenizer, { loss: false })
   const [ofPairs, ofAnswers, ofText] = [
     sharedExamples(data, tokenizer, format),
     sharedExamples(createHandle(preferences), tokenizer, format),

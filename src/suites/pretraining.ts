@@ -26,8 +26,10 @@ import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
 import type { OtherTokenizer } from '../tokenizers/arguments.js'
 import { asTokenizer, partsOf, type Tokenizer } from '../tokenizers/tokenizer.js'
+import { MODEL_RULE, modelCheck, refuseModelAlone, type ModelChecks, type ModelOptions } from './model-check.js'
 import {
   batchChecks,
+  batchesForModel,
   needsLoader,
   tracedPipeline,
   type BatchChecks,
@@ -37,7 +39,7 @@ import {
 import { contentCheck } from './shared-checks.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteCheck, type SuiteOptions } from './suite.js'
 
-interface Checks extends BatchChecks {
+interface Checks extends BatchChecks, ModelChecks {
   roundTrip: RoundTripFloors
   unknownTokens: UnknownTokenOptions
   /** Runs only when it is given a range. 3.5 to 4.5 is usual for English. */
@@ -57,7 +59,7 @@ interface Checks extends BatchChecks {
   throughput: { tokensPerSecond?: number } & LoaderThroughputOptions
 }
 
-export interface PretrainingOptions extends SuiteOptions<Checks> {
+export interface PretrainingOptions extends SuiteOptions<Checks>, ModelOptions {
   tokenizer: OtherTokenizer
   /** For the checks of the tokenizer. Default: `source`. */
   corpus?: Text
@@ -85,10 +87,12 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
     source: is.checkedLater,
     shards: is.checkedLater,
     loader: is.checkedLater,
+    model: MODEL_RULE,
     take: is.countOrAll,
     batches: is.countOrAll,
   }
   checkOptions(PRESET, options, { ...own, ...SUITE_RULES })
+  refuseModelAlone(PRESET, options)
   const { source, corpus = source, loader, take, checks = {}, executor } = options
   if (source !== undefined && (loader ?? options.shards) === undefined)
     throw new UsageError(
@@ -198,6 +202,7 @@ export function pretrainingSuite(options: PretrainingOptions): Suite {
       },
       repeats: pipeline || !files || source !== undefined ? repeats : repeatsInShards(repeats, files, tokenizer),
       boundaries,
+      model: modelCheck({ model: options.model, tokenizer, batches: batchesForModel(PRESET, loader, pipeline) }),
       eos: {
         title: 'documents end in EOS',
         lacks: noLoader,

@@ -28,6 +28,19 @@ export interface Placement {
   /** Why this does not count as a run on the device, if so. */
   refusal: string | undefined
   notes: string[]
+  /** That of most matrix products. */
+  precision: string
+}
+
+const TYPE_NAMES: Record<string, string> = { float: 'float32', double: 'float64', mlfloat16: 'float16' }
+
+function precisionOf(nodes: RanNode[]): string {
+  const heavy = nodes.filter(({ operator }) => HEAVY.test(operator))
+  const types = (heavy.length > 0 ? heavy : nodes).map(({ operator, type = 'an unknown precision' }) =>
+    /Integer|Quant|QLinear|^Q[A-Z]/.test(operator) ? 'int8' : (TYPE_NAMES[type.toLowerCase()] ?? type),
+  )
+  const countOf = (type: string): number => types.filter((each) => each === type).length
+  return [...new Set(types)].sort((a, b) => countOf(b) - countOf(a))[0] ?? 'an unknown precision'
 }
 
 /** Where the nodes of a profiled pass ran. ONNX Runtime gives the CPU whatever a device has no kernel for. */
@@ -48,6 +61,7 @@ export function placementOf(device: Device, ran: RanNode[]): Placement {
   return {
     nodes: { onDevice: on.length, elsewhere: off.length },
     refusal,
+    precision: precisionOf(nodes),
     notes:
       off.length > 0
         ? [`${on.length} of ${plural(nodes.length, 'node')} ran on ${device}, and the rest on the CPU: ${names(off)}.`]

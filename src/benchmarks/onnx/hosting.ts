@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
-import type { Answer, Request } from './protocol.js'
+import type { Answer, Request } from '../../core/calls.js'
 
 /** What such a program exports. */
 export type Answers<Calls> = {

@@ -1,6 +1,7 @@
 import { InputError, UsageError } from '../../core/errors.js'
 import { quote } from '../../core/quote.js'
-import type { GraphInput, PlannedInput, Size } from './protocol.js'
+import type { Size } from '../model.js'
+import type { GraphInput, PlannedInput } from './protocol.js'
 import { ARRAYS } from './values.js'
 
 /** All that decides what a model is fed. */

@@ -1,12 +1,14 @@
-import { InputError, UsageError } from '../../core/errors.js'
+import { InputError } from '../../core/errors.js'
 import { checkArgument, checkOptions, is, oneOf, rule } from '../../core/options.js'
-import { isRecord, kindOf } from '../../core/values.js'
+import { isRecord } from '../../core/values.js'
 import { toPath } from '../../io/paths.js'
-import { howToGet, placementOf, type Placement } from './devices.js'
+import { withParts, type Model } from '../model.js'
+import { howToGet, placementOf } from './devices.js'
 import { findModel, type ModelFiles } from './files.js'
-import { fixedSize, planInputs, type Signature } from './inputs.js'
+import { fixedSize, planInputs, setting, type Signature } from './inputs.js'
 import { ModelProcess, RuntimeFailure } from './process.js'
 import type { Device } from './protocol.js'
+import { OnnxStepper, type OnnxParts } from './stepper.js'
 
 export interface OnnxModelOptions {
   /** Default: `auto`, the first of `cuda`, `webgpu` and `cpu` that really runs the model. */
@@ -16,23 +18,10 @@ export interface OnnxModelOptions {
 }
 
 /** A model to benchmark. It holds no memory: each benchmark loads it anew. */
-export interface OnnxModel {
-  readonly name: string
+export interface OnnxModel extends Model {
   /** The one that ran a trial pass, by ONNX Runtime's profile. */
   readonly device: Device
 }
-
-export interface ModelParts extends Signature, Pick<Placement, 'nodes' | 'notes'> {
-  device: Device
-  file: string
-  /** Of onnxruntime-node. */
-  version: string
-  /** Whether the device is SwiftShader, which imitates a GPU on the CPU. */
-  emulated: boolean
-}
-
-// Not a class or a private symbol, because Vitest may load this package twice.
-const PARTS = Symbol.for('vitest-llm-data.model')
 
 export const MODEL_RULES = {
   device: oneOf('cpu', 'cuda', 'webgpu', 'auto'),
@@ -40,15 +29,6 @@ export const MODEL_RULES = {
     'an object of input names, each with 0 or 1',
     (value) => isRecord(value) && Object.values(value).every((each) => each === 0 || each === 1),
   ),
-}
-
-export function isModel(value: unknown): value is OnnxModel {
-  return isRecord(value) && PARTS in value
-}
-
-export function modelParts(caller: string, value: unknown): ModelParts {
-  if (!isModel(value)) throw new UsageError(`${caller}: expected a model from onnxModel(), but got ${kindOf(value)}.`)
-  return (value as unknown as Record<symbol, ModelParts>)[PARTS]!
 }
 
 /** A model from an .onnx file, a folder or `hf://owner/name`. One small pass shows that it runs, and where. */
@@ -69,12 +49,12 @@ export async function onnxModel(source: string | URL, options: OnnxModelOptions 
   throw new InputError(parts.problem, { location: { file: files.name }, ...parts.details })
 }
 
-function modelOf(parts: ModelParts, passedOver: string[]): OnnxModel {
+function modelOf(parts: OnnxParts, passedOver: string[]): OnnxModel {
   const { name, device, notes } = parts
   if (passedOver.length > 0) notes.unshift(`auto chose ${device}. ${passedOver.join(' ')}`)
   if (parts.emulated)
     notes.push('webgpu is emulated on the CPU by SwiftShader here, so these figures are not those of a GPU.')
-  return Object.defineProperty({ name, device }, PARTS, { value: parts })
+  return withParts({ name, device }, parts)
 }
 
 interface Unfit {
@@ -87,7 +67,7 @@ const NO_DEVICE =
 const INSTALL =
   'Run `npm install --save-dev onnxruntime-node@latest`. To leave out its download of CUDA libraries, set ONNXRUNTIME_NODE_INSTALL=skip.'
 
-async function tryOn(device: Device, files: ModelFiles, fill: Signature['fill']): Promise<ModelParts | Unfit> {
+async function tryOn(device: Device, files: ModelFiles, fill: Signature['fill']): Promise<OnnxParts | Unfit> {
   const host = new ModelProcess()
   let loaded = false
   try {
@@ -101,13 +81,24 @@ async function tryOn(device: Device, files: ModelFiles, fill: Signature['fill'])
       })
     loaded = true
     const signature = { ...files, inputs, fill }
-    const { batchSize = 1, sequenceLength = 8 } = fixedSize(signature)
+    const fixed = fixedSize(signature)
+    const { batchSize = 1, sequenceLength = 8 } = fixed
     await host.ask('prepare', planInputs(signature, { batchSize, sequenceLength }))
     await host.ask('pass', null)
     const profile = await host.ask('profile', null)
     const { refusal, ...placement } = placementOf(device, profile.nodes)
-    if (!refusal)
-      return { ...signature, ...placement, device, version, emulated: device === 'webgpu' && profile.emulated }
+    const parts: OnnxParts = {
+      ...signature,
+      ...placement,
+      device,
+      runtime: `onnxruntime-node ${version}`,
+      modes: ['forward'],
+      fixed,
+      positions: setting(signature, 'max_position_embeddings', 'n_positions'),
+      emulated: device === 'webgpu' && profile.emulated,
+      load: (_, signal) => new OnnxStepper(parts, signal),
+    }
+    if (!refusal) return parts
     const fix = `Export it in float32 or float16, for which ${device} has kernels, or ask for device: 'cpu'.`
     return { problem: `The model does not really run on ${device}: ${refusal}.`, details: { fix } }
   } catch (error) {

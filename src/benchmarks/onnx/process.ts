@@ -5,7 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import { Tinypool } from 'tinypool'
-import type { Answer, Calls, Request } from './protocol.js'
+import type { Answer, Request } from '../../core/calls.js'
+import type { Calls } from './protocol.js'
 
 const HOST = new URL('./host.js', import.meta.url).href
 

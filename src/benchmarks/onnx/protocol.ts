@@ -1,10 +1,5 @@
 export type Device = 'cpu' | 'cuda' | 'webgpu'
 
-export interface Size {
-  batchSize: number
-  sequenceLength: number
-}
-
 /** An input of the graph. An axis is its fixed length, or the name of a free one. */
 export interface GraphInput {
   name: string
@@ -23,6 +18,8 @@ export interface PlannedInput {
 export interface RanNode {
   provider: string
   operator: string
+  /** Of its first input, as the profile names it. */
+  type?: string
 }
 
 export interface Calls {
@@ -31,15 +28,16 @@ export interface Calls {
     file: string
     device: Device
     profile: boolean
+    /** Where the runtime allows it. `outputs` cannot be called then. */
+    keepsOutputs?: boolean
   }): { version: string; inputs?: GraphInput[] } | undefined
   prepare(inputs: PlannedInput[]): void
   /** One forward pass on the prepared inputs. Gives its milliseconds. */
   pass(request: null): number
-  /** One more, which gives its outputs. */
+  /** The process's peak memory since `prepare`, and the time that a copy of the last outputs takes by itself. */
+  costs(request: null): { peakBytes?: number; copyMs?: number }
+  /** One more pass, which gives its outputs. */
   outputs(request: null): Record<string, ArrayLike<number | bigint>>
   /** Ends the profile, and gives what ran until now. */
   profile(request: null): { nodes: RanNode[]; emulated: boolean }
 }
-
-export type Request<K extends keyof Of, Of = Calls> = Of[K] extends (request: infer R) => unknown ? R : never
-export type Answer<K extends keyof Of, Of = Calls> = Of[K] extends (request: never) => infer A ? A : never

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
+import type { Answer, Request } from '../../core/calls.js'
 import { InputError } from '../../core/errors.js'
 import { isHubAddress } from '../../io/hub/address.js'
 import { objectOf, openFolder } from '../../tokenizers/files/folder.js'
 import { findModel } from './files.js'
 import { ModelProcess, RuntimeFailure } from './process.js'
-import type { Answer, Request } from './protocol.js'
 import { POOLINGS, type Pooling, type SentenceCalls, type SentenceFiles } from './sentence-protocol.js'
 
 const HOST = new URL('./sentence-host.js', import.meta.url).href

@@ -1,11 +1,17 @@
-import { batchesOf } from '../../batches/batches.js'
+import { batchesOf, wholeBatchesOf } from '../../batches/batches.js'
 import { paddingIdsOf } from '../../batches/padding.js'
 import { watchSize } from '../../benchmarks/loader-size.js'
-import { fixedSize } from '../../benchmarks/onnx/inputs.js'
-import { isModel, modelParts, type ModelParts, type OnnxModel } from '../../benchmarks/onnx/model.js'
-import type { Size } from '../../benchmarks/onnx/protocol.js'
-import { replay } from '../../benchmarks/starvation.js'
-import { showSize, type TimedRow } from '../../benchmarks/sweep.js'
+import {
+  isModel,
+  modelParts,
+  showSize,
+  type Mode,
+  type Model,
+  type ModelParts,
+  type Size,
+} from '../../benchmarks/model.js'
+import { replay, waitShare } from '../../benchmarks/starvation.js'
+import { modeOf, SWEEP_RULES, type TimedRow } from '../../benchmarks/sweep.js'
 import { timeLoader } from '../../benchmarks/time-loader.js'
 import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
@@ -30,6 +36,7 @@ interface Options {
   batches: number
   warmup: number
   margin: number
+  prefetch: number | undefined
 }
 
 const CHECK = 'toKeepUpWith'
@@ -39,7 +46,7 @@ const USUAL_PREFETCH = 16
 const ms = (value: number): string => `${value.toFixed(1)} ms`
 
 /** What takes the batches: a model, or a training step of a known length. */
-export type Consumer = OnnxModel | { stepMs: number }
+export type Consumer = Model | { stepMs: number }
 
 export interface KeepUpOptions {
   /** How much faster the loader must be, as a share: 0.2 is 20%. Default: 0. */
@@ -48,9 +55,11 @@ export interface KeepUpOptions {
   batches?: number
   /** How many batches to read first, untimed. Default: 1, which leaves out the loader's start. */
   warmup?: number
-  /** With `stepMs`: how many batches the loader makes ahead, `num_workers * prefetch_factor`. Default: 16. */
+  /** How many batches the loader makes ahead, `num_workers * prefetch_factor`. Default: 16. */
   prefetch?: number
-  /** With a model: the size to time it at. Default: the rows of the loader's first batch. */
+  /** With a model: what to time. Default: `train`; for an ONNX model, `forward`. */
+  mode?: Mode
+  /** With a model: a size to time it at, on made-up ids. Default: the rows of the loader's first batch. */
   batchSize?: number
   /** Default: the mean length of the loader's rows. */
   sequenceLength?: number
@@ -59,65 +68,83 @@ export interface KeepUpOptions {
 export const toKeepUpWith: Check<[consumer: Consumer], KeepUpOptions> = {
   name: 'toKeepUpWith',
   subject: 'loader',
-  parameters: { consumer: { ...is.object, wants: 'a model from onnxModel(), or { stepMs }' } },
+  parameters: { consumer: { ...is.object, wants: 'a model from pythonModel() or onnxModel(), or { stepMs }' } },
   options: {
     margin: rule('a share from 0, such as 0.2 for 20%', (value) => value === 0 || is.positive.accepts(value)),
     batches: is.countOrAll,
     warmup: wholeFrom(0),
     prefetch: wholeFrom(1),
+    mode: SWEEP_RULES.mode,
     batchSize: wholeFrom(1),
     sequenceLength: wholeFrom(1),
   },
   prints: () => true,
   plan({ name, subject, options, context }, consumer) {
     if (isModel(subject)) throw new UsageError(`${name}: the loader comes first: expect(loader).${name}(model).`)
-    const { margin = 0, batches = 100, warmup = 1, prefetch, batchSize, sequenceLength } = options
+    const { margin = 0, batches = 100, warmup = 1, prefetch, mode, batchSize, sequenceLength } = options
     const feed = batchesOf(name, subject)
     if (isModel(consumer)) {
-      if (prefetch !== undefined)
-        throw new UsageError(`${name}: prefetch is for { stepMs }. With a model, rates are compared.`)
-      return checkAgainstModel(
-        feed,
-        modelParts(name, consumer),
-        { margin, batches, warmup, batchSize, sequenceLength },
-        context,
-      )
+      const model = modelParts(name, consumer)
+      const settings = { margin, batches, warmup, prefetch, batchSize, sequenceLength, mode: modeOf(name, model, mode) }
+      return checkAgainstModel([feed, wholeBatchesOf(name, subject)], model, settings, context)
     }
     checkOptions(`${name}, in its first argument`, consumer, { stepMs: required(is.positive) })
-    if ((batchSize ?? sequenceLength) !== undefined)
-      throw new UsageError(`${name}: batchSize and sequenceLength are for a model.`)
+    if ((mode ?? batchSize ?? sequenceLength) !== undefined)
+      throw new UsageError(`${name}: mode, batchSize and sequenceLength are for a model.`)
     return checkAgainstStep(feed, consumer.stepMs, { margin, batches, warmup, prefetch }, context)
   },
 }
 
 /** The loader is timed first and the model after it, so that neither takes the other's processors. */
 async function checkAgainstModel(
-  feed: Feed<unknown>,
+  [feed, whole]: [Feed<unknown>, Feed<unknown>],
   model: ModelParts,
-  options: Options & Partial<Size>,
+  options: Options & Partial<Size> & { mode: Mode },
   context: RunContext,
 ): Promise<Summary> {
-  const { batches, warmup, margin } = options
-  const { watched, usualSize } = watchSize(feed)
-  const timing = await timeLoader(watched, { ...paddingIdsOf(feed, {}), batches, warmup }, context)
-  const [fixed, usual] = [fixedSize(model), await usualSize(timing, context)]
-  const batchSize = options.batchSize ?? fixed.batchSize ?? usual.batchSize
-  const sequenceLength = options.sequenceLength ?? fixed.sequenceLength ?? usual.sequenceLength
+  const { batches, warmup, margin, mode, prefetch = USUAL_PREFETCH } = options
+  const watch = watchSize(feed, whole)
+  const timing = await timeLoader(watch.watched, { ...paddingIdsOf(feed, {}), batches, warmup }, context)
+  const usual = await watch.usual(timing, context)
+  // Only a model that can train takes a loader's own fields.
+  const isReal = model.modes.includes('train') && (options.batchSize ?? options.sequenceLength) === undefined
+  const { rows } = usual.batch.ids
+  const own = isReal ? { batchSize: rows.length, sequenceLength: rows[0]!.length } : usual.size
+  const sizes = {
+    batchSizes: [options.batchSize ?? model.fixed.batchSize ?? own.batchSize],
+    sequenceLengths: [options.sequenceLength ?? model.fixed.sequenceLength ?? own.sequenceLength],
+  }
 
-  const rows = await timedSweep(CHECK, model, { batchSizes: [batchSize], sequenceLengths: [sequenceLength] }, context)
-  const pass = rows[0] as TimedRow
-  const least = pass.tokensPerSecond * (1 + margin)
-  const ratio = timing.tokensPerSecond / pass.tokensPerSecond
+  const sweep = await timedSweep(CHECK, model, { ...sizes, mode, batch: isReal ? usual.batch : undefined }, context)
+  const step = sweep.rows[0] as TimedRow
+  const least = step.tokensPerSecond * (1 + margin)
+  const ratio = timing.tokensPerSecond / step.tokensPerSecond
+  const waiting = waitShare(timing.waitsMs, (timing.tokens / timing.batches / step.tokensPerSecond) * 1000, prefetch)
+  const realShare = (timing.realTokensPerSecond ?? timing.tokensPerSecond) / timing.tokensPerSecond
+  const realTokensPerSecond = step.tokensPerSecond * (1 - waiting) * realShare
+  const padding =
+    timing.realTokensPerSecond === undefined ? 'Nothing marks any padding' : `Padding is ${percent(1 - realShare)}`
   context.views?.push(rateChart(timing, { label: 'needed by the model', value: least }))
-  const swept = sweepParts(model, rows)
+  const swept = sweepParts(model, sweep)
   return {
     checked: timing.batches,
     read: `${loaderRead(feed, timing, options)}; ${swept.read}`,
-    expected: `at least ${perSecond(timedFigure(least, timing.tokensPerSecond))}: the forward pass at ${showSize(pass)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
+    expected: `at least ${perSecond(timedFigure(least, timing.tokensPerSecond))}: the ${mode === 'train' ? 'training step' : 'forward pass'} at ${showSize(step)}${margin > 0 ? `, plus ${percent(margin)}` : ''}`,
     measured: `${perSecond(timedFigure(timing.tokensPerSecond, least))}, which is ${timedFigure(ratio, 1 + margin)} times the model's rate`,
-    metrics: { ...swept.metrics, loader: loaderFigures(timing), ratio, margin },
+    metrics: {
+      ...swept.metrics,
+      loader: loaderFigures(timing),
+      ratio,
+      margin,
+      waitShare: waiting,
+      realTokensPerSecond,
+    },
     tables: swept.tables,
-    notes: [...swept.notes, ...loaderNotes(timing, options)],
+    notes: [
+      `The device would wait ${percent(waiting)} of the time, with a prefetch of ${plural(prefetch, 'batch')}. ${padding}, which leaves ${timedFigure(realTokensPerSecond)} real tokens per second.`,
+      ...swept.notes,
+      ...loaderNotes(timing, options),
+    ],
     findings: tooSlow(timing.tokensPerSecond, least, SLOW_LOADER),
   }
 }
@@ -125,7 +152,7 @@ async function checkAgainstModel(
 async function checkAgainstStep(
   feed: Feed<unknown>,
   stepMs: number,
-  options: Options & { prefetch?: number },
+  options: Options,
   context: RunContext,
 ): Promise<Summary> {
   const { batches, warmup, margin, prefetch = USUAL_PREFETCH } = options
@@ -169,6 +196,7 @@ async function checkAgainstStep(
       meanWaitMs: meanMs,
       starvedSteps: steps,
       starvedMs: waitedMs,
+      waitShare: waitShare(timing.waitsMs, stepMs, prefetch),
       neededPrefetch,
     },
     notes,

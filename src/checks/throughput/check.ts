@@ -1,5 +1,5 @@
 import { batchesOf } from '../../batches/batches.js'
-import { isModel, modelParts } from '../../benchmarks/onnx/model.js'
+import { isModel, modelParts } from '../../benchmarks/model.js'
 import { SWEEP_RULES, type SweepOptions } from '../../benchmarks/sweep.js'
 import { UsageError } from '../../core/errors.js'
 import { checkOptions, is, wholeFrom } from '../../core/options.js'
@@ -35,15 +35,16 @@ export const toSustainThroughput: Check<
   options: { ...SWEEP_RULES, ...LOADER_RULES, on: is.checkedLater },
   prints: () => true,
   plan({ name, subject, options, context }, least) {
-    const { on, batches = 50, warmup = 1, batchSizes, sequenceLengths } = options
+    const { on, batches = 50, warmup = 1, batchSizes, sequenceLengths, mode } = options
     if (isModel(subject)) {
       const misplaced = ['on', ...Object.keys(SPECIAL_ID_RULES)].find((option) => option in options)
       if (misplaced) throw new UsageError(`${name}: ${misplaced} is not for a model, which is timed on made-up ids.`)
-      const sweep = { batchSizes, sequenceLengths, batches: options.batches, warmup: options.warmup }
+      const sweep = { batchSizes, sequenceLengths, mode, batches: options.batches, warmup: options.warmup }
       checkOptions(name, sweep, SWEEP_RULES)
       return checkModelThroughput(modelParts(name, subject), least, sweep, context)
     }
-    if (batchSizes ?? sequenceLengths) throw new UsageError(`${name}: batchSizes and sequenceLengths are for a model.`)
+    if (batchSizes ?? sequenceLengths ?? mode)
+      throw new UsageError(`${name}: mode, batchSizes and sequenceLengths are for a model.`)
     if (isEncoderDecoder(subject)) {
       const misplaced = Object.keys(LOADER_RULES).find((option) => option in options)
       if (on === undefined) throw new UsageError(`${name}: to time a tokenizer, give it text: { on: corpus(...) }.`)

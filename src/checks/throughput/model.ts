@@ -1,10 +1,9 @@
-import { modelParts, type ModelParts, type OnnxModel } from '../../benchmarks/onnx/model.js'
-import type { Device } from '../../benchmarks/onnx/protocol.js'
+import { modelParts, showSize, type Mode, type Model, type ModelParts } from '../../benchmarks/model.js'
 import {
   isTimed,
-  showSize,
   sweep,
   SWEEP_RULES,
+  type Sweep,
   type SweepOptions,
   type SweepRow,
   type TimedRow,
@@ -13,16 +12,21 @@ import { createContext, type RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { checkOptions } from '../../core/options.js'
-import { createReport, finding, type CheckReport, type Finding, type Summary, type Table } from '../../core/report.js'
+import { createReport, finding, type CheckReport, type Finding, type Summary } from '../../core/report.js'
 import { sweepChart } from '../views/charts.js'
 import { perSecond, timedFigure } from './rates.js'
+import { tableOf } from './table.js'
 
 export type BenchmarkMetrics = {
   model: string
-  device: Device
+  /** The one that really ran. */
+  device: string
+  /** Of the matrix products, such as `bfloat16`. Null if no size fits. */
+  precision: string | null
+  mode: Mode
   /** Whether the device is imitated in software. */
   emulated: boolean
-  /** Of the graph. ONNX Runtime leaves to the CPU those that a device has no kernel for. */
+  /** Of an ONNX graph, whose runtime leaves to the CPU those that a device has no kernel for. Both are 0 for PyTorch. */
   nodes: { onDevice: number; elsewhere: number }
   /** By sequence length, then batch size. */
   rows: SweepRow[]
@@ -34,15 +38,16 @@ export interface BenchmarkReport extends CheckReport {
 
 const SMALLER = 'Use smaller batches or shorter sequences.'
 
-/** Times a model's forward pass at each batch size and sequence length, without Vitest. It passes if any size ran. */
-export async function benchmarkBatches(model: OnnxModel, options: SweepOptions = {}): Promise<BenchmarkReport> {
+/** Times a model's training step, or its forward pass, at each batch size and sequence length, without Vitest. It passes if any size ran. */
+export async function benchmarkBatches(model: Model, options: SweepOptions = {}): Promise<BenchmarkReport> {
   const check = 'benchmarkBatches'
   const parts = modelParts(check, model)
   checkOptions(check, options, SWEEP_RULES)
-  const rows = await sweep(check, parts, options, createContext())
+  const swept = await sweep(check, parts, options, createContext())
+  const { rows } = swept
   const best = fastest(rows)
   return createReport(check, {
-    ...sweepParts(parts, rows),
+    ...sweepParts(parts, swept),
     expected: 'a size that fits in memory',
     measured: best ? `up to ${perSecond(timedFigure(best.tokensPerSecond))}, at ${showSize(best)}` : 'none fits',
     findings: best ? [] : [nothingFits(parts, rows[0]!)],
@@ -57,7 +62,8 @@ export async function checkModelThroughput(
   context: RunContext,
 ): Promise<Summary> {
   const check = 'toSustainThroughput'
-  const rows = await timedSweep(check, model, options, context)
+  const swept = await timedSweep(check, model, options, context)
+  const { rows } = swept
   context.views?.push(sweepChart(rows, { label: 'required', value: least }))
   const lengths = [...new Set(rows.map(({ sequenceLength }) => sequenceLength))].map((length) =>
     rows.filter((row) => row.sequenceLength === length),
@@ -72,7 +78,7 @@ export async function checkModelThroughput(
     fix: 'Try larger batchSizes, another device, or a model of lower precision. Time with --no-file-parallelism.',
   })
   return {
-    ...sweepParts(model, rows),
+    ...sweepParts(model, swept),
     expected: `at least ${perSecond(figure(least))}${rows.length > 1 ? `, with the best batch size${lengths.length > 1 ? ' for each sequence length' : ''}` : ''}`,
     measured: `${perSecond(timedFigure(slowest.tokensPerSecond, least))}, at ${showSize(slowest)}`,
     findings: [...(slowest.tokensPerSecond < least ? [slow] : []), ...(unfit ? [nothingFits(model, unfit[0]!)] : [])],
@@ -83,11 +89,12 @@ export async function checkModelThroughput(
 export async function timedSweep(
   caller: string,
   model: ModelParts,
-  options: SweepOptions,
+  options: Parameters<typeof sweep>[2],
   context: RunContext,
-): Promise<SweepRow[]> {
-  const rows = await sweep(caller, model, options, context)
-  if (rows.some(isTimed)) return rows
+): Promise<Sweep> {
+  const swept = await sweep(caller, model, options, context)
+  const { rows } = swept
+  if (rows.some(isTimed)) return swept
   throw new InputError(
     `There is nothing to time: ${model.device} runs out of memory at ${showSize(rows[0]!)} tokens.`,
     {
@@ -112,50 +119,16 @@ function nothingFits({ device }: ModelParts, smallest: SweepRow): Finding {
 /** What every report on a sweep has. */
 export function sweepParts(
   model: ModelParts,
-  rows: SweepRow[],
+  { mode, rows, work }: Sweep,
 ): Pick<BenchmarkReport, 'checked' | 'read' | 'metrics' | 'tables' | 'notes'> {
-  const { name, device, emulated, nodes, version, notes } = model
+  const { name, emulated, nodes, runtime, notes } = model
+  const [device, precision] = [work?.device ?? model.device, work?.precision ?? null]
+  const where = `on ${device}${precision ? `, in ${precision}` : ''}`
   return {
     checked: rows.length,
-    read: `${name} on ${device}, at ${plural(rows.length, 'size')} (onnxruntime-node ${version})`,
-    metrics: { model: name, device, emulated, nodes: { ...nodes }, rows },
-    tables: [tableOf(device, rows)],
-    notes: [...notes],
-  }
-}
-
-const OUTCOMES = { 'out-of-memory': 'out of memory', 'not-tried': 'not tried' }
-
-function tableOf(device: Device, rows: SweepRow[]): Table {
-  const ms = (value: number): string => (value < 1 ? value.toPrecision(2) : value.toFixed(1))
-  const cells = (row: SweepRow): string[] =>
-    isTimed(row)
-      ? [
-          figure(Math.round(row.tokensPerSecond)),
-          `${(row.marginOfError * 100).toFixed(1)}%`,
-          ms(row.p50Ms),
-          ms(row.p75Ms),
-          ms(row.p99Ms),
-          figure(row.passes),
-          '',
-        ]
-      : [...Array<string>(6).fill('-'), OUTCOMES[row.outcome]]
-  const columns = [
-    'batch',
-    'length',
-    'tokens/s',
-    '±',
-    'p50 ms',
-    'p75 ms',
-    'p99 ms',
-    'passes',
-    ...(rows.every(isTimed) ? [] : ['outcome']),
-  ]
-  return {
-    title: `Forward pass on ${device}`,
-    columns,
-    rows: rows.map((row) =>
-      [figure(row.batchSize), figure(row.sequenceLength), ...cells(row)].slice(0, columns.length),
-    ),
+    read: `${name} ${where}, at ${plural(rows.length, 'size')} (${runtime})`,
+    metrics: { model: name, device, precision, mode, emulated, nodes: { onDevice: 0, elsewhere: 0, ...nodes }, rows },
+    tables: [tableOf(mode, where, rows)],
+    notes: [...notes, ...(work?.notes ?? [])],
   }
 }

@@ -1,10 +1,11 @@
 import type { LoaderFacts } from '../../core/entry.js'
+import { sum } from '../../core/numbers.js'
+import { isRecord } from '../../core/values.js'
+import { hasDims } from '../arrays/tensor.js'
 import { parseJson } from '../text/json-value.js'
 
 /** What bridge.py writes first. Whatever comes before it is the noise of a wrapper script or of `sitecustomize`. */
 const GREETING = Buffer.from('\0vitest-llm-data bridge\0')
-
-export type Refusal = 'name' | 'loader' | 'mapping' | 'item' | 'columns' | 'stateless' | 'short'
 
 export type Frame =
   | { kind: 'loader'; facts: LoaderFacts }
@@ -15,7 +16,7 @@ export type Frame =
   | { kind: 'passed' }
   /** The loader's `state_dict()`, pickled, in base64; or what an inspection found, as JSON. */
   | { kind: 'state'; state: string }
-  | { kind: 'refusal'; of: Refusal; detail: string }
+  | { kind: 'refusal'; of: string; detail: string }
   | { kind: 'error'; type: string; traceback: string }
   | { kind: 'end' }
 
@@ -80,4 +81,28 @@ function toFrame(header: string, body: Buffer): Frame {
     holder[steps.at(-1)!] = dtype === 'list' ? Array.from(data) : shape ? { data, dims: shape, type: dtype } : data
   }
   return frame as Frame
+}
+
+/** A call as bridge.py reads it. Each `{ data, dims, type }` in `value` crosses as a tensor. */
+export function callFrame(name: string, value: object): Uint8Array[] {
+  const tensors: TensorHeader[] = []
+  const parts: Uint8Array[] = []
+  function encode(each: unknown, path: TensorHeader['path']): unknown {
+    if (hasDims(each)) {
+      const dtype = String(each.type)
+      const Typed = (ARRAYS[dtype] ?? Float32Array) as unknown as Float32ArrayConstructor
+      const convert = (dtype.endsWith('int64') ? BigInt : Number) as typeof Number
+      const data = each.data instanceof Typed ? each.data : Typed.from(each.data as number[], convert)
+      // A copy, because a loader may fill its buffer again.
+      parts.push(new Uint8Array(data.slice().buffer))
+      tensors.push({ path, dtype, shape: each.dims.map(Number), bytes: data.byteLength })
+      return null
+    }
+    if (Array.isArray(each)) return each.map((item, i) => encode(item, [...path, i]))
+    if (!isRecord(each)) return typeof each === 'bigint' ? Number(each) : each
+    return Object.fromEntries(Object.entries(each).map(([key, item]) => [key, encode(item, [...path, key])]))
+  }
+  const header = Buffer.from(JSON.stringify({ name, value: encode(value, []), tensors }))
+  const sizes = BigUint64Array.from([header.length, sum(parts, ({ length }) => length)], BigInt)
+  return [new Uint8Array(sizes.buffer), header, ...parts]
 }

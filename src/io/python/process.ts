@@ -57,6 +57,10 @@ export class PythonProcess {
     return this.child.stdout
   }
 
+  write(bytes: Uint8Array): void {
+    this.child.stdin.write(bytes)
+  }
+
   /** Hangs up, lets it clean up for a moment, and leaves no process behind. */
   async stop(): Promise<void> {
     this.child.stdout.destroy()

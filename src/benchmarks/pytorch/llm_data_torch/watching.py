@@ -1,0 +1,73 @@
+"""Ways to look into a run of the user's code without editing it."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import torch
+
+from .calling import first_tensor
+
+
+@contextlib.contextmanager
+def replaced(holder: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
+    original = getattr(holder, name)
+    setattr(holder, name, wrap(original))
+    try:
+        yield
+    finally:
+        setattr(holder, name, original)
+
+
+@contextlib.contextmanager
+def hooked(modules: Iterable[torch.nn.Module], hook: Callable[..., None]) -> Iterator[None]:
+    """Calls `hook(module, args, kwargs, output)` after each of them. Compiled code is run as it was written."""
+    with contextlib.ExitStack() as stack:
+        if "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance"):
+            stack.enter_context(torch.compiler.set_stance("force_eager"))
+        for module in modules:
+            if not isinstance(module, torch.jit.ScriptModule):
+                stack.callback(module.register_forward_hook(hook, with_kwargs=True).remove)
+        yield
+
+
+def name_of(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+class Arithmetic:
+    """Where the matrix products of a run took place, and in which type. Under autocast that is not the weights'."""
+
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.module = module
+        self.seen: collections.Counter[tuple[str, torch.dtype]] = collections.Counter()
+
+    def watch(self) -> contextlib.AbstractContextManager[None]:
+        def has_matrix(module: torch.nn.Module) -> bool:
+            is_table = isinstance(module, torch.nn.Embedding)
+            return not is_table and any(each.dim() > 1 for each in module.parameters(recurse=False))
+
+        return hooked(filter(has_matrix, self.module.modules()), self.see)
+
+    def see(self, module: torch.nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
+        if (values := first_tensor(output)) is not None and values.is_floating_point():
+            self.seen[values.device.type, values.dtype] += 1
+
+    def describe(self) -> dict[str, str]:
+        stored: collections.Counter[tuple[str, torch.dtype]] = collections.Counter()
+        for each in self.module.parameters():
+            stored[each.device.type, each.dtype] += each.numel()
+        weights = stored.most_common(1)[0][0] if stored else ("cpu", torch.float32)
+        device, dtype = self.seen.most_common(1)[0][0] if self.seen else weights
+        is_tf32 = device == "cuda" and dtype == torch.float32 and allows_tf32()
+        return {"device": device, "precision": "tf32" if is_tf32 else name_of(dtype), "weights": name_of(weights[1])}
+
+
+def allows_tf32() -> bool:
+    matmul = torch.backends.cuda.matmul
+    # From torch 2.9 on, the older flag raises once the newer one has been set.
+    return getattr(matmul, "fp32_precision", None) == "tf32" or bool(matmul.allow_tf32)
