@@ -79,6 +79,7 @@ describe.skipIf(!has.slow)('losses', () => {
     'cutting_inputs',
     'masking_by_id',
     'fused',
+    'with_copied_logits',
     'with_square_mask',
   ])('%s is sound', async (loss, { task }) => {
     expect(await judge(task, load({ loss }), [RIGHT, LEFT])).toEqual([])
@@ -87,6 +88,7 @@ describe.skipIf(!has.slow)('losses', () => {
   test.for([
     ['unshifted', /^loss-mismatch: 4 rows trained to copy the input/],
     ['fused_shifting_again', TWICE],
+    ['fused_on_other_rows', /^loss-mismatch: 4 rows trained on other targets/],
     ['ignoring_eos', /^loss-mismatch: 4 rows with a label that the loss ignores/],
     ['ignoring_zero', /^loss-mismatch: 4 rows with a label that the loss takes for a token that does not exist/],
     ['clamping', /^loss-mismatch: 4 rows in which ignored labels are trained/],
@@ -125,6 +127,11 @@ describe.skipIf(!has.slow)('other models', () => {
       expect(await judge(task, model, withOnes(PACKED))).toEqual([expect.stringMatching(LEAK)])
     },
   )
+
+  test("BLOOM, which takes no positions, leaks by less than bfloat16's rounding, and still fails", async ({ task }) => {
+    const model = load({ kind: 'bloom', attention: 'eager', dtype: 'bfloat16' })
+    expect(await judge(task, model, [RIGHT, PACKED])).toEqual([expect.stringMatching(LEAK)])
+  })
 
   test('GPT-2 needs positions beside padding on the left', async ({ task }) => {
     const model = load({ kind: 'gpt2', head_dim: undefined })

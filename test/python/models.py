@@ -93,6 +93,12 @@ def cutting_inputs(model, batch):
     return cross_entropy(logits.transpose(1, 2), batch.labels[:, 1:])
 
 
+def with_copied_logits(model, batch):
+    """accelerate hands on a copy in float32, which is not in the graph of the loss."""
+    with model.register_forward_hook(lambda _, __, out: {**out, "logits": out.logits.clone()}, prepend=True):
+        return model(**batch)["loss"]
+
+
 def masking_by_id(model, batch):
     return model(batch["input_ids"], attention_mask=batch["input_ids"] != 0, labels=batch["labels"]).loss
 
@@ -115,6 +121,11 @@ def shifting_again(model, batch):
 
 def fused_shifting_again(model, batch):
     return fused(model, batch, shift=2)
+
+
+def fused_on_other_rows(model, batch):
+    labels = batch["labels"]
+    return fused(model, {**batch, "labels": batch["input_ids"].roll(1, 0).where(labels >= 0, labels)})
 
 
 def ignoring_eos(model, batch):

@@ -56,8 +56,10 @@ export interface LossReading {
   auxiliary: number
   /** The summed cross-entropy against each matrix of targets. */
   sums: number[]
-  /** As gradient.py reads it. Left out where the loss is not computed from the logits that can be seen. */
-  gradient?: { targets: Matrix; weights: Matrix; slopes: Matrix }
+  /** Each position's target, as gradient.py reads it. Left out where no gradient can be had. */
+  trained?: Matrix
+  /** Left out too where the loss is not computed from the logits that the module returns. */
+  weighing?: { weights: Matrix; slopes: Matrix }
 }
 
 export interface Calls {

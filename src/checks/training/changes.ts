@@ -11,6 +11,8 @@ export interface Change {
   request: Request<'compare', Calls>
   /** For each row. */
   watched: number[][]
+  /** Of those, the ones that have nothing before them to attend to. */
+  firsts?: number[][]
   /** What was done, in words, for a row whose output moved at a position. */
   what(row: number, position: number): string
 }
@@ -93,6 +95,7 @@ export function earlierDocuments(layout: Layout): Change[] {
     return {
       request: { fields: replace(layout, batch, chosen) },
       watched: rows.map(({ documents }) => documents.filter((_, n) => n > parity && n % 2 !== parity).flat()),
+      firsts: rows.map(({ documents }) => documents.map(([first]) => first!)),
       what(row, position) {
         const { documents } = rows[row]!
         const before = documents[documents.findIndex((document) => document.includes(position)) - 1]!
@@ -135,7 +138,8 @@ export function otherPadding(layout: Layout): Change[] {
     {
       request: { fields: { [name]: replace(layout, batch, chosen)[name]! }, embeds_only: true },
       watched: outputRows.map((real, row) => (chosen[row]!.length > 0 ? real : [])),
-      what: () => 'other ids in the padding',
+      what: () => 'a change in the padding',
+      firsts: outputRows.map((real) => real.slice(0, 1)),
     },
   ]
 }

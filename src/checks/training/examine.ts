@@ -84,9 +84,9 @@ export async function examine(
     found.notes.push(
       `The model ${layout.isMasked ? 'fills in hidden tokens' : 'scores whole rows'}, so it may see later ones.`,
     )
+  await probe('future', isCausal ? laterTokens(layout) : [], () => SEES_THE_FUTURE)
   const documents = earlierDocuments(layout)
   const keepsApart = await probe('documents', documents, () => leakFault(layout, model))
-  await probe('future', isCausal ? laterTokens(layout) : [], () => SEES_THE_FUTURE)
   const ignoresPadding = await probe('padding', otherPadding(layout), (row) => paddingFault(layout, row))
 
   // DPO's and KTO's batches have a completion_mask and no labels.

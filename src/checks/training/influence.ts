@@ -18,6 +18,8 @@ export interface Moved {
 /** What rounding alone may move, as a share of a position's greatest output. For 16-bit floats it is two steps. */
 const ROUNDING: Record<string, number> = { bfloat16: 2 ** -6, float16: 2 ** -9, tf32: 2 ** -9 }
 const FINE_ROUNDING = 1e-4
+/** For a first token, in a model that other changes have not moved at all. A weak leak would hide under the allowance above. */
+const EXACT_ROUNDING = 1e-5
 /** Two runs show only a sample of the noise. */
 const TIMES_NOISE = 4
 
@@ -33,6 +35,8 @@ export function roundingOf({ precision }: Held): number {
 export class Influence {
   /** As a share of a position's greatest output. */
   noise = 0
+  /** Whether changes were made, and none has moved a watched output by a single bit. */
+  private isExact: boolean | undefined
 
   private constructor(
     private readonly calls: PythonCalls<Calls>,
@@ -89,10 +93,13 @@ export class Influence {
   /** The rows in which any of the changes moves a watched output. */
   async movedBy(changes: Change[], limit = this.limit): Promise<Moved[]> {
     const found = new Map<number, Moved>()
+    const isExact = this.isExact && this.noise === 0
     for (const change of changes) {
       const moved = await this.calls.ask('compare', change.request, this.when)
+      if (!change.firsts) this.isExact = this.isExact !== false && this.most(moved, change.watched) === 0
       change.watched.forEach((watched, row) => {
-        const positions = watched.filter((i) => this.share(moved, row, i) > limit)
+        const firsts = new Set(isExact ? change.firsts?.[row] : [])
+        const positions = watched.filter((i) => this.share(moved, row, i) > (firsts.has(i) ? EXACT_ROUNDING : limit))
         const [first] = positions
         if (first === undefined) return
         const by = Number(valueAt(moved, row, first)!.toPrecision(2))

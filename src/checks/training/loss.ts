@@ -1,14 +1,15 @@
 // Judges a model's loss on one batch: by its gradient where that can be had, and otherwise by its value.
-import type { Calls, LossReading } from '../../benchmarks/pytorch/protocol.js'
+import type { Calls, LossReading, Matrix } from '../../benchmarks/pytorch/protocol.js'
 import { sendRows } from '../../benchmarks/pytorch/send-batch.js'
 import type { RowFault } from '../../core/faults.js'
-import { median, percent, sum } from '../../core/numbers.js'
+import { sum } from '../../core/numbers.js'
 import type { Evidence } from '../../core/report.js'
 import type { PythonCalls } from '../../io/python/calls.js'
 import { LOSS_FAULTS } from './faults.js'
 import { roundingOf, valueAt, type Influence } from './influence.js'
 import type { Layout } from './layout.js'
 import { mistakesOf, NONE, targetsOf, type Mistake, type Targets } from './targets.js'
+import { judgeWeights } from './weights.js'
 
 export interface WrongLoss {
   fault: RowFault
@@ -23,19 +24,12 @@ export interface LossVerdict {
   notes: string[]
 }
 
-type Gradient = NonNullable<LossReading['gradient']>
-
 /** gradient.py's mark for a position whose target cannot be read. */
 const UNCLEAR = -2
 /** Two sums of the same float32 terms. */
 const EXACT = 2e-5
-/** A weight is read to within this, in bfloat16 too. */
-const WEIGHT_ERROR = 0.006
-/** Of a z-loss or a regulariser, as a share of the cross-entropy. */
-const SMALL_TERM = 0.05
 const MOST_ACCUMULATED = 64
 
-const isNear = (a: number, b: number, within: number): boolean => Math.abs(a - b) <= within * Math.abs(b)
 const shown = (value: number): number => Number(value.toPrecision(4))
 const countOf = (ids: number[][]): number => sum(ids, (row) => row.filter((id) => id !== NONE).length)
 
@@ -65,19 +59,25 @@ export async function judgeLoss(
   const mean = reading.sums[0]! / counts[0]!
   const both = `the loss is ${shown(reading.loss)}, and the cross-entropy ${shown(mean)}`
 
-  if (!reading.gradient) {
-    const fit = fitByValue(reading, counts, roundingOf(influence.held))
-    const mistake = fit === undefined ? undefined : mistakes[fit - 1]
-    const wrong = fit === 0 ? [] : ofRows(mistake?.fault ?? LOSS_FAULTS.value, both, mistake?.ids)
-    return {
-      wrong,
-      notes: ['The loss is not computed from logits that can be seen, so it was judged by its value alone.'],
-    }
-  }
-  const wrong = wrongTargets(layout, targets, reading.gradient)
+  const { trained, weighing } = reading
+  const wrong = trained ? wrongTargets(layout, targets, trained) : []
   if (wrong.length > 0) return { wrong, notes: [] }
-  const { fault, notes } = judgeWeights(reading, reading.gradient, targets, counts[0]!, influence.held.routes)
-  return { wrong: fault ? ofRows(fault, both) : [], notes }
+  const count = trained ? trainedCount(targets, trained) : counts[0]!
+  if (trained && weighing) {
+    const { fault, notes } = judgeWeights({ ...reading, trained, weighing }, count, counts[0]!, influence.held.routes)
+    return { wrong: fault ? ofRows(fault, both) : [], notes }
+  }
+  // Where the loss leaves out positions that it may, our sum is over others than its own.
+  const fit = count > 0 && count !== counts[0] ? 0 : fitByValue(reading, counts, roundingOf(influence.held))
+  const mistake = fit === undefined ? undefined : mistakes[fit - 1]
+  return {
+    wrong: fit === 0 ? [] : ofRows(mistake?.fault ?? LOSS_FAULTS.value, both, mistake?.ids),
+    notes: trained ? [] : ['The gradient of the loss could not be read, so it was judged by its value alone.'],
+  }
+}
+
+function trainedCount({ ids }: Targets, trained: Matrix): number {
+  return countOf(ids.map((own, row) => own.filter((_, i) => (valueAt(trained, row, i) ?? NONE) !== NONE)))
 }
 
 /** Which matrix of targets gives the loss. With random weights all come near it, so an exact fit goes before a loose one. */
@@ -96,8 +96,8 @@ function fitByValue({ loss, auxiliary, sums }: LossReading, counts: number[], ro
   return errors[0]! <= rounding ? 0 : errors[best]! <= rounding ? best : undefined
 }
 
-function wrongTargets(layout: Layout, targets: Targets, gradient: Gradient): WrongLoss[] {
-  const readAt = (row: number, i: number): number => valueAt(gradient.targets, row, i) ?? UNCLEAR
+function wrongTargets(layout: Layout, targets: Targets, trained: Matrix): WrongLoss[] {
+  const readAt = (row: number, i: number): number => valueAt(trained, row, i) ?? UNCLEAR
   const differ = (ids: number[][]): number[][] =>
     ids.map((own, row) =>
       [...own.keys()].filter((i) => {
@@ -127,54 +127,4 @@ function wrongTargets(layout: Layout, targets: Targets, gradient: Gradient): Wro
     const note = `the loss has another target at ${positions.length} of its positions`
     return { fault: mistake?.fault ?? LOSS_FAULTS.other, row, positions, note, evidence }
   })
-}
-
-/** The targets are right. What is left is how much each counts, and what else is in the loss. */
-function judgeWeights(
-  { loss, auxiliary, sums, isStep }: LossReading,
-  gradient: Gradient,
-  targets: Targets,
-  expected: number,
-  routes: boolean,
-): { fault?: RowFault; notes: string[] } {
-  const read = targets.ids.map((ids, row) => [...ids.keys()].filter((i) => valueAt(gradient.targets, row, i)! >= 0))
-  const [weights, slopes] = [gradient.weights, gradient.slopes].map((matrix) =>
-    read.map((positions, row) => positions.map((i) => valueAt(matrix, row, i)!)).filter(({ length }) => length > 0),
-  ) as [number[][], number[][]]
-  const unclear = countOf(
-    targets.ids.map((ids, row) => ids.filter((_, i) => valueAt(gradient.targets, row, i) === UNCLEAR)),
-  )
-  const trained = weights.flat().length + unclear
-  if (trained === 0) return { fault: LOSS_FAULTS.value, notes: [] }
-  if (weights.length === 0) return { notes: [] }
-
-  const usual = weights.map(median)
-  const uneven = sum(
-    [...weights.entries()],
-    ([row, own]) => own.filter((each) => !isNear(each, usual[row]!, 0.05)).length,
-  )
-  if (uneven > 0.1 * trained) return { fault: LOSS_FAULTS.uneven, notes: [] }
-  if (usual.some((each) => !isNear(each, usual[0]!, 0.05)))
-    return { notes: ['The loss gives the tokens of some rows more weight than those of others.'] }
-
-  const [weight, slope] = [median(weights.flat()) * trained, median(slopes.flat()) * trained]
-  const smoothing = 1 - weight / slope
-  const steps = Math.max(1, Math.round(1 / weight))
-  const isMean = isNear(weight, 1 / steps, WEIGHT_ERROR)
-  const isSum = [trained, trained / read.length].some((each) => isNear(weight, each, WEIGHT_ERROR))
-  // A GradScaler multiplies by a large power of two.
-  if (!isMean && !isSum && !(isStep && weight > 200)) {
-    if (smoothing > 0.008 && smoothing < 0.35)
-      return { notes: [`The loss smooths its labels, by about ${percent(Number(smoothing.toFixed(2)))}.`] }
-    const width = gradient.targets.dims[1]!
-    const isDiluted = [width, width - 1].some((each) => isNear(weight, trained / read.length / each, WEIGHT_ERROR))
-    return { fault: isDiluted ? LOSS_FAULTS.diluted : LOSS_FAULTS.value, notes: [] }
-  }
-  // Without labels, it is not known which positions the sum should be over.
-  if (trained !== expected) return { notes: [] }
-  const share = loss / weight / (sums[0]! / expected) - 1
-  if (Math.abs(share) <= 2 * WEIGHT_ERROR) return { notes: [] }
-  return Math.abs(share) <= (routes || auxiliary ? 1 : SMALL_TERM)
-    ? { notes: ['The loss has a further term beside the cross-entropy, such as one that balances experts.'] }
-    : { fault: LOSS_FAULTS.value, notes: [] }
 }

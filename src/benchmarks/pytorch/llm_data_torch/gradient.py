@@ -30,3 +30,18 @@ def read_positions(logits: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor
 
     targets = targets.masked_fill(~is_clear, UNTRAINED).masked_fill(is_unclear, UNCLEAR)
     return torch.stack([each.cpu().double() for each in (targets, weight, slope)])
+
+
+def read_through_head(
+    logits: torch.Tensor, gradient: torch.Tensor, head: torch.Tensor, expected: torch.Tensor
+) -> torch.Tensor:
+    """The targets alone, for a fused loss. At the last states the gradient points along `softmax @ head - head[target]`."""
+    chances, gradient = logits.float().softmax(-1), gradient.float()
+    mean, direction = chances @ head, torch.nn.functional.normalize(gradient, eps=1e-30)
+    along = (direction * mean).sum(-1, keepdim=True) - direction @ head.t()
+    cosines = along / torch.cdist(mean, head).clamp(min=1e-12)
+    best, targets = cosines.max(-1)
+    # Tokens that were never trained can have nearly the same weights.
+    fits = (expected >= 0) & (cosines.gather(-1, expected.clamp(0, len(head) - 1)[:, None])[:, 0] > best - 1e-3)
+    targets = targets.where(~fits, expected).masked_fill(best < 0.99, UNCLEAR).masked_fill(~gradient.any(-1), UNTRAINED)
+    return targets.masked_fill(chances.amax(-1) > 0.9, UNCLEAR).cpu().double()[None]

@@ -57,7 +57,7 @@ class Outputs:
     is_step: bool = False
     # As the model gave them, because only those are in the graph of the loss.
     logits: torch.Tensor | None = None
-    # The last that any layer gave for each position.
+    # The last that any layer gave for each position, as it gave them.
     states: torch.Tensor | None = None
     call: tuple[Any, dict[str, Any]] | None = None
     auxiliary: torch.Tensor | None = None
@@ -65,7 +65,7 @@ class Outputs:
     @property
     def by_position(self) -> torch.Tensor:
         values = line_up_logits(self.logits, *self.shape)
-        values = self.states if values is None else values
+        values = line_up(self.states, *self.shape) if values is None else values
         if values is None:
             raise Refusal("positions", str(list(self.shape)))
         return values
@@ -90,7 +90,7 @@ def run(trainee: Trainee, batch: Batch, shape: tuple[int, int], needs_logits: bo
                 seed_everything()
                 with torch.no_grad():
                     seen.logits = logits_of(module(*args, **{key: kwargs[key] for key in kwargs if key not in FUSING}))
-        elif (states := line_up(first_tensor(output), *shape)) is not None:
+        elif line_up(states := first_tensor(output), *shape) is not None:
             is_head = isinstance(module, torch.nn.Linear) and module.out_features >= trainee.ids_below()
             seen.states, seen.logits = states, output if is_head else None
 
@@ -118,7 +118,7 @@ def as_fed(ids: torch.Tensor) -> list[torch.Tensor]:
 
 def logits_by_head(trainee: Trainee, seen: Outputs) -> torch.Tensor | None:
     """For a loss that takes the last states and the head's weights, and never calls the module."""
-    head = getattr(trainee.module, "lm_head", None)
+    head = trainee.head
     if (
         head is None
         or seen.states is None

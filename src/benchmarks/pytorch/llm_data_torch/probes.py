@@ -1,4 +1,4 @@
-"""Measures how far outputs move when inputs change, and what the loss is made of. Node chooses and judges."""
+"""Measures how far outputs move when inputs change. Node chooses the changes, and judges."""
 
 from __future__ import annotations
 
@@ -11,16 +11,14 @@ import torch
 from llm_data_bridge.frames import Refusal
 
 from .batch import Batch
-from .gradient import read_positions
-from .outputs import Outputs, as_fed, line_up_logits, refuse_rearranged, run
+from .loss import read_loss
+from .outputs import Outputs, as_fed, refuse_rearranged, run
 from .routing import Routing
 from .trainee import Trainee
 from .watching import Arithmetic, replaced
 
 # Of each position's logits. All would take gigabytes, and a change moves them all.
 MOST_WATCHED = 2048
-# Positions at a time, where all logits are needed in float32.
-CHUNK = 128
 
 
 def watched(seen: Outputs) -> torch.Tensor:
@@ -91,39 +89,7 @@ class Probes:
         return seen if swaps else None
 
     def loss(self, targets: torch.Tensor) -> dict[str, Any] | None:
-        """The loss, the summed cross-entropy against each matrix of targets, and the gradient's reading if there is one."""
         seen = run(self.trainee, self.batch, self.shape, needs_logits=True)
         if seen.loss is None and self.trainee.function is not None:
             raise Refusal("loss", "")
-        logits = line_up_logits(seen.logits, *self.shape)
-        if seen.loss is None or seen.logits is None or logits is None:
-            return None
-        gradient, scale = None, 1.0
-        if seen.loss.requires_grad and seen.logits.requires_grad and seen.loss.isfinite():
-            # Near 1 at each position, where float16 does not underflow.
-            scale = float(targets[0].ge(0).sum()) / max(abs(seen.loss.item()), 1e-3)
-            (whole,) = torch.autograd.grad(seen.loss * scale, seen.logits, allow_unused=True)
-            gradient = line_up_logits(None if whole is None else whole.contiguous(), *self.shape)
-
-        sums, read = torch.zeros(len(targets), dtype=torch.float64), []
-        targets = targets[..., : logits.shape[1]].long().to(logits.device)
-        for row, values in enumerate(logits.detach()):
-            for start in range(0, len(values), CHUNK):
-                span = slice(start, start + CHUNK)
-                wanted = targets[:, row, span].t()
-                picked = values[span].float().log_softmax(-1).gather(-1, wanted.clamp(0, values.shape[-1] - 1))
-                sums -= picked.masked_fill(wanted < 0, 0).cpu().double().sum(0)
-                if gradient is not None:
-                    read.append(read_positions(values[span], gradient[row, span]))
-
-        coefficient = self.trainee.setting("router_aux_loss_coef") or 0
-        found: dict[str, Any] = {
-            "loss": seen.loss.item(),
-            "isStep": seen.is_step,
-            "auxiliary": seen.auxiliary.item() * coefficient if isinstance(seen.auxiliary, torch.Tensor) else 0,
-            "sums": sums.tolist(),
-        }
-        if read:
-            trained, weights, slopes = torch.cat(read, 1).view(3, *logits.shape[:2])
-            found["gradient"] = {"targets": trained, "weights": weights / scale, "slopes": slopes / scale}
-        return found
+        return read_loss(self.trainee, seen, targets)

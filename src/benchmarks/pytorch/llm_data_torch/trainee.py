@@ -147,6 +147,16 @@ class Trainee:
         }
 
     @property
+    def head(self) -> Any:
+        """The layer that makes logits of the last states, where its name is known."""
+        inner = unwrapped(self.module)
+        return (
+            inner.get_output_embeddings()
+            if hasattr(inner, "get_output_embeddings")
+            else getattr(inner, "lm_head", None)
+        )
+
+    @property
     def optimizer(self) -> Any:
         if self.given_optimizer is None:
             trained = [each for each in self.module.parameters() if each.requires_grad]
