@@ -21,6 +21,7 @@ const BENCHMARKS = [
   'source',
   'check',
   'loader',
+  'step',
   'report',
 ]
 

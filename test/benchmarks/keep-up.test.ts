@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { onnxModel, pythonLoader } from 'vitest-llm-data'
 import { describeBatchBenchmarks } from 'vitest-llm-data/presets'
-import { replay } from '../../dist/src/benchmarks/starvation.js'
+import { replay, waitShare } from '../../dist/src/benchmarks/starvation.js'
 import { benchmarkSuite } from '../../dist/src/suites/batch-benchmarks.js'
 import { errorCodesOf, failure, fileWith, has, lastReport, PYTHON } from '../support/index.ts'
 import { DECODER, GREEDY, ONNX_ENV } from '../support/onnx.ts'
@@ -40,6 +40,14 @@ test.each([
   expect(replay(waits, 100, prefetch)).toMatchObject(expected)
 })
 
+test.each([
+  ['a loader that is ahead', [50, 50, 50, 50], 0],
+  ['one at half the speed, however much it prefetches', [200, 200, 200, 200], 0.5],
+  ['a stall of 1,000 ms, of which the queue covers 800', [...Array(17).fill(0), 1000], 0.1],
+])('the share of the time that steps of 100 ms wait: %s', (_, waits, share) => {
+  expect(waitShare(waits, 100, 8)).toBeCloseTo(share)
+})
+
 test('a stall passes under the assumed prefetch, with a note, and no list of waits is reported', async ({ task }) => {
   await expect(waiting([...Array(30).fill(0), 300])).toKeepUpWith({ stepMs: 200 })
   expect(lastReport(task).notes.at(-1)).toMatch(/only if it works \d+ batches ahead, and 16 are assumed/)
@@ -57,7 +65,7 @@ test('a loader that falls behind fails, however much it may prefetch, and margin
 
 test.each([
   [[batch], { stepMs: 1 }, {}, 'already in memory'],
-  [() => [], 100, {}, 'a model from onnxModel(), or { stepMs }'],
+  [() => [], 100, {}, 'a model from pythonModel() or onnxModel(), or { stepMs }'],
   [() => [], Promise.resolve(), {}, 'is an await missing?'],
   [() => [], {}, {}, 'stepMs is required'],
   [() => [], { stepMs: 1, margin: 1 }, {}, 'unknown option "margin"'],

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { benchmarkBatches, onnxModel } from 'vitest-llm-data'
 import { howToGet } from '../../dist/src/benchmarks/onnx/devices.js'
 import { planInputs } from '../../dist/src/benchmarks/onnx/inputs.js'
-import { modelParts } from '../../dist/src/benchmarks/onnx/model.js'
+import { modelParts } from '../../dist/src/benchmarks/model.js'
 import { ModelProcess } from '../../dist/src/benchmarks/onnx/process.js'
 import { startHub } from '../support/hub-server.ts'
 import { failure, fileWith, folderWith, has, readJson } from '../support/index.ts'
@@ -204,7 +204,7 @@ describe('the peer', () => {
         exports.Tensor = class { constructor(type, data) { this.data = data } }
         exports.InferenceSession = { create: async (file, { profileFilePrefix }) => ({
           inputMetadata: [{ name: 'input_ids', type: 'int64', shape: ['b', 's'] }],
-          async run({ input_ids }) { if (input_ids.data.length > 8) { ${atLargeSize} } },
+          async run({ input_ids }) { if (input_ids.data.length > 8) { ${atLargeSize} } return {} },
           endProfiling: () => require('fs').writeFileSync(profileFilePrefix, '[{"cat":"Node","args":{"provider":"CPUExecutionProvider","op_name":"Add"}}]'),
         }) }`,
     })
@@ -297,6 +297,23 @@ describe.skipIf(!has.onnx)('the sweep', () => {
     expect(JSON.parse(JSON.stringify(report))).toEqual(report)
   })
 
+  test('the precision, the peak memory and the share of the copy are given', async () => {
+    const wide = graph({
+      inputs: { input_ids: IDS },
+      outputs: { logits: 'float32' },
+      nodes: [['Gather', ['table', 'input_ids'], 'logits']],
+      weights: { table: ['float32', [100, 10_000], new Float32Array(1e6)] },
+    })
+    const sizes = { ...quick, batchSizes: [1, 4], sequenceLengths: [1000] }
+    const { metrics, tables } = await benchmarkBatches(await onnxModel(fileWith('a.onnx', wide), cpu), sizes)
+    expect(metrics).toMatchObject({ mode: 'forward', precision: 'float32' })
+    expect(tables[0]!.columns.slice(-2)).toEqual(['peak MB', 'copy'])
+    // 4,000 tokens have 160 MB of logits.
+    expect(metrics.rows[1].peakBytes - metrics.rows[0].peakBytes).toBeGreaterThan(120e6)
+    expect(metrics.rows[1].copyShare).toBeGreaterThan(0)
+    expect(await failure(benchmarkBatches(await onnxModel(DECODER, cpu), { mode: 'train' }))).toContain('cannot train')
+  })
+
   test('fixed axes are the default size, and another is refused', async () => {
     const model = await onnxModel(fileWith('a.onnx', echo({ input_ids: ['int64', 2, 16] })), cpu)
     expect((await benchmarkBatches(model, quick)).metrics.rows).toMatchObject([{ batchSize: 2, sequenceLength: 16 }])
@@ -337,7 +354,10 @@ describe.skipIf(!has.onnx || process.platform !== 'linux')('devices', () => {
     expect(distance(logits, (await outputsOf(await onnxModel(DECODER, cpu), 2, 3)).logits)).toBeLessThan(1e-3)
     const { metrics, notes } = await benchmarkBatches(model, { ...quick, batchSizes: [1], sequenceLengths: [8] })
     expect(metrics).toMatchObject({ device: 'webgpu', emulated: true, rows: [{ outcome: 'timed' }] })
-    expect(notes.join('\n')).toMatch(/nodes ran on webgpu, and the rest on the CPU[^]*not those of a GPU/)
+    expect(notes.join('\n')).toMatch(
+      /nodes ran on webgpu, and the rest on the CPU[^]*not those of a GPU[^]*stay on the device/,
+    )
+    expect(metrics.rows[0]).not.toHaveProperty('copyShare')
   })
 
   test.skipIf(!has.webgpu)('a model that ONNX Runtime quietly leaves to the CPU is an error', async () => {

@@ -13,7 +13,8 @@ test('the run fails, and only through its tests', () => {
 })
 
 test('every matcher is shown both ways', () => {
-  for (const { name: matcher } of CHECKS) {
+  // That one needs torch. Its messages are pinned in test/benchmarks/python-model.test.ts.
+  for (const { name: matcher } of CHECKS.filter(({ name }) => name !== 'toTrainSoundlyOn')) {
     expect(passing).toContain(`${matcher} passes`)
     expect(failing.map((name) => name.split(':')[0])).toContain(matcher)
   }

@@ -40,6 +40,42 @@ class WithStep(Small):
         return {"loss": self(x, y.roll(-1, 1))[1]}
 
 
+class WithExperts(Small):
+    """Each expert takes a fixed number of the batch's tokens, and drops those that come after."""
+
+    def __init__(self):
+        super().__init__()
+        self.router = nn.Linear(16, 4)
+        self.experts = nn.ModuleList(nn.Sequential(nn.Linear(16, 16), nn.Dropout(0.1)) for _ in range(4))
+        self.layer.register_forward_hook(self.route)
+
+    def route(self, _layer, _args, states):
+        tokens = states.flatten(0, 1)
+        gates, chosen = self.router(tokens).softmax(-1).topk(1)
+        for number, expert in enumerate(self.experts):
+            taken = (chosen[:, 0] == number).nonzero()[: len(tokens) // 4, 0]
+            tokens = tokens.index_add(0, taken, gates[taken] * expert(tokens[taken]))
+        return tokens.view_as(states)
+
+
+class WithFourier(Small):
+    """A causal convolution whose rounding spreads over all positions."""
+
+    def __init__(self):
+        super().__init__()
+        self.layer.register_forward_hook(self.convolve)
+
+    def convolve(self, _layer, _args, states):
+        length = states.shape[1]
+        kernel = torch.fft.rfft(0.8 ** torch.arange(length), 2 * length)[:, None]
+        return torch.fft.irfft(torch.fft.rfft(states, 2 * length, 1) * kernel, dim=1)[:, :length]
+
+
+class FedItsTargets(Small):
+    def forward(self, idx, targets):
+        return super().forward(targets, targets)
+
+
 def compiled(**settings):
     return torch.compile(Small(**settings), backend="eager")
 
@@ -90,10 +126,37 @@ def greedy(dies=False):
 
 def needing_pixels(makes_them=False):
     model = Small()
-    parts = {"model": model, "loss": lambda batch: model(batch["tokens"], batch["y"])[1] * batch["pixels"].mean()}
-    ones = lambda rows, length: torch.ones(rows, length, dtype=torch.int64)  # noqa: E731
-    batch = lambda *size: {"tokens": ones(*size), "y": ones(*size), "pixels": torch.ones(3)}  # noqa: E731
-    return {**parts, "batch": batch} if makes_them else parts
+
+    def loss(batch):
+        return model(batch["tokens"], batch["y"])[1] * batch["pixels"].mean()
+
+    def batch(rows, length):
+        ids = torch.ones(rows, length, dtype=torch.int64)
+        return {"tokens": ids, "y": ids, "pixels": torch.ones(3)}
+
+    return {"model": model, "loss": loss, **({"batch": batch} if makes_them else {})}
+
+
+def masking_with_infinity():
+    model = Small()
+    model.layer.register_forward_hook(lambda _, __, states: states * torch.full_like(states, -torch.inf).softmax(-1))
+    return model
+
+
+def under_autocast():
+    return Small(), torch.autocast("cpu", torch.bfloat16)(lambda model, batch: model(batch["x"], batch["y"])[1])
+
+
+def slow_batches():
+    """One every 200 ms, by the clock that they are timed with. The first is longer than the rest."""
+    now = [0]
+    time.perf_counter = lambda: now[0]
+    for length in (16, 8, 8, 8):
+        now[0] += 0.2
+        ids = torch.randint(3, 500, (2, length + 1))
+        mask = (torch.arange(length) < torch.tensor([[length], [length // 2]])).long()
+        targets = ids[:, 1:].masked_fill(mask == 0, -100)
+        yield {"input_ids": ids[:, :-1], "attention_mask": mask, "targets": targets, "source": "web"}
 
 
 def stuck():

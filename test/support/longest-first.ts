@@ -3,6 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node'
 /** A fresh clone has no durations to go by, and one of these that starts late leaves the other cores idle. */
 const LONGEST = [
   'package/install',
+  'benchmarks/training',
   'package/examples',
   'matchers/watch',
   'matchers/paraphrases-found',

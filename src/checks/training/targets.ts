@@ -29,7 +29,7 @@ function labelOf(
 ): number {
   const { labels, ids } = output
   const index = labels && !batch.decoder ? at - offset : at
-  const label = labels ? labels.rows[row]?.[index] : isReal[row]!.has(at) ? ids.rows[row]![at] : undefined
+  const label = labels && index >= 0 ? labels.rows[row]?.[index] : isReal[row]!.has(at) ? ids.rows[row]![at] : undefined
   return label === undefined || row >= outputRows.length || isTrained(output, row, index) === false ? NONE : label
 }
 

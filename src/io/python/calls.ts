@@ -50,6 +50,7 @@ export class PythonCalls<Of extends { describe(request: never): unknown }> {
     const { value: frame } = await this.frames.next()
     if (frame?.kind === 'item') return frame.value as T
     if (frame) this.kill()
+    await this.running.stop()
     const how = await this.running.ended
     await this.stop()
     this.signal?.throwIfAborted()

@@ -62,7 +62,7 @@ class Timer:
                 with arithmetic.watch(), torch.no_grad():
                     loss, self.is_step = trainee.run_to_loss(self.batch.copy())
                 break
-            except (TypeError, KeyError, ValueError, AttributeError) as error:
+            except (TypeError, LookupError, ValueError, AttributeError) as error:
                 failures.append(error)
         else:
             raise failures[0]
