@@ -1,4 +1,5 @@
-// With a model, which needs the package onnxruntime-node:
+// With a PyTorch model, or one for the package onnxruntime-node:
+//   MODEL=train/model.py:make_model npm start -- benchmarks
 //   MODEL=hf://Xenova/all-MiniLM-L6-v2 npm start -- benchmarks
 import { corpus, loadTokenizer, pack } from 'vitest-llm-data'
 import { describeBatchBenchmarks } from 'vitest-llm-data/presets'

@@ -108,12 +108,15 @@ describe.skipIf(!has.slow)('probes of a module in plain torch', () => {
     )
   })
 
-  test('so do batches that are ragged, or hold nothing', async () => {
+  test('so do batches that are ragged, not collated, or hold nothing', async () => {
     const model = await load('Small')
     expect(await failure(expect(model).toTrainSoundlyOn({ x: documentsOf([5, 9]) }))).toContain(
       'no matrix of rows of one length',
     )
     expect(await failure(expect(model).toTrainSoundlyOn({ x: [[5], [6]] }))).toContain('has two real tokens')
+    expect(await failure(expect(model).toTrainSoundlyOn({ x: ROWS[0], seq_lengths: [30, 3] }))).toContain(
+      'pass the collator',
+    )
     expect(await failure(expect(model).toTrainSoundlyOn([]))).toContain('nothing to check')
   })
 

@@ -1,6 +1,5 @@
 import { cpSync } from 'node:fs'
 import { folderWith, readJson, SAMPLE } from '../support/index.ts'
-import { echo, IDS } from '../support/onnx.ts'
 import { megatron } from '../support/shards.ts'
 import { blocksOf } from './manual.ts'
 
@@ -96,8 +95,8 @@ export function folderWithSamples(files) {
       reward_model: { ground_truth: '6' },
     },
     'triplets.jsonl': { query: 'who keeps the light', pos: ['Ada keeps the light.'], neg: ['Goats eat thistles.'] },
-    'model.onnx': echo({ input_ids: IDS }),
     'train/data.py': LOADER,
+    'train/model.py': blocksOf('python').find(({ code }) => code.startsWith('# train/model.py'))!.code,
     'train/sft.py': blocksOf('python').find(({ code }) => code.startsWith('# train/sft.py'))!.code,
   })
   for (const [name, sample] of Object.entries(COPIES))

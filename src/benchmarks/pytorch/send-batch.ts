@@ -1,8 +1,10 @@
 import { isPair, type Batch } from '../../batches/batch.js'
-import { InputError } from '../../core/errors.js'
+import { InputError, NotApplicable } from '../../core/errors.js'
 import { isRecord } from '../../core/values.js'
 import { hasDims, rankOf, TensorError, toTensor, type Tensor } from '../../io/arrays/tensor.js'
 import type { Sent, SentBatch } from './protocol.js'
+
+const COLLATED = "Give the batches of the trainer's loader, after its collator."
 
 export function sendRows(rows: ArrayLike<number>[], type = 'int64', dims = [rows.length, rows[0]!.length]): Sent {
   const width = dims.at(-1)!
@@ -45,7 +47,12 @@ export function sendBatch(batch: Batch): SentBatch {
   if (ids.shape.length > 2 || isRagged(ids))
     throw new InputError(`A model cannot take this batch: ${ids.name} is no matrix of rows of one length.`, {
       location,
-      fix: "Give the batches of the trainer's loader, after its collator.",
+      fix: COLLATED,
+    })
+  if (ids.shape.length === 1 && !positions && batch.field('seq_lengths', 'seq_lens'))
+    throw new NotApplicable('This packed row has yet to pass the collator, which makes its positions.', {
+      location,
+      fix: COLLATED,
     })
   const roles = { ids, labels: (batch.decoder ?? batch).labels, attentionMask, positions }
   const named = Object.entries(roles).flatMap(([role, field]) => (field ? [{ role, field }] : []))

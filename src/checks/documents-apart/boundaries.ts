@@ -25,7 +25,7 @@ export function usableStatements(batch: Batch, { notes }: RunContext): Statement
   const restarts = all.some(({ kind, starts }) => kind === 'positions' && starts.some(({ size }) => size > 0))
   if (restarts && !hasLengths && all.some(isPlain))
     notes.add(
-      'Beside an attention_mask of 0 and 1, transformers may let documents see each other, whatever the positions.',
+      'Beside an attention_mask of 0 and 1, transformers may let documents see each other, whatever the positions. toTrainSoundlyOn finds out.',
     )
   return all.filter((each) =>
     each.kind === 'square mask' ? !hasLengths || each.starts.some(({ size }) => size > 0) : !isPlain(each),

@@ -27,6 +27,8 @@ def choose_device(asked: str) -> torch.device:
     if (device.index or 0) >= count:
         build = ", which was built without CUDA," if device.type == "cuda" and not torch.version.cuda else ""
         raise Refusal("device", f"torch {torch.__version__}{build} finds {count or 'none'}")
+    if device.index is not None and device.type != "mps":
+        getattr(torch, device.type).set_device(device)
     return device
 
 

@@ -70,4 +70,4 @@ class Arithmetic:
 def allows_tf32() -> bool:
     matmul = torch.backends.cuda.matmul
     # From torch 2.9 on, the older flag raises once the newer one has been set.
-    return getattr(matmul, "fp32_precision", None) == "tf32" or bool(matmul.allow_tf32)
+    return bool(matmul.fp32_precision == "tf32" if hasattr(matmul, "fp32_precision") else matmul.allow_tf32)
