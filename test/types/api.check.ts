@@ -8,6 +8,7 @@ import {
   defineCheck,
   loadTokenizer,
   onnxModel,
+  pythonModel,
   measureTokenizer,
   pack,
   shards,
@@ -45,6 +46,10 @@ await expect(tokenizer).toRankFirst({
 await expect(tokenizer).toSustainThroughput(1, { on: text })
 await expect(loader).toSustainThroughput(1)
 await expect(await onnxModel('a.onnx')).toSustainThroughput(1, { batchSizes: [1] })
+await expect(await pythonModel('a.py:b', { device: 'cuda:1' })).toTrainSoundlyOn(loader, { batches: 1 })
+await expect(await pythonModel('a.py:b')).toSustainThroughput(1, { mode: 'forward' })
+// @ts-expect-error: an ONNX model has no loss
+await expect(await onnxModel('a.onnx')).toTrainSoundlyOn(loader)
 await expect(loader).toKeepUpWith(await onnxModel('a.onnx'), { margin: 0.2 })
 // @ts-expect-error the loader comes first
 await expect(await onnxModel('a.onnx')).toKeepUpWith({ stepMs: 1 })
