@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { batches, pythonLoader, pythonModel } from 'vitest-llm-data'
+import { batches, benchmarkBatches, pythonLoader, pythonModel } from 'vitest-llm-data'
 import { collect, DATA, fileWith, has, lastReport } from '../support/index.ts'
 import { documentsOf, packed, padded, shiftedLeft, withOnes } from '../support/model-batches.ts'
 import { preloadedPython } from '../support/preloaded.ts'
@@ -243,6 +243,12 @@ describe.skipIf(!has.slow)("TRL's batches", () => {
         "SFT, wrapped": "rows future padding loss",
       }
     `)
+  })
+
+  test.for(['sft_trainer', 'dpo_trainer'])('the step of %s is timed on made-up batches', async (name) => {
+    const model = await load({ tokenizer: SMOLLM, vocabulary: 49_152 }, name)
+    const { metrics } = await benchmarkBatches(model, { batchSizes: [2], sequenceLengths: [8], batches: 2 })
+    expect(metrics).toMatchObject({ mode: 'train', rows: [{ outcome: 'timed' }] })
   })
 
   test('pass with the trainer itself, whose loss is fused, and fail with a mask of ones', async ({ task }) => {

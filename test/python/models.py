@@ -47,6 +47,16 @@ def sft_trainer(tokenizer, options=None, **settings):
     return trl.SFTTrainer(make(**settings), args=config, train_dataset=data, processing_class=loaded)
 
 
+def dpo_trainer(tokenizer, **settings):
+    import datasets
+    import trl
+
+    loaded = transformers.PreTrainedTokenizerFast.from_pretrained(tokenizer)
+    config = trl.DPOConfig(tempfile.gettempdir(), use_cpu=True, report_to="none", bf16=False)
+    data = datasets.Dataset.from_list([{"prompt": "Is it?", "chosen": " Yes.", "rejected": " No."}])
+    return trl.DPOTrainer(make(**settings), make(**settings), args=config, train_dataset=data, processing_class=loaded)
+
+
 def logits_of(model, batch):
     return model(**{name: value for name, value in batch.items() if name != "labels"}).logits.float()
 

@@ -15,8 +15,6 @@ from .devices import peak_bytes, reset_peak, synchronize
 from .trainee import Trainee
 from .watching import Arithmetic
 
-FORMS = ("named", "pair", "tensor")
-
 
 def own_loss(output: Any) -> torch.Tensor:
     """For a module that has none. Which labels it is given makes no difference to the time."""
@@ -46,7 +44,10 @@ class Timer:
         if trainee.make_batch:
             return [from_user(trainee.make_batch(rows, length), trainee.names)]
         batch = made_up(rows, length, trainee.ids_below(), trainee.placeholders(), trainee.names)
-        return [dataclasses.replace(batch, form=form) for form in FORMS]
+        # Trainers of preferences and rewards refuse labels.
+        roles = {role: name for role, name in batch.roles.items() if role != "labels"}
+        unlabelled = Batch({name: batch.fields[name] for name in roles.values()}, roles, spare=batch.spare)
+        return [batch, *(dataclasses.replace(batch, form=form) for form in ("pair", "tensor")), unlabelled]
 
     def prepare(self, trains: bool, size: list[int] | None = None, batch: Any = None) -> dict[str, Any]:
         """Finds the form of batch that the user's code takes, and says what a step will be."""
@@ -62,7 +63,9 @@ class Timer:
                 with arithmetic.watch(), torch.no_grad():
                     loss, self.is_step = trainee.run_to_loss(self.batch.copy())
                 break
-            except (TypeError, LookupError, ValueError, AttributeError) as error:
+            except (TypeError, LookupError, ValueError, AttributeError, RuntimeError) as error:
+                if "memory" in str(error):
+                    raise
                 failures.append(error)
         else:
             raise failures[0]

@@ -31,11 +31,15 @@ def stop_at_backward(tensors: Any, *_: Any, **__: Any) -> None:
     raise Backward(tensors if isinstance(tensors, torch.Tensor) else tensors[0])
 
 
+def is_trainer(value: Any) -> bool:
+    return hasattr(value, "compute_loss") and hasattr(value, "accelerator")
+
+
 def by_name(made: Any) -> dict[str, Any]:
-    if isinstance(made, Mapping):
-        return dict(made)
-    if hasattr(made, "compute_loss") and hasattr(made, "accelerator"):
+    if is_trainer(made):
         return from_trainer(made)
+    if isinstance(made, Mapping):
+        return {**made, **(from_trainer(made["model"]) if is_trainer(made.get("model")) else {})}
     parts: dict[str, Any] = {}
     for each in made if isinstance(made, (tuple, list)) else [made]:
         if isinstance(each, torch.nn.Module) and "model" not in parts:
@@ -109,7 +113,7 @@ class Trainee:
         self.uses_cache = False
 
         held = devices_of(self.module)[0]
-        is_placed = held.type != "cpu" or hasattr(made, "accelerator")
+        is_placed = held.type != "cpu" or is_trainer(made.get("model") if isinstance(made, Mapping) else made)
         fits = held.type == device.type and device.index in (None, held.index)
         if not (fits or (asked == "auto" and is_placed)):
             self.module.to(device)
