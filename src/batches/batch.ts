@@ -50,6 +50,8 @@ export interface Batch {
   raw: Record<string, unknown>
   /** As the loader yielded it. */
   given: unknown
+  /** Where it was a tuple before its parts got these names. */
+  partNames?: readonly string[]
 }
 
 /** Names that a dataset also gives to columns of text or to a row's key. */
@@ -59,7 +61,7 @@ const MAY_BE_SCALAR = new Set(['maxlengthq', 'maxseqlen'])
 /** `previous` is the batch before it in its source, which tells what one batch alone may not. */
 export function readBatch(
   { value, location, madeOf }: Entry<unknown>,
-  { fields = {}, ignoreIndex }: BatchSettings,
+  { fields = {}, ignoreIndex, partNames }: BatchSettings & Pick<Batch, 'partNames'>,
   previous?: Batch,
 ): Batch {
   const raw = fieldsOf(value, location)
@@ -117,6 +119,7 @@ export function readBatch(
     field,
     raw,
     given: value,
+    partNames,
     ...pairs,
   }
   return withDecoder(batch, paddingMask(batch), previous)

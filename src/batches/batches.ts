@@ -26,6 +26,8 @@ export interface BatchTraits extends BatchSettings {
   tokenizer?: LoadedTokenizer
   /** They come from another process, which is slow to start and sends only the fields that are asked for. */
   inPython?: boolean
+  /** The `columns` of a Python loader. */
+  partNames?: readonly string[]
   /** So many were asked of a loader. One that gives them all may have started again meanwhile. */
   asked?: number
 }

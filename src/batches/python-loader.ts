@@ -57,7 +57,7 @@ export function pythonLoader<T extends object = Record<string, unknown>>(
   const { fields, padId, ignoreIndex } = options
   return createHandle({
     description: found.description,
-    traits: { fields, padId, ignoreIndex, inPython: true },
+    traits: { fields, padId, ignoreIndex, inPython: true, partNames: options.columns },
     fingerprint: () => Promise.resolve(undefined),
     read: (context) => read(found, options, context) as Chunks<T>,
   })

@@ -56,6 +56,7 @@ describe.skipIf(!has.slow)('loading', () => {
     ['Small', { layers: 2 }, {}, /raised TypeError at its start[^]*Its keywords are given as/],
     ['returning', { what: 'text' }, {}, /gave no model, but a value of the type str/],
     ['returning', { what: 'unknown key' }, {}, /dict of model, criterion/],
+    ['returning', { what: 'criterion' }, {}, /does not say how your loop shifts/],
     ['returning', { what: 'unknown parameters' }, {}, /a function of \(a, b, c\)/],
   ])('%s with %j and %j is refused', async (name, args, options, message) => {
     expect(await failure(load(name, args, options))).toMatch(message)
@@ -164,6 +165,50 @@ describe.skipIf(!has.slow)('probes of a module in plain torch', () => {
         Fix:   Shift once. transformers shifts labels itself, and takes shifted ones as shift_labels.
                If your loop computes the loss itself, return that function beside the module."
     `)
+  })
+})
+
+describe.skipIf(!has.slow)('loops', () => {
+  const loop = (name, args = {}) => pythonModel(`test/python/loops.py:${name}`, { python: server.python, args })
+  const summariesOf = (task) => lastReport(task).findings.map(({ severity, summary }) => `${severity}: ${summary}`)
+
+  test.for(['loss_alone', 'tied', 'loss_of_each_token', 'wrapped', 'chunked', 'checkpointed', 'backward_by_chunk'])(
+    '%s passes, and not with a second shift',
+    async (name, { task }) => {
+      await expect(await loop(name, { shift: 0 })).toTrainSoundlyOn([PAIR], { strict: true })
+      expect(lastReport(task).metrics.probes).toEqual(['rows', 'future', 'loss'])
+      await expect(await loop(name, { shift: 1 })).not.toTrainSoundlyOn([PAIR])
+      expect(summariesOf(task)).toEqual(['error: 3 rows trained to predict the token after next'])
+    },
+  )
+
+  test('a loss that is cut off from the weights fails, and one with a further head only warns', async ({ task }) => {
+    await expect(await loop('detached')).not.toTrainSoundlyOn([PAIR])
+    expect(summariesOf(task)).toEqual(['error: 3 rows whose loss trains no weight'])
+    await expect(await loop('with_further_head')).toTrainSoundlyOn([PAIR])
+    expect(summariesOf(task)).toEqual(['warning: 3 rows whose loss has a large term beside the cross-entropy'])
+  })
+
+  test('a completion_mask without labels is no sign of pairs', async ({ task }) => {
+    const given = { input_ids: ROWS, completion_mask: ROWS.map((ids) => ids.map((_, i) => Number(i > 9))) }
+    await expect(await loop('on_completions', { shift: 0 })).toTrainSoundlyOn(given, { strict: true })
+    await expect(await loop('on_completions', { shift: -1 })).not.toTrainSoundlyOn(given)
+    expect(errorCodesOf(task)).toEqual(['loss-mismatch'])
+  })
+
+  test('a tuple stays a tuple, and an encoder may see ahead', async ({ task }) => {
+    const columns = ['input_ids', 'attention_mask', 'labels']
+    const loader = pythonLoader('test/python/loops.py:three_parts', { python: server.python, columns })
+    await expect(await loop('of_three_parts')).toTrainSoundlyOn(loader, { strict: true })
+    await expect(await loop('translating')).toTrainSoundlyOn({ input_ids: ROWS, labels: documentsOf([9, 9, 9], 2) })
+    expect(lastReport(task).metrics.probes).toEqual(['rows', 'future', 'loss'])
+  })
+
+  test('an optimizer that the function leaves alone is stepped, and products outside layers have a precision', async () => {
+    const log = fileWith('log', '')
+    await benchmarkBatches(await loop('leaving_the_update', { log }), quick)
+    expect(linesOf(log)).toEqual(['update', 'update'])
+    expect((await benchmarkBatches(await loop('tied_under_autocast'), quick)).metrics.precision).toBe('bfloat16')
   })
 })
 

@@ -168,6 +168,7 @@ def returning(what):
         "text": "a model",
         "unknown key": {"model": Small(), "criterion": cross_entropy},
         "unknown parameters": (Small(), lambda a, b, c: None),
+        "criterion": (Small(), nn.CrossEntropyLoss()),
         "no loss": (Small(), lambda model, batch: model(batch["x"]).sum().item()),
         "rearranging": (Small(), lambda model, batch: model(batch["x"].flip(1), batch["y"])[1]),
     }[what]

@@ -18,7 +18,11 @@ const REFUSALS: Refusals = (detail) => ({
   ],
   parameters: [
     `gave a function of (${detail}), and it is not known what to pass to it.`,
-    'Take (model, batch), or name the parameters among model, batch, output, logits, labels and optimizer.',
+    'Take (model, batch), or name the parameters among model, batch, input_ids, output, logits, labels and optimizer.',
+  ],
+  criterion: [
+    "gave one of torch's own losses, which does not say how your loop shifts and flattens.",
+    'Return a function of (logits, labels) with those lines of your loop.',
   ],
   loss: [
     'gave a function that neither returns a loss nor calls backward().',

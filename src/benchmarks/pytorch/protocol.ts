@@ -15,7 +15,8 @@ export interface SentBatch {
   fields: Record<string, unknown>
   /** The name of the field that has each role. */
   roles: Record<string, string>
-  form: 'named' | 'pair' | 'named pair' | 'tensor'
+  /** A `tuple` has as many parts as the loader's `columns` name. */
+  form: 'named' | 'pair' | 'named pair' | 'tuple' | 'tensor'
 }
 
 export interface Description {
@@ -51,6 +52,10 @@ export interface Held extends Arithmetic {
 
 export interface LossReading {
   loss: number
+  /** No gradient of it would reach a weight. */
+  isCutOff: boolean
+  /** Otherwise they are the head's own, which the model may cap or scale before its loss. */
+  hasFinalLogits: boolean
   isStep: boolean
   /** The part that balances experts. */
   auxiliary: number

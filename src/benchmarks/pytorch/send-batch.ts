@@ -36,7 +36,8 @@ function sendField(value: unknown, isRow: boolean): unknown {
   }
 }
 
-function formOf({ given, raw }: Batch): SentBatch['form'] {
+function formOf({ given, raw, partNames }: Batch): SentBatch['form'] {
+  if (partNames?.join() === Object.keys(raw).join()) return 'tuple'
   if (isPair(given)) return 'x' in raw && Object.keys(raw).length === 2 ? 'pair' : 'named pair'
   return hasDims(given) || !isRecord(given) ? 'tensor' : 'named'
 }

@@ -5,7 +5,7 @@ import type { Calls } from './protocol.js'
 import { sendBatch } from './send-batch.js'
 
 const OWN_BATCHES =
-  'It was given made-up input_ids, attention_mask and labels. If it needs other fields, return a dict with model and batch, a function of (rows, length) that makes them. A trainer of pairs needs even batchSizes.'
+  'It was given made-up input_ids, attention_mask and labels. If it needs other fields, return a dict with model and batch, a function of (rows, length) that makes them. A trainer of pairs needs even batchSizes, and the model that many positions.'
 
 export class TorchStepper implements Stepper {
   private readonly calls: PythonCalls<Calls>

@@ -1,5 +1,7 @@
 // The probes of one batch, in order.
 import { isTrained, locate, showAround } from '../../batches/batch.js'
+import { holdsPairs } from '../../batches/pairs.js'
+import { labelsOfRows } from '../../batches/preference-fields.js'
 import type { Calls, Description, Held } from '../../benchmarks/pytorch/protocol.js'
 import { isInputError } from '../../core/errors.js'
 import type { RowFault } from '../../core/faults.js'
@@ -89,11 +91,15 @@ export async function examine(
   const keepsApart = await probe('documents', documents, () => leakFault(layout, model))
   const ignoresPadding = await probe('padding', otherPadding(layout), (row) => paddingFault(layout, row))
 
-  // DPO's and KTO's batches have a completion_mask and no labels.
-  const isPreference = !output.labels && output.lossMasks.some(({ name }) => /^completion/i.test(name))
+  const isPreference =
+    holdsPairs(batch) ||
+    Object.keys(batch.raw).some((name) => /rejected/i.test(name)) ||
+    (!output.labels && labelsOfRows(batch.raw) !== undefined)
   const hasTargets = layout.outputRows.some((real, row) => real.some((i) => isTrained(output, row, i) !== false))
-  if (!judgesLoss || isPreference || batch.isStacked || held.scoresRows) {
-    found.notes.push('A loss of preferences or scores is no cross-entropy of tokens, so it was not judged.')
+  if (!judgesLoss || isPreference || held.scoresRows) {
+    found.notes.push(
+      'The loss was not judged: that of preferences or scores, or with loss: false, is no cross-entropy.',
+    )
   } else if (hasTargets) {
     const verdict = await judgeLoss(calls, layout, influence)
     for (const each of verdict?.wrong ?? []) mark(each.fault, each)

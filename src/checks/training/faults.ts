@@ -125,7 +125,7 @@ export const LOSS_FAULTS = {
   uneven: loss(
     'whose tokens are weighed unevenly',
     'A softmax comes before the cross-entropy, or the loss weighs tokens by their probability or their class.',
-    "Give the loss raw logits. If the weights are meant, allow: ['loss-mismatch'].",
+    'Give the loss raw logits. If the weights are meant, set loss: false.',
   ),
   refused: loss(
     'with a label that the loss takes for a token that does not exist',
@@ -137,14 +137,27 @@ export const LOSS_FAULTS = {
     'The sum is divided by the number of all positions, so a batch with more padding or prompt trains less.',
     'Divide by the number of trained labels.',
   ),
+  cutOff: loss(
+    'whose loss trains no weight',
+    'The loss was detached, made anew from a number, or computed without gradients.',
+    'Return the tensor that the cross-entropy gave.',
+  ),
+  further: {
+    ...loss(
+      'whose loss has a large term beside the cross-entropy',
+      'A regulariser or a further head, as for predicting several tokens, adds to the loss.',
+      'If it is meant, nothing: the targets are right. Otherwise take it out.',
+    ),
+    severity: 'warning' as const,
+  },
   value: loss(
     'whose loss is not the cross-entropy of their logits and labels',
-    'The loss is scaled, has a large further term, or is of another kind.',
-    "Return the mean or the sum of the cross-entropy. If the difference is meant, allow: ['loss-mismatch'].",
+    'The loss is scaled up, or is of another kind.',
+    'Return the mean or the sum of the cross-entropy. If the difference is meant, set loss: false.',
   ),
 }
 
 export const NO_LOSS: Advice = {
-  cause: 'The module returns no loss, or its loss comes without logits. A second shift in your loop would go unseen.',
-  fix: 'Return your loss or step function beside the module: return model, loss_function.',
+  cause: 'The module returns no loss, or the logits behind it cannot be found. A second shift would go unseen.',
+  fix: 'Return your loss or step function beside the module, and let the module return its logits or have an lm_head.',
 }

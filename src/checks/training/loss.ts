@@ -9,7 +9,7 @@ import { LOSS_FAULTS } from './faults.js'
 import { roundingOf, valueAt, type Influence } from './influence.js'
 import type { Layout } from './layout.js'
 import { mistakesOf, NONE, targetsOf, type Mistake, type Targets } from './targets.js'
-import { judgeWeights } from './weights.js'
+import { judgeTotal, judgeWeights, type Sizes } from './weights.js'
 
 export interface WrongLoss {
   fault: RowFault
@@ -59,25 +59,37 @@ export async function judgeLoss(
   const mean = reading.sums[0]! / counts[0]!
   const both = `the loss is ${shown(reading.loss)}, and the cross-entropy ${shown(mean)}`
 
+  if (reading.isCutOff) return { wrong: ofRows(LOSS_FAULTS.cutOff, both), notes: [] }
+
   const { trained, weighing } = reading
+  const isReadable = trained && Array.from(trained.data).some((id) => id >= 0)
   const wrong = trained ? wrongTargets(layout, targets, trained) : []
   if (wrong.length > 0) return { wrong, notes: [] }
-  const count = trained ? trainedCount(targets, trained) : counts[0]!
-  if (trained && weighing) {
-    const { fault, notes } = judgeWeights({ ...reading, trained, weighing }, count, counts[0]!, influence.held.routes)
+  if (isReadable) {
+    const sizes = sizesOf(layout, targets, trained, counts[0]!)
+    const { fault, notes } = weighing
+      ? judgeWeights({ ...reading, trained, weighing }, sizes, influence.held)
+      : judgeTotal(reading, sizes)
     return { wrong: fault ? ofRows(fault, both) : [], notes }
   }
-  // Where the loss leaves out positions that it may, our sum is over others than its own.
-  const fit = count > 0 && count !== counts[0] ? 0 : fitByValue(reading, counts, roundingOf(influence.held))
+  const fit = fitByValue(reading, counts, roundingOf(influence.held))
+  if (fit === undefined && !reading.hasFinalLogits) return undefined
   const mistake = fit === undefined ? undefined : mistakes[fit - 1]
   return {
     wrong: fit === 0 ? [] : ofRows(mistake?.fault ?? LOSS_FAULTS.value, both, mistake?.ids),
-    notes: trained ? [] : ['The gradient of the loss could not be read, so it was judged by its value alone.'],
+    notes: ['The gradient of the loss could not be read, so it was judged by its value alone.'],
   }
 }
 
-function trainedCount({ ids }: Targets, trained: Matrix): number {
-  return countOf(ids.map((own, row) => own.filter((_, i) => (valueAt(trained, row, i) ?? NONE) !== NONE)))
+function sizesOf({ outputRows }: Layout, { ids }: Targets, trained: Matrix, labelled: number): Sizes {
+  return {
+    trained: ids.map(
+      (own, row) => own.filter((id, i) => id !== NONE && (valueAt(trained, row, i) ?? NONE) !== NONE).length,
+    ),
+    real: outputRows.map(({ length }) => length),
+    width: trained.dims[1]!,
+    labelled,
+  }
 }
 
 /** Which matrix of targets gives the loss. With random weights all come near it, so an exact fit goes before a loose one. */

@@ -39,6 +39,16 @@ class Fields(dict[str, Any]):
         return self
 
 
+class Parts(Fields):
+    """A tuple, whose parts have names too."""
+
+    def __iter__(self) -> Any:
+        return iter(self.values())
+
+    def __missing__(self, index: Any) -> Any:
+        return list(self.values())[index] if isinstance(index, int) else super().__missing__(index)
+
+
 @dataclasses.dataclass
 class Batch:
     fields: dict[str, Any]
@@ -65,9 +75,9 @@ class Batch:
         return dataclasses.replace(self, fields=map_tensors(self.fields, torch.clone))
 
     def as_given(self) -> Any:
-        fields = Fields(self.fields)
+        fields = (Parts if self.form == "tuple" else Fields)(self.fields)
         fields.spare = self.spare
-        if self.form == "named":
+        if self.form in ("named", "tuple"):
             return fields
         if self.form == "tensor":
             return self.ids

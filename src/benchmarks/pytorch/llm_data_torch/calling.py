@@ -16,8 +16,9 @@ USUAL = {"ids": "input_ids", "labels": "labels", "attentionMask": "attention_mas
 MEANINGS = {
     "model": ("model", "module", "net"),
     "batch": ("batch", "inputs", "data"),
+    "ids": ("x", "ids", "idx", "input_ids", "tokens"),
     "output": ("output", "outputs", "out"),
-    "logits": ("logits", "pred"),
+    "logits": ("logits", "pred", "preds", "predictions"),
     "labels": ("labels", "targets", "target", "y"),
     "optimizer": ("optimizer", "optim", "opt"),
     "index": ("batch_idx",),
@@ -33,14 +34,17 @@ def unwrapped(module: torch.nn.Module) -> Any:
 
 def required(function: Callable[..., Any]) -> list[str]:
     positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
     return [each.name for each in parameters if each.default is Parameter.empty and each.kind in positional]
 
 
 def meanings_of(function: Callable[..., Any]) -> list[str]:
-    """What each parameter wants. Those of other names are the model and the batch, in that order."""
+    """What each parameter wants. Other names are the model and the batch, in that order; or before labels, logits."""
     known = [next((key for key, names in MEANINGS.items() if name in names), None) for name in required(function)]
-    rest = [each for each in ("model", "batch") if each not in known][-known.count(None) :]
+    if known == [None, "labels"]:
+        return ["logits", "labels"]
+    takes_parts = "ids" in known or "labels" in known
+    rest = [each for each in ("model", "batch") if each not in known and not takes_parts][-known.count(None) :]
     return [meaning or (rest.pop(0) if rest else "unknown") for meaning in known]
 
 

@@ -35,7 +35,7 @@ def read_positions(logits: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor
 def read_through_head(
     logits: torch.Tensor, gradient: torch.Tensor, head: torch.Tensor, expected: torch.Tensor
 ) -> torch.Tensor:
-    """The targets alone, for a fused loss. At the last states the gradient points along `softmax @ head - head[target]`."""
+    """The targets of a fused loss. At the last states the gradient points along `softmax @ head - head[target]`."""
     chances, gradient = logits.float().softmax(-1), gradient.float()
     mean, direction = chances @ head, torch.nn.functional.normalize(gradient, eps=1e-30)
     along = (direction * mean).sum(-1, keepdim=True) - direction @ head.t()

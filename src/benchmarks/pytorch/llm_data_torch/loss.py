@@ -6,8 +6,10 @@ from typing import Any
 
 import torch
 
+from .anatomy import head_weight
 from .gradient import read_positions, read_through_head
-from .outputs import Outputs, line_up_logits
+from .outputs import Outputs
+from .shapes import line_up_logits
 from .trainee import Trainee
 
 # Positions at a time, since all their logits are needed in float32.
@@ -17,8 +19,27 @@ CHUNK = 128
 def gradient_at(loss: torch.Tensor, values: torch.Tensor | None, shape: tuple[int, int]) -> torch.Tensor | None:
     if values is None or not (loss.requires_grad and values.requires_grad and loss.isfinite()):
         return None
-    (gradient,) = torch.autograd.grad(loss, values, allow_unused=True, retain_graph=True)
+    try:
+        (gradient,) = torch.autograd.grad(loss, values, allow_unused=True, retain_graph=True)
+    except RuntimeError as error:
+        # Reentrant checkpointing allows only a whole backward pass.
+        if "use_reentrant" not in str(error):
+            raise
+        return None
     return line_up_logits(None if gradient is None else gradient.contiguous(), *shape)
+
+
+def reaches_weights(loss: torch.Tensor, module: torch.nn.Module) -> bool:
+    weights, seen = {id(each) for each in module.parameters()}, set()
+    nodes: list[Any] = [loss.grad_fn]
+    while nodes:
+        node = nodes.pop()
+        if id(getattr(node, "variable", None)) in weights:
+            return True
+        if node is not None and node not in seen:
+            seen.add(node)
+            nodes += (earlier for earlier, _ in node.next_functions)
+    return False
 
 
 def read_loss(trainee: Trainee, seen: Outputs, targets: torch.Tensor) -> dict[str, Any] | None:
@@ -29,19 +50,13 @@ def read_loss(trainee: Trainee, seen: Outputs, targets: torch.Tensor) -> dict[st
     # Near 1 at each position, where float16 does not underflow.
     scale = float(targets[0].ge(0).sum()) / max(abs(seen.loss.item()), 1e-3)
     gradient = gradient_at(seen.loss * scale, seen.logits, seen.shape)
-    is_direct, head = gradient is not None, None
-    if not is_direct:
+    is_direct, head = gradient is not None and seen.are_final, None
+    if gradient is None:
         gradient = gradient_at(seen.loss * scale, seen.states, seen.shape)
     if gradient is not None and gradient.shape != logits.shape:
-        head = getattr(trainee.head, "weight", None)
-        if head is not None and (*logits.shape[:2], *head.shape) == (
-            *gradient.shape[:2],
-            logits.shape[2],
-            gradient.shape[2],
-        ):
-            head = head.detach().float().to(logits.device)
-        else:
-            gradient = None
+        head = head_weight(trainee.module, trainee.head, gradient.shape[-1])
+        fits = head is not None and (*gradient.shape[:2], len(head)) == logits.shape
+        gradient, head = (gradient, head.float().to(logits.device)) if head is not None and fits else (None, None)
 
     sums, read = torch.zeros(len(targets), dtype=torch.float64), []
     targets = targets[..., : logits.shape[1]].long().to(logits.device)
@@ -58,6 +73,8 @@ def read_loss(trainee: Trainee, seen: Outputs, targets: torch.Tensor) -> dict[st
     coefficient = trainee.setting("router_aux_loss_coef") or 0
     found: dict[str, Any] = {
         "loss": seen.loss.item(),
+        "isCutOff": trainee.can_train and not reaches_weights(seen.loss, trainee.module),
+        "hasFinalLogits": seen.are_final,
         "isStep": seen.is_step,
         "auxiliary": seen.auxiliary.item() * coefficient if isinstance(seen.auxiliary, torch.Tensor) else 0,
         "sums": sums.tolist(),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import random
 import sys
 from typing import Any
@@ -10,36 +9,15 @@ from typing import Any
 import torch
 from llm_data_bridge.frames import Refusal
 
+from .anatomy import head_weight
 from .batch import Batch
 from .calling import first_tensor, logits_of, part
+from .shapes import as_fed, line_up, line_up_logits
 from .trainee import Trainee
 from .watching import hooked
 
-# With these, a model may compute its loss without ever holding the logits.
+# With these, a model of transformers may compute its loss without ever holding the logits.
 FUSING = ("labels", "shift_labels", "fused_lm_head", "skip_logits")
-
-
-def line_up(values: torch.Tensor | None, rows: int, length: int) -> torch.Tensor | None:
-    """As [row, position, value]. The last position may be missing, since a loop may feed `ids[:, :-1]`."""
-    if values is None or not values.is_floating_point():
-        return None
-    for width in (length, length - 1):
-        if values.dim() == 2 and len(values) == rows * width and width > 1:
-            return values.view(rows, width, -1)
-        for order in ((0, 1, 2), (1, 0, 2)) if values.dim() == 3 else ():
-            if values.permute(order).shape[:2] == (rows, width):
-                return values.permute(order)
-    return None
-
-
-def line_up_logits(logits: torch.Tensor | None, rows: int, length: int) -> torch.Tensor | None:
-    """Also logits that are transposed for the loss, or that follow those of a learnt prompt."""
-    found = line_up(logits, rows, length)
-    if found is not None or logits is None or logits.dim() != 3 or len(logits) != rows:
-        return found
-    if logits.shape[2] in (length, length - 1):
-        return logits.transpose(1, 2)
-    return logits[:, -length:] if logits.shape[1] > length else None
 
 
 def seed_everything() -> None:
@@ -50,17 +28,71 @@ def seed_everything() -> None:
         sys.modules["numpy"].random.seed(0)
 
 
-@dataclasses.dataclass
 class Outputs:
-    shape: tuple[int, int]
-    loss: torch.Tensor | None = None
-    is_step: bool = False
-    # As the model gave them, because only those are in the graph of the loss.
-    logits: torch.Tensor | None = None
-    # The last that any layer gave for each position, as it gave them.
-    states: torch.Tensor | None = None
-    call: tuple[Any, dict[str, Any]] | None = None
-    auxiliary: torch.Tensor | None = None
+    """One run. Tensors are kept as the model gave them, because only those are in the graph of the loss."""
+
+    def __init__(self, trainee: Trainee, batch: Batch, shape: tuple[int, int], for_loss: bool = False) -> None:
+        self.trainee, self.shape, self.for_loss = trainee, shape, for_loss
+        self.greatest_id = int(batch.ids.max())
+        self.logits: torch.Tensor | None = None
+        # Whether a module returned them. The head's own may yet be capped or scaled.
+        self.are_final = False
+        # The last that a layer before the head gave for each position.
+        self.states: torch.Tensor | None = None
+        self.returned: Any = None
+        self.fed: Any = None
+        self.auxiliary: Any = None
+        self.finished: set[torch.nn.Module] = set()
+
+        seed_everything()
+        with hooked(trainee.module.modules(), self.see):
+            self.loss, self.is_step = trainee.run_to_loss(batch.copy(), to_the_end=for_loss)
+        if for_loss and self.logits is None and self.states is not None:
+            self.logits = self.logits_of_states(self.states.detach())
+
+    def logits_of_states(self, states: torch.Tensor) -> torch.Tensor | None:
+        head = self.trainee.head
+        weight = head_weight(self.trainee.module, head, states.shape[-1])
+        if weight is None:
+            return None
+        with torch.no_grad():
+            states = states.to(weight)
+            return first_tensor(head(states) if head else states @ weight.t())
+
+    def see(self, module: torch.nn.Module, args: Any, kwargs: dict[str, Any], output: Any) -> None:
+        """A second call, or one without gradients, is that of a reference model or for metrics."""
+        trainee = self.trainee
+        is_aside = self.for_loss and trainee.can_train and not torch.is_grad_enabled() and module in trainee.outer
+        if module in self.finished or is_aside:
+            return
+        if module not in trainee.outer:
+            is_past = trainee.head in self.finished or trainee.module in self.finished
+            if not is_past and line_up(states := first_tensor(output), *self.shape) is not None:
+                self.states = states
+            return
+
+        self.finished.add(module)
+        if module is trainee.module:
+            self.returned, self.fed = output, kwargs.get("input_ids", args[0] if args else None)
+        self.auxiliary = part(output, "aux_loss") if self.auxiliary is None else self.auxiliary
+        logits = logits_of(output)
+        if logits is None and self.for_loss and hasattr(output, "keys") and hasattr(module, "config"):
+            # Here, where the user's autocast holds.
+            seed_everything()
+            with torch.no_grad():
+                logits = logits_of(module(*args, **{key: kwargs[key] for key in kwargs if key not in FUSING}))
+        if self.are_logits(logits):
+            if not self.are_final or module is not trainee.head:
+                self.logits, self.are_final = logits, module is not trainee.head
+        elif trainee.head not in self.finished and line_up(logits, *self.shape) is not None:
+            self.states = logits
+
+    def are_logits(self, values: torch.Tensor | None) -> bool:
+        lined, head = line_up_logits(values, *self.shape), self.trainee.head
+        if lined is None:
+            return False
+        width = lined.shape[-1]
+        return width > self.greatest_id and (head is None or width != head.weight.shape[1] or width == len(head.weight))
 
     @property
     def by_position(self) -> torch.Tensor:
@@ -72,58 +104,17 @@ class Outputs:
 
     @property
     def scores_rows(self) -> bool:
-        """As a reward model or a classifier does."""
-        return self.logits is not None and self.logits.dim() == 2 and len(self.logits) == self.shape[0]
+        """As a reward model or a classifier does. A loss for each token is no such score."""
+        scores = self.returned if isinstance(self.returned, torch.Tensor) else logits_of(self.returned)
+        rows, length = self.shape
+        if scores is None or self.logits is not None or self.trainee.head in self.finished:
+            return False
+        return scores.shape[:1] == (rows,) and scores.dim() <= 2 and scores.shape[1:] not in [(length,), (length - 1,)]
 
-
-def run(trainee: Trainee, batch: Batch, shape: tuple[int, int], needs_logits: bool = False) -> Outputs:
-    seen = Outputs(shape)
-
-    def see(module: torch.nn.Module, args: Any, kwargs: dict[str, Any], output: Any) -> None:
-        # A second call is that of a reference model, or for metrics.
-        if seen.call is not None:
+    def refuse_rearranged(self, ids: torch.Tensor) -> None:
+        """Positions can be judged only if the model got them where the batch has them."""
+        fed = self.fed
+        if not isinstance(fed, torch.Tensor) or fed.is_floating_point():
             return
-        if module is trainee.module:
-            seen.call, seen.logits, seen.auxiliary = (args, kwargs), logits_of(output), part(output, "aux_loss")
-            if needs_logits and seen.logits is None:
-                # Here, where the user's autocast holds.
-                seed_everything()
-                with torch.no_grad():
-                    seen.logits = logits_of(module(*args, **{key: kwargs[key] for key in kwargs if key not in FUSING}))
-        elif line_up(states := first_tensor(output), *shape) is not None:
-            is_head = isinstance(module, torch.nn.Linear) and module.out_features >= trainee.ids_below()
-            seen.states, seen.logits = states, output if is_head else None
-
-    seed_everything()
-    with hooked(trainee.module.modules(), see):
-        seen.loss, seen.is_step = trainee.run_to_loss(batch.copy())
-    if needs_logits and seen.logits is None and seen.call is None:
-        seen.logits = logits_by_head(trainee, seen)
-    return seen
-
-
-def refuse_rearranged(seen: Outputs, ids: torch.Tensor) -> None:
-    """Positions can be judged only if the model got them where the batch has them."""
-    args, kwargs = seen.call or ((), {})
-    fed = kwargs.get("input_ids", args[0] if args else None)
-    if not isinstance(fed, torch.Tensor) or fed.is_floating_point():
-        return
-    if not any(torch.equal(fed.long().to(ids.device), each) for each in as_fed(ids)):
-        raise Refusal("rearranged", f"{list(fed.shape)}, from a batch of {list(ids.shape)}")
-
-
-def as_fed(ids: torch.Tensor) -> list[torch.Tensor]:
-    return [form for part in (ids, ids[:, :-1]) for form in (part, part.t(), part.flatten())]
-
-
-def logits_by_head(trainee: Trainee, seen: Outputs) -> torch.Tensor | None:
-    """For a loss that takes the last states and the head's weights, and never calls the module."""
-    head = trainee.head
-    if (
-        head is None
-        or seen.states is None
-        or trainee.setting("final_logit_softcapping", "logit_scale", "logits_scaling")
-    ):
-        return None
-    with torch.no_grad():
-        return first_tensor(head(seen.states.to(head.weight.dtype)))
+        if not any(torch.equal(fed.long().to(ids.device), each) for each in as_fed(ids)):
+            raise Refusal("rearranged", f"{list(fed.shape)}, from a batch of {list(ids.shape)}")

@@ -12,8 +12,9 @@ from llm_data_bridge.frames import Refusal
 
 from .batch import Batch
 from .loss import read_loss
-from .outputs import Outputs, as_fed, refuse_rearranged, run
+from .outputs import Outputs
 from .routing import Routing
+from .shapes import as_fed
 from .trainee import Trainee
 from .watching import Arithmetic, replaced
 
@@ -49,8 +50,8 @@ class Probes:
         self.batch, self.shape = Batch(**batch).on(trainee.devices[0]), (shape[0], shape[1])
         self.routing, arithmetic = Routing(), Arithmetic(trainee.module)
         with torch.no_grad(), self.routing.recorded(), arithmetic.watch():
-            seen = run(trainee, self.batch, self.shape)
-        refuse_rearranged(seen, self.batch.ids)
+            seen = Outputs(trainee, self.batch, self.shape)
+        seen.refuse_rearranged(self.batch.ids)
         self.held = watched(seen)
         return {
             **arithmetic.describe(),
@@ -65,7 +66,7 @@ class Probes:
         with torch.no_grad():
             seen = self.run_embedded(changed.ids) if embeds_only else None
             with contextlib.nullcontext() if rolls else self.routing.replayed():
-                values = watched(seen or run(self.trainee, changed, self.shape))
+                values = watched(seen or Outputs(self.trainee, changed, self.shape))
         if rolls:
             values = torch.stack([row.roll(rolls[i], 0) for i, row in enumerate(values)])
         return (values - self.held).abs().amax(-1)
@@ -85,11 +86,11 @@ class Probes:
             return swap
 
         with replaced(torch.nn.functional, "embedding", wrap), self.routing.replayed():
-            seen = run(self.trainee, self.batch, self.shape)
+            seen = Outputs(self.trainee, self.batch, self.shape)
         return seen if swaps else None
 
     def loss(self, targets: torch.Tensor) -> dict[str, Any] | None:
-        seen = run(self.trainee, self.batch, self.shape, needs_logits=True)
+        seen = Outputs(self.trainee, self.batch, self.shape, for_loss=True)
         if seen.loss is None and self.trainee.function is not None:
             raise Refusal("loss", "")
         return read_loss(self.trainee, seen, targets)

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from llm_data_bridge.frames import Refusal
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from .batch import Batch, made_up
 from .calling import first_tensor, logits_of, loss_of
@@ -30,7 +31,8 @@ def from_user(made: Any, names: dict[str, list[str]]) -> Batch:
     if isinstance(made, torch.Tensor):
         return Batch({"x": made}, {"ids": "x"}, "tensor")
     if isinstance(made, (tuple, list)):
-        return Batch({"x": made[0], "y": made[1]}, {"ids": "x", "labels": "y"}, "pair")
+        parts = {str(i): each for i, each in enumerate(made)}
+        return Batch(parts, {"ids": "0", "labels": str(len(made) - 1)}, "tuple")
     roles = {role: name for role, known in names.items() for name in reversed(known) if name in made}
     return Batch(dict(made), roles)
 
@@ -38,6 +40,9 @@ def from_user(made: Any, names: dict[str, list[str]]) -> Batch:
 class Timer:
     def __init__(self, trainee: Trainee) -> None:
         self.trainee = trainee
+        self.has_stepped = False
+        # A function may call `backward`, and leave the rest to the optimizer that was returned beside it.
+        register_optimizer_step_post_hook(lambda *_: setattr(self, "has_stepped", True))
 
     def candidates(self, rows: int, length: int) -> list[Batch]:
         trainee = self.trainee
@@ -47,12 +52,16 @@ class Timer:
         # Trainers of preferences and rewards refuse labels.
         roles = {role: name for role, name in batch.roles.items() if role != "labels"}
         unlabelled = Batch({name: batch.fields[name] for name in roles.values()}, roles, spare=batch.spare)
-        return [batch, *(dataclasses.replace(batch, form=form) for form in ("pair", "tensor")), unlabelled]
+        return [
+            batch,
+            *(dataclasses.replace(batch, form=form) for form in ("pair", "named pair", "tensor")),
+            unlabelled,
+        ]
 
     def prepare(self, trains: bool, size: list[int] | None = None, batch: Any = None) -> dict[str, Any]:
         """Finds the form of batch that the user's code takes, and says what a step will be."""
         trainee = self.trainee
-        if trains and not any(each.requires_grad for each in trainee.module.parameters()):
+        if trains and not trainee.can_train:
             raise Refusal("frozen", "")
         self.trains = trains
         trainee.module.train(trains)
@@ -89,11 +98,17 @@ class Timer:
             with torch.no_grad():
                 trainee.run_to_loss(batch)
         elif self.is_step:
+            self.has_stepped = False
             trainee.run(batch)
+            if trainee.given_optimizer is not None and not self.has_stepped:
+                self.update()
         else:
             self.loss(batch).backward()  # type: ignore[no-untyped-call]
-            trainee.optimizer.step()
-            trainee.optimizer.zero_grad()
+            self.update()
+
+    def update(self) -> None:
+        self.trainee.optimizer.step()
+        self.trainee.optimizer.zero_grad()
 
     def loss(self, batch: Batch) -> torch.Tensor:
         output = self.trainee.run(batch)

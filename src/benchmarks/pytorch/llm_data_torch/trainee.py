@@ -1,4 +1,4 @@
-"""What the user's function returned: a module, and perhaps how it is trained."""
+"""The user's module on its device, with the way that a batch goes through it."""
 
 from __future__ import annotations
 
@@ -9,80 +9,20 @@ from typing import Any
 import torch
 from llm_data_bridge.frames import Refusal
 
+from .anatomy import config_of, has_encoder, head_of, tables_of
 from .batch import Batch
 from .calling import ModuleCall, logits_of, loss_of, meanings_of, required, unwrapped
 from .devices import choose_device, devices_of, hardware_of
+from .returned import by_name, is_trainer, own_method, own_optimizer
 from .watching import replaced
 
 KEYS = ("model", "loss", "step", "optimizer", "batch")
-METHODS = ("training_step", "step", "loss")
 # Ids that nearly any vocabulary has.
 FEW_IDS = 100
 
 
 class Backward(BaseException):
-    """Ends a step where it calls `backward`, before any weight has changed."""
-
-    def __init__(self, loss: torch.Tensor) -> None:
-        self.loss = loss
-
-
-def stop_at_backward(tensors: Any, *_: Any, **__: Any) -> None:
-    raise Backward(tensors if isinstance(tensors, torch.Tensor) else tensors[0])
-
-
-def is_trainer(value: Any) -> bool:
-    return hasattr(value, "compute_loss") and hasattr(value, "accelerator")
-
-
-def by_name(made: Any) -> dict[str, Any]:
-    if is_trainer(made):
-        return from_trainer(made)
-    if isinstance(made, Mapping):
-        return {**made, **(from_trainer(made["model"]) if is_trainer(made.get("model")) else {})}
-    parts: dict[str, Any] = {}
-    for each in made if isinstance(made, (tuple, list)) else [made]:
-        if isinstance(each, torch.nn.Module) and "model" not in parts:
-            parts["model"] = each
-        elif hasattr(each, "param_groups"):
-            parts["optimizer"] = each
-        elif callable(each) and "loss" not in parts and not hasattr(each, "decode"):
-            parts["loss"] = each
-        else:
-            raise Refusal("model", type(each).__name__)
-    return parts
-
-
-def from_trainer(trainer: Any) -> dict[str, Any]:
-    """The set-up that a Trainer of transformers leaves until `train()`."""
-    args, model = trainer.args, trainer.model
-    # transformers has had both names.
-    for name in ("activation_checkpointing", "gradient_checkpointing"):
-        if getattr(args, name, False) and hasattr(model, f"{name}_enable"):
-            settings = dict(getattr(args, f"{name}_kwargs", None) or {})
-            own = {key: settings.pop(key) for key in ("every_n_layers", "offload") if key in settings}
-            getattr(model, f"{name}_enable")(settings or None, **own)
-            break
-    trainer.current_gradient_accumulation_steps = 1
-
-    def step(batch: Any) -> None:
-        with trainer.accelerator.autocast():
-            loss = trainer.compute_loss(model, batch)
-        loss.backward()
-        if args.max_grad_norm:
-            torch.nn.utils.clip_grad_norm_(model.parameters(), args.max_grad_norm)
-        optimizer = trainer.optimizer or trainer.create_optimizer()
-        optimizer.step()
-        optimizer.zero_grad()
-
-    return {"model": model, "step": step}
-
-
-def own_method(module: Any) -> Callable[..., Any] | None:
-    """Such as Lightning's `training_step(batch, batch_idx)`."""
-    methods = (getattr(module, name, None) for name in METHODS)
-    takes_batch = (["batch"], ["batch", "index"])
-    return next((each for each in methods if inspect.ismethod(each) and meanings_of(each) in takes_batch), None)
+    """Ends a step where it calls `backward`."""
 
 
 class Trainee:
@@ -100,12 +40,17 @@ class Trainee:
 
         self.module: torch.nn.Module = parts["model"]
         self.names = names
-        self.config = getattr(unwrapped(self.module), "config", None)
+        self.config = config_of(self.module)
+        self.head = head_of(self.module)
+        # The module, its head, and whatever lies around that: those that may give logits.
+        self.outer = {self.module, *(each for each in self.module.modules() if self.head in set(each.modules()))}
         self.function = parts.get("step") or parts.get("loss") or own_method(unwrapped(self.module))
         self.meanings = [] if self.function is None else meanings_of(self.function)
+        if type(self.function).__module__.startswith("torch.nn.") or self.function is torch.nn.functional.cross_entropy:
+            raise Refusal("criterion", "")
         if self.function is not None and "unknown" in self.meanings:
             raise Refusal("parameters", ", ".join(required(self.function)))
-        self.given_optimizer = parts.get("optimizer")
+        self.given_optimizer = parts.get("optimizer") or own_optimizer(self.module)
         self.make_batch = parts.get("batch")
         self.call = ModuleCall(self.module, names)
         # Trainer and TRL turn the cache off. With it, transformers takes no notice of packed documents.
@@ -118,6 +63,7 @@ class Trainee:
         if not (fits or (asked == "auto" and is_placed)):
             self.module.to(device)
         self.devices = devices_of(self.module)
+        self.can_train = any(each.requires_grad for each in self.module.parameters())
         self.module.train()
 
     def setting(self, *names: str) -> Any:
@@ -127,7 +73,7 @@ class Trainee:
 
     def ids_below(self) -> int:
         """Without a config, the shortest table that may be the vocabulary: another may hold positions."""
-        tables = [each.num_embeddings for each in self.module.modules() if isinstance(each, torch.nn.Embedding)]
+        tables = [each.num_embeddings for each in tables_of(self.module)]
         return int(self.setting("vocab_size") or min((rows for rows in tables if rows > 2), default=FEW_IDS))
 
     def placeholders(self) -> list[int]:
@@ -145,20 +91,10 @@ class Trainee:
             "positions": self.setting("max_position_embeddings", "n_positions", "block_size"),
             "placeholders": self.placeholders(),
             "attention": self.setting("_attn_implementation"),
-            "hasEncoder": self.setting("is_encoder_decoder") is True,
+            "hasEncoder": self.setting("is_encoder_decoder") is True or has_encoder(self.module),
             "hasCache": self.has_cache,
             "hasFunction": self.function is not None,
         }
-
-    @property
-    def head(self) -> Any:
-        """The layer that makes logits of the last states, where its name is known."""
-        inner = unwrapped(self.module)
-        return (
-            inner.get_output_embeddings()
-            if hasattr(inner, "get_output_embeddings")
-            else getattr(inner, "lm_head", None)
-        )
 
     @property
     def optimizer(self) -> Any:
@@ -174,6 +110,7 @@ class Trainee:
         values: dict[str, Callable[[], Any]] = {
             "model": lambda: self.module,
             "batch": batch.as_given,
+            "ids": lambda: batch.ids,
             "output": lambda: self.call(batch),
             "logits": lambda: logits_of(self.call(batch)),
             "labels": lambda: batch.fields[batch.roles.get("labels", "labels")],
@@ -182,10 +119,25 @@ class Trainee:
         }
         return self.function(*(values[meaning]() for meaning in self.meanings))
 
-    def run_to_loss(self, batch: Batch) -> tuple[torch.Tensor | None, bool]:
-        """The loss, and whether the function is a whole step, which went on to call `backward`."""
-        with replaced(torch.autograd, "backward", lambda _: stop_at_backward):
+    def run_to_loss(self, batch: Batch, to_the_end: bool = False) -> tuple[torch.Tensor | None, bool]:
+        """The loss, and whether the function is a whole step. `backward` does nothing, so no weight changes.
+
+        A step ends at its first `backward` or, `to_the_end`, goes on to those of later chunks.
+        """
+        losses: list[torch.Tensor] = []
+
+        def backward(tensors: Any, *_: Any, **__: Any) -> None:
+            loss = tensors if isinstance(tensors, torch.Tensor) else tensors[0]
+            if loss.numel() == 1 or not losses:
+                losses.append(loss.mean())
+            if not to_the_end:
+                raise Backward
+
+        with replaced(torch.autograd, "backward", lambda _: backward):
             try:
-                return loss_of(self.run(batch)), False
-            except Backward as stopped:
-                return stopped.loss.mean(), True
+                output = self.run(batch)
+            except (Backward, Exception):
+                # What follows may well fail for want of gradients.
+                if not losses:
+                    raise
+        return (torch.stack(losses).sum(), True) if losses else (loss_of(output), False)

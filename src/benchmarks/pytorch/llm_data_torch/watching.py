@@ -10,7 +10,8 @@ from typing import Any
 
 import torch
 
-from .calling import first_tensor
+# A product that was seen counts for more than one that was imitated.
+SEEN_WEIGHT = 10
 
 
 @contextlib.contextmanager
@@ -46,16 +47,23 @@ class Arithmetic:
         self.module = module
         self.seen: collections.Counter[tuple[str, torch.dtype]] = collections.Counter()
 
-    def watch(self) -> contextlib.AbstractContextManager[None]:
-        def has_matrix(module: torch.nn.Module) -> bool:
-            is_table = isinstance(module, torch.nn.Embedding)
-            return not is_table and any(each.dim() > 1 for each in module.parameters(recurse=False))
+    @contextlib.contextmanager
+    def watch(self) -> Iterator[None]:
+        def wrap(linear: Any) -> Any:
+            return lambda *args, **kwargs: self.count(linear(*args, **kwargs), SEEN_WEIGHT)
 
-        return hooked(filter(has_matrix, self.module.modules()), self.see)
+        with hooked(self.module.modules(), self.see), replaced(torch.nn.functional, "linear", wrap):
+            yield
 
-    def see(self, module: torch.nn.Module, _args: Any, _kwargs: Any, output: Any) -> None:
-        if (values := first_tensor(output)) is not None and values.is_floating_point():
-            self.seen[values.device.type, values.dtype] += 1
+    def see(self, module: torch.nn.Module, *_: Any) -> None:
+        """A layer may multiply in any way, so a small product is made as it would make it."""
+        matrix = next((each for each in module.parameters(recurse=False) if each.dim() > 1), None)
+        if matrix is not None and matrix.is_floating_point() and matrix.element_size() > 1 and not matrix.is_meta:
+            self.count(matrix.new_ones(1, 1) @ matrix.new_ones(1, 1), 1)
+
+    def count(self, product: torch.Tensor, weight: int) -> torch.Tensor:
+        self.seen[product.device.type, product.dtype] += weight
+        return product
 
     def describe(self) -> dict[str, str]:
         stored: collections.Counter[tuple[str, torch.dtype]] = collections.Counter()
