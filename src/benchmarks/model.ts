@@ -31,8 +31,8 @@ export interface Work {
 export interface Stepper {
   /** With a batch, the steps may be taken on that. */
   prepare(size: Size, batch?: Batch): Promise<Work>
-  /** Gives its milliseconds. */
-  step(): Promise<number>
+  /** At least one, and gives the milliseconds of each. */
+  steps(most: number): Promise<number[]>
   /** After the steps of one size: the most memory that they took, and how long it takes to copy the outputs. */
   costs(): Promise<{ peakBytes?: number; copyMs?: number }>
   stop(): Promise<void>

@@ -125,7 +125,7 @@ export async function sweep(
 }
 
 async function timeSize(stepper: Stepper, size: Size, repeats: Repeats): Promise<TimedRow> {
-  const { samplesCount, mean, p50, p75, p99, rme } = await repeatStep(() => stepper.step(), repeats)
+  const { samplesCount, mean, p50, p75, p99, rme } = await repeatStep((most) => stepper.steps(most), repeats)
   const { peakBytes, copyMs } = await stepper.costs()
   return {
     ...size,

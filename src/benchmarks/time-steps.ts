@@ -48,20 +48,31 @@ export interface Repeats {
   warmup?: number
 }
 
-/** Repeats a step that gives its own milliseconds, under tinybench. */
-export async function repeatStep(step: () => Promise<number>, { batches, warmup = 2 }: Repeats): Promise<Statistics> {
-  const options = {
-    iterations: batches ?? 10,
-    time: batches === undefined ? 1000 : 0,
-    warmup: warmup > 0,
-    warmupIterations: warmup,
-    warmupTime: 0,
-  }
+const LEAST_STEPS = 10
+const LEAST_MS = 1000
+
+/**
+ * Repeats a step under tinybench. `take` makes up to so many steps back to back, and gives their milliseconds: a device
+ * that idles while each one is asked for starts the next one slower.
+ */
+export async function repeatStep(
+  take: (most: number) => Promise<number[]>,
+  { batches, warmup = 2 }: Repeats,
+): Promise<Statistics> {
+  const [iterations, time] = [batches ?? LEAST_STEPS, batches === undefined ? LEAST_MS : 0]
+  const options = { iterations, time, warmup: warmup > 0, warmupIterations: warmup, warmupTime: 0 }
+  let ready: number[] = []
+  let [done, timedMs, costMs] = [0, 0, 0]
   const result = await runTask(options, async () => {
-    const start = performance.now()
-    const overriddenDuration = await step()
-    // The second is one on the clock: a very short step takes less time than asking for it does.
-    return { overriddenDuration, overriddenIterationCost: performance.now() - start }
+    if (ready.length === 0) {
+      const most = Math.max(1, warmup + iterations - done, done > warmup ? Math.floor((time - timedMs) / costMs) : 0)
+      const start = performance.now()
+      ready = await take(done < warmup ? warmup - done : most)
+      // The second is one on the clock: a very short step takes less time than asking for it does.
+      costMs = (performance.now() - start) / ready.length
+    }
+    if (done++ >= warmup) timedMs += costMs
+    return { overriddenDuration: ready.shift()!, overriddenIterationCost: costMs }
   })
   return result.latency
 }

@@ -32,8 +32,8 @@ export class OnnxStepper implements Stepper {
     return { device, precision, notes: device === 'webgpu' ? ['The outputs stay on the device.'] : [] }
   }
 
-  step(): Promise<number> {
-    return this.ask('pass', null)
+  async steps(): Promise<number[]> {
+    return [await this.ask('pass', null)]
   }
 
   costs(): Promise<Answer<'costs', Calls>> {

@@ -74,7 +74,7 @@ export interface Calls {
     /** Null for a step of the user's, and for a forward pass. */
     optimizer: string | null
   }
-  step(request: object): number
+  steps(request: { most: number }): number[]
   peak(request: object): number | null
   hold(request: { batch: SentBatch; shape: number[]; evaluates: boolean; uses_cache: boolean }): Held
   compare(request: { fields: Record<string, Sent>; embeds_only?: boolean; rolls?: number[] }): Matrix

@@ -49,8 +49,8 @@ export class TorchStepper implements Stepper {
     }
   }
 
-  step(): Promise<number> {
-    return this.calls.ask('step', {}, this.when)
+  steps(most: number): Promise<number[]> {
+    return this.calls.ask('steps', { most }, this.when)
   }
 
   async costs(): Promise<{ peakBytes?: number }> {

@@ -29,5 +29,5 @@ class Served:
         self.trainee = Trainee(target, request["args"], request["device"], request["names"])
         timer, probes = Timer(self.trainee), Probes(self.trainee)
         self.describe = self.trainee.describe
-        self.prepare, self.step, self.peak = timer.prepare, timer.step, timer.peak
+        self.prepare, self.steps, self.peak = timer.prepare, timer.steps, timer.peak
         self.hold, self.compare, self.loss = probes.hold, probes.compare, probes.loss

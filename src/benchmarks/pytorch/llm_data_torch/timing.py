@@ -1,4 +1,4 @@
-"""Times one training step, or one forward pass, at a time."""
+"""Times training steps, or forward passes."""
 
 from __future__ import annotations
 
@@ -83,6 +83,9 @@ class Timer:
         reset_peak(trainee.devices)
         optimizer = type(trainee.optimizer).__name__ if trains and not self.is_step else None
         return {**arithmetic.describe(), "hasLoss": loss is not None, "optimizer": optimizer}
+
+    def steps(self, most: int) -> list[float]:
+        return [self.step() for _ in range(most)]
 
     def step(self) -> float:
         batch = self.batch.copy()
