@@ -1,5 +1,5 @@
-import type { Model } from '../benchmarks/model.js'
 // The check that a preset gains from a PyTorch model beside its loader.
+import type { Model } from '../benchmarks/model.js'
 import { isPythonModel, pythonModel, type PythonModel } from '../benchmarks/pytorch/model.js'
 import { toTrainSoundlyOn, type TrainingOptions } from '../checks/training/check.js'
 import { UsageError } from '../core/errors.js'

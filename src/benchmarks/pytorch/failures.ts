@@ -45,7 +45,7 @@ const REFUSALS: Refusals = (detail) => ({
 
 export function explain(mishap: Mishap, state: BridgeState, fix?: string): Error {
   if (mishap.kind === 'refusal') return refused(mishap, state, REFUSALS)
-  const error = mishap.kind === 'error' ? raised(mishap, state, fix) : died(mishap.how, state, SMALLER)
+  const error = mishap.kind === 'error' ? raised(mishap, state, fix) : died(mishap.how, state)
   const isOut =
     mishap.kind === 'error'
       ? NO_MEMORY.test(mishap.traceback)

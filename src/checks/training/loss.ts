@@ -6,16 +6,13 @@ import { sum } from '../../core/numbers.js'
 import type { Evidence } from '../../core/report.js'
 import type { PythonCalls } from '../../io/python/calls.js'
 import { LOSS_FAULTS } from './faults.js'
-import { roundingOf, valueAt, type Influence } from './influence.js'
+import { roundingOf, valueAt, type Influence, type Moved } from './influence.js'
 import type { Layout } from './layout.js'
-import { mistakesOf, NONE, targetsOf, type Mistake, type Targets } from './targets.js'
+import { mistakesOf, NONE, targetsOf, type Targets } from './targets.js'
 import { judgeTotal, judgeWeights, type Sizes } from './weights.js'
 
-export interface WrongLoss {
+export interface WrongLoss extends Moved {
   fault: RowFault
-  row: number
-  positions: number[]
-  note: string
   evidence?: Evidence
 }
 
@@ -128,9 +125,10 @@ function wrongTargets(layout: Layout, targets: Targets, trained: Matrix): WrongL
 
   const first = wrong[faultyRow]![0]!
   const suspects = [targets.ids[faultyRow]![first]!, readAt(faultyRow, first)].filter((id) => id !== NONE)
-  const left = ({ ids }: Pick<Mistake, 'ids'>): number => sum(differ(ids), ({ length }) => length)
-  const ranked = mistakesOf(layout, targets, suspects).sort((a, b) => left(a) - left(b))
-  const mistake = left(ranked[0]!) <= left(targets) / 4 ? ranked[0] : undefined
+  const best = mistakesOf(layout, targets, suspects)
+    .map(({ fault, ids }) => ({ fault, left: differ(ids).flat().length }))
+    .reduce((a, b) => (b.left < a.left ? b : a))
+  const mistake = best.left <= wrong.flat().length / 4 ? best : undefined
   const name = (id: number): string => (id === NONE ? 'nothing' : `id ${id}`)
   return wrong.flatMap((positions, row) => {
     const [at] = positions

@@ -16,21 +16,14 @@ export interface Targets {
 export interface Mistake {
   fault: RowFault
   ids: number[][]
-  /** The value that it turns on. */
-  value?: number
 }
 
 /** The label of the token at a position. A batch without labels has its real tokens. */
-function labelOf(
-  { output, outputRows, offset, batch }: Layout,
-  isReal: Set<number>[],
-  row: number,
-  at: number,
-): number {
+function labelOf({ output, offset, batch }: Layout, isReal: Set<number>[], row: number, at: number): number {
   const { labels, ids } = output
   const index = labels && !batch.decoder ? at - offset : at
   const label = labels && index >= 0 ? labels.rows[row]?.[index] : isReal[row]!.has(at) ? ids.rows[row]![at] : undefined
-  return label === undefined || row >= outputRows.length || isTrained(output, row, index) === false ? NONE : label
+  return label === undefined || isTrained(output, row, index) === false ? NONE : label
 }
 
 /** Logits are for the next token. A decoder's, and those for hidden tokens, are for the label at their own position. */
@@ -67,10 +60,9 @@ export function mistakesOf(layout: Layout, { ids }: Targets, suspects: number[])
       ids: matrixOf(layout, (row, i) => (ids[row]![i] === NONE ? (tokens[row]![i + lead] ?? NONE) : ids[row]![i]!)),
     },
     ...suspects.flatMap((value) => [
-      { fault: LOSS_FAULTS.dropped, value, ids: ids.map((row) => row.map((id) => (id === value ? NONE : id))) },
+      { fault: LOSS_FAULTS.dropped, ids: ids.map((row) => row.map((id) => (id === value ? NONE : id))) },
       {
         fault: LOSS_FAULTS.filled,
-        value,
         ids: ids.map((values, row) => values.map((id, i) => (id === NONE && hasNext(row, i) ? value : id))),
       },
     ]),

@@ -51,16 +51,12 @@ export function raised(
   })
 }
 
-export function died(
-  how: string,
-  state: BridgeState,
-  toSaveMemory = 'Use fewer workers, or a smaller shuffle buffer.',
-): InputError {
+export function died(how: string, state: BridgeState): InputError {
   return new InputError(`Python ended (${how}) while it ran ${state.target.description}, ${state.when}.`, {
     evidence: printed(state),
     fix:
       how === 'SIGKILL'
-        ? `It probably ran out of memory. ${toSaveMemory}`
+        ? 'It probably ran out of memory. Use fewer workers, or a smaller shuffle buffer.'
         : `It ran under ${state.interpreter.description}, which must be Python 3.9 or later. Try the function there by itself.`,
   })
 }
