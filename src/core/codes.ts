@@ -60,6 +60,8 @@ export const CODES = {
   'files-disagree': error,
   'byte-not-covered': error,
   'unreachable-token': warning,
+  'under-trained-token': error,
+  'memorised-token': warning,
   'baked-in-truncation': warning,
   'baked-in-padding': warning,
   'pad-is-eos': warning,
