@@ -1,6 +1,6 @@
 import { isRecord } from '../core/values.js'
 import { NO_CONFIG, readModelSettings } from './files/config.js'
-import { partsOf, type LoadedTokenizer } from './tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from './tokenizer.js'
 
 export interface ContextLength {
   tokens: number
@@ -15,11 +15,12 @@ const isLimit = (value: unknown): value is number =>
 
 /** The most tokens that the model beside a tokenizer takes. Undefined if its files do not say. */
 export async function contextLengthOf(tokenizer: LoadedTokenizer): Promise<ContextLength | undefined> {
-  const { files } = partsOf(tokenizer)
-  if (!files || files.config === NO_CONFIG) return undefined
-  const model = await readModelSettings(files.folder)
+  const { settings = NO_CONFIG.settings, folder, gguf } = sourceOf(partsOf(tokenizer))
+  if (isLimit(gguf?.contextLength)) return { tokens: gguf.contextLength, source: 'context_length in the GGUF' }
+  if (settings === NO_CONFIG.settings) return undefined
+  const model = folder ? await readModelSettings(folder) : {}
   const key = KEYS.find((each) => isLimit(model[each]))
-  const stated = files.config.settings.model_max_length
+  const stated = settings.model_max_length
   const ofTokenizer = isLimit(stated) ? { tokens: stated, source: 'model_max_length' } : undefined
   if (!key) return ofTokenizer
   const ofModel = { tokens: model[key] as number, source: `${key} in config.json` }

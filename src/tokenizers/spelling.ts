@@ -10,6 +10,12 @@ export const BYTE_CHARACTERS: readonly string[] = (() => {
 
 const BYTES = new Map(BYTE_CHARACTERS.map((character, byte) => [character, byte]))
 
+export function inByteLevel(bytes: Uint8Array): string {
+  let token = ''
+  for (const byte of bytes) token += BYTE_CHARACTERS[byte]!
+  return token
+}
+
 /** Undefined for a token that is not written that way. */
 export function byteLevelBytes(token: string | undefined): Buffer | undefined {
   const bytes = Array.from(token ?? '', (character) => BYTES.get(character))

@@ -1,12 +1,14 @@
 import { InputError } from '../core/errors.js'
 import { readSettings, tokenIdsIn } from './files/config.js'
 import { objectOf } from './files/folder.js'
-import { partsOf, type LoadedTokenizer } from './tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from './tokenizer.js'
 
 export interface StopIds {
   ids: number[]
   /** Where they are stated, in words. */
   source: string
+  /** Those of them that no file states: llama.cpp stops at them because of their text. */
+  byName?: number[]
 }
 
 export const GENERATION_FILE = 'generation_config.json'
@@ -16,7 +18,7 @@ export const EOS_SOURCE = "the tokenizer's EOS"
 export async function statedStopIds(
   tokenizer: LoadedTokenizer,
 ): Promise<{ generation: StopIds | undefined; model: StopIds; eos: StopIds }> {
-  const folder = partsOf(tokenizer).files?.folder
+  const { folder, gguf } = sourceOf(partsOf(tokenizer))
   function idsIn(source: string, stated: Record<string, unknown>): StopIds {
     const ids = tokenIdsIn(stated, 'eos')
     if (ids.every((id) => Number.isSafeInteger(id))) return { ids: ids as number[], source }
@@ -26,7 +28,7 @@ export async function statedStopIds(
   }
   const file = await folder?.readOptional(GENERATION_FILE)
   return {
-    generation: file && idsIn(GENERATION_FILE, objectOf(file)),
+    generation: gguf?.stops ?? (file && idsIn(GENERATION_FILE, objectOf(file))),
     model: idsIn('config.json', folder ? await readSettings(folder, 'config.json') : {}),
     eos: idsIn(EOS_SOURCE, { eos_token_id: tokenizer.special.eos }),
   }

@@ -40,7 +40,7 @@ export async function ownTemplates({
   files,
   templates,
 }: Pick<TokenizerParts, 'files' | 'templates'>): Promise<ReadonlyMap<string, string>> {
-  return files ? readChatTemplates(files.folder) : (templates ?? new Map())
+  return files ? (files.gguf?.templates ?? readChatTemplates(files.folder)) : (templates ?? new Map())
 }
 
 async function read(file: string): Promise<string> {

@@ -10,6 +10,8 @@ import { foreignEngine, isEncoderDecoder, type EncoderDecoder } from './engines/
 import { namedTemplates } from './files/chat-templates.js'
 import type { Conversion } from './files/conversion.js'
 import type { ModelFile, ModelFolder } from './files/folder.js'
+import type { Gguf } from './files/gguf/index.js'
+import type { Definition } from './files/tokenizer-json.js'
 import { declaredIds, ROLES, type SpecialIds, type SpecialTokens } from './special.js'
 import type { TemplateSource } from './templates.js'
 
@@ -31,6 +33,8 @@ export interface TokenizerParts extends Pick<Tokenizer, 'name' | 'vocabularySize
   workers?: number
   /** Undefined for a tokenizer that was given as an object. */
   files?: TokenizerFiles
+  /** In place of files, for one that runs in Python. */
+  described?: SourceFacts
   /** The chat templates, by name, of a tokenizer that was given as an object. */
   templates?: ReadonlyMap<string, string>
   /** The `chatTemplate` option, which replaces its own. */
@@ -43,6 +47,28 @@ export interface TokenizerFiles extends Omit<Conversion, 'special'> {
   read: ModelFile[]
   /** Those of `loadTokenizer`, with which another machine can load the same. */
   options: { addTokens?: readonly string[] }
+}
+
+/** What is known of a tokenizer besides what it does. */
+export interface SourceFacts {
+  /** How its tokens are written and, if it says, its steps. */
+  definition?: Definition
+  /** As in a `tokenizer_config.json`. */
+  settings?: Record<string, unknown>
+  /** Where the files of its model are. */
+  folder?: ModelFolder
+  gguf?: Gguf
+  /** No text encodes to a special token. */
+  hidesSpecial?: boolean
+  /** The ids that its own code gives a conversation, up to the answer. Text is why it refuses one. */
+  prompt?(conversation: object): Promise<number[] | string>
+}
+
+export function sourceOf({ files, described = {} }: Pick<TokenizerParts, 'files' | 'described'>): SourceFacts {
+  if (!files) return described
+  const { file, config, folder, gguf, hidden } = files
+  const hidesSpecial = Boolean(hidden?.size) || config.settings.split_special_tokens === true
+  return { definition: file.definition, settings: config.settings, folder, gguf, hidesSpecial }
 }
 
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.

@@ -89,6 +89,27 @@ export class RepoCache {
     return join(this.root, '.listings', commit, `${encodeURIComponent(`/${folder}`)}.json`)
   }
 
+  /** The first bytes of a file lie apart, where Python cannot take them for the whole. */
+  private startPath(commit: string, path: string, bytes: number): string {
+    return join(this.root, '.starts', commit, `${path}.${bytes}`)
+  }
+
+  findStart(commit: string, path: string, bytes: number): string | undefined {
+    const file = this.startPath(commit, path, bytes)
+    return existsSync(file) ? file : undefined
+  }
+
+  async saveStart(
+    commit: string,
+    path: string,
+    bytes: number,
+    download: (draft: string) => Promise<void>,
+  ): Promise<string> {
+    const file = this.startPath(commit, path, bytes)
+    if (!existsSync(file)) await writeAtomically(file, download)
+    return file
+  }
+
   /** Links a file into a snapshot. `download` is called only if no snapshot has the same content yet. */
   async save(commit: string, path: string, etag: string, download: (draft: string) => Promise<void>): Promise<string> {
     const blob = join(this.root, 'blobs', etag)

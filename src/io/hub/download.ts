@@ -41,13 +41,14 @@ export async function describeFile(
   return { commit, content: { etag, size: size === undefined ? undefined : Number(size) } }
 }
 
-/** Writes a file to `target`, and verifies it. */
+/** Writes a file to `target`, and verifies it. Of a longer one it takes the first `most` bytes, which nothing can verify. */
 export async function download(
   address: HubAddress,
   { etag, size }: Content,
   target: string,
   settings: HubSettings,
   signal: AbortSignal | undefined,
+  most = Infinity,
 ): Promise<void> {
   const url = urlOf(address, settings)
   const response = await request(url, 'GET', settings, signal)
@@ -62,10 +63,12 @@ export async function download(
       hash.update(chunk)
       received += chunk.length
       yield chunk
+      if (received > most) return
     }
   }
   // Not a write stream: that may create its file after a failure has been cleaned up.
   await writeFile(target, body())
+  if (received > most) return
   if (size !== undefined && received !== size) throw new HubUnavailable(`it sent ${received} of ${size} bytes`)
   // The ETag of a large file is the SHA-256 of its content.
   if (/^[\da-f]{64}$/.test(etag) && hash.digest('hex') !== etag) throw new HubUnavailable('it sent a damaged file')

@@ -43,6 +43,18 @@ export class Snapshot {
     )
   }
 
+  /** As `file`, but what is fetched is only its first `bytes`. */
+  start(path: string, bytes: number): Promise<string | undefined> {
+    return this.cachedOrFetched(
+      path,
+      (commit) =>
+        this.cache.find(commit, path) ??
+        this.cache.findStart(commit, path, bytes) ??
+        (this.cache.isAbsent(commit, path) ? null : undefined),
+      () => withRetries(() => this.fetchFile(path, undefined, bytes), undefined),
+    )
+  }
+
   /** As `file`, but under HF_HUB_OFFLINE a file that is not cached counts as absent, as it does for transformers. */
   async optionalFile(path: string): Promise<string | undefined> {
     const unknown = this.commit && !this.cache.find(this.commit, path) && !this.cache.isAbsent(this.commit, path)
@@ -110,18 +122,19 @@ export class Snapshot {
     }
   }
 
-  private async fetchFile(path: string, signal: AbortSignal | undefined): Promise<string | undefined> {
+  private async fetchFile(path: string, signal: AbortSignal | undefined, most = Infinity): Promise<string | undefined> {
     const { commit, content } = await describeFile(this.at(path), this.settings, signal)
     await this.settle(commit)
     if (!content) this.absent.push(path)
     if (this.commit && (commit || this.cache.has(this.commit)))
       for (const each of this.absent.splice(0)) await this.cache.saveAbsent(this.commit, each)
     if (!commit || !content) return undefined
+    const fetch = (draft: string): Promise<void> => download(this.at(path), content, draft, this.settings, signal, most)
     return (
       this.cache.find(commit, path) ??
-      this.cache.save(commit, path, content.etag, (draft) =>
-        download(this.at(path), content, draft, this.settings, signal),
-      )
+      (most < Infinity && most < (content.size ?? Infinity)
+        ? this.cache.saveStart(commit, path, most, fetch)
+        : this.cache.save(commit, path, content.etag, fetch))
     )
   }
 

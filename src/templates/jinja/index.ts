@@ -4,7 +4,7 @@ import { isRecord } from '../../core/values.js'
 import type { Message } from '../../data/messages.js'
 import { ROLES } from '../../tokenizers/special.js'
 import { findTemplate, type TemplateSource } from '../../tokenizers/templates.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { compile, type Compiled, type Rendered } from './compile.js'
 import { prepareMessage } from './messages.js'
 
@@ -85,7 +85,7 @@ function parse(source: string, what: string, file?: string): Compiled {
 
 /** Every `*_token` of the tokenizer's configuration, and the roles that `loadTokenizer` settled. */
 async function tokenVariables(tokenizer: LoadedTokenizer): Promise<Record<string, string>> {
-  const settings = partsOf(tokenizer).files?.config.settings ?? {}
+  const { settings = {} } = sourceOf(partsOf(tokenizer))
   const extra = isRecord(settings.extra_special_tokens) ? settings.extra_special_tokens : {}
   const tokens: Record<string, string> = {}
   for (const [name, token] of Object.entries({ ...settings, ...extra })) {

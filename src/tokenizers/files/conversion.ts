@@ -5,6 +5,7 @@ import type { SpecialTokens } from '../special.js'
 import type { ModelConfig } from './config.js'
 import type { EncodingName } from './encodings.js'
 import { GET_AGAIN, textOf, type ModelFile } from './folder.js'
+import type { Gguf } from './gguf/index.js'
 import type { Definition, TokenizerFile } from './tokenizer-json.js'
 
 /** What some files leave unsaid. */
@@ -41,8 +42,9 @@ export interface Conversion {
   autoClass?: string
   /** The special tokens that the file itself declares, where the definition has no place for them. */
   special?: SpecialTokens
-  /** By id, the special tokens that the definition has under another name, so that no text can spell them. */
+  /** By id, the special tokens that no text can spell. The definition may have them under another name. */
   hidden?: ReadonlyMap<number, string>
+  gguf?: Gguf
 }
 
 /** A part of a `tokenizer.json`: a normalizer, a decoder and so on. */
@@ -52,7 +54,7 @@ export const USE_JSON = 'Use a tokenizer.json, which save_pretrained() writes in
 
 /** A token is the user's text, so it has no place in `problem`. */
 export function refusal(
-  { name }: ModelFile,
+  { name }: Pick<ModelFile, 'name'>,
   problem: string,
   fix: string,
   { line, token, options }: { line?: number; token?: string; options?: string[] } = {},
@@ -67,11 +69,13 @@ export function linesOf(file: ModelFile): string[] {
   return text.replace(/\r?\n$/, '').split(/\r?\n/)
 }
 
+export type Parts = { model: Step & Definition['model'] } & Partial<
+  Record<'normalizer' | 'pre_tokenizer' | 'post_processor' | 'decoder', Step>
+>
+
 export function define(
-  { name }: ModelFile,
-  parts: { model: Step & Definition['model'] } & Partial<
-    Record<'normalizer' | 'pre_tokenizer' | 'post_processor' | 'decoder', Step>
-  >,
+  { name }: Pick<ModelFile, 'name'>,
+  parts: Parts,
   added: (AddedToken & { id: number })[] = [],
 ): TokenizerFile {
   const tokens = added.map((token) => ({ id: token.id, ...withAllFlags(token) }))

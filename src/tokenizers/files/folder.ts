@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs'
+import { createReadStream, existsSync } from 'node:fs'
 import { lstat, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { HubRevision } from '../../core/context.js'
 import { dependOn, dependOnListing } from '../../core/dependencies.js'
@@ -32,7 +33,8 @@ export interface ModelFolder {
   alone?: boolean
   /** For a folder on disk, the paths that were looked for so far, found or not. */
   sought?: ReadonlySet<string>
-  read(file: string): Promise<ModelFile | undefined>
+  /** With `most`, no more than so many bytes from its start. */
+  read(file: string, most?: number): Promise<ModelFile | undefined>
   /** As `read`, for a file that the tokenizer can do without. */
   readOptional(file: string): Promise<ModelFile | undefined>
   /** The paths of the files in a subfolder, if there is one. */
@@ -50,8 +52,10 @@ export function withoutSideFiles(folder: ModelFolder): ModelFolder {
   return { ...folder, alone: true, readOptional: () => Promise.resolve(undefined), list: () => Promise.resolve([]) }
 }
 
-async function readModelFile(path: string, name = displayPath(path)): Promise<ModelFile> {
-  return { name, bytes: await readFile(path).catch((error: unknown) => Promise.reject(unreadable(name, error))) }
+async function readModelFile(path: string, name: string, most?: number): Promise<ModelFile> {
+  const reading =
+    most === undefined ? readFile(path) : buffer(createReadStream(path, { end: most - 1, highWaterMark: most }))
+  return { name, bytes: await reading.catch((error: unknown) => Promise.reject(unreadable(name, error))) }
 }
 
 async function localFolder(given: string): Promise<ModelFolder> {
@@ -69,15 +73,15 @@ async function localFolder(given: string): Promise<ModelFolder> {
   const named = found.isDirectory() ? undefined : basename(path)
   const folder = named ? dirname(path) : path
   const sought = new Set<string>()
-  const read = async (file: string): Promise<ModelFile | undefined> => {
+  const read = async (file: string, most?: number): Promise<ModelFile | undefined> => {
     const inside = join(folder, file)
     sought.add(inside)
     dependOn(inside)
     // A link to nothing, as in a copy of a Hub snapshot, must fail and not count as absent.
-    return (await lstat(inside).catch(() => undefined)) && readModelFile(inside)
+    return (await lstat(inside).catch(() => undefined)) && readModelFile(inside, displayPath(inside), most)
   }
   const label =
-    named && !/^(tokenizer|vocab|spiece|sentencepiece|spm)\.\w+$/.test(named)
+    named && !/^(tokenizer|vocab|spiece|sentencepiece|spm|tekken)\.\w+$/.test(named)
       ? named.replace(/\.\w+$/, '')
       : basename(folder)
   const list = async (subfolder: string): Promise<string[]> => {
@@ -96,10 +100,10 @@ function hubFolder(given: string): ModelFolder {
   const named = /\.([a-z]+|model\.v\d+)$/.test(address.path) ? posix.basename(address.path) : undefined
   const folder = named ? posix.dirname(address.path) : address.path
   const snapshot = new Snapshot(address)
-  const readWith = (method: 'file' | 'optionalFile') => async (file: string) => {
+  const readWith = (method: 'file' | 'optionalFile') => async (file: string, most?: number) => {
     const path = posix.join(folder, file)
-    const local = await snapshot[method](path)
-    return local === undefined ? undefined : readModelFile(local, formatHubAddress({ ...address, path }))
+    const local = await (most === undefined ? snapshot[method](path) : snapshot.start(path, most))
+    return local === undefined ? undefined : readModelFile(local, formatHubAddress({ ...address, path }), most)
   }
   return {
     source: formatHubAddress(address),

@@ -6,8 +6,10 @@ import { refusal, refuseOtherOptions, USE_JSON, type Conversion, type FileOption
 import { ENCODING_NAMES } from './encodings.js'
 import { familyOf } from './families.js'
 import { withoutSideFiles, type ModelFile, type ModelFolder } from './folder.js'
+import { findGguf, fromGguf } from './gguf/index.js'
 import { fromSentencePiece } from './sentencepiece.js'
 import { tokensIn, withDefaults } from './special-tokens.js'
+import { fromTekken, looksLikeTekken } from './tekken.js'
 import { fromTiktoken, looksLikeRanks } from './tiktoken.js'
 import { addedTokensOf, modelVocabulary, readTokenizerJson } from './tokenizer-json.js'
 import { fromWordPiece } from './wordpiece.js'
@@ -23,6 +25,7 @@ const USUAL_NAMES = [
   'sentencepiece.model',
   'spm.model',
   'tiktoken.model',
+  'tekken.json',
   ...ENCODING_NAMES.map((name) => `${name}.tiktoken`),
 ]
 
@@ -31,6 +34,11 @@ export async function readTokenizerFiles(
   opened: ModelFolder,
   options: FileOptions & { addTokens?: readonly string[] },
 ): Promise<Conversion & { folder: ModelFolder; read: ModelFile[] }> {
+  const start = await findGguf(opened)
+  if (start) {
+    refuseOtherOptions(options, 'a GGUF file')
+    return { ...fromGguf(start), folder: withoutSideFiles(opened) }
+  }
   const [name, file] = await find(opened)
   // A file of another name may share its folder with the configuration of some other tokenizer.
   const folder = USUAL_NAMES.includes(name) ? opened : withoutSideFiles(opened)
@@ -39,6 +47,10 @@ export async function readTokenizerFiles(
   if (name.endsWith('.tiktoken') || looksLikeRanks(file)) {
     refuseOtherOptions(options, 'a tiktoken file')
     return { ...fromTiktoken(file, name, options), folder, read }
+  }
+  if (name.endsWith('tekken.json') || looksLikeTekken(file)) {
+    refuseOtherOptions(options, 'a Tekken file')
+    return { ...fromTekken(file), folder, read }
   }
   if (/\.(model(\.v\d+)?|spm)$/.test(name)) {
     refuseOtherOptions(options, 'a SentencePiece model')
@@ -81,10 +93,10 @@ async function find(folder: ModelFolder): Promise<[name: string, file: ModelFile
   throw new InputError(
     named
       ? `No ${named} was found here.`
-      : 'No tokenizer was found here: no tokenizer.json, vocab.json, vocab.txt, or SentencePiece or tiktoken file of a usual name.',
+      : 'No tokenizer was found here: no tokenizer.json, vocab.json, vocab.txt, tekken.json, or SentencePiece or tiktoken file of a usual name.',
     {
       location: { file: folder.source },
-      fix: 'Check the name, or name the file itself. In Python, AutoTokenizer.from_pretrained(...).save_pretrained(folder) writes a tokenizer.json.',
+      fix: 'Check the name, or name the file itself, as a .gguf must be. In Python, AutoTokenizer.from_pretrained(...).save_pretrained(folder) writes a tokenizer.json.',
     },
   )
 }

@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.js'
 import { figure } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { BYTE_CHARACTERS } from '../spelling.js'
+import { BYTE_CHARACTERS, inByteLevel } from '../spelling.js'
 import { NO_CONFIG } from './config.js'
 import {
   byteLevel,
@@ -13,6 +13,8 @@ import {
   split,
   type Conversion,
   type FileOptions,
+  type Mark,
+  type Parts,
 } from './conversion.js'
 import { ENCODING_NAMES, ENCODINGS, type Encoding } from './encodings.js'
 import { GET_AGAIN, type ModelFile } from './folder.js'
@@ -40,15 +42,21 @@ export function fromTiktoken(file: ModelFile, fileName: string, options: FileOpt
   const added = Array.from(texts, ([id, content]) => {
     return { id, content, special: true, normalized: aliases.some((alias) => alias.id === id) }
   })
-  // An added token keeps its id only if the model has it.
-  const vocab = Object.fromEntries([...ranks, ...added.map(({ content, id }) => [content, id] as const)])
   const parts = {
     normalizer: rewrites.length > 0 ? { type: 'Sequence', normalizers: rewrites } : undefined,
+    ...rankedParts(ranks, pattern, added),
+  }
+  return { file: define(file, parts, added), config: NO_CONFIG, special: { eos: specialTokens['<|endoftext|>'] } }
+}
+
+/** What tiktoken does with ranks and a pattern. A special token keeps its id only if the model has it. */
+export function rankedParts(ranks: ReadonlyMap<string, number>, pattern: string, special: Mark[]): Parts {
+  const vocab = Object.fromEntries([...ranks, ...special.map(({ content, id }) => [content, id] as const)])
+  return {
     pre_tokenizer: { type: 'Sequence', pretokenizers: [split(translate(pattern), 'Removed', true), byteLevel()] },
     model: { type: 'BPE', vocab, merges: mergesFromRanks(ranks), ignore_merges: true },
     decoder: byteLevel(),
   }
-  return { file: define(file, parts, added), config: NO_CONFIG, special: { eos: specialTokens['<|endoftext|>'] } }
 }
 
 function readRanks(file: ModelFile): Map<string, number> {
@@ -59,8 +67,7 @@ function readRanks(file: ModelFile): Map<string, number> {
     const [, base64, digits] = /^([A-Za-z\d+/]{2,}={0,2}) (\d{1,9})$/.exec(line) ?? []
     if (!base64 || base64.length % 4 !== 0)
       throw refusal(file, 'This line is not a token in base64, a space and a rank.', GET_AGAIN, { line: i + 1 })
-    let token = ''
-    for (const byte of Buffer.from(base64, 'base64')) token += BYTE_CHARACTERS[byte]!
+    const token = inByteLevel(Buffer.from(base64, 'base64'))
     const rank = Number(digits)
     if (ranks.has(token) || taken.has(rank))
       throw refusal(file, 'This line repeats the token or the rank of an earlier one.', GET_AGAIN, { line: i + 1 })
