@@ -3,6 +3,7 @@ export { dataset, type DatasetOptions } from './data/dataset.js'
 export type { Text } from './data/text.js'
 
 export { loadTokenizer, type TokenizerOptions, type TokenizerSource } from './tokenizers/load.js'
+export { pythonTokenizer, type PythonTokenizerOptions } from './tokenizers/python/index.js'
 export { compareTokenizers, measureTokenizer } from './run/without-vitest.js'
 export type { TokenizerMetrics } from './tokenizers/statistics/metrics.js'
 export type { Tokenizer } from './tokenizers/tokenizer.js'

@@ -51,6 +51,8 @@ export const CODES = {
   'tokens-appended': warning,
   'chat-template-changed': error,
   'stop-tokens-changed': error,
+  'marker-not-control': error,
+  'runtime-differs': warning,
   'snapshot-mismatch': error,
 
   'id-beyond-embedding': error,

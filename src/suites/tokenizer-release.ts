@@ -7,12 +7,21 @@ import { toHaveSoundVocabulary, type VocabularyOptions } from '../checks/vocabul
 import { NotApplicable, UsageError } from '../core/errors.js'
 import { createHandle } from '../core/handle.js'
 import { checkOptions, is, required } from '../core/options.js'
+import { quote } from '../core/quote.js'
 import type { Text } from '../data/text.js'
-import { invoke } from '../run/check.js'
+import { invoke, type Invocation } from '../run/check.js'
 import { shared } from '../run/together.js'
-import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../tokenizers/arguments.js'
+import {
+  asCorpora,
+  loadRequested,
+  namedCorpora,
+  namedEntries,
+  otherTokenizer,
+  type Corpora,
+  type OtherTokenizer,
+} from '../tokenizers/arguments.js'
 import { findTemplate } from '../tokenizers/templates.js'
-import { asTokenizer, partsOf } from '../tokenizers/tokenizer.js'
+import { asTokenizer, partsOf, type Tokenizer } from '../tokenizers/tokenizer.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
@@ -20,6 +29,7 @@ interface Checks {
   template: SoundTemplateOptions
   roundTrip: RoundTripFloors
   compatibility: CompatibilityOptions
+  served: Omit<CompatibilityOptions, 'served'>
   ranking: Partial<GateOptions>
 }
 
@@ -27,6 +37,8 @@ export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
   tokenizer: OtherTokenizer
   /** The last release, whose trained models must keep working. */
   previous?: OtherTokenizer
+  /** Its exports by name, such as a GGUF, a `tekken.json` or a `pythonTokenizer`. */
+  served?: Record<string, OtherTokenizer>
   /** The rivals to beat, by name. They need `on`. */
   against?: GateOptions['against']
   /** One text, or several by name. */
@@ -40,6 +52,7 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
   checkOptions(PRESET, options, {
     tokenizer: required(later),
     previous: later,
+    served: later,
     against: later,
     on: later,
     ...SUITE_RULES,
@@ -47,6 +60,13 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
   const { previous, against, executor } = options
   if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
+  const exports =
+    options.served === undefined
+      ? undefined
+      : namedEntries(PRESET, 'served', options.served, "{ gguf: 'model.gguf' }").map(([name, value]) => ({
+          name,
+          request: otherTokenizer(PRESET, `the export ${quote(name)}`, value),
+        }))
   const named = options.on === undefined ? undefined : namedCorpora(PRESET, asCorpora(options.on))
   const corpora = named?.map(({ name, role, text }) => ({ name, role, text: createHandle(shared(text)) }))
   const on = corpora && Object.fromEntries(corpora.map(({ name, ...corpus }) => [name, corpus]))
@@ -81,6 +101,18 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
         title: 'models trained with the last release see the same ids',
         lacks: previous === undefined && 'the option previous',
         calls: async (tuning) => invoke(toBeCompatibleWith, await tokenizer(), previous!, { on, ...tuning }),
+      },
+      served: {
+        title: 'each export gives the ids, prompts and stops of training',
+        lacks: !exports && 'the option served',
+        async calls(tuning) {
+          const [trained, calls]: [Tokenizer, Invocation[]] = [await tokenizer(), []]
+          for (const { name, request } of exports!)
+            calls.push(
+              invoke(toBeCompatibleWith, await loadRequested(request, name), trained, { on, ...tuning, served: true }),
+            )
+          return calls
+        },
       },
       ranking: {
         title: 'no rival is better',

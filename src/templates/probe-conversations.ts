@@ -66,3 +66,18 @@ export const TOOL_FORMS: [name: string, Conversation][] = [
   ['tools with string arguments', withTools('{"harbour": "Leith"}', { content: '' })],
   ['tools with no content', withTools('{"harbour": "Leith"}', {})],
 ]
+
+/** All of these, and some with the variables that templates read. */
+export const CONVERSATIONS: [name: string, Conversation][] = [
+  ...Object.entries(PROBES).map(([name, messages]): [string, Conversation] => [name, { messages }]),
+  ['tools with a system message', { messages: PROBES.system, tools: [TOOL] }],
+  ...TOOL_FORMS,
+  [
+    'documents',
+    { messages: PROBES.plain, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } },
+  ],
+  ...[true, false].map((on): [string, Conversation] => [
+    `thinking ${on ? 'on' : 'off'}`,
+    { messages: PROBES['several turns'], variables: { enable_thinking: on, thinking: on } },
+  ]),
+]

@@ -4,7 +4,7 @@ import type { Piece } from '../core/views.js'
 import { stepsOf } from './files/tokenizer-json.js'
 import { isSpecial } from './pieces.js'
 import { byteLevelBytes, speller } from './spelling.js'
-import { hasId, partsOf, type LoadedTokenizer } from './tokenizer.js'
+import { hasId, definitionOf, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 const BROKEN = '\uFFFD'
 const IN_FLIGHT = 500
@@ -30,7 +30,7 @@ export class PieceTable {
     private readonly tokenizer: LoadedTokenizer | undefined,
     private readonly signal?: AbortSignal,
   ) {
-    const definition = tokenizer && partsOf(tokenizer).files?.file.definition
+    const definition = tokenizer && definitionOf(tokenizer)
     const decoders = stepsOf(definition?.decoder).map(({ type }) => type)
     const { end_of_word_suffix: suffix, continuing_subword_prefix: prefix } = definition?.model ?? {}
     if (decoders.includes('BPEDecoder')) this.suffix = suffix || '</w>'

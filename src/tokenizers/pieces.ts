@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { spellBytes, withoutCutEnds } from '../core/utf8.js'
 import { speller } from './spelling.js'
-import { hasId, partsOf, type LoadedTokenizer } from './tokenizer.js'
+import { hasId, definitionOf, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 /** The ids `[from, to)`, and their text if it is whole characters. */
 export interface TokenGroup {
@@ -22,8 +22,8 @@ export class Pieces {
   private readonly spell: ReturnType<typeof speller> | undefined
 
   constructor(readonly tokenizer: LoadedTokenizer) {
-    const { files } = partsOf(tokenizer)
-    this.spell = files && speller(files.file.definition)
+    const definition = definitionOf(tokenizer)
+    this.spell = definition && speller(definition)
   }
 
   /** Call with ids before asking for their bytes. An id that the vocabulary lacks stands for `<id 70000>`. */

@@ -7,7 +7,7 @@ export interface StopIds {
   ids: number[]
   /** Where they are stated, in words. */
   source: string
-  /** Those of them that no file states: llama.cpp stops at them because of their text. */
+  /** Those of them at which llama.cpp stops because of their text, whatever a file says. */
   byName?: number[]
 }
 

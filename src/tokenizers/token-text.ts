@@ -3,7 +3,7 @@ import { allAddedTokens } from './added-tokens.js'
 import { encodeTexts } from './encode.js'
 import { stepsOf } from './files/tokenizer-json.js'
 import { Pieces, specialIdsOf } from './pieces.js'
-import { partsOf, type LoadedTokenizer } from './tokenizer.js'
+import { definitionOf, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
 /** Ids as bytes. `starts` has where each token starts, and then the length. */
 export interface Spelled {
@@ -86,10 +86,10 @@ export class TokenText {
     await this.#pieces.learn([id])
     let bytes = this.#pieces.bytes(id)
     if (!Number.isInteger(id) || id < 0 || id >= MOST_IDS) return bytes
-    if (!partsOf(this.tokenizer).files && bytes.includes('\ufffd')) this.#broken.add(id)
+    const definition = definitionOf(this.tokenizer)
+    if (!definition && bytes.includes('\ufffd')) this.#broken.add(id)
     // Such vocabularies write no spaces, and mark where words go on or end instead.
-    const { continuing_subword_prefix: prefix, end_of_word_suffix: suffix } =
-      partsOf(this.tokenizer).files?.file.definition.model ?? {}
+    const { continuing_subword_prefix: prefix, end_of_word_suffix: suffix } = definition?.model ?? {}
     const token = this.tokenizer.idToToken(id) ?? ''
     if (prefix && !token.startsWith(prefix)) bytes = Buffer.concat([SPACE, bytes])
     if (suffix && token.endsWith(suffix)) bytes = Buffer.concat([bytes, SPACE])

@@ -71,6 +71,10 @@ export function sourceOf({ files, described = {} }: Pick<TokenizerParts, 'files'
   return { definition: file.definition, settings: config.settings, folder, gguf, hidesSpecial }
 }
 
+export function definitionOf(tokenizer: LoadedTokenizer): Definition | undefined {
+  return sourceOf(partsOf(tokenizer)).definition
+}
+
 // Registered, because Vitest may load this package twice: once through Vite and once through Node.
 const PARTS = Symbol.for('vitest-llm-data.tokenizer')
 

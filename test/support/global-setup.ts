@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { CHROMIUM, PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
+import { CHROMIUM, PYTHON, SERVING_PYTHON, SHARED, SWIFTSHADER } from './paths.ts'
 
 async function reachable(url) {
   if (process.env.HF_HUB_OFFLINE) return false
@@ -25,6 +25,11 @@ const GROUPS: Record<string, [what: string, why: string, present: () => unknown]
 const SLOW_GROUPS: typeof GROUPS = {
   slow: ['long runs, and all that imports torch or transformers', `${SHARED} is missing`, () => existsSync(SHARED)],
   webgpu: ['WebGPU in software', "install Debian's libvulkan1 and chromium", () => existsSync(SWIFTSHADER)],
+  serving: [
+    'llama.cpp and mistral-common',
+    'there is no .llama (see docs/development.md)',
+    () => existsSync(SERVING_PYTHON),
+  ],
   browser: [
     'the report in a browser',
     'install chromium, and run npm ci in test/peers',

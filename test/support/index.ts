@@ -7,7 +7,17 @@ import { PYTHON, SAMPLE, SHARED } from './paths.ts'
 export * from './paths.ts'
 
 export const has = (inject('has' as never) ?? {}) as Record<
-  'shared' | 'slow' | 'python' | 'transformersJs' | 'onnx' | 'webgpu' | 'browser' | 'hub' | 'ray' | 'install',
+  | 'shared'
+  | 'slow'
+  | 'python'
+  | 'transformersJs'
+  | 'onnx'
+  | 'webgpu'
+  | 'browser'
+  | 'hub'
+  | 'ray'
+  | 'install'
+  | 'serving',
   boolean
 >
 
@@ -98,11 +108,14 @@ export function run(command, args, { env = {}, cwd = '.', input = '' } = {}) {
 }
 
 /** Runs Python code that reads `data` and sets `result`, and returns the result. */
-export async function python(code, data: unknown = null, env = {}) {
+export async function python(code, data: unknown = null, env = {}, interpreter = PYTHON) {
   // Where transformers finds torch it imports it, which takes twice as long as all the rest.
   const hideTorch = /transformers/.test(code) && !/torch|datasets/.test(code) ? "sys.modules['torch'] = None\n" : ''
   const program = `import json, sys\n${hideTorch}data = json.loads(sys.stdin.buffer.read())\n${code}\nprint("\\n" + json.dumps(result))`
-  const { status, stdout, stderr } = await run(resolve(PYTHON), ['-c', program], { input: JSON.stringify(data), env })
+  const { status, stdout, stderr } = await run(resolve(interpreter), ['-c', program], {
+    input: JSON.stringify(data),
+    env,
+  })
   if (status !== 0) throw new Error(stderr)
   return JSON.parse(stdout.trimEnd().split('\n').at(-1)!)
 }

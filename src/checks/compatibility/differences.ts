@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
-import { MAX_CASES, type Case } from '../../core/report.js'
+import { MAX_CASES, type Case, type Evidence } from '../../core/report.js'
 import { encodeTexts } from '../../tokenizers/encode.js'
 import type { EncodeRequest } from '../../tokenizers/engines/engine.js'
 import { firstMismatch, showTokens } from '../../tokenizers/show.js'
@@ -10,20 +10,45 @@ import { hasId, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer
 export interface Pair {
   current: LoadedTokenizer
   previous: LoadedTokenizer
+  /** Where the current one is an export: what to make of texts with other ids. `before` are those of the previous one. */
+  judgeServed?: (
+    texts: string[],
+    now: Ids[],
+    before: Ids[],
+    request: EncodeRequest,
+  ) => Promise<(Difference | undefined)[]>
+}
+
+type Ids = ArrayLike<number>
+
+export function sides({ judgeServed }: Pair, before: string, now: string): Evidence {
+  return judgeServed ? { trained: before, served: now } : { previous: before, now }
 }
 
 /**
  * How a text's ids differ. `renumbered`: the same tokens under other ids. `appended`: a new added token is used, or a new
- * token stands for what was unknown. `split`: anything else, a new merge too.
+ * token stands for what was unknown. `runtime`: the program that serves it does so with any export. `split`: anything else,
+ * a new merge too.
  */
-export type Difference = 'renumbered' | 'appended' | 'split'
+export type Difference = 'renumbered' | 'appended' | 'runtime' | 'split'
 
-export function differenceOf(
-  { current, previous }: Pair,
-  now: ArrayLike<number>,
-  before: ArrayLike<number>,
-): Difference | undefined {
-  if (firstMismatch(now, before) === undefined) return undefined
+export async function classify(
+  pair: Pair,
+  texts: readonly string[],
+  [now, before]: [Ids[], Ids[]],
+  request: EncodeRequest,
+): Promise<(Difference | undefined)[]> {
+  const differing = [...texts.keys()].filter((i) => firstMismatch(now[i]!, before[i]!) !== undefined)
+  const those = <T>(all: readonly T[]): T[] => differing.map((i) => all[i]!)
+  const found = pair.judgeServed
+    ? await pair.judgeServed(those(texts), those(now), those(before), request)
+    : differing.map((i) => differenceOf(pair, now[i]!, before[i]!))
+  const kinds = texts.map((): Difference | undefined => undefined)
+  for (const [at, i] of differing.entries()) kinds[i] = found[at]
+  return kinds
+}
+
+function differenceOf({ current, previous }: Pair, now: Ids, before: Ids): Difference {
   const ids = Array.from(now)
   if (!partsOf(current).engine.vocabulary || !partsOf(previous).engine.vocabulary) return 'split'
   if (ids.length === before.length && ids.every((id, i) => current.idToToken(id) === previous.idToToken(before[i]!)))
@@ -43,11 +68,11 @@ export async function differences(
   request: EncodeRequest,
 ): Promise<(Difference | undefined)[]> {
   if (isOneEngine(pair)) return texts.map(() => undefined)
-  const [now, before] = await Promise.all([
+  const both = await Promise.all([
     encodeTexts(pair.current, texts, request),
     encodeTexts(pair.previous, texts, request),
   ])
-  return texts.map((_, i) => differenceOf(pair, now[i]!, before[i]!))
+  return classify(pair, texts, both, request)
 }
 
 function isOneEngine({ current, previous }: Pair): boolean {
@@ -79,12 +104,13 @@ export async function shrink(
 
 /** A text with the ids that each tokenizer gives it, from just before they part. */
 export async function showDifference(
-  { current, previous }: Pair,
+  pair: Pair,
   text: string,
   note: string,
   location: Location = {},
   addSpecialTokens = false,
 ): Promise<Case> {
+  const { current, previous } = pair
   const [now, before] = await Promise.all([
     current.encode(text, { addSpecialTokens }),
     previous.encode(text, { addSpecialTokens }),
@@ -95,8 +121,7 @@ export async function showDifference(
     note,
     evidence: {
       text: quote(text, { marks: true }),
-      previous: showTokens(previous, before, from),
-      now: showTokens(current, now, from),
+      ...sides(pair, showTokens(previous, before, from), showTokens(current, now, from)),
     },
   }
 }

@@ -2,15 +2,15 @@ import { isRecord } from '../../core/values.js'
 import { mergesOf, stepsOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { everyCharacter, mixtures, PIECES, placesOfToken } from '../../tokenizers/probe-texts.js'
 import { isByteLevel, speller } from '../../tokenizers/spelling.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { definitionOf, partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 
 const MIXTURES = 3000
 const MOST_MERGE_PROBES = 20_000
 
 /** Texts that show a difference between two tokenizers, if short text can. */
 export function probesFor(current: LoadedTokenizer, previous: LoadedTokenizer): string[] {
-  const definitions = [previous, current].flatMap((tokenizer) => partsOf(tokenizer).files?.file.definition ?? [])
-  const ownTexts = tokenTexts([previous, current].find((tokenizer) => partsOf(tokenizer).files))
+  const definitions = [previous, current].flatMap((tokenizer) => definitionOf(tokenizer) ?? [])
+  const ownTexts = tokenTexts([previous, current].find(definitionOf))
   const all = [
     '',
     ...PIECES,
@@ -27,12 +27,12 @@ export function probesFor(current: LoadedTokenizer, previous: LoadedTokenizer): 
 
 /** A merge that is gone, or new, shows in the text of its token. An added token is tried between spaces too. */
 function tokenTexts(tokenizer: LoadedTokenizer | undefined, except?: LoadedTokenizer): string[] {
-  const { files, engine } = tokenizer ? partsOf(tokenizer) : {}
-  if (!files) return []
+  const definition = tokenizer && definitionOf(tokenizer)
+  if (!definition) return []
   const known = except && partsOf(except).engine.vocabulary!.ids
-  const spell = speller(files.file.definition)
-  const { tokens, specialIds, addedIds } = engine!.vocabulary!
-  const byteLevel = isByteLevel(files.file.definition)
+  const spell = speller(definition)
+  const { tokens, specialIds, addedIds } = partsOf(tokenizer).engine.vocabulary!
+  const byteLevel = isByteLevel(definition)
   return [...tokens].flatMap(([id, token]) => {
     if (known?.has(token)) return []
     if (specialIds.has(id) || addedIds.has(id)) return placesOfToken(token)

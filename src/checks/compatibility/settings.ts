@@ -2,8 +2,8 @@ import { quote } from '../../core/quote.js'
 import type { Case } from '../../core/report.js'
 import { PLAIN_CLASS } from '../../tokenizers/files/auto-class.js'
 import { NO_CONFIG } from '../../tokenizers/files/config.js'
-import { partsOf } from '../../tokenizers/tokenizer.js'
-import type { Pair } from './differences.js'
+import { definitionOf, partsOf } from '../../tokenizers/tokenizer.js'
+import { sides, type Pair } from './differences.js'
 
 /** What classes of transformers read from `tokenizer_config.json` when they build their steps. */
 const SETTINGS = [
@@ -28,8 +28,9 @@ export function changedSettings({ current, previous }: Pair): string[] {
 }
 
 /** The same ids must also read the same, or a trained model's output changes. */
-export async function changedDecoding({ current, previous }: Pair): Promise<Case[]> {
-  if ([current, previous].some((tokenizer) => !partsOf(tokenizer).files)) return []
+export async function changedDecoding(pair: Pair): Promise<Case[]> {
+  const { current, previous } = pair
+  if ([current, previous].some((tokenizer) => !definitionOf(tokenizer))) return []
   const ids = await previous.encode('Hello world, café 한국어.')
   if (ids.some((id) => current.idToToken(id) !== previous.idToToken(id))) return []
   const [now, before] = [await current.decode(ids), await previous.decode(ids)]
@@ -39,7 +40,7 @@ export async function changedDecoding({ current, previous }: Pair): Promise<Case
         {
           location: {},
           note: 'the same ids decode to other text',
-          evidence: { previous: quote(before), now: quote(now) },
+          evidence: sides(pair, quote(before), quote(now)),
         },
       ]
 }

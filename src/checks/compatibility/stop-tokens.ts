@@ -1,13 +1,13 @@
 import { finding, type Finding } from '../../core/report.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { EOS_SOURCE, releasedStopIds, type StopIds } from '../../tokenizers/stop-ids.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Pair } from './differences.js'
 
 export async function compareStopTokens({ current, previous }: Pair, notes: Set<string>): Promise<Finding[]> {
   const [now, before] = [await releasedStopIds(current), await releasedStopIds(previous)]
-  const lost = before.ids.filter((id) => !now.ids.includes(id))
-  const gained = now.ids.filter((id) => !before.ids.includes(id))
+  const lost = before.ids.filter((id) => !now.ids.includes(id) && !before.byName?.includes(id))
+  const gained = now.ids.filter((id) => !before.ids.includes(id) && !now.byName?.includes(id))
   // Where no file of the model is there, a changed EOS is special-token-changed.
   if (lost.length + gained.length === 0 || (now.source === EOS_SOURCE && before.source === EOS_SOURCE)) return []
   const unsure = [current, previous].find((tokenizer, i) => isUnsaid(tokenizer, [now, before][i]!))
@@ -31,7 +31,7 @@ export async function compareStopTokens({ current, previous }: Pair, notes: Set<
 }
 
 /** An object, a named file or a folder without any EOS may have its model elsewhere. */
-function isUnsaid(tokenizer: LoadedTokenizer, { ids, source }: StopIds): boolean {
-  const { files } = partsOf(tokenizer)
-  return source === EOS_SOURCE && (!files || files.folder.named !== undefined || ids.length === 0)
+export function isUnsaid(tokenizer: LoadedTokenizer, { ids, source }: StopIds): boolean {
+  const { folder } = sourceOf(partsOf(tokenizer))
+  return source === EOS_SOURCE && (!folder || folder.named !== undefined || ids.length === 0)
 }

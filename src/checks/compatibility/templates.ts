@@ -2,29 +2,14 @@ import { plural } from '../../core/numbers.js'
 import { listSome, quote } from '../../core/quote.js'
 import { finding, MAX_CASES, type Evidence, type Found } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
-import type { Conversation } from '../../data/messages.js'
 import { compileFor } from '../../templates/jinja/index.js'
-import { PROBES, TOOL, TOOL_FORMS } from '../../templates/probe-conversations.js'
+import { CONVERSATIONS } from '../../templates/probe-conversations.js'
 import { firstMessages, rendererOf, type Render } from '../../templates/render.js'
 import { firstMismatch } from '../../tokenizers/show.js'
 import { ownTemplates } from '../../tokenizers/templates.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { contrast } from '../common/contrast.js'
 import type { Pair } from './differences.js'
-
-const CONVERSATIONS: [name: string, Conversation][] = [
-  ...Object.entries(PROBES).map(([name, messages]): [string, Conversation] => [name, { messages }]),
-  ['tools with a system message', { messages: PROBES.system, tools: [TOOL] }],
-  ...TOOL_FORMS,
-  [
-    'documents',
-    { messages: PROBES.plain, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } },
-  ],
-  ...[true, false].map((on): [string, Conversation] => [
-    `thinking ${on ? 'on' : 'off'}`,
-    { messages: PROBES['several turns'], variables: { enable_thinking: on, thinking: on } },
-  ]),
-]
 
 /** Each conversation whole, as in training, and before its last answer, as at inference. */
 const RENDERS = CONVERSATIONS.flatMap(([name, conversation]) => [
@@ -39,9 +24,9 @@ const RENDERS = CONVERSATIONS.flatMap(([name, conversation]) => [
 export async function compareChatTemplates(pair: Pair, notes: Set<string>): Promise<Found[]> {
   const { current, previous } = pair
   const [now, before] = await Promise.all([templatesInUse(current), templatesInUse(previous)])
-  const { files } = partsOf(current)
+  const { folder, gguf } = sourceOf(partsOf(current))
   // An object, or a file that is read alone, may have its template elsewhere.
-  if (now.size === 0 && before.size > 0 && (!files || files.folder.alone)) {
+  if (now.size === 0 && before.size > 0 && !gguf && (!folder || folder.alone)) {
     notes.add(`${current.name} comes without a chat template, so that was not compared.`)
     return []
   }

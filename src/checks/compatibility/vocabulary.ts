@@ -3,9 +3,9 @@ import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES, type Case, type Found } from '../../core/report.js'
 import { Tally, type Describe } from '../../core/tally.js'
-import { NO_CONFIG, type ModelConfig } from '../../tokenizers/files/config.js'
+import { namedIn } from '../../tokenizers/files/config.js'
 import { ROLES, type Role } from '../../tokenizers/special.js'
-import { partsOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import type { Pair } from './differences.js'
 
 /** What was seen on text, for the findings about the vocabulary. */
@@ -60,12 +60,9 @@ export function compareVocabularies({ current, previous }: Pair, shown: TextEvid
 export function compareSpecialTokens({ current, previous }: Pair, notes: Set<string>): Found[] {
   const changed = new Tally()
   // A bare tokenizer.json or an object names none, which is no sign that they are gone.
-  const [ours, theirs] = [current, previous].map((tokenizer) => partsOf(tokenizer).files?.config ?? NO_CONFIG) as [
-    ModelConfig,
-    ModelConfig,
-  ]
+  const [ours = {}, theirs = {}] = [current, previous].map((tokenizer) => sourceOf(partsOf(tokenizer)).settings)
   const isStated = (role: Role): boolean =>
-    Object.keys(ours.named).length > 0 || (Object.keys(ours.settings).length > 0 && role in theirs.named)
+    Object.keys(namedIn(ours)).length > 0 || (Object.keys(ours).length > 0 && role in namedIn(theirs))
   const show = (tokenizer: LoadedTokenizer, id: number | undefined): string =>
     id === undefined ? 'none' : `${id} ${quote(tokenizer.idToToken(id) ?? '')}`
   for (const role of ROLES) {

@@ -39,6 +39,10 @@ export class PythonCalls<Of extends { describe(request: never): unknown }> {
     return this.answer(when)
   }
 
+  keepNodeAlive(keeps: boolean): void {
+    this.running.keepNodeAlive(keeps)
+  }
+
   /** Between two calls nothing is left to clean up. */
   async stop(): Promise<void> {
     this.signal?.removeEventListener('abort', this.kill)

@@ -1,4 +1,5 @@
 import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process'
+import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const KEPT_OUTPUT = 4000
@@ -59,6 +60,12 @@ export class PythonProcess {
 
   write(bytes: Uint8Array): void {
     this.child.stdin.write(bytes)
+  }
+
+  /** Where it does not, Node may end, and that ends the script. */
+  keepNodeAlive(keeps: boolean): void {
+    const { stdin, stdout, stderr } = this.child
+    for (const handle of [this.child, ...([stdin, stdout, stderr] as Socket[])]) handle[keeps ? 'ref' : 'unref']()
   }
 
   /** Hangs up, lets it clean up for a moment, and leaves no process behind. */

@@ -47,7 +47,7 @@ export type EngineName = Engine['kind'] | 'fast'
 
 /** What does the work behind a `Tokenizer`. */
 export interface Engine {
-  readonly kind: 'reference' | 'transformers.js' | 'custom'
+  readonly kind: 'reference' | 'transformers.js' | 'python' | 'custom'
   /** How many requests are worth keeping in flight. */
   readonly lanes: number
   /** Its definition leaves no room for chance. False where we cannot see the definition. */

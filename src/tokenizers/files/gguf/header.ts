@@ -74,7 +74,7 @@ export function readHeader(metadata: Metadata): GgufHeader {
     special,
     stops: {
       ids: [...new Set([...ends, ...byName.stops])],
-      byName: byName.stops.filter((id) => !ends.includes(id)),
+      byName: byName.stops,
       source: 'the GGUF, with those that llama.cpp knows by name',
     },
     templates: new Map(templates.filter(([, source]) => source !== '')),

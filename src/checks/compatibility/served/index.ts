@@ -1,0 +1,49 @@
+// An export against the tokenizer that was trained. In a `Pair` the export is `current`.
+import type { RunContext } from '../../../core/context.js'
+import type { Feed } from '../../../core/feed.js'
+import { figure, plural } from '../../../core/numbers.js'
+import { errorsFirst, type Summary } from '../../../core/report.js'
+import type { Conversation } from '../../../data/messages.js'
+import type { Pair } from '../differences.js'
+import { compareInTransformers } from '../in-transformers.js'
+import { compareText } from '../text.js'
+import { comparePrompts } from './prompts.js'
+import { judgeFor } from './runtime.js'
+import { compareStops } from './stops.js'
+import { textFindings } from './text-findings.js'
+import { compareTokens, uncontrolledMarkers } from './tokens.js'
+
+export async function compareServed(
+  files: Pair,
+  corpora: Feed<string>[],
+  conversations: Feed<Conversation> | undefined,
+  context: RunContext,
+): Promise<Summary> {
+  const pair = { ...files, judgeServed: judgeFor(files) }
+  const text = await compareText(pair, corpora, context)
+  const prompts = await comparePrompts(pair, conversations, context)
+  const stops = await compareStops(pair, context.notes)
+  const tokens = compareTokens(pair, context.notes)
+  const onText = await textFindings(
+    pair,
+    text,
+    { promptsAgree: prompts.agree, tokensDiffer: tokens.length > 0 },
+    context,
+  )
+  const compared = ['text', prompts.count > 0 && 'prompts', stops.ids.length > 0 && 'stops'].filter(Boolean)
+  return {
+    checked: text.checked + prompts.count,
+    read: `${text.read}${prompts.count > 0 ? `, and ${prompts.read}` : ''}`,
+    expected: `${pair.current.name} is served with the ids of ${pair.previous.name}, for ${compared.join(', ')}`,
+    measured: `${text.measured}${prompts.count > 0 ? `, and ${figure(prompts.differing)} of ${plural(prompts.count, 'prompt')}` : ''}`,
+    metrics: { ...text.metrics, prompts: prompts.count, differingPrompts: prompts.differing },
+    findings: errorsFirst([
+      ...tokens,
+      ...(await uncontrolledMarkers(pair, [...prompts.markers, ...stops.ids])),
+      ...onText,
+      ...(await compareInTransformers(files, text.probes, text.kinds, context)),
+      ...prompts.findings,
+      ...stops.findings,
+    ]),
+  }
+}
