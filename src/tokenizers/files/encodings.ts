@@ -9,6 +9,8 @@ export const ENCODING_NAMES = ['r50k_base', 'cl100k_base', 'o200k_base', 'o200k_
 export type EncodingName = (typeof ENCODING_NAMES)[number]
 
 export const CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+/** The same, but for the long s, which Unicode folds to s. */
+export const ASCII_CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
 export const LEAD = String.raw`[^\r\n\p{L}\p{N}]?`
 export const UPPER = String.raw`[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]`
 export const LOWER = String.raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`

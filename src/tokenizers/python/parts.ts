@@ -1,10 +1,11 @@
+import { isInputError } from '../../core/errors.js'
 import { createVocabulary, type Vocabulary } from '../engines/engine.js'
 import { namedTemplates } from '../files/chat-templates.js'
 import { openFolder } from '../files/folder.js'
 import { readHeader, type GgufHeader } from '../files/gguf/header.js'
-import { addedTokens } from '../files/gguf/index.js'
+import { addedTokens, fromGguf, type Gguf } from '../files/gguf/index.js'
 import { HEADER_BYTES, Metadata } from '../files/gguf/metadata.js'
-import type { Definition } from '../files/tokenizer-json.js'
+import type { Definition, TokenizerFile } from '../files/tokenizer-json.js'
 import { declaredIds, type SpecialTokens } from '../special.js'
 import { inByteLevel } from '../spelling.js'
 import type { TokenizerParts } from '../tokenizer.js'
@@ -37,12 +38,21 @@ export async function pythonParts(name: string, session: Session, source: string
   }
 }
 
-async function headerOf(path: string, ids: number[]): Promise<GgufHeader> {
+async function headerOf(path: string, ids: number[]): Promise<Gguf> {
   const folder = await openFolder(path)
-  const header = readHeader(new Metadata((await folder.read(folder.named!, HEADER_BYTES))!))
+  const start = (await folder.read(folder.named!, HEADER_BYTES))!
+  const header = readHeader(new Metadata(start))
+  function asMeant(): TokenizerFile | undefined {
+    try {
+      return fromGguf(start).gguf!.asMeant()
+    } catch (error) {
+      if (isInputError(error)) return undefined
+      throw error
+    }
+  }
   const { ids: expected, byName } = header.stops
   const isByName = (id: number): boolean => byName!.includes(id) || !expected.includes(id)
-  return { ...header, stops: { ids, byName: ids.filter(isByName), source: 'llama.cpp' } }
+  return { ...header, asMeant, stops: { ids, byName: ids.filter(isByName), source: 'llama.cpp' } }
 }
 
 function vocabularyOf(told: Description, gguf: GgufHeader | undefined): Vocabulary | undefined {

@@ -86,7 +86,7 @@ function adviceOnSplits(pair: Pair): Advice {
     return { cause, fix: EXPORT_AGAIN }
   }
   const trained = definitionOf(pair.previous)?.pre_tokenizer
-  const fitting = [...PRE_TOKENIZERS].flatMap(([name, { steps, original = steps }]) =>
+  const fitting = [...PRE_TOKENIZERS].flatMap(([name, { original }]) =>
     isDeepStrictEqual(cuts(original), cuts(stepsOf(trained))) ? name : [],
   )
   if (gguf.model !== 'gpt2' || fitting.includes(gguf.pre ?? 'default')) {

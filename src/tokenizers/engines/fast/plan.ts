@@ -1,5 +1,5 @@
 import { isRecord } from '../../../core/values.js'
-import { CONTRACTION, LEAD, LOWER, SYMBOLS, UPPER } from '../../files/encodings.js'
+import { ASCII_CONTRACTION, CONTRACTION, LEAD, LOWER, SYMBOLS, UPPER } from '../../files/encodings.js'
 import { stepsOf, type Definition } from '../../files/tokenizer-json.js'
 
 /** How text is cut into the pieces that are merged apart. */
@@ -101,16 +101,17 @@ function byteLevel(normalizers: Step[], cutters: Step[], decoders: Step[]): Foun
   // A first split at a fixed text does nothing to a document without that text.
   const marker = cutters[0]!.type === 'Split' && !cutters[0]!.invert ? patternOf(cutters[0], 'String') : undefined
   const [step, ...more] = cutters.slice(marker ? 1 : 0, -1)
+  const unknown = marker ? [marker] : []
   let cutting: Cutting | undefined
   if (last.use_regex !== false) {
     if (!step) cutting = { by: 'gpt2', digits: 'joined' }
     else if (step.type === 'Digits') cutting = { by: 'gpt2', digits: step.individual_digits ? 'each' : 'runs' }
   } else if (step?.type === 'Split' && step.behavior === (step.invert ? 'Removed' : 'Isolated')) {
-    cutting = knownPatterns().get(patternOf(step, 'Regex') ?? '')
+    const pattern = patternOf(step, 'Regex') ?? ''
+    cutting = knownPatterns().get(pattern.replaceAll(ASCII_CONTRACTION, CONTRACTION))
+    if (pattern.includes(ASCII_CONTRACTION)) unknown.push('\u017f')
   }
-  return more.length > 0
-    ? undefined
-    : cutting && { cutting, nfc: normalizers.length > 0, unknown: marker ? [marker] : [] }
+  return more.length > 0 ? undefined : cutting && { cutting, nfc: normalizers.length > 0, unknown }
 }
 
 function sentencePiece(normalizers: Step[], cutters: Step[], decoders: Step[]): Found | undefined {

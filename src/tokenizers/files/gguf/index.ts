@@ -8,8 +8,8 @@ import { HEADER_BYTES, MAGIC, Metadata } from './metadata.js'
 import { modelOf } from './models.js'
 
 export interface Gguf extends GgufHeader {
-  /** The same tokens and merges, without the liberties that llama.cpp takes with any file. */
-  asMeant?: () => TokenizerFile
+  /** The same tokens and merges, without the liberties that llama.cpp takes with any file, if we can reproduce them. */
+  asMeant(): TokenizerFile | undefined
 }
 
 /** The start of the file that a source names, if that is a GGUF. Ollama keeps its models without an ending. */

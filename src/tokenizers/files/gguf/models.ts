@@ -41,7 +41,7 @@ export function modelOf(metadata: Metadata, header: GgufHeader): GgufModel {
       model: { ...bpe(header, listedMerges(metadata, header)), ignore_merges: ignoresMerges },
       decoder: byteLevel(),
     },
-    original: original && { pre_tokenizer: sequence(original) },
+    original: { pre_tokenizer: sequence(original) },
     addsBos,
   }
 }
