@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'speed',
   'scale',
   'memory',
+  'gguf',
   'reads',
   'faults',
   'shared-pass',

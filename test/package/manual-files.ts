@@ -1,4 +1,5 @@
-import { cpSync } from 'node:fs'
+import { cpSync, writeFileSync } from 'node:fs'
+import { ggufBytes, keysOf } from '../support/gguf.ts'
 import { folderWith, readJson, SAMPLE } from '../support/index.ts'
 import { megatron } from '../support/shards.ts'
 import { blocksOf } from './manual.ts'
@@ -99,6 +100,8 @@ export function folderWithSamples(files) {
     'train/model.py': blocksOf('python').find(({ code }) => code.startsWith('# train/model.py'))!.code,
     'train/sft.py': blocksOf('python').find(({ code }) => code.startsWith('# train/sft.py'))!.code,
   })
+  const keys = { ...keysOf(`${folder}/model`, 'gpt-2'), 'tokenizer.chat_template': TEMPLATE }
+  writeFileSync(`${folder}/model.gguf`, ggufBytes(keys))
   for (const [name, sample] of Object.entries(COPIES))
     cpSync(`${SAMPLE}/${sample}`, `${folder}/${name}`, { recursive: true })
   return folder

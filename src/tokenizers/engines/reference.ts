@@ -22,7 +22,8 @@ export async function referenceEngine(
   const loading = running.ask('load', load).catch((error: unknown) => {
     running.stop()
     if (!(error instanceof EngineError)) throw error
-    const { detail, fix = 'Export it again with tokenizer.save_pretrained().' } = error.facts
+    const { detail, fix = `Export it again${name.endsWith('.json') ? ' with tokenizer.save_pretrained()' : ''}.` } =
+      error.facts
     throw new InputError(`This tokenizer cannot be loaded. ${error.message}`, {
       location: { file: name },
       evidence: detail,

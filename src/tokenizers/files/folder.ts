@@ -1,7 +1,6 @@
-import { createReadStream, existsSync } from 'node:fs'
-import { lstat, readFile, stat } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { lstat, open, readFile, stat } from 'node:fs/promises'
 import { basename, dirname, join, posix, resolve } from 'node:path'
-import { buffer } from 'node:stream/consumers'
 import { getBOMEncoding } from '@exodus/bytes/encoding.js'
 import type { HubRevision } from '../../core/context.js'
 import { dependOn, dependOnListing } from '../../core/dependencies.js'
@@ -53,9 +52,18 @@ export function withoutSideFiles(folder: ModelFolder): ModelFolder {
 }
 
 async function readModelFile(path: string, name: string, most?: number): Promise<ModelFile> {
-  const reading =
-    most === undefined ? readFile(path) : buffer(createReadStream(path, { end: most - 1, highWaterMark: most }))
+  const reading = most === undefined ? readFile(path) : readStart(path, most)
   return { name, bytes: await reading.catch((error: unknown) => Promise.reject(unreadable(name, error))) }
+}
+
+async function readStart(path: string, most: number): Promise<Buffer> {
+  const file = await open(path)
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(most, (await file.stat()).size)))
+    return buffer.subarray(0, bytesRead)
+  } finally {
+    await file.close()
+  }
 }
 
 async function localFolder(given: string): Promise<ModelFolder> {

@@ -107,5 +107,9 @@ export function modelVocabulary({ model: { vocab } }: Definition): [string, numb
 }
 
 export function mergesOf({ model: { merges = [] } }: Definition): [left: string, right: string][] {
-  return merges.map((merge) => (typeof merge === 'string' ? (merge.split(' ') as [string, string]) : merge))
+  return merges.map(partsOfMerge)
+}
+
+export function partsOfMerge(merge: string | [string, string]): [left: string, right: string] {
+  return typeof merge === 'string' ? (merge.split(' ') as [string, string]) : merge
 }

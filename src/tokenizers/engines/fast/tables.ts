@@ -1,4 +1,4 @@
-import { mergesOf, modelVocabulary, type Definition } from '../../files/tokenizer-json.js'
+import { modelVocabulary, partsOfMerge, type Definition } from '../../files/tokenizer-json.js'
 import { BYTE_CHARACTERS } from '../../spelling.js'
 import { HASH_FACTOR, PAIR_FACTOR } from './bits.js'
 import { META_SPACE, type Plan } from './plan.js'
@@ -52,7 +52,7 @@ const slotsFor = (count: number): number => 2 ** Math.ceil(Math.log2(count * 2 +
 /** Undefined for a vocabulary with anything odd about it, which stays with the reference engine. */
 export function buildTables(definition: Definition, plan: Plan): Tables | undefined {
   const vocabulary = new Map(modelVocabulary(definition))
-  const pairs = mergesOf(definition)
+  const pairs = definition.model.merges ?? []
   const isSentencePiece = plan.cutting.by === 'spaces'
   let size = 0
   for (const id of vocabulary.values()) size = Math.max(size, id + 1)
@@ -62,8 +62,9 @@ export function buildTables(definition: Definition, plan: Plan): Tables | undefi
   const mask = merges.length / 4 - 1
   const [mayMerge, joinsSpace, joins] = [sharedBytes(1 << 17), sharedBytes(256), sharedBytes(1 << 16)]
   for (let rank = 0; rank < pairs.length; rank++) {
-    const first = pairs[rank]![0]
-    const second = pairs[rank]![1]
+    const pair = partsOfMerge(pairs[rank]!)
+    const first = pair[0]
+    const second = pair[1]
     const left = vocabulary.get(first)
     const right = vocabulary.get(second)
     const made = vocabulary.get(first + second)

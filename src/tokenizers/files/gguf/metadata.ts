@@ -69,7 +69,7 @@ export class Metadata {
 }
 
 function decode(bytes: string): string {
-  return Buffer.from(bytes, 'latin1').toString()
+  return /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, 'latin1').toString() : bytes
 }
 
 function parse(file: ModelFile): Record<string, unknown> {
@@ -86,7 +86,9 @@ function parse(file: ModelFile): Record<string, unknown> {
     throw refusal(file, `This GGUF ${kind}. We read the little-endian versions 2 and 3.`, 'Export it again.')
   }
   try {
-    return ggufMetadata(new Uint8Array(bytes).buffer).metadata
+    return ggufMetadata(
+      (bytes.length === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes)).buffer as ArrayBuffer,
+    ).metadata
   } catch (error) {
     const problem = !(error instanceof RangeError)
       ? 'Its header is damaged.'

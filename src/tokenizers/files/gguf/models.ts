@@ -38,7 +38,7 @@ export function modelOf(metadata: Metadata, header: GgufHeader): GgufModel {
   return {
     parts: {
       pre_tokenizer: sequence(steps),
-      model: { ...bpe(header, listedMerges(metadata, header)), ignore_merges: ignoresMerges },
+      model: { ...bpe(header, listedMerges(metadata)), ignore_merges: ignoresMerges },
       decoder: byteLevel(),
     },
     original: { pre_tokenizer: sequence(original) },
@@ -46,21 +46,25 @@ export function modelOf(metadata: Metadata, header: GgufHeader): GgufModel {
   }
 }
 
-function bpe({ ids }: GgufHeader, merges: [string, string][]): Parts['model'] {
-  return { type: 'BPE', vocab: Object.fromEntries(ids), merges }
+type Merges = string[] | [string, string][]
+
+function bpe({ tokens }: GgufHeader, merges: Merges): Parts['model'] {
+  const vocab: Record<string, number> = Object.create(null) as never
+  for (const [id, token] of tokens.entries()) vocab[token] = id
+  return { type: 'BPE', vocab, merges }
 }
 
-function listedMerges(metadata: Metadata, { ids }: GgufHeader): [string, string][] {
+function listedMerges(metadata: Metadata): Merges {
   const listed = metadata.texts(`${PREFIX}merges`)
   if (!listed) throw refusal(metadata, `It has no ${PREFIX}merges, so llama.cpp cannot load it.`, GET_AGAIN)
   // Of a merge that is listed twice, llama.cpp takes the first.
-  return Array.from(new Set(listed), (merge): [string, string] => {
-    const at = merge.indexOf(' ', 1)
-    const [left, right] = [merge.slice(0, at), merge.slice(at + 1)]
-    if (at !== -1 && ids.has(left) && ids.has(right) && ids.has(left + right)) return [left, right]
-    const problem = `Merge ${listed.indexOf(merge)} needs a token that the vocabulary lacks.`
-    throw refusal(metadata, problem, 'Export the tokens and the merges of one tokenizer.', { token: merge })
-  })
+  const merges = [...new Set(listed)]
+  // As text they take much less memory, but the engine would misread some.
+  if (merges.every((merge) => /^(?!#version)[^ ]+ [^ ]+$/.test(merge))) return merges
+  return merges.map((merge): [string, string] => [
+    merge.slice(0, merge.indexOf(' ', 1)),
+    merge.slice(merge.indexOf(' ', 1) + 1),
+  ])
 }
 
 function withBytes(strips: boolean): Step {
@@ -73,7 +77,7 @@ function gemma(metadata: Metadata, header: GgufHeader): GgufModel {
     parts: {
       normalizer: swap(' ', SPACE),
       pre_tokenizer: split(String.raw`\n+`, 'Isolated'),
-      model: { ...bpe(header, listedMerges(metadata, header)), byte_fallback: true },
+      model: { ...bpe(header, listedMerges(metadata)), byte_fallback: true },
       decoder: withBytes(false),
     },
   }
