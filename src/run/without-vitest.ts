@@ -5,9 +5,19 @@ import type { ComparisonReport } from '../checks/gate/report.js'
 import { createContext, finishWithoutVerdict, type RunContext } from '../core/context.js'
 import { UsageError } from '../core/errors.js'
 import { executionOf, EXECUTOR_RULES, type ExecutorOptions } from '../core/executor.js'
-import { checkOptions, wholeFrom } from '../core/options.js'
+import { checkOptions, is, listOf, oneOf, wholeFrom, type Rules } from '../core/options.js'
 import { documentsOf, type Text } from '../data/text.js'
 import type { EncoderDecoder } from '../tokenizers/engines/foreign.js'
+import {
+  isOfMorphemes,
+  measuresFor,
+  SPLIT_METRICS,
+  splitMetrics,
+  type SplitMetric,
+} from '../tokenizers/splits/metrics.js'
+import { countMorphemes } from '../tokenizers/splits/morph-score.js'
+import { MORPHEMES_RULE, morphemesOf, readMorphemes, type Morphemes } from '../tokenizers/splits/morphemes.js'
+import { scriptCosts } from '../tokenizers/splits/scripts.js'
 import { allMetrics, type TokenizerMetrics } from '../tokenizers/statistics/metrics.js'
 import { encodeRepeatedly, refuseUnstable } from '../tokenizers/statistics/repeats.js'
 import { statisticsOf } from '../tokenizers/statistics/shared.js'
@@ -21,6 +31,20 @@ function contextFor(options: ExecutorOptions): RunContext {
 export interface MeasureOptions extends ExecutorOptions {
   /** Also encode the text this many times, for `throughputMibS`. Ids that differ between repeats throw. */
   repeats?: number
+  /** The metrics of splitting to add. One that has no meaning on this text is left out. */
+  metrics?: readonly SplitMetric[]
+  /** Words in segments, for `morphScore` and `morphPrecision`. */
+  morphemes?: Morphemes
+  /** Also give the cost of each Unicode script. */
+  scripts?: boolean
+}
+
+const MEASURE_RULES: Rules<MeasureOptions> = {
+  repeats: wholeFrom(1),
+  metrics: listOf(`an array of ${SPLIT_METRICS.join(', ')}`, oneOf(...SPLIT_METRICS)),
+  morphemes: MORPHEMES_RULE,
+  scripts: is.boolean,
+  ...EXECUTOR_RULES,
 }
 
 /** Encodes without special tokens, padding or truncation, decodes again, and measures both. */
@@ -31,11 +55,21 @@ export async function measureTokenizer(
 ): Promise<TokenizerMetrics> {
   const loaded = asTokenizer('measureTokenizer', tokenizer)
   const feed = documentsOf('measureTokenizer', text)
-  checkOptions('measureTokenizer', options, { repeats: wholeFrom(1), ...EXECUTOR_RULES })
+  checkOptions('measureTokenizer', options, MEASURE_RULES)
   if (options.executor && options.repeats !== undefined)
     throw new UsageError('measureTokenizer: repeats times this machine, so it cannot be given with executor.')
+  const { metrics: asked = [], morphemes, scripts } = options
+  if (!morphemes && asked.some(isOfMorphemes))
+    throw new UsageError(`measureTokenizer: ${asked.find(isOfMorphemes)} needs the option morphemes.`)
   const context = contextFor(options)
-  const metrics = allMetrics(await statisticsOf(loaded, feed, true, context))
+  const words = morphemes && (await readMorphemes(morphemesOf('measureTokenizer', morphemes), context))
+  const statistics = await statisticsOf(loaded, feed, true, context, measuresFor(asked, scripts))
+  const splits = { ...statistics.splits, ...(words && { morphemes: await countMorphemes(loaded, words, context) }) }
+  const metrics = {
+    ...allMetrics(statistics),
+    ...splitMetrics(splits, [...asked, ...SPLIT_METRICS.filter(isOfMorphemes)]),
+    ...(scripts && { scripts: scriptCosts([splits.scripts!]) }),
+  }
   await finishWithoutVerdict(context)
   if (options.repeats === undefined) return metrics
   const repeats = await encodeRepeatedly(loaded, feed, { repeats: options.repeats }, context)

@@ -1,18 +1,21 @@
 import { toBeCompatibleWith, type CompatibilityOptions } from '../checks/compatibility/check.js'
 import { toRankFirst } from '../checks/gate/check.js'
+import { gateCorpora, type GateCorpora } from '../checks/gate/corpora.js'
 import type { GateOptions } from '../checks/gate/options.js'
 import { toRoundTrip, type RoundTripFloors } from '../checks/round-trip/check.js'
 import { toHaveSoundChatTemplate, type SoundTemplateOptions } from '../checks/template/check.js'
 import { toHaveSoundVocabulary, type VocabularyOptions } from '../checks/vocabulary/check.js'
 import { NotApplicable, UsageError } from '../core/errors.js'
-import { createHandle } from '../core/handle.js'
+import { createHandle, type Handle } from '../core/handle.js'
+import { percent } from '../core/numbers.js'
 import { checkOptions, is, required } from '../core/options.js'
 import type { Text } from '../data/text.js'
 import { invoke } from '../run/check.js'
 import { shared } from '../run/together.js'
-import { asCorpora, namedCorpora, type Corpora, type OtherTokenizer } from '../tokenizers/arguments.js'
+import { asCorpora, type OtherTokenizer } from '../tokenizers/arguments.js'
 import { findTemplate } from '../tokenizers/templates.js'
 import { asTokenizer, partsOf } from '../tokenizers/tokenizer.js'
+import { roundTripWithScripts } from './release-scripts.js'
 import { createSuite, lazyTokenizer, SUITE_RULES, type Suite, type SuiteOptions } from './suite.js'
 
 interface Checks {
@@ -30,7 +33,7 @@ export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
   /** The rivals to beat, by name. They need `on`. */
   against?: GateOptions['against']
   /** One text, or several by name. */
-  on?: Text | Corpora
+  on?: Text | GateCorpora
 }
 
 const PRESET = 'describeTokenizerRelease'
@@ -47,9 +50,16 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
   const { previous, against, executor } = options
   if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
-  const named = options.on === undefined ? undefined : namedCorpora(PRESET, asCorpora(options.on))
-  const corpora = named?.map(({ name, role, text }) => ({ name, role, text: createHandle(shared(text)) }))
-  const on = corpora && Object.fromEntries(corpora.map(({ name, ...corpus }) => [name, corpus]))
+  const named = options.on === undefined ? undefined : gateCorpora(PRESET, asCorpora(options.on))
+  const corpora = named?.map(({ text, morphemes, ...corpus }) => ({
+    ...corpus,
+    text: createHandle(shared(text)),
+    morphemes: morphemes && (createHandle(morphemes) as Handle<object>),
+  }))
+  const on = corpora && Object.fromEntries(corpora.map(({ name, role, text }) => [name, { role, text }]))
+  const ranked = corpora && Object.fromEntries(corpora.map(({ name, ...corpus }) => [name, corpus]))
+  const ranking = options.checks?.ranking
+  const { margin, scripts = corpora !== undefined && corpora.length > 1 } = ranking || {}
 
   return createSuite<Checks>(options, {
     preset: PRESET,
@@ -74,7 +84,10 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
         lacks: !on && 'the option on',
         async calls(tuning) {
           const loaded = await tokenizer()
-          return corpora!.map(({ text }) => invoke(toRoundTrip, loaded, text, { executor, ...tuning }))
+          const check = scripts
+            ? roundTripWithScripts(corpora!.length, against === undefined || ranking === false)
+            : toRoundTrip
+          return corpora!.map(({ text }) => invoke(check, loaded, text, { executor, ...tuning }))
         },
       },
       compatibility: {
@@ -83,10 +96,10 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
         calls: async (tuning) => invoke(toBeCompatibleWith, await tokenizer(), previous!, { on, ...tuning }),
       },
       ranking: {
-        title: 'no rival is better',
+        title: `no rival is better${margin ? ` by more than ${percent(margin)}` : ''}`,
         lacks: against === undefined && 'the option against',
         calls: async (tuning) =>
-          invoke(toRankFirst, await tokenizer(), { against: against!, on: on!, executor, ...tuning }),
+          invoke(toRankFirst, await tokenizer(), { against: against!, on: ranked!, scripts, executor, ...tuning }),
       },
     },
   })

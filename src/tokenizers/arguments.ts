@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.js'
 import type { Feed } from '../core/feed.js'
 import { feedOf } from '../core/handle.js'
-import { checkOptions, is, required } from '../core/options.js'
+import { checkOptions, is, required, type Rule } from '../core/options.js'
 import { quote } from '../core/quote.js'
 import { isIterable, kindOf } from '../core/values.js'
 import { documentsOf, type Text } from '../data/text.js'
@@ -52,14 +52,20 @@ export function namedEntries(caller: string, option: string, value: unknown, exa
   throw new UsageError(`${caller}: ${option} must give at least one name, as in ${example}.`)
 }
 
-export function namedCorpora(caller: string, on: unknown, option = 'on'): NamedCorpus[] {
+/** `more` has the rules of what else a corpus may state. */
+export function namedCorpora(
+  caller: string,
+  on: unknown,
+  option = 'on',
+  more: Record<string, Rule> = {},
+): NamedCorpus[] {
   return namedEntries(caller, option, on, "{ en: corpus('en/*.jsonl') }").map(([name, value]) => {
     const where = `${caller}, in the corpus ${quote(name)}`
     const given = (is.object.accepts(value) && !feedOf(value) ? value : { text: value }) as {
       text: unknown
       role?: string
     }
-    checkOptions(where, given, { text: required(is.checkedLater), role: is.string })
+    checkOptions(where, given, { text: required(is.checkedLater), role: is.string, ...more })
     return { name, role: given.role, text: documentsOf(where, given.text) }
   })
 }

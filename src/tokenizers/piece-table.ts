@@ -6,7 +6,7 @@ import { isSpecial } from './pieces.js'
 import { byteLevelBytes, speller } from './spelling.js'
 import { hasId, partsOf, type LoadedTokenizer } from './tokenizer.js'
 
-const BROKEN = '\uFFFD'
+export const BROKEN = '\uFFFD'
 const IN_FLIGHT = 500
 const LONGEST_RUN = 32
 
@@ -29,6 +29,8 @@ export class PieceTable {
   constructor(
     private readonly tokenizer: LoadedTokenizer | undefined,
     private readonly signal?: AbortSignal,
+    /** The text of an id that `decode` refuses, as a strict one does part of a character. */
+    private readonly refused?: string,
   ) {
     const definition = tokenizer && partsOf(tokenizer).files?.file.definition
     const decoders = stepsOf(definition?.decoder).map(({ type }) => type)
@@ -36,6 +38,11 @@ export class PieceTable {
     if (decoders.includes('BPEDecoder')) this.suffix = suffix || '</w>'
     // These need no call to the engine.
     if (decoders.join() === 'ByteLevel' && !suffix && !prefix) this.spell = speller(definition!)
+  }
+
+  /** Whether an id that has been seen holds part of a character, and its piece no bytes. */
+  isBroken(id: number): boolean {
+    return this.broken.has(id)
   }
 
   /** For each id, its index in `pieces`. */
@@ -85,7 +92,7 @@ export class PieceTable {
     })
     if (this.spell && token !== undefined) return of(this.spell(token).bytes)
 
-    const text = await this.added([id], opens)
+    const text = (await this.added([id], opens)) ?? this.refused
     if (!text?.includes(BROKEN) || token?.includes(BROKEN)) return text === undefined ? base : { ...base, text }
     const bytes = /^<0x[\dA-F]{2}>$/.test(token ?? '') ? Buffer.from(token!.slice(3, 5), 'hex') : byteLevelBytes(token)
     if (bytes?.toString() === text) return of(bytes)

@@ -5,6 +5,7 @@ import { percent, plural } from '../../core/numbers.js'
 import type { Finding, Grouping } from '../../core/report.js'
 import { documentsOf } from '../../data/text.js'
 import type { EngineName } from '../../tokenizers/engines/engine.js'
+import type { Measure } from '../../tokenizers/splits/measures.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
 import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -67,8 +68,9 @@ export async function statisticsWithTokens(
   { tokenizer, text }: OnText,
   context: RunContext,
   withEdits = false,
+  measures: readonly Measure[] = [],
 ): Promise<Statistics> {
-  const statistics = await statisticsOf(tokenizer, text, withEdits, context)
+  const statistics = await statisticsOf(tokenizer, text, withEdits, context, measures)
   if (statistics.tokens > 0) return statistics
   throw new InputError(`${tokenizer.name} made no token at all of ${text.description}.`, {
     fix: 'It drops all of this text. toRoundTrip shows what is lost.',

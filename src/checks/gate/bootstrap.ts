@@ -1,7 +1,10 @@
 import { letTimersRun } from '../../core/context.js'
 import { seededRandom } from '../../core/random.js'
+import { fractionsOf, isSplitMetric } from '../../tokenizers/splits/metrics.js'
 import { bitsPerToken, RATIOS, type Ratio } from '../../tokenizers/statistics/metrics.js'
-import type { Statistics } from '../../tokenizers/statistics/pass.js'
+import { slackOf } from './margin.js'
+import type { Measurement } from './measure.js'
+import { directionOf, type RankMetric } from './options.js'
 
 /** By how much the candidate is better than a baseline, and how sure that is. */
 export interface Lead {
@@ -13,12 +16,13 @@ export interface Lead {
   /** The documents on which the two differ; in a large corpus, the groups of them. */
   differing: number
   significant: boolean
+  /** With `margin`: the interval of the lead plus the margin, the documents that it rests on, and whether it holds. */
+  withMargin?: { low: number; high: number; documents: number; holds: boolean }
 }
 
 export interface LeadTest {
-  metric: Ratio
-  /** 1 where higher is better, and -1 where lower is. */
-  direction: 1 | -1
+  metric: RankMetric
+  margin: number
   confidence: number
   seed: number
 }
@@ -28,22 +32,24 @@ export function fewestDiffering(confidence: number): number {
   return Math.ceil(Math.log2(2 / (1 - confidence)))
 }
 
+/** The numerator and the denominator of each unit in turn. */
+function pairsOf({ statistics, splits }: Measurement, metric: RankMetric): number[] {
+  if (isSplitMetric(metric)) return fractionsOf(splits, metric)!.pairs
+  return statistics.units.all.flatMap((unit) => RATIOS[metric as Ratio](unit, bitsPerToken(statistics)))
+}
+
 /** A paired bootstrap: each resample draws the same documents for both. The observed vocabularies are held fixed. */
 export async function bootstrapLead(
-  candidate: Statistics,
-  baseline: Statistics,
-  { metric, direction, confidence, seed }: LeadTest,
+  candidate: Measurement,
+  baseline: Measurement,
+  { metric, margin, confidence, seed }: LeadTest,
   signal: AbortSignal | undefined,
 ): Promise<Lead> {
-  const units = [candidate.units.all, baseline.units.all] as const
-  const count = units[0].length
+  const [own, theirs] = [pairsOf(candidate, metric), pairsOf(baseline, metric)]
+  const count = own.length / 2
   /** For each unit: the candidate's numerator and denominator, then the baseline's. */
-  const parts = Float64Array.from(
-    units[0].flatMap((_, i) =>
-      [candidate, baseline].flatMap((each, side) => RATIOS[metric](units[side]![i]!, bitsPerToken(each))),
-    ),
-  )
-  function leadOver(pick: (draw: number) => number): number {
+  const parts = Float64Array.from({ length: 4 * count }, (_, i) => (i & 2 ? theirs : own)[2 * (i >> 2) + (i & 1)]!)
+  function leadOver(pick: (draw: number) => number): [lead: number, withMargin: number] {
     let [over, under, theirOver, theirUnder] = [0, 0, 0, 0]
     for (let draw = 0; draw < count; draw++) {
       const at = pick(draw) * 4
@@ -52,28 +58,38 @@ export async function bootstrapLead(
       theirOver += parts[at + 2]!
       theirUnder += parts[at + 3]!
     }
-    return direction * (over / under - theirOver / theirUnder) || 0
+    const theirValue = theirOver && theirOver / theirUnder
+    const lead = directionOf(metric) * ((over && over / under) - theirValue) || 0
+    return [lead, lead + slackOf(theirValue, margin) || 0]
   }
 
   const random = seededRandom(seed)
   const tail = (1 - confidence) / 2
   const leads = new Float64Array(Math.max(2000, Math.round(10 / tail)))
+  const widened = new Float64Array(leads.length)
   for (let i = 0; i < leads.length; i++) {
     if (i % 100 === 0) await letTimersRun(signal)
-    leads[i] = leadOver(() => Math.floor(random() * count))
+    ;[leads[i], widened[i]] = leadOver(() => Math.floor(random() * count))
   }
-  leads.sort()
-  const cut = Math.floor(tail * leads.length)
-  const [low, high] = [leads[cut]!, leads[leads.length - 1 - cut]!]
+  const [plain, wide] = [intervalOf(leads, tail), intervalOf(widened, tail)]
 
-  let differing = 0
-  for (let at = 0; at < parts.length; at += 4)
-    if (parts[at]! * parts[at + 3]! !== parts[at + 2]! * parts[at + 1]!) differing++
-  return {
-    value: leadOver((draw) => draw),
-    low,
-    high,
-    differing,
-    significant: low > 0 && differing >= fewestDiffering(confidence),
+  let [differing, documents] = [0, 0]
+  for (let at = 0; at < parts.length; at += 4) {
+    const [over, under, theirOver, theirUnder] = [parts[at]!, parts[at + 1]!, parts[at + 2]!, parts[at + 3]!]
+    if (over * theirUnder !== theirOver * under || (isSplitMetric(metric) && !under !== !theirUnder)) differing++
+    if (under + theirUnder > 0) documents++
   }
+  const fewest = fewestDiffering(confidence)
+  return {
+    value: leadOver((draw) => draw)[0],
+    ...plain,
+    differing,
+    significant: plain.low > 0 && differing >= fewest,
+    ...(margin > 0 && { withMargin: { ...wide, documents, holds: wide.low >= 0 && documents >= fewest } }),
+  }
+}
+
+function intervalOf(values: Float64Array, tail: number): { low: number; high: number } {
+  const cut = Math.floor(tail * values.sort().length)
+  return { low: values[cut]!, high: values[values.length - 1 - cut]! }
 }

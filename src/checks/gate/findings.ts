@@ -1,4 +1,4 @@
-import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
+import { figure, percent, plural } from '../../core/numbers.js'
 import { listSome } from '../../core/quote.js'
 import { MAX_CASES, type Finding } from '../../core/report.js'
 import { mergeTallies } from '../../core/tally.js'
@@ -6,10 +6,10 @@ import { formatHubAddress, parseHubAddress } from '../../io/hub/address.js'
 import { findingIf } from '../common/findings.js'
 import { flattered } from '../common/on-text.js'
 import { nonDeterministic } from '../determinism/check.js'
-import { fewestDiffering } from './bootstrap.js'
 import { isFlattered } from './leaderboard.js'
 import type { Measurements } from './measure.js'
 import type { Gate } from './options.js'
+import { notFirst, notSignificant, tiedFirst } from './places.js'
 import type { Ranking } from './ranks.js'
 
 /** Every way in which the candidate falls short of the gate. */
@@ -20,50 +20,11 @@ export function judge(measured: Measurements, rankings: Ranking[], gate: Gate): 
     ...(gate.lossless ? notLossless(measured, gate) : []),
     ...notSignificant(rankings, gate),
     ...measured.candidate.measurements.flatMap(({ repeats }) => nonDeterministic(repeats)).slice(0, 1),
-    ...tiedFirst(rankings, gate),
+    ...tiedFirst(rankings),
     ...unmeasured('baseline-failed', measured),
     ...flatteredSystems(rankings),
     ...unpinned(measured),
   ]
-}
-
-function notFirst(rankings: Ranking[], { by }: Gate): Finding[] {
-  const losses = rankings.flatMap(({ corpus, candidate, baselines }) =>
-    by.flatMap((metric) => {
-      if (candidate.ranks[metric] === 1) return []
-      const best = baselines.find(({ ranks }) => ranks[metric] === 1)!
-      const [own, theirs] = [candidate.metrics[metric], best.metrics[metric]]
-      return `On ${corpus.name} it is #${candidate.ranks[metric]} by ${metric}: ${figureBeside(own, theirs)}, against ${figureBeside(theirs, own)} for ${best.system.name}.`
-    }),
-  )
-  return findingIf(losses.length > 0, 'not-first', {
-    count: losses.length,
-    summary: `${rankings[0]!.candidate.system.name} is beaten in ${losses.length} of ${plural(rankings.length * by.length, 'ranking')}`,
-    cause: losses.join('\n'),
-    fix: 'Train it on more text of this kind, or with a larger vocabulary. toHaveFertilityBelow shows the costliest documents.',
-  })
-}
-
-function notSignificant(rankings: Ranking[], { by, confidence = 0 }: Gate): Finding[] {
-  const doubts = rankings.flatMap(({ corpus, candidate, baselines }) =>
-    baselines.flatMap(({ system, ranks, leads }) =>
-      by.flatMap((metric) => {
-        const lead = leads?.[metric]
-        if (!lead || lead.significant || ranks[metric]! < candidate.ranks[metric]!) return []
-        const why =
-          lead.differing < fewestDiffering(confidence)
-            ? `they differ on only ${plural(lead.differing, 'document')}`
-            : `its interval is ${figure(lead.low)} to ${figure(lead.high)}`
-        return `On ${corpus.name} it leads ${system.name} by ${figure(lead.value)} in ${metric}, but ${why}.`
-      }),
-    ),
-  )
-  return findingIf(doubts.length > 0, 'lead-not-significant', {
-    count: doubts.length,
-    summary: `${plural(doubts.length, 'lead')} could be chance, at ${percent(confidence)} confidence`,
-    cause: doubts.join('\n'),
-    fix: 'Compare on more documents. If the lead stays this small, the two are as good as each other.',
-  })
 }
 
 function unpinned({ candidate, baselines, corpora }: Measurements): Finding[] {
@@ -82,22 +43,6 @@ function unpinned({ candidate, baselines, corpora }: Measurements): Finding[] {
     fix: moving
       .map(([source, { commit }]) => `Write ${formatHubAddress({ ...parseHubAddress(source), revision: commit! })}`)
       .join('\n'),
-  })
-}
-
-function tiedFirst(rankings: Ranking[], { by }: Gate): Finding[] {
-  const ties = rankings.flatMap(({ corpus, candidate, baselines }) =>
-    by.flatMap((metric) => {
-      const level = baselines.filter(({ metrics }) => metrics[metric] === candidate.metrics[metric])
-      if (candidate.ranks[metric] !== 1 || level.length === 0) return []
-      return `On ${corpus.name} it has exactly the ${metric} of ${listSome(level.map(({ system }) => system.name))}.`
-    }),
-  )
-  return findingIf(ties.length > 0, 'tied-first', {
-    count: ties.length,
-    summary: `first place is shared in ${plural(ties.length, 'ranking')}`,
-    cause: ties.join('\n'),
-    fix: 'Check that the baseline is not the same tokenizer, and that the corpus has text on which they differ.',
   })
 }
 

@@ -1,7 +1,6 @@
 import { figure, percent, plural } from '../../core/numbers.js'
 import type { Table } from '../../core/report.js'
 import { FLATTERING_SHARE } from '../common/on-text.js'
-import type { RankMetric } from './options.js'
 import type { Ranking, Standing } from './ranks.js'
 
 export function isFlattered({ metrics }: Standing): boolean {
@@ -9,8 +8,8 @@ export function isFlattered({ metrics }: Standing): boolean {
 }
 
 /** The tokenizers on one corpus, best first by the first metric. */
-export function leaderboard({ corpus, candidate, baselines }: Ranking, by: RankMetric[]): Table {
-  const standings = [candidate, ...baselines].sort((a, b) => a.ranks[by[0]!]! - b.ranks[by[0]!]!)
+export function leaderboard({ corpus, by, candidate, baselines }: Ranking): Table {
+  const standings = [candidate, ...baselines].sort((a, b) => (by[0] ? a.ranks[by[0]]! - b.ranks[by[0]]! : 0))
   const { documents, words } = candidate.metrics
   return {
     title: `${corpus.name}${corpus.role && corpus.role !== corpus.name ? ` (${corpus.role})` : ''}: ${plural(documents, 'document')}, ${plural(words, 'word')}`,
@@ -20,7 +19,7 @@ export function leaderboard({ corpus, candidate, baselines }: Ranking, by: RankM
       const mark = standing === candidate ? ' (candidate)' : isFlattered(standing) ? ' (flattered)' : ''
       return [
         system.name + mark,
-        ...by.map((metric) => `${metrics[metric].toFixed(3)} #${ranks[metric]}`),
+        ...by.map((metric) => `${metrics[metric]!.toFixed(3)} #${ranks[metric]}`),
         percent(metrics.exactDocumentRatio),
         percent(metrics.unknownTokenRatio),
         system.tokenizer.vocabularySize === undefined ? '-' : figure(system.tokenizer.vocabularySize),

@@ -5,16 +5,22 @@ import { InputError, isInputError, UsageError } from '../../core/errors.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { hiddenSlice } from '../../core/private/hide.js'
 import { onBoundary } from '../../core/quote.js'
-import { loadRequested, type NamedCorpus } from '../../tokenizers/arguments.js'
+import { loadRequested } from '../../tokenizers/arguments.js'
 import { originOf, type Origin } from '../../tokenizers/origin.js'
+import type { Splits } from '../../tokenizers/splits/measures.js'
+import { isOfMorphemes, isSplitMetric, measuresFor, needsOf, splitMetrics } from '../../tokenizers/splits/metrics.js'
+import { countMorphemes } from '../../tokenizers/splits/morph-score.js'
+import { readMorphemes, type SegmentedWord } from '../../tokenizers/splits/morphemes.js'
+import { scriptCosts } from '../../tokenizers/splits/scripts.js'
 import { allMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { encodeRepeatedly, refuseUnstable, type Repeats } from '../../tokenizers/statistics/repeats.js'
 import type { LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { statisticsWithTokens } from '../common/on-text.js'
+import type { GateCorpus } from './corpora.js'
 import type { Baseline, Gate } from './options.js'
 
-export interface MeasuredCorpus extends NamedCorpus {
+export interface MeasuredCorpus extends GateCorpus {
   documents: number
   bytes: number
   /** Of each document as its length in bytes, a line feed and its UTF-8, so that the file format plays no part. */
@@ -24,11 +30,14 @@ export interface MeasuredCorpus extends NamedCorpus {
   excerpt: string
   /** Its first documents, which each tokenizer repeats. */
   start: Feed<string>
+  /** Its morphemes, if a metric needs them. */
+  words: SegmentedWord[] | undefined
 }
 
 export interface Measurement {
   statistics: Statistics
-  metrics: Required<TokenizerMetrics>
+  splits: Splits
+  metrics: TokenizerMetrics & { throughputMibS: number }
   repeats: Repeats
 }
 
@@ -58,8 +67,9 @@ export const FIRST_PART = 256 * 1024
 export async function measureAll(tokenizer: LoadedTokenizer, gate: Gate, context: RunContext): Promise<Measurements> {
   for (const { text } of gate.corpora) context.spread?.refuseLocal(text, context)
   const corpora: MeasuredCorpus[] = []
-  for (const corpus of gate.corpora) corpora.push(await identify(corpus, context))
+  for (const corpus of gate.corpora) corpora.push(await identify(corpus, gate, context))
   const candidate = await measure(tokenizer.name, tokenizer, corpora, gate, context)
+  refuseUnjudged(candidate, gate)
 
   const measured: Measurements = { corpora, candidate, baselines: [], failed: [] }
   for (const baseline of gate.baselines) {
@@ -81,9 +91,23 @@ export async function measureAll(tokenizer: LoadedTokenizer, gate: Gate, context
   )
 }
 
-async function identify(corpus: NamedCorpus, context: RunContext): Promise<MeasuredCorpus> {
+function refuseUnjudged({ measurements }: System, { by }: Gate): void {
+  const metric = by
+    .filter(isSplitMetric)
+    .find((each) => measurements.every(({ metrics }) => metrics[each] === undefined))
+  if (metric === undefined) return
+  throw new InputError(`There is nothing to rank by ${metric}: no corpus has ${needsOf(metric)}.`, {
+    fix: `Add such a corpus to on, or take ${metric} out of by.${needsOf(metric).includes('code') ? " Give code as whole files, as with splitBy: 'file'." : ''}`,
+  })
+}
+
+async function identify(corpus: GateCorpus, { by }: Gate, context: RunContext): Promise<MeasuredCorpus> {
   context.progress.stage = `reading ${corpus.name}`
   const hubSources = new Map<string, HubRevision>()
+  const words =
+    corpus.morphemes && by.some(isOfMorphemes)
+      ? await readMorphemes(corpus.morphemes, { ...context, hubSources })
+      : undefined
   const hash = createHash('sha256')
   const first: Entry<string>[] = []
   let [documents, bytes, excerpt] = [0, 0, '']
@@ -105,7 +129,7 @@ async function identify(corpus: NamedCorpus, context: RunContext): Promise<Measu
       yield first
     },
   }
-  return { ...corpus, start, documents, bytes, sha256: hash.digest('hex'), hubSources, excerpt }
+  return { ...corpus, start, words, documents, bytes, sha256: hash.digest('hex'), hubSources, excerpt }
 }
 
 async function measure(
@@ -116,19 +140,34 @@ async function measure(
   context: RunContext,
 ): Promise<System> {
   const measurements: Measurement[] = []
-  for (const { name: corpus, text, start, documents, bytes } of corpora) {
+  for (const { name: corpus, text, start, words, documents, bytes } of corpora) {
     context.progress.stage = `${name} on ${corpus}`
-    const statistics = await statisticsWithTokens({ tokenizer, text }, context, true)
+    const statistics = await statisticsWithTokens(
+      { tokenizer, text },
+      context,
+      true,
+      measuresFor(gate.by, gate.scripts),
+    )
     if (statistics.documents !== documents || statistics.bytes !== bytes) {
       throw new UsageError(
         `The corpus ${corpus} gave other text when it was read again, so tokenizers cannot be compared on it.`,
       )
     }
     const repeats = await encodeRepeatedly(tokenizer, start, { repeats: gate.repeats, byteLimit: FIRST_PART }, context)
+    const splits = {
+      ...statistics.splits,
+      ...(words && { morphemes: await countMorphemes(tokenizer, words, context) }),
+    }
     measurements.push({
       statistics,
+      splits,
       repeats,
-      metrics: { ...allMetrics(statistics), throughputMibS: repeats.throughputMibS },
+      metrics: {
+        ...allMetrics(statistics),
+        throughputMibS: repeats.throughputMibS,
+        ...splitMetrics(splits, gate.by),
+        ...(gate.scripts && { scripts: scriptCosts([splits.scripts!]) }),
+      },
     })
   }
   return { name, tokenizer, origin: originOf(tokenizer), measurements }

@@ -2,16 +2,10 @@ import { UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { is, listOf, oneOf, required, rule, wholeFrom, type Rules } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
-import {
-  namedCorpora,
-  namedEntries,
-  otherTokenizer,
-  type Corpora,
-  type NamedCorpus,
-  type OtherTokenizer,
-  type TokenizerRequest,
-} from '../../tokenizers/arguments.js'
+import { namedEntries, otherTokenizer, type OtherTokenizer, type TokenizerRequest } from '../../tokenizers/arguments.js'
+import { isOfMorphemes, isSumOfSplits } from '../../tokenizers/splits/metrics.js'
 import { RATIOS } from '../../tokenizers/statistics/metrics.js'
+import { gateCorpora, type GateCorpora, type GateCorpus } from './corpora.js'
 
 /** The metrics that tokenizers can be ranked by, and which way is better. */
 export const BETTER = {
@@ -25,17 +19,35 @@ export const BETTER = {
   characterFidelity: 'higher',
   renyiEfficiency: 'higher',
   throughputMibS: 'higher',
+  digitSplitEntropy: 'lower',
+  digitBoundaryF1: 'higher',
+  tokensPerIndent: 'lower',
+  indentDepthCorrelation: 'higher',
+  tokensPerIdentifier: 'lower',
+  identifierFragmentation: 'lower',
+  splitCharacterRatio: 'lower',
+  morphScore: 'higher',
+  morphPrecision: 'higher',
 } as const
 
 export type RankMetric = keyof typeof BETTER
+
+/** 1 where higher is better, and -1 where lower is. */
+export function directionOf(metric: RankMetric): 1 | -1 {
+  return BETTER[metric] === 'higher' ? 1 : -1
+}
 
 export interface GateOptions extends ExecutorOptions {
   /** The baselines, by name: a tokenizer, a source, or a source with the options of `loadTokenizer`. */
   against: Record<string, OtherTokenizer>
   /** The corpora, by name. A role, such as `development` or `audit`, is shown beside the name. */
-  on: Corpora
+  on: GateCorpora
   /** The metrics to rank first by. Default: `fertility` and `ebpb`. */
   by?: readonly RankMetric[]
+  /** How far behind the best the candidate may be, as a share of the best's value: 0.05. Default: 0. */
+  margin?: number
+  /** Also show what each Unicode script costs each tokenizer. */
+  scripts?: boolean
   /** The baselines that must be measured. Default: all. Any other may fail to load or run. */
   required?: readonly string[]
   /** Whether the candidate must decode every document to itself, without unknown tokens. Default: true. */
@@ -56,6 +68,8 @@ export const GATE_RULES: Rules<GateOptions> = {
   against: required(is.checkedLater),
   on: required(is.checkedLater),
   by: listOf(`an array of ${Object.keys(BETTER).join(', ')}`, oneOf(...Object.keys(BETTER))),
+  margin: rule('a share from 0 to below 1, such as 0.05', (value) => is.share.accepts(value) && value !== 1),
+  scripts: is.boolean,
   required: is.strings,
   lossless: is.boolean,
   repeats: wholeFrom(1),
@@ -77,10 +91,10 @@ export interface Baseline extends TokenizerRequest {
 /** The options of a gate, checked and with their defaults. */
 export interface Gate
   extends
-    Required<Pick<GateOptions, 'lossless' | 'repeats' | 'seed' | 'limitations'>>,
-    Pick<GateOptions, 'confidence' | 'report'> {
+    Required<Pick<GateOptions, 'margin' | 'lossless' | 'repeats' | 'seed' | 'limitations'>>,
+    Pick<GateOptions, 'confidence' | 'report' | 'scripts'> {
   baselines: Baseline[]
-  corpora: NamedCorpus[]
+  corpora: GateCorpus[]
   by: RankMetric[]
 }
 
@@ -100,11 +114,17 @@ export function defineGate(caller: string, options: GateOptions): Gate {
     )
   }
   if (by.length === 0) throw new UsageError(`${caller}: by must name at least one metric.`)
-  const unresampled = options.confidence !== undefined && by.find((metric) => !Object.hasOwn(RATIOS, metric))
+  const unresampled =
+    options.confidence !== undefined && by.find((metric) => !Object.hasOwn(RATIOS, metric) && !isSumOfSplits(metric))
   if (unresampled)
     throw new UsageError(
       `${caller}: ${unresampled} is no sum over documents, so confidence cannot test it. Rank by it in a gate of its own.`,
     )
-  const corpora = namedCorpora(caller, options.on)
-  return { ...options, baselines, corpora, by: [...new Set(by)], lossless, repeats, seed, limitations }
+  const corpora = gateCorpora(caller, options.on)
+  if (by.some(isOfMorphemes) && !corpora.some(({ morphemes }) => morphemes))
+    throw new UsageError(
+      `${caller}: ${by.find(isOfMorphemes)} needs a corpus with morphemes, as in on: { en: { text, morphemes: 'english.csv' } }.`,
+    )
+  const margin = options.margin ?? 0
+  return { ...options, baselines, corpora, by: [...new Set(by)], margin, lossless, repeats, seed, limitations }
 }

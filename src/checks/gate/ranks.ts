@@ -1,8 +1,8 @@
 import type { RunContext } from '../../core/context.js'
-import type { Ratio } from '../../tokenizers/statistics/metrics.js'
 import { bootstrapLead, type Lead } from './bootstrap.js'
+import { slackOf } from './margin.js'
 import type { Measurements, MeasuredCorpus, Measurement, System } from './measure.js'
-import { BETTER, type Gate, type RankMetric } from './options.js'
+import { directionOf, type Gate, type RankMetric } from './options.js'
 
 /** One tokenizer on one corpus. */
 export interface Standing extends Measurement {
@@ -14,6 +14,8 @@ export interface Standing extends Measurement {
 
 export interface Ranking {
   corpus: MeasuredCorpus
+  /** The metrics of the gate that have a meaning on this corpus. */
+  by: RankMetric[]
   candidate: Standing
   baselines: Standing[]
 }
@@ -21,16 +23,17 @@ export interface Ranking {
 /** Equal values share a rank: 1, 1, 3. */
 export async function rankAll(
   measured: Measurements,
-  { by, confidence, seed }: Gate,
+  { by: all, margin, confidence, seed }: Gate,
   context: RunContext,
 ): Promise<Ranking[]> {
   const systems = [measured.candidate, ...measured.baselines]
   const rankings: Ranking[] = []
   for (const [index, corpus] of measured.corpora.entries()) {
+    const by = all.filter((metric) => measured.candidate.measurements[index]!.metrics[metric] !== undefined)
     const [candidate, ...baselines] = systems.map((system): Standing => {
       const measurement = system.measurements[index]!
       const beats = (other: System, metric: RankMetric): boolean =>
-        direction(metric) * (other.measurements[index]!.metrics[metric] - measurement.metrics[metric]) > 0
+        directionOf(metric) * (other.measurements[index]!.metrics[metric]! - measurement.metrics[metric]!) > 0
       const ranks = by.map((metric) => [metric, 1 + systems.filter((other) => beats(other, metric)).length] as const)
       return { ...measurement, system, ranks: Object.fromEntries(ranks) }
     }) as [Standing, ...Standing[]]
@@ -38,15 +41,17 @@ export async function rankAll(
     for (const baseline of confidence === undefined ? [] : baselines) {
       baseline.leads = {}
       for (const metric of by) {
-        const test = { metric: metric as Ratio, direction: direction(metric), confidence: confidence!, seed }
-        baseline.leads[metric] = await bootstrapLead(candidate.statistics, baseline.statistics, test, context.signal)
+        const test = { metric, margin, confidence: confidence!, seed }
+        baseline.leads[metric] = await bootstrapLead(candidate, baseline, test, context.signal)
       }
     }
-    rankings.push({ corpus, candidate, baselines })
+    rankings.push({ corpus, by, candidate, baselines })
   }
   return rankings
 }
 
-function direction(metric: RankMetric): 1 | -1 {
-  return BETTER[metric] === 'higher' ? 1 : -1
+/** Whether the candidate is behind this baseline by more than the margin. */
+export function isBehind(candidate: Standing, baseline: Standing, metric: RankMetric, margin: number): boolean {
+  const theirs = baseline.metrics[metric]!
+  return directionOf(metric) * (candidate.metrics[metric]! - theirs) + slackOf(theirs, margin) < 0
 }

@@ -2,11 +2,12 @@ import { arch, availableParallelism, cpus, platform, totalmem } from 'node:os'
 import { percent } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
 import { VERSION, versionOf } from '../../core/version.js'
-import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
+import { isSplitMetric } from '../../tokenizers/splits/metrics.js'
 import { instability } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Lead } from './bootstrap.js'
-import { FIRST_PART, type Measurements, type System } from './measure.js'
+import { placeInWords } from './margin.js'
+import { FIRST_PART, type Measurement, type Measurements, type System } from './measure.js'
 import { BETTER, type Gate, type RankMetric } from './options.js'
 import type { Ranking } from './ranks.js'
 
@@ -19,6 +20,8 @@ export interface ComparisonReport {
   gate: {
     definition: string
     by: RankMetric[]
+    /** 0 where the candidate has to be first. */
+    margin: number
     lossless: boolean
     repeats: number
     confidence: number | null
@@ -50,6 +53,10 @@ interface ReportedCorpus {
   sha256: string
   documents: number
   utf8Bytes: number
+  /** The metrics of `by` that have no meaning on it. */
+  leftOut: RankMetric[]
+  /** Where they were read: their source, and the words that have a boundary. */
+  morphemes?: { source: string; words: number }
 }
 
 interface ReportedSystem {
@@ -66,7 +73,7 @@ interface ReportedSystem {
 }
 
 interface Result {
-  metrics: Required<TokenizerMetrics>
+  metrics: Measurement['metrics']
   /** What encoded this corpus. Speed and determinism are always those of the system's own `engine`. */
   encodedBy: string
   ranks: Partial<Record<RankMetric, number>>
@@ -88,7 +95,7 @@ export function comparisonReport(
   findings: Finding[],
   gate: Gate,
 ): ComparisonReport {
-  const { by, lossless, repeats, confidence = null, seed } = gate
+  const { by, margin, lossless, repeats, confidence = null, seed } = gate
   const missing = measured.failed.filter(({ required }) => required).map(({ name }) => name)
   const failed = measured.failed.map(({ name, source, error }): ReportedSystem => ({
     name,
@@ -105,19 +112,23 @@ export function comparisonReport(
     schemaVersion: 1,
     createdAt: new Date().toISOString(),
     pass: findings.every(({ severity }) => severity !== 'error'),
-    gate: { definition: inWords(gate), by, lossless, repeats, confidence, seed },
+    gate: { definition: inWords(gate), by, margin, lossless, repeats, confidence, seed },
     required: gate.baselines.filter(({ required }) => required).map(({ name }) => name),
     coverage: { pass: missing.length === 0, missing },
     findings: findings.map(({ code, severity, summary, cause }) => ({ code, severity, summary, cause })),
-    corpora: measured.corpora.map(({ name, role = null, text, hubSources, sha256, documents, bytes }) => ({
-      name,
-      role,
-      source: text.description,
-      revision: [...new Set([...hubSources.values()].map(({ commit }) => commit))].join(',') || null,
-      sha256,
-      documents,
-      utf8Bytes: bytes,
-    })),
+    corpora: measured.corpora.map(
+      ({ name, role = null, text, hubSources, sha256, documents, bytes, morphemes, words }, i) => ({
+        name,
+        role,
+        source: text.description,
+        revision: [...new Set([...hubSources.values()].map(({ commit }) => commit))].join(',') || null,
+        sha256,
+        documents,
+        utf8Bytes: bytes,
+        leftOut: by.filter((metric) => !rankings[i]!.by.includes(metric)),
+        ...(words && { morphemes: { source: morphemes!.description, words: words.length } }),
+      }),
+    ),
     systems: [
       ...[measured.candidate, ...measured.baselines].map((system, i) => describeSystem(system, i, rankings, gate)),
       ...failed,
@@ -158,13 +169,14 @@ function describeSystem(
   }
 }
 
-function inWords({ by, lossless, repeats, confidence, seed }: Gate): string {
+function inWords({ by, margin, lossless, repeats, confidence, seed }: Gate): string {
   return [
-    `On every corpus the candidate has rank 1 by ${by.map((metric) => `${metric} (${BETTER[metric]} is better)`).join(' and ')}; equal values share a rank.`,
+    `On every corpus the candidate ${margin > 0 ? `is ${placeInWords(margin)}` : 'has rank 1'} by ${by.map((metric) => `${metric} (${BETTER[metric]} is better)`).join(' and ')}; equal values share a rank.`,
+    by.some(isSplitMetric) && 'A metric is left out on a corpus where it has no meaning.',
     'Every required baseline was measured.',
     lossless && 'The candidate decodes every document to itself, without unknown tokens.',
     confidence &&
-      `Its lead over each baseline holds at ${percent(confidence)} in a two-sided paired bootstrap over documents, with seed ${seed}.`,
+      `${margin > 0 ? `That it is at most ${percent(margin)} behind` : 'Its lead over'} each baseline holds at ${percent(confidence)} in a two-sided paired bootstrap over documents, with seed ${seed}.`,
     repeats > 1 &&
       `It gives the same ids on ${repeats} encodes of about the first ${FIRST_PART / 1024} KiB of each corpus.`,
   ]

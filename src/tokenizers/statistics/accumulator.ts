@@ -6,6 +6,7 @@ import { countText } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../data/groups.js'
 import type { BulkGroup } from '../bulk.js'
 import type { EngineName } from '../engines/engine.js'
+import { emptySplits, mergeSplits, type Measure, type Splits } from '../splits/measures.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Changes, type PartialChanges } from './changes.js'
 import { IdCounts, renyiEfficiency, type PartialCounts } from './id-counts.js'
@@ -22,6 +23,8 @@ export interface Statistics extends Sums, Omit<Sizes, 'add' | 'merge'> {
   hasEdits: boolean
   unknowns: UnknownSummary
   units: Units
+  /** Of the measures that were asked for. */
+  splits: Splits
   groups: Grouping | undefined
   engine: EngineName
   notes: string[]
@@ -36,6 +39,7 @@ export interface PartialStatistics {
   counts: PartialCounts
   sizes: PartialSizes
   units: Float64Array
+  splits: Splits
   groups: PartialGroups
   engine: EngineName
   notes: string[]
@@ -51,6 +55,7 @@ export class Accumulator {
   /** What the reading had to say. */
   readonly notes = new Set<string>()
   readonly faults = new Faults()
+  readonly splits: Splits
   /** `fast` if that encoded any part. */
   engine: EngineName = 'reference'
   private readonly changes: Changes
@@ -65,7 +70,9 @@ export class Accumulator {
     tokenizer: LoadedTokenizer,
     private readonly withEdits: boolean,
     groupBy: string | undefined,
+    measures: readonly Measure[],
   ) {
+    this.splits = emptySplits(measures)
     this.unk = tokenizer.special.unk
     const unknown = this.unk === undefined ? undefined : tokenizer.idToToken(this.unk)
     const specialIds = [
@@ -124,6 +131,7 @@ export class Accumulator {
       counts: this.counts.partial(),
       sizes: { fewestTokens, mostTokens, costliest, byFile: [...byFile] },
       units: this.units.partial(),
+      splits: this.splits,
       groups: this.groups.partial(),
       engine: this.engine,
       notes: [...this.notes],
@@ -138,6 +146,7 @@ export class Accumulator {
     this.counts.merge(later.counts)
     this.sizes.merge(later.sizes)
     this.units.merge(later.units)
+    mergeSplits(this.splits, later.splits)
     this.groups.merge(later.groups)
     if (this.engine !== 'fast') this.engine = later.engine
     for (const note of later.notes) this.notes.add(note)
@@ -161,6 +170,7 @@ export class Accumulator {
       fewestTokens,
       mostTokens,
       units,
+      splits: this.splits,
       groups: this.groups.finish(),
       engine: this.engine,
       byFile,

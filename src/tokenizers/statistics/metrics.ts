@@ -1,8 +1,10 @@
+import type { SplitMetrics } from '../splits/metrics.js'
+import type { ScriptCost } from '../splits/scripts.js'
 import type { Statistics } from './pass.js'
 import type { Sums } from './units.js'
 
 /** Every ratio is a total over a total, never a mean of documents' ratios. */
-export interface TokenizerMetrics {
+export interface TokenizerMetrics extends SplitMetrics {
   documents: number
   tokens: number
   /** Runs of non-whitespace, or the sum of the corpus's `counts.words` column. */
@@ -30,6 +32,8 @@ export interface TokenizerMetrics {
   renyiEfficiency: number
   /** Only with `repeats`: MiB encoded per second, over the median time. */
   throughputMibS?: number
+  /** Only with `scripts`: by Unicode script, the one with the most characters first. */
+  scripts?: Record<string, ScriptCost>
 }
 
 /** Each ratio as a numerator and a denominator that both add up over documents. `bits` is what one token costs. */

@@ -3,6 +3,7 @@ import type { Job } from '../../core/executor.js'
 import { Faults } from '../../core/faults.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { NeedsWhole } from '../../core/part.js'
+import type { Measure } from '../splits/measures.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type PartialStatistics } from './accumulator.js'
 import { accumulate } from './pass.js'
@@ -15,20 +16,21 @@ export interface PassCall {
   feed: Feed<string>
   withEdits: boolean
   groupBy: string | undefined
+  measures: readonly Measure[]
 }
 
 /** The work on one part, wherever that is done. */
 export async function measurePart(
-  { tokenizer, feed, withEdits, groupBy }: PassCall,
+  { tokenizer, feed, withEdits, groupBy, measures }: PassCall,
   context: RunContext,
 ): Promise<PartialStatistics> {
   const read = (inner: RunContext): ReturnType<typeof feed.read> => readForCheck(feed, 'document', inner)
-  return (await accumulate(tokenizer, read, withEdits, { ...context, groupBy })).partial()
+  return (await accumulate(tokenizer, read, withEdits, { ...context, groupBy }, measures)).partial()
 }
 
 /** Undefined if the corpus has to be read in order, or is too small for anything else. */
 export async function accumulateInParts(call: PassCall, context: RunContext): Promise<Accumulator | undefined> {
-  const accumulator = new Accumulator(call.tokenizer, call.withEdits, call.groupBy)
+  const accumulator = new Accumulator(call.tokenizer, call.withEdits, call.groupBy, call.measures)
   const { progress, spread } = context
   const isFast = partsOf(call.tokenizer).engine.fast !== undefined
   Object.assign(progress, { done: 0, unit: 'document', share: undefined })

@@ -3,6 +3,7 @@ import type { Chunks } from '../../core/entry.js'
 import type { Location } from '../../core/location.js'
 import { encodeBulk, type EngineUse } from '../bulk.js'
 import { distrust } from '../distrust.js'
+import { countSplits, type Measure } from '../splits/measures.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
 import { Accumulator, type Edits, type Statistics } from './accumulator.js'
 import { codePoints, editDistance } from './edit-distance.js'
@@ -15,9 +16,10 @@ export async function accumulate(
   read: (context: RunContext) => Chunks<string>,
   withEdits: boolean,
   context: RunContext,
+  measures: readonly Measure[],
 ): Promise<Accumulator> {
   async function attempt(own: RunContext): Promise<{ accumulator: Accumulator; difference: Location | undefined }> {
-    const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy)
+    const accumulator = new Accumulator(tokenizer, withEdits, own.groupBy, measures)
     const use: EngineUse = { engine: 'reference' }
     const chunks = read({ ...own, notes: accumulator.notes, faults: accumulator.faults })
     for await (const group of encodeBulk(tokenizer, chunks, use, own)) {
@@ -27,6 +29,7 @@ export async function accumulate(
         if (document) edits.set(i, await editsBetween(document.value, decoded, own.signal))
       }
       accumulator.add(group, edits)
+      await countSplits(tokenizer, group, accumulator.splits, own.signal)
     }
     accumulator.engine = use.engine
     return { accumulator, difference: use.difference }

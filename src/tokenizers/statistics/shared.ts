@@ -1,5 +1,6 @@
 import { finishReading, type RunContext } from '../../core/context.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
+import type { Measure } from '../splits/measures.js'
 import type { LoadedTokenizer } from '../tokenizer.js'
 import { accumulateInParts } from './parts.js'
 import { accumulate, type Statistics } from './pass.js'
@@ -24,8 +25,9 @@ export async function statisticsOf(
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
+  measures: readonly Measure[] = [],
 ): Promise<Statistics> {
-  const statistics = await findOrRun(tokenizer, feed, withEdits, context)
+  const statistics = await findOrRun(tokenizer, feed, withEdits, context, measures)
   for (const note of statistics.notes) context.notes.add(note)
   context.faults.merge(statistics.faults)
   return statistics
@@ -36,11 +38,12 @@ async function findOrRun(
   feed: Feed<string>,
   withEdits: boolean,
   context: RunContext,
+  measures: readonly Measure[],
 ): Promise<Statistics> {
   async function run(): Promise<Statistics> {
     const accumulator =
-      (await accumulateInParts({ tokenizer, feed, withEdits, groupBy: context.groupBy }, context)) ??
-      (await accumulate(tokenizer, (inner) => readForCheck(feed, 'document', inner), withEdits, context))
+      (await accumulateInParts({ tokenizer, feed, withEdits, groupBy: context.groupBy, measures }, context)) ??
+      (await accumulate(tokenizer, (inner) => readForCheck(feed, 'document', inner), withEdits, context, measures))
     // Before the result can be shared.
     await finishReading(context)
     return accumulator.finish(feed.description, context.signal)
@@ -62,8 +65,8 @@ async function findOrRun(
     const isSame = pass.fingerprint === fingerprint && (context.rowHooks ?? []).every((hook) => seenBy?.includes(hook))
     const canUse = isSame && !context.isRetry && (pass.isDone || !context.readShared)
     const kept = canUse ? await pass.result : undefined
-    if (kept && (kept.hasEdits || !withEdits) && (context.groupBy ?? kept.groups?.column) === kept.groups?.column)
-      return kept
+    const hasAll = kept && (kept.hasEdits || !withEdits) && measures.every((measure) => kept.splits[measure])
+    if (hasAll && (context.groupBy ?? kept.groups?.column) === kept.groups?.column) return kept
   }
   context.signal?.throwIfAborted()
   const running = run()

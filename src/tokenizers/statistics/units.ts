@@ -12,7 +12,7 @@ export interface Sums {
   characterEdits: number
 }
 
-const MOST_UNITS = 4096
+export const MOST_UNITS = 4096
 
 const SUMS = [
   'documents',
