@@ -1,7 +1,7 @@
 import { corpus } from 'vitest-llm-data'
 import { startHub } from '../test/support/hub-server.ts'
 import { plant, quiet } from './harness.ts'
-import { ENGLISH, insertInto, rotate, someDocuments, spoilOne, write } from './real-text.ts'
+import { ENGLISH, insertInto, KOREAN, rotate, someDocuments, spoilOne, write } from './real-text.ts'
 import { early, earlyFiles, LOSSLESS, whole } from './real-tokenizers.ts'
 
 /** A published tokenizer, which beats its own first merges on English. */
@@ -18,6 +18,18 @@ const unreadable = ({ pick }) =>
 plant('not-first', 'a candidate with fewer merges than its rival', async (dice) => {
   const { strong, weak, rank } = await contest(dice)
   return { check: () => rank({ against: { rival: strong } }, weak), mentions: 'rival' }
+})
+
+plant('not-first', 'a candidate that is further behind than the margin', async (dice) => {
+  const { strong, weak, rank } = await contest(dice)
+  return { check: () => rank({ against: { rival: strong }, margin: 0.05 }, weak), mentions: 'rival' }
+})
+
+plant('not-first', 'a candidate that spells Korean in bytes', async (dice) => {
+  const { strong, rank } = await contest(dice, rotate(dice, ['gpt2', 'smollm2', 'gpt-neox']))
+  const on = { texts: someDocuments(dice, KOREAN, 40) }
+  const options = { against: { rival: await whole('polyglot-ko') }, on, by: ['splitCharacterRatio'], lossless: false }
+  return { check: () => rank(options, strong), mentions: 'splitCharacterRatio' }
 })
 
 plant('tied-first', 'the candidate among its own baselines', async (dice) => {
@@ -66,4 +78,9 @@ plant('unpinned-source', 'a branch of a Hub on loopback', async (dice) => {
 
 quiet('a clear and lossless winner', async (dice) => {
   await (await contest(dice)).rank({ confidence: 0.95 })
+})
+
+quiet('a candidate with a tenth fewer merges than its rival, within a margin', async (dice) => {
+  const { name, weak, rank } = await contest(dice)
+  await rank({ against: { rival: await early(name, 1650) }, margin: 0.05, confidence: 0.95 }, weak)
 })

@@ -34,6 +34,8 @@ export interface TokenizerReleaseOptions extends SuiteOptions<Checks> {
   against?: GateOptions['against']
   /** One text, or several by name. */
   on?: Text | GateCorpora
+  /** Whether to show what each Unicode script costs. Default: with several corpora. */
+  scripts?: boolean
 }
 
 const PRESET = 'describeTokenizerRelease'
@@ -45,10 +47,12 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
     previous: later,
     against: later,
     on: later,
+    scripts: is.boolean,
     ...SUITE_RULES,
   })
   const { previous, against, executor } = options
   if (against !== undefined && options.on === undefined) throw new UsageError(`${PRESET}: against needs the option on.`)
+  if (options.scripts && options.on === undefined) throw new UsageError(`${PRESET}: scripts needs the option on.`)
   const tokenizer = lazyTokenizer(PRESET, options.tokenizer)
   const named = options.on === undefined ? undefined : gateCorpora(PRESET, asCorpora(options.on))
   const corpora = named?.map(({ text, morphemes, ...corpus }) => ({
@@ -59,7 +63,8 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
   const on = corpora && Object.fromEntries(corpora.map(({ name, role, text }) => [name, { role, text }]))
   const ranked = corpora && Object.fromEntries(corpora.map(({ name, ...corpus }) => [name, corpus]))
   const ranking = options.checks?.ranking
-  const { margin, scripts = corpora !== undefined && corpora.length > 1 } = ranking || {}
+  const { margin } = ranking || {}
+  const { scripts = corpora !== undefined && corpora.length > 1 } = options
 
   return createSuite<Checks>(options, {
     preset: PRESET,

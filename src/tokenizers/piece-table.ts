@@ -9,6 +9,7 @@ import { hasId, partsOf, type LoadedTokenizer } from './tokenizer.js'
 export const BROKEN = '\uFFFD'
 const IN_FLIGHT = 500
 const LONGEST_RUN = 32
+const MOST_DENSE = 2 ** 20
 
 /**
  * What each token of a row adds to its decoded text, so that a row's pieces join to that text. An id may have several
@@ -19,6 +20,8 @@ export class PieceTable {
   /** For each id, the index of its piece inside a row, and where nothing precedes it. */
   private readonly inside = new Map<number, number>()
   private readonly opening = new Map<number, number>()
+  /** `inside` again, plus one, for the ids that fit. It is several times as fast. */
+  private readonly dense: Uint32Array
   /** Ids that hold part of a character, whose bytes the tokenizer does not tell. */
   private readonly broken = new Set<number>()
   private readonly runs = new Map<string, { index: number; isWhole: boolean }>()
@@ -32,6 +35,7 @@ export class PieceTable {
     /** The text of an id that `decode` refuses, as a strict one does part of a character. */
     private readonly refused?: string,
   ) {
+    this.dense = new Uint32Array(Math.min(tokenizer?.vocabularySize ?? 0, MOST_DENSE))
     const definition = tokenizer && partsOf(tokenizer).files?.file.definition
     const decoders = stepsOf(definition?.decoder).map(({ type }) => type)
     const { end_of_word_suffix: suffix, continuing_subword_prefix: prefix } = definition?.model ?? {}
@@ -48,15 +52,15 @@ export class PieceTable {
   /** For each id, its index in `pieces`. */
   async indexesOf(ids: ArrayLike<number>): Promise<Uint32Array> {
     await letTimersRun(this.signal)
+    const { suffix, broken, dense } = this
     const unknown = new Set<number>()
-    for (let i = 0; i < ids.length; i++) if (!this.inside.has(ids[i]!)) unknown.add(ids[i]!)
+    for (let i = 0; i < ids.length; i++) if (!dense[ids[i]!] && !this.inside.has(ids[i]!)) unknown.add(ids[i]!)
     for (const list = [...unknown]; list.length > 0;) {
       await Promise.all(list.splice(0, IN_FLIGHT).map(async (id) => this.inside.set(id, await this.learn(id, false))))
       await letTimersRun(this.signal)
     }
 
     const indexes = new Uint32Array(ids.length)
-    const { suffix, broken } = this
     let run: number[] = []
     for (let i = 0; i < ids.length; i++) {
       const id = ids[i]!
@@ -70,7 +74,7 @@ export class PieceTable {
       } else if (i === 0 || (suffix && !this.tokenizer!.idToToken(ids[i - 1]!)?.endsWith(suffix))) {
         if (!this.opening.has(id)) this.opening.set(id, await this.learn(id, true))
         indexes[i] = this.opening.get(id)!
-      } else indexes[i] = this.inside.get(id)!
+      } else indexes[i] = (dense[id] || (dense[id] = this.inside.get(id)! + 1)) - 1
     }
     return indexes
   }

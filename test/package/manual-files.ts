@@ -90,6 +90,7 @@ export function folderWithSamples(files) {
       Array.from({ length: 100 }, () => document),
     ),
     'eval.csv': 'question,answer,topic\nWhich bird can fly backwards?,The hummingbird,nature\n',
+    'english_morph_data.csv': ',full_word,pt1,rest\n0,walked,walk,ed\n1,boats,boat,s\n2,reading,read,ing\n',
     'prompts.jsonl': {
       prompt: [{ role: 'user', content: 'How many legs have three hens?' }],
       reward_model: { ground_truth: '6' },

@@ -7,6 +7,10 @@ export function isFlattered({ metrics }: Standing): boolean {
   return metrics.unknownTokenRatio > FLATTERING_SHARE
 }
 
+function shown(value: number): string {
+  return value !== 0 && Math.abs(value) < 0.001 ? figure(value) : value.toFixed(3)
+}
+
 /** The tokenizers on one corpus, best first by the first metric. */
 export function leaderboard({ corpus, by, candidate, baselines }: Ranking): Table {
   const standings = [candidate, ...baselines].sort((a, b) => (by[0] ? a.ranks[by[0]]! - b.ranks[by[0]]! : 0))
@@ -19,7 +23,7 @@ export function leaderboard({ corpus, by, candidate, baselines }: Ranking): Tabl
       const mark = standing === candidate ? ' (candidate)' : isFlattered(standing) ? ' (flattered)' : ''
       return [
         system.name + mark,
-        ...by.map((metric) => `${metrics[metric]!.toFixed(3)} #${ranks[metric]}`),
+        ...by.map((metric) => `${shown(metrics[metric]!)} #${ranks[metric]}`),
         percent(metrics.exactDocumentRatio),
         percent(metrics.unknownTokenRatio),
         system.tokenizer.vocabularySize === undefined ? '-' : figure(system.tokenizer.vocabularySize),

@@ -2,7 +2,7 @@ import { percent } from '../../core/numbers.js'
 
 /** How much worse than a value is still within the margin of it. 1.05 is within 5% of 1, however the two are rounded. */
 export function slackOf(value: number, margin: number): number {
-  return Math.abs(value) * margin * (1 + 1e-9)
+  return margin && Math.abs(value) * margin * (1 + 1e-9)
 }
 
 /** Where the candidate has to stand. */

@@ -47,11 +47,17 @@ export async function readMorphemes(feed: Feed<unknown>, context: RunContext): P
   })
 }
 
+/** `un kind`, `un + kind`, or either after `unkind`. */
+function segmentsInLine(line: string): string[] {
+  const [first = '', ...rest] = line.split(/\s+/).filter((part) => part !== '' && part !== '+')
+  return rest.length > 1 && first === rest.join('') ? rest : [first, ...rest]
+}
+
 function segmentsOf({ value: row, location }: Entry<unknown>): string[] {
   const layout = isRecord(row) && LAYOUTS.find((columns) => columns.every((column) => column in row))
   const [word, ...parts] = layout ? layout.map((column) => row[column] ?? '') : []
   const given = layout ? parts : isRecord(row) ? (row.segments ?? row.text) : row
-  const segments: unknown = typeof given === 'string' ? given.split(/\s+/) : given
+  const segments: unknown = typeof given === 'string' ? segmentsInLine(given) : given
   if (!Array.isArray(segments) || !is.strings.accepts(segments)) {
     throw new InputError('This row of morphemes is no list of segments.', {
       location,

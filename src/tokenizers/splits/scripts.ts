@@ -16,6 +16,9 @@ const NAMED =
 const SCRIPTS = [...NAMED, 'Other']
 const [COMMON, INHERITED] = [0, SCRIPTS.indexOf('Inherited')]
 
+/** Of one document: the counts by script, and the script at each index. */
+const [characters, tokens] = [new Uint32Array(SCRIPTS.length), new Uint32Array(SCRIPTS.length)]
+let scripts = new Uint8Array(0)
 let known: { pattern: RegExp; byPoint: Uint8Array } | undefined
 
 function scriptOf(point: number): number {
@@ -31,15 +34,16 @@ function scriptOf(point: number): number {
  * character costs a token for each of its bytes.
  */
 export function countScripts({ text, starts, ends, lost }: Spans, tally: SplitTally): void {
-  const [characters, tokens] = [SCRIPTS.map(() => 0), SCRIPTS.map(() => 0)]
-  const scripts = new Uint8Array(text.length)
+  characters.fill(0)
+  tokens.fill(0)
+  if (scripts.length < text.length) scripts = new Uint8Array(text.length)
   for (let at = 0, script = COMMON; at < text.length; at++) {
     const point = text.codePointAt(at)!
     const own = scriptOf(point)
     if (own !== INHERITED) script = own
     characters[(scripts[at] = script)]!++
     if (lost?.[at]) tokens[script]! += Buffer.byteLength(String.fromCodePoint(point))
-    if (point > 0xffff) at++
+    if (point > 0xffff) scripts[++at] = script
   }
   for (let i = 0; i < starts.length; i++) {
     let script = COMMON
@@ -57,8 +61,8 @@ export function scriptCosts(tallies: SplitTally[]): Record<string, ScriptCost> {
   const all = emptyTally()
   for (const tally of tallies) mergeTally(all, tally)
   const costs = SCRIPTS.filter((name) => all.counts.has(name)).map((name): [string, ScriptCost] => {
-    const [characters, tokens] = [all.counts.get(name)!, all.counts.get(`${name} tokens`) ?? 0]
-    return [name, { characters, tokens, tokensPerCharacter: tokens / characters }]
+    const [size, cost] = [all.counts.get(name)!, all.counts.get(`${name} tokens`) ?? 0]
+    return [name, { characters: size, tokens: cost, tokensPerCharacter: cost / size }]
   })
   return Object.fromEntries(costs.sort(([, a], [, b]) => b.characters - a.characters))
 }

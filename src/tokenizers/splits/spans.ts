@@ -7,8 +7,8 @@ import { align, UNKNOWN } from './align.js'
 export interface Spans {
   text: string
   /** Neither ever falls. A token that stands for nothing in the text, such as an unknown one, starts where it ends. */
-  starts: Int32Array
-  ends: Int32Array
+  starts: number[]
+  ends: number[]
   /** How many of the tokens are not whole characters. */
   partial: number
   /** 1 at each index that no token spells. Undefined if the tokens spell the very text. */
@@ -79,7 +79,7 @@ function spell(indexes: Uint32Array, shapes: Shape[]): string {
 
 /** The spans in a text that the tokens spell. */
 function layOut(text: string, indexes: Uint32Array, shapes: Shape[]): Spans {
-  const [starts, ends] = [new Int32Array(indexes.length), new Int32Array(indexes.length)]
+  const [starts, ends] = [Array<number>(indexes.length), Array<number>(indexes.length)]
   let [at, partial] = [0, 0]
   for (let i = 0; i < indexes.length; i++) {
     const { length, continues, isPartial } = shapes[indexes[i]!]!

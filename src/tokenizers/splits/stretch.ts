@@ -26,7 +26,7 @@ export function costOfLoss({ text }: Spans, from: number, to: number): number {
   return Buffer.byteLength(text.slice(from, to)) + 1
 }
 
-function firstAbove(sorted: Int32Array, value: number): number {
+function firstAbove(sorted: number[], value: number): number {
   let [low, high] = [0, sorted.length]
   while (low < high) {
     const middle = (low + high) >>> 1

@@ -33,10 +33,11 @@ export async function accumulateInParts(call: PassCall, context: RunContext): Pr
   const accumulator = new Accumulator(call.tokenizer, call.withEdits, call.groupBy, call.measures)
   const { progress, spread } = context
   const isFast = partsOf(call.tokenizer).engine.fast !== undefined
+  const isDear = call.measures.length > 0
   Object.assign(progress, { done: 0, unit: 'document', share: undefined })
   const job: Job<PartialStatistics> = {
-    recipe: { step: 'measurePart', args: [call], secondsPerMb: isFast ? 0.04 : 0.4 },
-    leastBytes: isFast ? LEAST_FAST_BYTES : undefined,
+    recipe: { step: 'measurePart', args: [call], secondsPerMb: (isFast ? 0.04 : 0.4) + (isDear ? 0.07 : 0) },
+    leastBytes: isFast && !isDear ? LEAST_FAST_BYTES : undefined,
     here: (own) => measurePart(call, own),
     merge(part) {
       accumulator.merge(part)
