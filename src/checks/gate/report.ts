@@ -3,11 +3,12 @@ import { percent } from '../../core/numbers.js'
 import type { Finding } from '../../core/report.js'
 import { VERSION, versionOf } from '../../core/version.js'
 import { isSplitMetric } from '../../tokenizers/splits/metrics.js'
+import type { TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
 import { instability } from '../../tokenizers/statistics/repeats.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Lead } from './bootstrap.js'
 import { placeInWords } from './margin.js'
-import { FIRST_PART, type Measurement, type Measurements, type System } from './measure.js'
+import { FIRST_PART, type Measurements, type System } from './measure.js'
 import { BETTER, type Gate, type RankMetric } from './options.js'
 import type { Ranking } from './ranks.js'
 
@@ -73,7 +74,7 @@ interface ReportedSystem {
 }
 
 interface Result {
-  metrics: Measurement['metrics']
+  metrics: TokenizerMetrics & { throughputMibS: number }
   /** What encoded this corpus. Speed and determinism are always those of the system's own `engine`. */
   encodedBy: string
   ranks: Partial<Record<RankMetric, number>>
