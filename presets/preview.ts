@@ -42,7 +42,7 @@ export async function preview(value: object, options: PreviewOptions = {}): Prom
     return
   }
 
-  const record = (parts: Partial<CheckReport>): CheckReport =>
+  const record = (parts: Partial<Omit<CheckReport, 'groups'>>): CheckReport =>
     createReport(NAME, {
       checked: 0,
       read: 'nothing',

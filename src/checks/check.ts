@@ -56,6 +56,8 @@ export interface Marks {
   group: string | undefined
   /** Adds to a figure of that group. */
   count: (figure: string, amount: number) => void
+  /** With `eachGroup`: offers the item as a case of that group, for a finding that is made at the end. The highest ranks stay. */
+  offer: (code: string, describe?: Describe, rank?: number, place?: Place) => void
 }
 
 /** What the runner knows when all is read. */

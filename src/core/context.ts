@@ -82,6 +82,8 @@ export interface RunContext {
   readonly typedLists?: boolean
   /** The column that the check groups by. It is needed of the rows behind documents too. */
   readonly groupBy?: string
+  /** Its limits hold for each of those groups too. */
+  readonly eachGroup?: boolean
   /** In its place, in a reading for several checks: those of all of them. */
   readonly allGroupBy?: readonly string[]
   /** Names of fields are to be left out too, because they may be data: keys of a map, or a first row taken for a header. */

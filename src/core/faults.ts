@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { CODES, type FindingCode, type Severity } from './codes.js'
-import { formatLocation, type Place } from './location.js'
+import { formatLocation, type Location, type Place } from './location.js'
 import { plural } from './numbers.js'
 import { eachPlace } from './places.js'
 import { listSome } from './quote.js'
@@ -26,8 +26,21 @@ export interface RowFault extends Advice {
   laterNote?: string
 }
 
+/** A row that no check gets, with its group by each column that some check groups by. */
+export interface DroppedRow {
+  location: Location
+  groups: Record<string, string>
+}
+
+interface Kind<Counted> {
+  fault: RowFault
+  tally: Counted
+  ofFiles: boolean
+  dropped?: DroppedRow[]
+}
+
 /** The faults in a sink, as plain JSON. */
-export type FaultCounts = { fault: RowFault; tally: Tallied; ofFiles: boolean }[]
+export type FaultCounts = Kind<Tallied>[]
 
 /** Whoever has to fetch files again needs the name of each. */
 const MOST_FILES = 50
@@ -35,7 +48,7 @@ const MOST_OWN_NOTES = 100_000
 
 /** The sink for faults. It tallies rows by the kind of their fault. */
 export class Faults {
-  private readonly kinds = new Map<string, { fault: RowFault; tally: Tally; ofFiles: boolean }>()
+  private readonly kinds = new Map<string, Kind<Tally>>()
   private readonly files = new Set<string>()
 
   /** Findings come in the order of `expected`, and then in that of their first rows. */
@@ -55,6 +68,13 @@ export class Faults {
     const key = `${fault.code} ${location.file} ${note}`
     if (!this.files.has(key)) this.tallyOf(fault, true).add({ ...location, note }, () => ({ evidence }))
     this.files.add(key)
+  }
+
+  /** Call after `add`, where some check has groups. */
+  keepDropped(fault: RowFault, row: DroppedRow): void {
+    const kind = this.kinds.get(keyOfFault(fault))!
+    kind.dropped ??= []
+    kind.dropped.push(row)
   }
 
   tallyOf(fault: RowFault, ofFiles = false): Tally {
@@ -86,7 +106,7 @@ export class Faults {
 
   /** Takes over what another reading found. */
   merge(counts: FaultCounts): void {
-    for (const { fault, tally, ofFiles } of counts) {
+    for (const { fault, tally, ofFiles, dropped = [] } of counts) {
       if (fault.laterNote !== undefined)
         [...eachPlace(tally.places.stretches)].forEach((place, i) => {
           const { location, ...said } = tally.cases[i] ?? {}
@@ -97,6 +117,7 @@ export class Faults {
         [...eachPlace(tally.places.stretches)].forEach(({ note, ...location }, i) =>
           this.addFile(fault, tally.cases[i] ?? { location, note }),
         )
+      for (const row of dropped) this.keepDropped(fault, row)
     }
   }
 

@@ -1,7 +1,8 @@
 import type { Codes, FindingCode } from './codes.js'
 import type { RunContext } from './context.js'
+import { EachGroup, type Breach } from './each-group.js'
 import { UsageError } from './errors.js'
-import { percent } from './numbers.js'
+import { percent, plural, sum } from './numbers.js'
 import { checkArgument, is, type Rules } from './options.js'
 import { hidePrivate } from './private/hide.js'
 import { quote } from './quote.js'
@@ -67,20 +68,28 @@ const FEWEST_OVER_CEILING = 3
 /** The report as the user's policy judges it. What was waived stays visible as a note. */
 export function applyPolicy(
   report: Summary,
-  { faults, notes: onReading }: RunContext,
+  context: RunContext,
   policy: Policy,
   codes: Codes,
 ): Summary & { pass: boolean; notes: string[] } {
-  const notes = [...(report.notes ?? []), ...onReading]
+  const { faults, eachGroup } = context
+  const notes = [...(report.notes ?? []), ...context.notes]
+  const groups = eachGroup && report.groups ? new EachGroup(report.groups, context) : undefined
   const findings: Found[] = []
   for (const found of report.findings) {
     const { code, summary } = found
     const tolerated = policy.tolerate?.[code]
     // One code may come as several findings, each with its own cause.
-    const rows = report.findings.reduce((sum, each) => sum + (each.code === code ? each.count : 0), 0)
+    const alike = report.findings.filter((each) => each.code === code)
+    const rows = sum(alike, ({ count }) => count)
     const all = faults.has(code) ? rowsBehind(report) + faults.dropped : report.checked
     const share = Math.min(1, rows / all)
-    if (policy.allow?.includes(code)) notes.push(`Allowed ${code}: ${summary}`)
+    const limit = eachGroup ? limitOnShare(found, policy, codes) : undefined
+    const breaches = limit ? breachesOf(found, alike, limit) : []
+    if (groups && limit && breaches.length > 0) {
+      const severity = policy.warn?.includes(code) ? 'warning' : 'error'
+      findings.push({ ...groups.blame(found, limit.broken, breaches), severity })
+    } else if (policy.allow?.includes(code)) notes.push(`Allowed ${code}: ${summary}`)
     else if (tolerated !== undefined && share <= tolerated)
       notes.push(`Tolerated ${code} (up to ${percent(tolerated)}): ${summary}`)
     else {
@@ -101,6 +110,38 @@ export function applyPolicy(
   const failsOnWarning = policy.strict === true && !hasError && findings.length > 0
   if (failsOnWarning) notes.push('With strict, a warning fails the test.')
   return { ...report, pass: !hasError && !failsOnWarning, findings, notes: [...new Set(notes)] }
+
+  /** None where this finding has no row in those that are over the limit. */
+  function breachesOf(found: Found, alike: Found[], { isOver }: ShareLimit): Breach[] {
+    const { breaches = [], ungrouped = sum(alike, ({ count }) => count) } = groups?.sharesOver(alike, isOver) ?? {}
+    if (ungrouped > 0)
+      notes.push(
+        `No group is known for ${plural(ungrouped, 'row')} with ${found.code}, so only the whole is judged by them.`,
+      )
+    return breaches.length > 0 && groups!.within(found, breaches, true).length > 0 ? breaches : []
+  }
+}
+
+interface ShareLimit {
+  broken: string
+  isOver: (rows: number, share: number) => boolean
+}
+
+/** What a group may have of a finding's code, if that is a share. */
+function limitOnShare(
+  { code, severity }: Found,
+  { allow, warn, tolerate }: Policy,
+  codes: Codes,
+): ShareLimit | undefined {
+  const [tolerated, { ceiling }] = [tolerate?.[code], codes[code]!]
+  if (allow?.includes(code)) return undefined
+  if (tolerated !== undefined)
+    return { broken: `over the tolerated ${percent(tolerated)}`, isOver: (_, share) => share > tolerated }
+  if (ceiling === undefined || severity === 'error' || warn?.includes(code)) return undefined
+  return {
+    broken: `over its ceiling of ${percent(ceiling)}`,
+    isOver: (rows, share) => share > ceiling && rows >= FEWEST_OVER_CEILING,
+  }
 }
 
 /** A reader counts rows, also for a check that counts batches. */

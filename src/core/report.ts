@@ -65,6 +65,14 @@ export interface Grouping {
   groups: { name: string; figures: Record<string, number> }[]
 }
 
+/** A grouping as a check makes it. The runner takes out what only `eachGroup` needs. */
+export interface Grouped extends Grouping {
+  /** What `sizes` counts, in the singular. */
+  noun: string
+  sizes: ReadonlyMap<string, number>
+  members: { groupAt(location: Location): string | undefined; casesOf(name: string, code: string): Case[] }
+}
+
 /** How many cases a finding keeps. */
 export const MAX_CASES = 3
 
@@ -80,6 +88,7 @@ export interface Found extends Finding {
 /** What a check says of its data. The runner adds what the reading found, and the verdict. */
 export interface Summary extends Optional<Omit<CheckReport, 'check' | 'pass'>, 'tables' | 'notes'> {
   findings: Found[]
+  groups?: Grouped
 }
 
 export function finding(
@@ -99,11 +108,13 @@ export function withoutPlaces({ places: _places, ...found }: Found): Finding {
 
 export function createReport(check: string, summary: Summary): CheckReport {
   const findings = summary.findings.map(withoutPlaces)
+  const { groups } = summary
   return {
     check,
     tables: [],
     notes: [],
     ...summary,
+    ...(groups && { groups: { column: groups.column, groups: groups.groups } }),
     findings,
     pass: findings.every(({ severity }) => severity !== 'error'),
   }

@@ -25,14 +25,7 @@ export class Tally {
     this.places.add(place)
     this.count++
     if (!this.#hasRoomFor(place)) return false
-    const { note: name, ...row } = place
-    const { position = row.position, character, note = name, ...rest } = describe?.() ?? {}
-    const location = {
-      ...row,
-      ...(position !== undefined && { position }),
-      ...(character !== undefined && { character }),
-    }
-    this.#keep({ location, ...(note !== undefined && { note }), ...rest })
+    this.#keep(caseOf(place, describe))
     return true
   }
 
@@ -69,6 +62,16 @@ export class Tally {
     const { count, cases, places } = this
     return count === 0 ? [] : [finding(code, { count, cases, places: places.stretches, ...parts })]
   }
+}
+
+export function caseOf({ note: name, ...row }: Place, describe?: Describe): Case {
+  const { position = row.position, character, note = name, ...rest } = describe?.() ?? {}
+  const location = {
+    ...row,
+    ...(position !== undefined && { position }),
+    ...(character !== undefined && { character }),
+  }
+  return { location, ...(note !== undefined && { note }), ...rest }
 }
 
 /** Orders the rows that a baseline lists last. */

@@ -12,6 +12,7 @@ import { openSource, type Source } from '../io/source.js'
 import { readSpans, withSpans } from './answer-spans.js'
 import { NO_ANSWER } from './conversations/faults.js'
 import { DATASET_RULES, type DatasetOptions } from './dataset.js'
+import { dropRow } from './groups.js'
 import { readEach } from './misfits.js'
 import { readAnswers, readNeighbors, readQuestion, type QuestionFields } from './question-fields.js'
 import { isSquad, unnestSquad } from './squad.js'
@@ -75,7 +76,7 @@ function toQuestion(entry: Entry<Row>, fields: QuestionFields, context: RunConte
   const answers = fields.inferenceOnly ? [] : withSpans(readAnswers(entry, fields, context), readSpans(row, fields))
   if (answers.length === 0 && !fields.inferenceOnly) {
     if (fields.longform) context.notes.add('With longform, the rows without a longform_answer were left out.')
-    else context.faults.add(NO_ANSWERS, location)
+    else dropRow(context, NO_ANSWERS, entry)
     return undefined
   }
   const task = /([^\\/]+)_QA_(?:train|dev)\.json[^\\/]*$/.exec(location.file ?? '')?.[1]

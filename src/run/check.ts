@@ -14,7 +14,7 @@ import {
   type CommonOptions,
 } from '../core/policy.js'
 import { createReport, type CheckReport, type Finding, type Found } from '../core/report.js'
-import type { GroupOptions } from '../data/groups.js'
+import { refuseUngrouped, type GroupOptions } from '../data/groups.js'
 import { warnOfClass } from '../tokenizers/class-difference.js'
 import { onTrustedIds } from '../tokenizers/distrust.js'
 import { isLoaded } from '../tokenizers/tokenizer.js'
@@ -29,6 +29,8 @@ export interface Invocation {
   given: unknown[]
   /** Codes of users' checks that the options may name, as those of a preset do. */
   ownCodes?: Codes
+  /** That of a preset, which holds unless the options say otherwise. */
+  eachGroup?: boolean
 }
 
 export function invoke<Args extends unknown[], Options extends object>(
@@ -65,7 +67,14 @@ export async function runCheck(
   const own = args.find(isOwnCheck)
   const codes: Codes = { ...invocation.ownCodes, ...CODES, ...codesOf(own ? [own] : []) }
   checkPolicyCodes(name, stated, codes)
-  const options = { ...stated, redact: outer.redact === true || stated.redact === true }
+  refuseUngrouped(name, stated)
+  const eachGroup = stated.eachGroup ?? invocation.eachGroup
+  const isGrouped = eachGroup === true && stated.groupBy !== undefined
+  const options = {
+    ...stated,
+    ...(isGrouped && { eachGroup }),
+    redact: outer.redact === true || stated.redact === true,
+  }
   if (stated.baseline !== undefined && stated.executor)
     throw new UsageError(`${name}: a baseline is keyed by the rows, which an executor reads elsewhere. Leave one out.`)
   const use = stated.baseline === undefined ? undefined : await baselineAt!(stated.baseline)
@@ -75,6 +84,7 @@ export async function runCheck(
       ...withBaseline({ ...outer, ...createContext(outer.signal), progress: outer.progress }, use?.baseline),
       notes,
       groupBy: stated.groupBy,
+      eachGroup,
       redact: options.redact,
       views: outer.views && [],
       run: outer.run ?? {},
@@ -88,7 +98,8 @@ export async function runCheck(
     return { context: own, ...result }
   })
 
-  const found = { ...summary, findings: [...summary.findings, ...context.faults.findings()] }
+  const expected = isGrouped ? `${summary.expected}, also in each group by ${stated.groupBy}` : summary.expected
+  const found = { ...summary, expected, findings: [...summary.findings, ...context.faults.findings()] }
   const fresh = use ? await withoutKnown(found, use, context.twins!, codes, options.allow) : found
   const { pass, ...judged } = applyPolicy(fresh, context, options, codes)
   await viewer?.finish(judged)

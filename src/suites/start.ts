@@ -40,7 +40,7 @@ export function startCheck(
   { limitMs, baselines, ...host }: Host & { limitMs: number },
 ): Started {
   const { progress } = createContext()
-  const { ownCodes, execution: own } = suite
+  const { ownCodes, eachGroup, execution: own } = suite
   const execution = executionOf(host.execution, own)
   const outcomes = run.add('The check', limitMs, progress, async (planning) => {
     const { baseline: file } = check.options
@@ -51,7 +51,7 @@ export function startCheck(
       const { name } = call.check
       const baselineAt = async (): Promise<BaselineUse> => baselines!.useOf(baseline!, check, nthCall(name, i + 1))
       return run.add(name, limitMs, i === 0 ? progress : createContext().progress, (context) =>
-        runCheck({ ...call, ownCodes }, { ...context, ...host, execution, suite }, baselineAt),
+        runCheck({ ...call, ownCodes, eachGroup }, { ...context, ...host, execution, suite }, baselineAt),
       )
     })
   })

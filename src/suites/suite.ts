@@ -7,7 +7,7 @@ import { executionOf, EXECUTOR_RULES, type ExecutorOptions } from '../core/execu
 import { checkOptions, either, is, listOf, wholeFrom, type Rules } from '../core/options.js'
 import { checkPolicyCodes, COMMON_RULES, type CommonOptions } from '../core/policy.js'
 import { once } from '../core/values.js'
-import type { GroupOptions } from '../data/groups.js'
+import { refuseUngrouped, type GroupOptions } from '../data/groups.js'
 import { invoke, type Invocation } from '../run/check.js'
 import { loadRequested, otherTokenizer, type OtherTokenizer } from '../tokenizers/arguments.js'
 import type { Tokenizer } from '../tokenizers/tokenizer.js'
@@ -58,6 +58,7 @@ export interface Suite {
   name: string
   checks: ChosenCheck[]
   ownCodes: Codes
+  eachGroup?: boolean
   execution: ExecutorOptions
 }
 
@@ -74,6 +75,7 @@ export function createSuite<Checks extends Record<keyof Checks, object>>(
   { preset, name, checks, visited }: SuiteDefinition<Checks>,
 ): Suite {
   const { also = [], allow = [], warn = [], tolerate, baseline, strict, redact, print = true, groupBy } = given
+  refuseUngrouped(preset, given)
   const all = Object.entries<SuiteCheck<object>>(checks)
   const tuned = (given.checks ?? {}) as Record<string, CommonOptions | false | undefined>
   const offOrObject = either({ wants: 'false', accepts: (value) => value === false }, is.object)
@@ -108,7 +110,13 @@ export function createSuite<Checks extends Record<keyof Checks, object>>(
     chosen.push(choose('also', { title: check.name, calls }, {}))
   }
   if (chosen.length === 0) throw new UsageError(`${preset}: with these arguments there is nothing to check.`)
-  return { name: given.name ?? name, checks: chosen, ownCodes, execution: executionOf(given) }
+  return {
+    name: given.name ?? name,
+    checks: chosen,
+    ownCodes,
+    eachGroup: given.eachGroup,
+    execution: executionOf(given),
+  }
 }
 
 /** Loads on the first call, so that a source that fails to load fails the tests that need it, and no others. */

@@ -59,6 +59,21 @@ async function runOf(task, check, { update = false } = {}) {
   }
 }
 
+test('with eachGroup, only the new rows count against a group', async ({ task }) => {
+  const options = { baseline: newBaseline(), groupBy: 'kind', eachGroup: true, tolerate: { 'nul-character': 0.15 } }
+  const rowsWith = (bad) =>
+    Array.from({ length: 100 }, (_, id) => ({
+      text: `Row ${id}${id < bad ? '\0' : ''}`,
+      kind: id < 10 ? 'few' : 'many',
+    }))
+  const on = (bad, how?) => runOf(task, () => expect(dataset(file(rowsWith(bad)))).toHaveCleanText(options), how)
+  await on(5, { update: true })
+  expect((await on(6)).passes).toBe(true)
+  const { message, shown } = await on(7)
+  expect(message).toContain('"few" (20%, 2 of 10 rows)')
+  expect(shown).toEqual(['nul-character 6', 'nul-character 7'])
+})
+
 describe('300 known bad rows in 3,000', () => {
   const sound = (id) => ({ id, text: `This is row ${id}.` })
   const bad = (id) => ({ id, text: id % 20 === 0 ? '' : `Row ${id} has a \0 in it.` })

@@ -1,5 +1,6 @@
-import type { RowFault } from '../../core/faults.js'
+import { Faults, type RowFault } from '../../core/faults.js'
 import type { Location } from '../../core/location.js'
+import type { Found } from '../../core/report.js'
 import { Tally, type Describe } from '../../core/tally.js'
 import type { Read } from '../check.js'
 
@@ -22,6 +23,13 @@ export class HeldFaults {
   merge(later: HeldFaults): void {
     this.rows.merge(later.rows)
     for (const [group, rows] of later.groups) this.groups.set(group, (this.groups.get(group) ?? 0) + rows)
+  }
+
+  /** As they would be reported. */
+  findings(): Found[] {
+    const faults = new Faults()
+    faults.tallyOf(this.fault).merge(this.rows)
+    return faults.findings()
   }
 
   report({ faults, groups }: Read): void {

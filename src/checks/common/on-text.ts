@@ -2,11 +2,12 @@ import type { RunContext } from '../../core/context.js'
 import { InputError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { percent, plural } from '../../core/numbers.js'
-import type { Finding, Grouping } from '../../core/report.js'
+import type { Finding, Grouped } from '../../core/report.js'
 import { documentsOf } from '../../data/text.js'
 import type { EngineName } from '../../tokenizers/engines/engine.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
+import type { Sums } from '../../tokenizers/statistics/units.js'
 import { asTokenizer, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 import { findingIf } from './findings.js'
 
@@ -32,19 +33,17 @@ export function readBy(
 export function byGroup(
   { groups }: Statistics,
   { groupBy }: RunContext,
-  derive: (totals: GroupTotals) => Record<string, number>,
-): Grouping | undefined {
+  derive: (totals: Sums) => Record<string, number>,
+): Grouped | undefined {
   if (!groups || groupBy === undefined) return undefined
   return {
     ...groups,
     groups: groups.groups.map(({ name, figures }) => ({
       name,
-      figures: { documents: figures.documents!, ...derive(figures as GroupTotals) },
+      figures: { documents: figures.documents!, ...derive(figures as Record<keyof Sums, number>) },
     })),
   }
 }
-
-type GroupTotals = Record<'changed' | 'words' | 'characters' | 'tokens' | 'unknown', number>
 
 /** Above this share of unknown tokens, a token count no longer says how compact a tokenizer is. */
 export const FLATTERING_SHARE = 0.01

@@ -1,12 +1,14 @@
+import type { RunContext } from '../../core/context.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, percent, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
-import type { Case, Finding, Table } from '../../core/report.js'
+import { finding, type Case, type Found, type Table } from '../../core/report.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
+import type { Sums } from '../../tokenizers/statistics/units.js'
 import type { Check } from '../check.js'
-import { findingIf } from '../common/findings.js'
+import { judgeLimit } from '../common/limit.js'
 import { byGroup, flattered, FLATTERING_SHARE, onText, readBy, statisticsWithTokens } from '../common/on-text.js'
 import type { Range } from '../common/options.js'
 
@@ -28,12 +30,23 @@ export const toHaveFertilityBelow: Check<[limit: number, text: unknown], GroupOp
     const metrics = basicMetrics(statistics)
     const fertility = figureBeside(metrics.fertility, limit)
     const findings = [
-      ...findingIf(!(metrics.fertility < limit), 'fertility', {
-        summary: `${fertility} tokens per word is not below ${limit}`,
-        cases: costliest(statistics),
-        ...TOO_MANY_TOKENS,
+      ...judgeLimit<keyof Sums>(context, statistics.groups, {
+        holds: metrics.fertility < limit,
+        findings: [
+          finding('fertility', {
+            summary: `${fertility} tokens per word is not below ${limit}`,
+            cases: costliest(statistics),
+            ...TOO_MANY_TOKENS,
+          }),
+        ],
+        broken: `not below ${limit} tokens per word`,
+        breachOf({ tokens, words }) {
+          if (tokens === 0 || words === 0)
+            return tokens + words > 0 && `${plural(tokens, 'token')} for ${plural(words, 'word')}`
+          return tokens / words >= limit && figureBeside(tokens / words, limit)
+        },
       }),
-      ...flattery(statistics),
+      ...flattery(statistics, context),
     ]
     return {
       ...readBy(on, statistics.documents, statistics.engine),
@@ -42,6 +55,7 @@ export const toHaveFertilityBelow: Check<[limit: number, text: unknown], GroupOp
       metrics: { ...metrics, engine: statistics.engine },
       tables: context.groupBy === undefined ? fertilityByFile(statistics) : [],
       groups: byGroup(statistics, context, ({ tokens, words }) => ({ fertility: words && tokens / words })),
+      notes: noteOnBlankGroups(statistics, context),
       findings,
     }
   },
@@ -59,17 +73,36 @@ export const toHaveCharactersPerTokenWithin: Check<[range: Range, text: unknown]
     const value = metrics.charactersPerToken
     const shown = figureBeside(value, low, high)
     const findings = [
-      ...findingIf(value < low, 'characters-per-token', {
-        summary: `${shown} characters per token is under ${low}`,
-        cases: costliest(statistics),
-        ...TOO_MANY_TOKENS,
+      ...judgeLimit<keyof Sums>(context, statistics.groups, {
+        holds: value >= low,
+        findings: [
+          finding('characters-per-token', {
+            summary: `${shown} characters per token is under ${low}`,
+            cases: costliest(statistics),
+            ...TOO_MANY_TOKENS,
+          }),
+        ],
+        broken: `under ${low} characters per token`,
+        breachOf: ({ characters, tokens }) => characters / tokens < low && figureBeside(characters / tokens, low),
+        casesOf: 'fertility',
       }),
-      ...findingIf(value > high, 'characters-per-token', {
-        summary: `${shown} characters per token is over ${high}`,
-        cause: 'The tokenizer drops text, or the corpus is very repetitive or is what the tokenizer was trained on.',
-        fix: 'Check with toRoundTrip that nothing is lost. If nothing is, widen the range.',
+      ...judgeLimit<keyof Sums>(context, statistics.groups, {
+        holds: value <= high,
+        findings: [
+          finding('characters-per-token', {
+            summary: `${shown} characters per token is over ${high}`,
+            cause:
+              'The tokenizer drops text, or the corpus is very repetitive or is what the tokenizer was trained on.',
+            fix: 'Check with toRoundTrip that nothing is lost. If nothing is, widen the range.',
+          }),
+        ],
+        broken: `over ${high} characters per token`,
+        breachOf({ characters, tokens, words }) {
+          if (tokens === 0) return words > 0 && `no token for ${plural(characters, 'character')}`
+          return characters / tokens > high && figureBeside(characters / tokens, high)
+        },
       }),
-      ...flattery(statistics),
+      ...flattery(statistics, context),
     ]
     return {
       ...readBy(on, statistics.documents, statistics.engine),
@@ -79,14 +112,26 @@ export const toHaveCharactersPerTokenWithin: Check<[range: Range, text: unknown]
       groups: byGroup(statistics, context, ({ tokens, characters }) => ({
         charactersPerToken: tokens && characters / tokens,
       })),
+      notes: noteOnBlankGroups(statistics, context),
       findings,
     }
   },
 }
 
-function flattery({ unknownTokens, tokens }: Statistics): Finding[] {
-  const share = unknownTokens / tokens
-  return flattered(`${percent(share)} of the tokens are unknown`, Number(share > FLATTERING_SHARE))
+function flattery(statistics: Statistics, context: RunContext): Found[] {
+  const shareOf = ({ unknownTokens, tokens }: Sums): number => unknownTokens / tokens
+  return judgeLimit<keyof Sums>(context, statistics.groups, {
+    holds: shareOf(statistics) <= FLATTERING_SHARE,
+    findings: flattered(`${percent(shareOf(statistics))} of the tokens are unknown`, 1),
+    broken: `over ${percent(FLATTERING_SHARE)} of the tokens are unknown`,
+    breachOf: (sums) => shareOf(sums) > FLATTERING_SHARE && percent(shareOf(sums)),
+    casesOf: 'unknown-token',
+  })
+}
+
+function noteOnBlankGroups({ groups }: Statistics, { eachGroup }: RunContext): string[] {
+  const blank = eachGroup ? groups!.groups.filter(({ figures }) => figures.tokens! + figures.words! === 0).length : 0
+  return blank === 0 ? [] : [`Without a word or a token, and so without a figure to judge: ${plural(blank, 'group')}.`]
 }
 
 function costliest(statistics: Statistics): Case[] {

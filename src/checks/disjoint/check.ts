@@ -59,7 +59,7 @@ export const toBeDisjointFrom: Check<[other: unknown], DisjointOptions> = {
     const each: ByEachSide = byIsShared ? { subject: by as By, other: by as By } : by
     if (!byIsShared) checkOptions(`${name}, in by`, each, { subject: BY_RULE, other: BY_RULE })
     const search = embeddings === undefined ? undefined : new NeighborSearch(name, embeddings, context)
-    const groups = new Groups(options.groupBy)
+    const groups = new Groups(options)
     const overlaps = new Overlaps(groups)
     const own = new Reading({ feed: sideOf(name, call.subject), by: each.subject, byIsShared, groups }, context)
     const theirs = new Reading(

@@ -116,7 +116,7 @@ async function planOf({ name, subject, options, context }: Call<DuplicateOptions
     if (!near) return
     await near.sort(context.signal)
     context.progress.stage = 'confirming near duplicates'
-    const names = new Groups(options.groupBy)
+    const names = new Groups({ groupBy: options.groupBy })
     // The first reading has reported the rows that the reader skips.
     const again = withColumns({ ...context, faults: new Faults(), twins: undefined }, part.columns)
     let row = 0

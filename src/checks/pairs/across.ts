@@ -1,13 +1,15 @@
+import type { RunContext } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
 import type { RowFault } from '../../core/faults.js'
 import { formatLocation, type Location } from '../../core/location.js'
 import { figure, percent, plural } from '../../core/numbers.js'
-import type { Finding } from '../../core/report.js'
+import { finding, type Finding, type Found, type Grouped } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { mediaColumns } from '../../data/media.js'
 import type { Clash, Marks } from '../check.js'
 import { findingIf } from '../common/findings.js'
 import { scramble, ValueHash } from '../common/hash.js'
+import { judgeLimit } from '../common/limit.js'
 import { hashIn, HashTable, Locations, type Hash } from '../common/tables.js'
 import { BOTH_LABELS, BOTH_LABELS_WHEN_CUT, CONTRADICTORY, type JudgedAnswer, type JudgedPair } from './faults.js'
 
@@ -78,11 +80,23 @@ function inOrder(first: Hash, second: Hash): Hash {
   return { a: first.a ^ scramble(second.b), b: first.b ^ scramble(second.c), c: first.c ^ scramble(second.a) }
 }
 
-export function lengthBias(longer: number, pairs: number): Finding[] {
-  return findingIf(pairs >= FEWEST_PAIRS && longer / pairs > MOST_LONGER, 'length-bias', {
+export function lengthBias(
+  whole: Record<'longer' | 'pairs', number>,
+  groups: Grouped | undefined,
+  context: RunContext,
+): Found[] {
+  const isBiased = ({ longer, pairs }: typeof whole): boolean => pairs >= FEWEST_PAIRS && longer / pairs > MOST_LONGER
+  const { longer, pairs } = whole
+  const bias = finding('length-bias', {
     summary: `The longer side is chosen in ${figure(longer)} of ${plural(pairs, 'pair')} (${percent(longer / pairs)})`,
     cause: 'Length alone nearly predicts the verdict, so the model can learn to be long in place of being good.',
     fix: 'Add pairs in which the shorter answer wins, or use a loss that corrects for length.',
+  })
+  return judgeLimit<keyof typeof whole>(context, groups, {
+    holds: !isBiased(whole),
+    findings: [bias],
+    broken: `the longer side is chosen in over ${percent(MOST_LONGER)} of the pairs`,
+    breachOf: (own) => isBiased(own) && percent(own.longer / own.pairs),
   })
 }
 

@@ -70,7 +70,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
       }),
       merge: addUp,
       compare: contradictions.compare,
-      async add({ counts, echoes, firstSkipped }, entry, { flag, count, compare }) {
+      async add({ counts, echoes, firstSkipped }, entry, { flag, count, compare, offer }) {
         for (const outcome of await judge(entry)) {
           if ('skipped' in outcome) {
             firstSkipped[0] ??= outcome
@@ -83,6 +83,11 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
           if ('sides' in judged) {
             counts.pairs++
             if (judged.lead > 0) counts.longer++
+            if (options.eachGroup) {
+              count('pairs', 1)
+              count('longer', Number(judged.lead > 0))
+              if (judged.lead > 0) offer('length-bias', undefined, judged.lead, location)
+            }
           } else {
             counts.answers++
             if (typeof judged.label === 'boolean') counts[judged.label ? 'desirable' : 'undesirable']++
@@ -94,7 +99,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
           contradictions.add(judged, others, entry, (key, describe) => compare(key, describe, location))
         }
       },
-      finish({ counts, echoes, firstSkipped: [first] }, { faults }) {
+      finish({ counts, echoes, firstSkipped: [first] }, { faults, groups }) {
         const { pairs, answers, skipped, longer, desirable, undesirable } = counts
         if (pairs + answers === 0) {
           throw new InputError(`There is nothing to check: not one pair of ${feed.description} reaches the trainer.`, {
@@ -126,7 +131,7 @@ export const toBeValidPreferencePairs: Check<[], PreferencePairOptions> = {
           expected: 'two different answers to one prompt in every pair',
           measured: `${figure(faulty)} of ${plural(pairs, 'pair')} with a fault; the longer side is chosen in ${percent(longer / pairs)}`,
           metrics: { pairs, faultyPairs: faulty, skipped, longerChosen: longer / pairs },
-          findings: [...faults.findings(), ...lengthBias(longer, pairs)],
+          findings: [...faults.findings(), ...lengthBias(counts, groups.finish(), context)],
         }
       },
     })

@@ -2,7 +2,7 @@ import { figure, figureBeside, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
 import { quote } from '../../core/quote.js'
 import { finding, type Advice } from '../../core/report.js'
-import { Tally } from '../../core/tally.js'
+import { Tally, type Describe } from '../../core/tally.js'
 import { strip } from '../../core/text.js'
 import { holdsAnswer, isEmptyNeighbor } from '../../data/answer-match.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
@@ -12,6 +12,7 @@ import { warnOfClassLater } from '../../tokenizers/class-difference.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
 import { optionalTokenizer } from '../../tokenizers/tokenizer.js'
 import { createFold, type Check } from '../check.js'
+import { judgeLimit } from '../common/limit.js'
 import { NeighborLengths } from './neighbor-lengths.js'
 
 export interface RecallOptions extends GroupOptions {
@@ -36,7 +37,7 @@ export const toHaveAnswerRecallAbove: Check<[ratio: number], RecallOptions> = {
       noun: 'question',
       unit: 'question',
       start: () => ({ missed: new Tally(), later: 0, empty: 0 }),
-      add(state, entry, { count }) {
+      add(state, entry, { count, offer }) {
         const { question, answers, neighbors } = asAnswered(entry)
         const rank = neighbors.findIndex((neighbor) => holdsAnswer(neighbor, answers))
         const found = rank !== -1 && rank < k
@@ -45,10 +46,12 @@ export const toHaveAnswerRecallAbove: Check<[ratio: number], RecallOptions> = {
           const isEmpty = neighbors.every(isEmptyNeighbor)
           if (rank !== -1) state.later++
           else if (isEmpty) state.empty++
-          state.missed.add(entry.location, () => ({
+          const describe: Describe = () => ({
             note: rank !== -1 ? `it would take k: ${rank + 1}` : isEmpty ? 'it has no passage' : 'no neighbor holds it',
             evidence: { question: quote(question), answer: quote(strip(answers[0]!)) },
-          }))
+          })
+          state.missed.add(entry.location, describe)
+          offer('answer-recall', describe)
         }
         return lengths?.add(neighbors.slice(0, k), entry.location)
       },
@@ -78,7 +81,12 @@ export const toHaveAnswerRecallAbove: Check<[ratio: number], RecallOptions> = {
             withoutPassage: empty,
             ...statistics?.metrics,
           },
-          findings: recall > ratio ? [] : [finding('answer-recall', parts)],
+          findings: judgeLimit<'found' | 'rows'>(context, groups.finish(), {
+            holds: recall > ratio,
+            findings: [finding('answer-recall', parts)],
+            broken: `recall is not above ${ratio}`,
+            breachOf: (own) => own.found / own.rows <= ratio && figureBeside(own.found / own.rows, ratio),
+          }),
         }
       },
     })

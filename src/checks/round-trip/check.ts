@@ -6,9 +6,17 @@ import { MAX_CASES, type Advice, type Found } from '../../core/report.js'
 import { mergeTallies, Tally } from '../../core/tally.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import type { ChangeCause } from '../../tokenizers/statistics/changes.js'
-import { allMetrics, basicMetrics, type TokenizerMetrics } from '../../tokenizers/statistics/metrics.js'
+import {
+  allMetrics,
+  basicMetrics,
+  RATIOS,
+  type Ratio,
+  type TokenizerMetrics,
+} from '../../tokenizers/statistics/metrics.js'
 import { statisticsOf } from '../../tokenizers/statistics/shared.js'
+import type { Sums } from '../../tokenizers/statistics/units.js'
 import type { Check } from '../check.js'
+import { judgeLimit } from '../common/limit.js'
 import { byGroup, onText, readBy } from '../common/on-text.js'
 
 /** With any floor given, only the floors are judged. */
@@ -97,19 +105,29 @@ export const toRoundTrip: Check<[text: unknown], RoundTripFloors & GroupOptions 
         engine: statistics.engine,
         changedByCause: Object.fromEntries(causes.map(([cause, { count }]) => [cause, count])),
       },
-      groups: byGroup(statistics, context, (totals) => ({ changed: totals.changed })),
-      findings: withinFloors
-        ? []
-        : [
-            ...changed(
-              'round-trip',
-              causes.filter((each) => !atEnds(each)),
-              'changed',
-            ),
-            ...changed('round-trip-whitespace', causes.filter(atEnds), 'with other whitespace at the start or end'),
-          ],
+      groups: byGroup(statistics, context, (sums) => ({ changed: sums.documents - sums.exact })),
+      findings: judgeLimit<keyof Sums>(context, statistics.groups, {
+        holds: withinFloors,
+        findings: [
+          ...changed(
+            'round-trip',
+            causes.filter((each) => !atEnds(each)),
+            'changed',
+          ),
+          ...changed('round-trip-whitespace', causes.filter(atEnds), 'with other whitespace at the start or end'),
+        ],
+        broken: 'under a floor',
+        breachOf: (sums) => floorsBroken(sums, given).join(' and ') || false,
+      }),
     }
   },
+}
+
+function floorsBroken(sums: Sums, floors: { metric: Ratio; floor: number }[]): string[] {
+  return floors.flatMap(({ metric, floor }) => {
+    const [over, under] = RATIOS[metric](sums, 0)
+    return over / under < floor ? `${metric} ${figureBeside(over / under, floor)}` : []
+  })
 }
 
 function changed(code: FindingCode, causes: [ChangeCause, Tally][], how: string): Found[] {

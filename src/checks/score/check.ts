@@ -10,6 +10,7 @@ import { asPrediction, scoreOf, type Prediction } from '../../data/predictions.j
 import { rowsOf } from '../../data/rows.js'
 import { createFold, type Check } from '../check.js'
 import { Least } from '../common/least.js'
+import { judgeLimit } from '../common/limit.js'
 import { PredictionSample } from '../views/predictions.js'
 
 export const toScoreAbove: Check<[mean: number], GroupOptions> = {
@@ -29,40 +30,49 @@ export const toScoreAbove: Check<[mean: number], GroupOptions> = {
         // Of the distances from the limit, so that scores which all equal it are not above it by rounding.
         lead: 0,
       }),
-      add(state, item, { count }) {
+      add(state, item, { count, offer }) {
         const entry = asPrediction(item)
         const score = scoreOf(entry)
         state.lead += score - limit
         state.highest = Math.max(state.highest, score)
         if (score <= limit) state.low.add(entry.location)
         count('mean', score)
+        count('lead', score - limit)
+        offer('score', () => describe(entry), -score)
         state.worst.offer(entry)
         sample?.add(entry)
       },
       finish({ worst, low, highest, lead }, { checked: rows, groups }) {
         if (sample) context.views!.push(sample.view())
-        const mean = Number((limit + lead / rows).toPrecision(12))
+        const meanOf = (own: Record<'lead' | 'rows', number>): number =>
+          Number((limit + own.lead / own.rows).toPrecision(12))
+        const mean = meanOf({ lead, rows })
         const lowest = worst.items[0]!.value.score!
         const tooLow = finding('score', {
           summary: `the mean is too low: ${figure(low.count)} of ${plural(rows, 'row')} at or below ${limit}, the worst first`,
-          cases: worst.items.map(describe),
+          cases: worst.items.map((entry) => ({ location: entry.location, ...describe(entry) })),
           places: low.places.stretches,
           cause: 'The model answers these badly, or their targets or the judge are wrong.',
           fix: "Read the worst rows: llmData({ report: 'report' }) shows up to 300. With groupBy, see whether one kind of row scores low.",
         })
         return {
-          groups: groups.finish((figures) => ({ ...figures, mean: figures.mean! / figures.rows! })),
+          groups: groups.finish((figures) => ({ rows: figures.rows!, mean: figures.mean! / figures.rows! })),
           expected: `a mean score above ${limit}`,
           measured: `${figureBeside(mean, limit)}, of scores from ${figure(lowest)} to ${figure(highest)}`,
           metrics: { mean, lowest, highest, rows },
-          findings: mean > limit ? [] : [tooLow],
+          findings: judgeLimit<'lead' | 'rows'>(context, groups.finish(), {
+            holds: mean > limit,
+            findings: [tooLow],
+            broken: `the mean is not above ${limit}`,
+            breachOf: (own) => meanOf(own) <= limit && figureBeside(meanOf(own), limit),
+          }),
         }
       },
     })
   },
 }
 
-function describe({ value, location }: Entry<Prediction>): Case {
+function describe({ value }: Entry<Prediction>): Omit<Case, 'location'> {
   const { input, target, prediction, explanation, score } = value
   const texts = {
     input: typeof input === 'string' ? input || undefined : textOf(input.at(-1)!),
@@ -71,5 +81,5 @@ function describe({ value, location }: Entry<Prediction>): Case {
     explanation,
   }
   const shown = Object.entries(texts).flatMap(([name, text]) => (text === undefined ? [] : [[name, quote(text)]]))
-  return { location, note: `it scores ${figure(score!)}`, evidence: Object.fromEntries(shown) }
+  return { note: `it scores ${figure(score!)}`, evidence: Object.fromEntries(shown) }
 }

@@ -2,7 +2,7 @@ import { InputError, UsageError } from '../../core/errors.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, figureBeside, plural, sum } from '../../core/numbers.js'
 import { checkArgument, either, is, oneOf } from '../../core/options.js'
-import { finding, type Grouping } from '../../core/report.js'
+import { finding, type Grouped } from '../../core/report.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { rowsOf } from '../../data/rows.js'
 import type { EncoderDecoder } from '../../tokenizers/engines/foreign.js'
@@ -59,6 +59,8 @@ export const toHaveDatasetSize: Check<[], SizeOptions> = {
       throw new UsageError(`${name}: tokenizer and by are for shares of tokens. Add unit: 'token'.`)
     const [tokenizer, part] = [optionalTokenizer(name, options), new ComparedPart(options.by)]
     const counts = inTokens ? new TokenCounts(tokenizer, part, context.signal) : undefined
+    if (options.eachGroup && (options.files ?? options.rows) !== undefined)
+      context.notes.add('files and rows count the whole, also with eachGroup. To bound a group, use shares.')
     const feed = rowsOf(name, subject)
     return createFold({
       feed,
@@ -93,7 +95,7 @@ interface Counted {
   tokens: number | undefined
 }
 
-function judge({ files, rows, tokens }: Counted, groups: Grouping | undefined, wanted: DatasetSize): Conclusion {
+function judge({ files, rows, tokens }: Counted, groups: Grouped | undefined, wanted: DatasetSize): Conclusion {
   if (wanted.files !== undefined && files.size === 0)
     throw new UsageError('toHaveDatasetSize: files needs rows that come from files.')
 

@@ -24,7 +24,7 @@ export const toBeSoundTriplets: Check<[], SoundTripletsOptions> = {
     return createFold({
       feed: tripletPartsOf(rowsOf(name, subject), options),
       start: () => ({
-        scores: new Scores(),
+        scores: new Scores(options.eachGroup),
         types: new ColumnTypes(context.redact ?? false),
         counts: { positives: 0, negatives: 0 },
       }),
@@ -45,8 +45,12 @@ export const toBeSoundTriplets: Check<[], SoundTripletsOptions> = {
         if (found) marks.flag(found.fault, () => ({ evidence: found.evidence }))
       },
       finish({ scores, types, counts }, read) {
-        scores.finish(read)
-        const findings = [...read.faults.findings(), ...types.findings().filter(({ severity }) => severity === 'error')]
+        const inGroups = scores.finish(read, context)
+        const findings = [
+          ...read.faults.findings(),
+          ...inGroups,
+          ...types.findings().filter(({ severity }) => severity === 'error'),
+        ]
         const found = findings.reduce((sum, { count }) => sum + count, 0)
         return {
           expected: 'no positive among the negatives, no empty or repeated text, scores that fit, and columns in order',

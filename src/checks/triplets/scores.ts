@@ -1,16 +1,25 @@
+import type { RunContext } from '../../core/context.js'
 import type { Entry } from '../../core/entry.js'
-import { plural } from '../../core/numbers.js'
+import { percent, plural } from '../../core/numbers.js'
+import type { Found } from '../../core/report.js'
 import { showValue } from '../../core/show-value.js'
+import type { Describe } from '../../core/tally.js'
 import { isEmptyCell } from '../../data/conversations/cells.js'
 import { LABELS, type TripletParts } from '../../data/triplets.js'
 import { unpack } from '../../io/text/cells.js'
 import type { Marks, Read } from '../check.js'
 import { HeldFaults } from '../common/held-faults.js'
+import { judgeLimit } from '../common/limit.js'
 import { REVERSED_SCORES, UNFIT_SCORES } from './faults.js'
 
 /** A teacher often scores a hard negative above the positive. That it scores all of them so, in most rows, is no judgement. */
 const MOST_REVERSED = 0.8
 const FEWEST_ROWS = 10
+
+type Counted = Record<'scored' | 'reversed', number>
+
+const areReversed = ({ scored, reversed }: Counted): boolean =>
+  scored >= FEWEST_ROWS && reversed > MOST_REVERSED * scored
 
 const isScore = (value: unknown): boolean => Number.isFinite(value) || typeof value === 'bigint'
 
@@ -31,9 +40,11 @@ export class Scores {
   private readonly reversed = new HeldFaults(REVERSED_SCORES)
   private rows = 0
 
+  constructor(private readonly eachGroup: boolean | undefined) {}
+
   add(
     { value: { row, positives, negatives, scored, isFlat }, location }: Entry<TripletParts>,
-    { flag, group }: Marks,
+    { flag, group, count, offer }: Marks,
   ): void {
     const fits = (column: string, scores: unknown[], ...lengths: number[]): boolean => {
       const note = misfitOf(column, scores, lengths)
@@ -52,10 +63,15 @@ export class Scores {
     if (above.length === 0 || below.length === 0) return
     this.rows++
     const best = above.map(Number).reduce((most, score) => Math.max(most, score))
-    if (below.every((score) => Number(score) > best))
-      this.reversed.add(location, group, () => ({
-        evidence: { pos_scores: showValue(above), neg_scores: showValue(below) },
-      }))
+    const isReversed = below.every((score) => Number(score) > best)
+    if (this.eachGroup) {
+      count('scored', 1)
+      count('reversed', Number(isReversed))
+    }
+    if (!isReversed) return
+    const describe: Describe = () => ({ evidence: { pos_scores: showValue(above), neg_scores: showValue(below) } })
+    this.reversed.add(location, group, describe)
+    offer(REVERSED_SCORES.code, describe)
   }
 
   merge(later: Scores): void {
@@ -63,7 +79,17 @@ export class Scores {
     this.rows += later.rows
   }
 
-  finish(read: Read): void {
-    if (this.rows >= FEWEST_ROWS && this.reversed.count > MOST_REVERSED * this.rows) this.reversed.report(read)
+  /** Reports the whole. Where that is sound, it returns the findings of groups that are not. */
+  finish(read: Read, context: RunContext): Found[] {
+    if (areReversed({ scored: this.rows, reversed: this.reversed.count })) {
+      this.reversed.report(read)
+      return []
+    }
+    return judgeLimit<keyof Counted>(context, read.groups.finish(), {
+      holds: true,
+      findings: this.reversed.findings(),
+      broken: `every negative scores above the positives in over ${percent(MOST_REVERSED)} of the rows`,
+      breachOf: (own) => areReversed(own) && percent(own.reversed / own.scored),
+    })
   }
 }

@@ -6,9 +6,11 @@ import { finding, type Found } from '../../core/report.js'
 import { GROUP_RULES, type GroupOptions } from '../../data/groups.js'
 import { basicMetrics } from '../../tokenizers/statistics/metrics.js'
 import type { Statistics } from '../../tokenizers/statistics/pass.js'
+import type { Sums } from '../../tokenizers/statistics/units.js'
 import { partsOf } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { findingIf } from '../common/findings.js'
+import { judgeLimit } from '../common/limit.js'
 import { byGroup, onText, readBy, statisticsWithTokens } from '../common/on-text.js'
 
 export interface UnknownTokenOptions extends GroupOptions, ExecutorOptions {
@@ -32,7 +34,12 @@ export const toHaveNoUnknownTokens: Check<[text: unknown], UnknownTokenOptions> 
     // Text that comes back whole went through no unknown token, whichever that is.
     const isUncounted = !hasUnknownId && partsOf(on.tokenizer).engine.kind === 'custom' && statistics.changes.count > 0
     const findings = [
-      ...(unknownTokenRatio > maxRatio ? [unknownTokens(statistics)] : []),
+      ...judgeLimit<keyof Sums>(context, statistics.groups, {
+        holds: unknownTokenRatio <= maxRatio,
+        findings: [unknownTokens(statistics)],
+        broken: maxRatio === 0 ? 'unknown tokens' : `over ${percent(maxRatio)} unknown tokens`,
+        breachOf: ({ unknownTokens: unknown, tokens }) => unknown / tokens > maxRatio && percent(unknown / tokens),
+      }),
       ...findingIf(isUncounted, 'unknown-id-not-set', {
         summary: 'text is changed, and no token could be counted as unknown',
         cause: 'An { encode, decode } object does not say which id is its unknown token.',
@@ -46,7 +53,7 @@ export const toHaveNoUnknownTokens: Check<[text: unknown], UnknownTokenOptions> 
         ? `${figure(statistics.unknownTokens)} of ${plural(statistics.tokens, 'token')} (${percent(unknownTokenRatio)})`
         : `none of ${plural(statistics.tokens, 'token')}: this tokenizer has no unknown token`,
       metrics: { ...metrics, engine: statistics.engine },
-      groups: byGroup(statistics, context, ({ tokens, unknown }) => ({ tokens, unknown })),
+      groups: byGroup(statistics, context, ({ tokens, unknownTokens: unknown }) => ({ tokens, unknown })),
       notes: [
         `A document has ${figure(each.mean)} tokens on average (${figure(each.min)} to ${figure(each.max)}) and ${figure(metrics.characters / metrics.documents)} characters, ${figure(metrics.charactersPerToken)} per token.`,
       ],

@@ -6,6 +6,7 @@ import type { Location } from '../../core/location.js'
 import { needWhole } from '../../core/part.js'
 import { quote } from '../../core/quote.js'
 import { asRow, hasColumn, missingColumn, type Row } from '../../io/columns.js'
+import { dropRow } from '../groups.js'
 import type { Conversation } from '../messages.js'
 import { Misfits } from '../misfits.js'
 import { textCell, without } from './cells.js'
@@ -56,7 +57,7 @@ export async function* readConversations(
         }
         if (out.length > 0) yield out
         out = []
-        context.faults.add(NO_ANSWER, item.location)
+        dropRow(context, NO_ANSWER, item)
       }
       if (out.length > 0) yield out
     }

@@ -49,7 +49,7 @@ export class Folding<Item, State> {
       checked: 0,
       faulty: 0,
       faults,
-      groups: new Groups(context.groupBy),
+      groups: new Groups(context),
       pointAt: (fault, place, wrong, side) => {
         if (listeners.viewer) this.unseen.push({ fault, place, wrong, side, stands })
       },
@@ -66,11 +66,18 @@ export class Folding<Item, State> {
     const marks: Marks = {
       group: undefined,
       count: (figure, amount) => read.groups.count(marks.group, figure, amount),
+      offer(code, describe, rank, place = entry.location) {
+        if (!context.eachGroup || marks.group === undefined) return
+        // A message of a conversation may be stored in a row of its own.
+        read.groups.members.add(marks.group, place)
+        read.groups.members.offer(marks.group, code, place, describe && discreetly(describe, entry), rank)
+      },
       pointAt: read.pointAt,
       flag(fault, describe, given) {
         const [isNew, place] = [!flagged.includes(fault), given ?? entry.location]
         if (flagged.every(({ code }) => code !== fault.code)) marks.count(fault.code, 1)
         if (isNew) flagged.push(fault)
+        if (isNew || given !== undefined) marks.offer(fault.code, describe, undefined, place)
         const isCase =
           (isNew || given !== undefined) && read.faults.add(fault, place, describe && discreetly(describe, entry))
         if (viewer) unseen.push({ fault, place, describe, isCase, stands })

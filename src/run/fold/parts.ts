@@ -4,14 +4,14 @@ import type { Job } from '../../core/executor.js'
 import { keyOfFault, type FaultCounts } from '../../core/faults.js'
 import { indexInSource } from '../../core/location.js'
 import { NeedsWhole } from '../../core/part.js'
-import type { PartialGroups } from '../../data/groups.js'
+import type { GroupOptions, PartialGroups } from '../../data/groups.js'
 import { Clashes, type FoundClash } from './clashes.js'
 import { Folding } from './folding.js'
 import { eachKey, KeyRecorder, type PartKeys } from './keys.js'
 import { listShownRows, mostRowsOf, type ShownRows } from './shown-rows.js'
 
 /** A check's call, without what only judges its findings. */
-export interface FoldCall extends Pick<Call<{ groupBy?: string }>, 'subject' | 'options'> {
+export interface FoldCall extends Pick<Call<GroupOptions>, 'subject' | 'options'> {
   check: AnyCheck
   args: unknown[]
   showsRows: boolean
@@ -40,7 +40,8 @@ const GLANCE_SECONDS_PER_MB = 0.005
 /** The work on one part, wherever that is done. */
 export async function foldPart(call: FoldCall, outer: RunContext): Promise<FoldedPart<unknown>> {
   const { check, subject, args, options, showsRows } = call
-  const context = { ...outer, groupBy: options.groupBy, views: showsRows ? [] : undefined }
+  const { groupBy, eachGroup } = options
+  const context = { ...outer, groupBy, eachGroup, views: showsRows ? [] : undefined }
   const fold = (await check.plan({ name: check.name, subject, options, context }, ...args)) as Fold<unknown, unknown>
   const [keys, shown] = [new KeyRecorder(), showsRows ? listShownRows(await fold.viewer!()) : undefined]
   const { state, read } = await new Folding(fold, context, { compare: keys.add, viewer: shown }).readFeed()

@@ -1,12 +1,13 @@
 import { InputError } from '../../core/errors.js'
 import { Faults, type FaultCounts } from '../../core/faults.js'
 import { plural } from '../../core/numbers.js'
-import type { Grouping } from '../../core/report.js'
+import type { Grouped } from '../../core/report.js'
 import { countText } from '../../core/text.js'
 import { Groups, type PartialGroups } from '../../data/groups.js'
 import type { BulkGroup } from '../bulk.js'
 import type { EngineName } from '../engines/engine.js'
 import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
+import { addToGroup } from './by-group.js'
 import { Changes, type PartialChanges } from './changes.js'
 import { IdCounts, renyiEfficiency, type PartialCounts } from './id-counts.js'
 import { Sizes, type PartialSizes } from './sizes.js'
@@ -16,13 +17,14 @@ import { Unknowns, type PartialUnknowns, type UnknownSummary } from './unknowns.
 /** All that one pass of a tokenizer over a corpus finds out. Only the places of its faults grow with the corpus. */
 export interface Statistics extends Sums, Omit<Sizes, 'add' | 'merge'> {
   observedVocabulary: number
+  idCounts: PartialCounts
   renyiEfficiency: number
   changes: Changes
   /** False if documents changed and the pass was not asked for edit distances, which are slow. */
   hasEdits: boolean
   unknowns: UnknownSummary
   units: Units
-  groups: Grouping | undefined
+  groups: Grouped | undefined
   engine: EngineName
   notes: string[]
   /** Of the reading, which matchers that share the pass report too. */
@@ -74,7 +76,7 @@ export class Accumulator {
     ]
     this.changes = new Changes({ unknown, special: specialIds.flatMap((id) => tokenizer.idToToken(id) || []) })
     this.unknowns = new Unknowns(tokenizer, unknown)
-    this.groups = new Groups(groupBy, 'documents')
+    this.groups = new Groups({ groupBy }, 'document')
   }
 
   get documents(): number {
@@ -95,15 +97,10 @@ export class Accumulator {
       const unknownTokens = hasUnknown ? occurrences(idsOf(i), unk!) : 0
       this.sizes.add(document, tokens, words)
       if (unknownTokens > 0) this.unknowns.add(document)
-      if (decoded !== undefined) this.changes.add(document, decoded, unknownTokens)
+      const change = decoded === undefined ? undefined : this.changes.add(document, decoded, unknownTokens)
       const exact = decoded === undefined ? 1 : 0
-      const name = this.groups.add(document)
-      if (name !== undefined) {
-        const figures = { changed: 1 - exact, words, characters, tokens, unknown: unknownTokens }
-        for (const [what, amount] of Object.entries(figures)) this.groups.count(name, what, amount)
-      }
       const { byteEdits, characterEdits } = (decoded !== undefined && edits.get(i)) || NO_EDITS
-      this.units.add({
+      const sums = {
         exact,
         tokens,
         unknownTokens,
@@ -112,7 +109,9 @@ export class Accumulator {
         bytes,
         byteEdits,
         characterEdits,
-      })
+      }
+      this.units.add(sums)
+      addToGroup(this.groups, document, sums, change)
     }
   }
 
@@ -155,7 +154,8 @@ export class Accumulator {
       )
     }
     const { byFile, costliest, fewestTokens, mostTokens } = this.sizes
-    const used = [...this.counts.partial().counts]
+    const idCounts = this.counts.partial()
+    const used = [...idCounts.counts]
     return {
       ...totals,
       fewestTokens,
@@ -165,6 +165,7 @@ export class Accumulator {
       engine: this.engine,
       byFile,
       costliest,
+      idCounts,
       observedVocabulary: used.length,
       renyiEfficiency: renyiEfficiency(used),
       changes,

@@ -1,7 +1,7 @@
 import type { Entry } from '../../core/entry.js'
 import { hideFragments } from '../../core/private/hide.js'
 import { quote } from '../../core/quote.js'
-import { Tally, type Tallied } from '../../core/tally.js'
+import { Tally, type Describe, type Tallied } from '../../core/tally.js'
 import { characterAt, countOccurrences, firstDifference, isSpace, leadingSpace, strip } from '../../core/text.js'
 
 /** Why a document did not come back as it went in, judged at its first difference. */
@@ -15,6 +15,11 @@ export type ChangeCause =
   | 'lone surrogate'
   | 'dropped or replaced character'
 
+export interface Change {
+  cause: ChangeCause
+  describe: Describe
+}
+
 export type PartialChanges = [cause: ChangeCause, tally: Tallied][]
 
 /** Documents that came back changed, by cause. */
@@ -24,7 +29,7 @@ export class Changes {
 
   constructor(private readonly tokens: { unknown: string | undefined; special: readonly string[] }) {}
 
-  add({ value: text, location }: Entry<string>, decoded: string, unknownTokens: number): void {
+  add({ value: text, location }: Entry<string>, decoded: string, unknownTokens: number): Change {
     const onlyEnds = strip(text) === strip(decoded)
     const [at, decodedAt] = onlyEnds
       ? firstDifference(text, decoded)
@@ -32,14 +37,16 @@ export class Changes {
     const cause = onlyEnds ? 'whitespace at the ends' : this.causeOf(text, at, decoded, decodedAt, unknownTokens)
     this.count++
     const marks = cause === 'Unicode normalisation'
-    this.tallyOf(cause).add(location, () => ({
+    const describe: Describe = () => ({
       character: characterAt(text, at),
       note: cause,
       evidence: hideFragments(
         { text: quote(text, { around: at, marks }), decoded: quote(decoded, { around: decodedAt, marks }) },
         text,
       ),
-    }))
+    })
+    this.tallyOf(cause).add(location, describe)
+    return { cause, describe }
   }
 
   merge(later: PartialChanges): void {
