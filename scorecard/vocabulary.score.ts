@@ -1,6 +1,7 @@
-import { loadTokenizer } from 'vitest-llm-data'
+import { corpus, loadTokenizer } from 'vitest-llm-data'
+import { python } from '../test/support/index.ts'
 import { plant, quiet } from './harness.ts'
-import { below, rotate, sample } from './real-text.ts'
+import { below, documentsOf, ENGLISH, fileOf, KOREAN, rotate, sample, write } from './real-text.ts'
 import * as real from './real-tokenizers.ts'
 
 const { addToken, dropMerges, dropToken, earlyFiles, folderOf, LOSSLESS, mergedTokens, sizeOf } = real
@@ -89,6 +90,51 @@ plantInFiles('baked-in-padding', 'padding saved in the file', ({ definition }, {
 
 plantInFiles('pad-is-eos', 'EOS as the pad token', ({ config }) => {
   config.pad_token = config.eos_token
+})
+
+plantInFiles('memorised-token', 'a number, an address or a hash as a token', ({ definition }, dice) => {
+  const some = (alphabet, length) => Array.from({ length }, () => dice.pick(Array.from(alphabet))).join('')
+  const [digits, name] = [(length) => some('0123456789', length), some('abcdefghiklmnoprstuw', 8)]
+  const token = rotate(dice, [
+    digits(11),
+    `${name}@mailbox.org`,
+    `www.${name}.com`,
+    `010-${digits(4)}-${digits(4)}`,
+    some('0123456789abcdef', 32),
+    `${1 + below(dice, 900)} Harbour Street`,
+  ])
+  return wholeId(addToken(definition, token, false))
+})
+
+const TRAIN = `
+from tokenizers import Tokenizer, models, pre_tokenizers as pre, trainers
+common = dict(vocab_size=data["size"], special_tokens=["[UNK]"], show_progress=False)
+model, trainer, split = {
+    "BPE": (models.BPE(), trainers.BpeTrainer(initial_alphabet=pre.ByteLevel.alphabet(), **common), pre.ByteLevel()),
+    "WordPiece": (models.WordPiece(), trainers.WordPieceTrainer(**common), pre.BertPreTokenizer()),
+    "Unigram": (models.Unigram(), trainers.UnigramTrainer(unk_token="[UNK]", **common), pre.Metaspace()),
+}[data["kind"]]
+tokenizer = Tokenizer(model)
+tokenizer.pre_tokenizer = split
+tokenizer.train_from_iterator(data["texts"], trainer)
+result = tokenizer.to_str()`
+
+async function trainedOnTwoLanguages(dice) {
+  const [en, ko] = [ENGLISH, KOREAN].map((names) => sample(dice, documentsOf(dice.pick(names)), 150))
+  const kind = rotate(dice, ['BPE', 'WordPiece', 'Unigram'])
+  const json = await python(TRAIN, { kind, size: dice.pick([3000, 5000]), texts: [...en!, ...ko!] })
+  const tokenizer = await loadTokenizer(write({ 'tokenizer.json': json }))
+  return { tokenizer, en: corpus(fileOf(en)), ko: corpus(fileOf(ko)) }
+}
+
+plant('under-trained-token', "a language that the model's corpus lacks", async (dice) => {
+  const { tokenizer, en, ko } = await trainedOnTwoLanguages(dice)
+  return { check: () => dice.expect(tokenizer).toHaveSoundVocabulary({ on: dice.pick([en, ko]) }) }
+})
+
+quiet('a tokenizer on the corpus that it was trained on', async (dice) => {
+  const { tokenizer, ...on } = await trainedOnTwoLanguages(dice)
+  await dice.expect(tokenizer).toHaveSoundVocabulary({ on })
 })
 
 quiet('the unedited files, with an embedding that fits or is larger', async (dice) => {

@@ -1,5 +1,15 @@
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { conversations, corpus, dataset, defineCheck, loadTokenizer, predictions, questions } from 'vitest-llm-data'
+import {
+  chatTemplate,
+  conversations,
+  corpus,
+  dataset,
+  defineCheck,
+  loadTokenizer,
+  predictions,
+  questions,
+} from 'vitest-llm-data'
 import { toHaveCleanText } from '../../dist/src/checks/clean-text/check.js'
 import { toHaveFertilityBelow } from '../../dist/src/checks/compactness/check.js'
 import { toBeWellFormedConversations } from '../../dist/src/checks/conversations/check.js'
@@ -189,7 +199,7 @@ describe('shares of rows', () => {
     const own = defineCheck({
       name: 'is Latin',
       faults: { 'not-latin': { cause: 'It is another script.', fix: 'Drop it.' } },
-      visit: ({ text }: { text: string }, flag) => void (text.includes('줄') && flag('not-latin')),
+      visit: ({ text }: { text: string }, flag) => (text.includes('줄') ? flag('not-latin') : undefined),
     })
     const lacking = dataset(rows.map((row) => (row.language === 'ko' ? { language: 'ko' } : row)))
     const calls = {
@@ -200,8 +210,7 @@ describe('shares of rows', () => {
       'empty-text': (options) => expect(lacking).toHaveCleanText(options),
     }
     for (const [code, call] of Object.entries(calls)) {
-      const shares = { tolerate: { [code]: 0.1 }, ...(code === 'contamination' && { strict: true }) }
-      const limit = code === 'contamination' ? { ...shares, tolerate: { [code]: 0.1, 'short-overlap': 0.1 } } : shares
+      const limit = { tolerate: { [code]: 0.1 } }
       await call({ ...GROUPED, ...limit })
       expect(await failure(call({ ...EACH, ...limit }))).toMatch(/in 1 of 2 groups by language: "ko"/)
       expect(onlyFinding(task).cases.every(({ location }) => location.row % 20 === 19)).toBe(true)
@@ -220,6 +229,21 @@ describe('shares of rows', () => {
     expect(await checksOf(chatSuite({ ...chat, ...EACH }))).toEqual(
       expect.arrayContaining(['conversations failed row-skipped', 'text passed row-skipped']),
     )
+  })
+
+  test('truncated rows, in a preset', async () => {
+    const rows = mixed(
+      (i) => ({ prompt: `Say ${i}.`, response: `It is ${i}.` }),
+      (i) => ({ prompt: `${i}?`, response: times(40, (n) => `줄 ${n}.`).join(' ') }),
+    )
+    const options = {
+      data: conversations(rows),
+      tokenizer: `${SAMPLE}/tokenizer`,
+      format: chatTemplate({ template: readFileSync(`${SAMPLE}/chat/template.jinja`, 'utf8'), maxLength: 100 }),
+      tolerate: { 'truncated-ending': 0.05 },
+    }
+    expect(await checksOf(chatSuite({ ...options, ...GROUPED }))).toContain('truncation passed')
+    expect(await checksOf(chatSuite({ ...options, ...EACH }))).toContain('truncation failed truncated-ending')
   })
 
   test('a preset hands it to its checks', async () => {

@@ -129,6 +129,18 @@ test('toHaveSoundVocabulary: a byte, and the warnings', async () => {
   await expect(faulty).toHaveSoundVocabulary()
 })
 
+test('toHaveSoundVocabulary: tokens that the corpus lacks, and one that is memorised', async () => {
+  const faulty = await edited(() => {}, { addTokens: ['ada.keeper@harbour-post.org'] })
+  await expect(faulty).toHaveSoundVocabulary({ on: corpus(`${SAMPLE}/en.jsonl`), embeddingSize: 1408 })
+})
+test('toHaveFertilityBelow: one group', () => {
+  const rows = [
+    { text: 'The ferry leaves the island at seven in the morning and comes back before dark.', language: 'en' },
+    { text: '다리는', language: 'ko' },
+  ]
+  return expect(previous).toHaveFertilityBelow(4, corpus(rows), { groupBy: 'language', eachGroup: true })
+})
+
 const parallel = { en: 'The bridge was built of stone.', ko: '다리는 돌로 만들었다.' }
 test('toHaveLanguageParityBelow passes', () => expect(tokenizer).toHaveLanguageParityBelow(2, parallel))
 test('toHaveLanguageParityBelow: a costly language', () => expect(previous).toHaveLanguageParityBelow(2, parallel))

@@ -1,23 +1,26 @@
 import { UsageError } from '../../core/errors.js'
+import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { Faults } from '../../core/faults.js'
 import { figure, plural } from '../../core/numbers.js'
-import { wholeFrom } from '../../core/options.js'
+import { is, wholeFrom } from '../../core/options.js'
 import { errorsFirst, type Advice, type Finding } from '../../core/report.js'
 import { isRecord } from '../../core/values.js'
 import { readSettings } from '../../tokenizers/files/config.js'
-import type { Definition } from '../../tokenizers/files/tokenizer-json.js'
+import { mergesOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
 import { speller } from '../../tokenizers/spelling.js'
 import { asTokenizer, partsOf, type TokenizerFiles } from '../../tokenizers/tokenizer.js'
 import type { Check } from '../check.js'
 import { findingIf } from '../common/findings.js'
 import { uncoveredBytes } from './bytes.js'
 import { beyondEmbedding, duplicateIds } from './ids.js'
+import { findMemorised } from './memorised.js'
 import { findStaleFiles } from './older-files.js'
 import { findUnreachable } from './reachability.js'
-import { specialTokenFindings } from './special-tokens.js'
+import { specialTokenFindings, userDefinedIds } from './special-tokens.js'
 import { findMisstatedIds } from './stated-ids.js'
+import { findUnderTrained, trainingTextOf, type CorpusOptions } from './under-trained.js'
 
-export interface VocabularyOptions {
+export interface VocabularyOptions extends CorpusOptions, ExecutorOptions {
   /** The number of rows in the model's embedding. By default `vocab_size` of a `config.json` beside the tokenizer. */
   embeddingSize?: number
 }
@@ -25,9 +28,10 @@ export interface VocabularyOptions {
 export const toHaveSoundVocabulary: Check<[], VocabularyOptions> = {
   name: 'toHaveSoundVocabulary',
   subject: 'tokenizer',
-  options: { embeddingSize: wholeFrom(1) },
-  async plan({ name, subject, options: { embeddingSize }, context }) {
+  options: { embeddingSize: wholeFrom(1), on: is.checkedLater, minCount: wholeFrom(1), ...EXECUTOR_RULES },
+  async plan({ name, subject, options, context }) {
     const tokenizer = asTokenizer(name, subject)
+    const trainingText = trainingTextOf(name, options)
     const { files, engine } = partsOf(tokenizer)
     const { vocabulary } = engine
     if (!files || !vocabulary)
@@ -49,13 +53,22 @@ export const toHaveSoundVocabulary: Check<[], VocabularyOptions> = {
     const disagreements = new Faults()
     await findMisstatedIds(files, vocabulary, disagreements)
     await findStaleFiles(files, vocabulary, disagreements)
-    const rows = embeddingSize ?? (await configuredEmbedding(files))
+    const rows = options.embeddingSize ?? (await configuredEmbedding(files))
+    const memorised = findMemorised(tokens)
+    const usage =
+      trainingText &&
+      (await findUnderTrained(
+        tokenizer,
+        { vocabulary, tokens, merges: mergesOf(definition), reservedIds: userDefinedIds(files) },
+        trainingText,
+        context,
+      ))
 
     return {
       checked: tokens.length,
-      read: `${plural(tokens.length, 'token')} from ${files.file.name}`,
-      expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, no byte left out, and files that agree`,
-      measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.ids.length)} unreachable, and ${figure(partial)} that hold part of a character`,
+      read: `${plural(tokens.length, 'token')} from ${files.file.name}${usage ? `, and ${usage.read}` : ''}`,
+      expected: `distinct ids${rows === undefined ? '' : ` within ${figure(rows)} embedding rows`}, whole special tokens, no byte left out, ${usage ? `${usage.expected}, ` : ''}and files that agree`,
+      measured: `ids up to ${figure(vocabulary.size - 1)}; ${figure(unreachable.ids.length)} unreachable, and ${figure(partial)} that hold part of a character${usage ? `; ${usage.measured}` : ''}`,
       metrics: {
         tokens: tokens.length,
         vocabularySize: vocabulary.size,
@@ -63,18 +76,25 @@ export const toHaveSoundVocabulary: Check<[], VocabularyOptions> = {
         unreachableTokens: unreachable.ids.length,
         unreachableIds: unreachable.ids,
         partialUtf8Tokens: partial,
+        memorisedIds: memorised.ids,
+        ...usage?.metrics,
       },
-      notes:
-        rows === undefined
+      tables: usage?.tables ?? [],
+      notes: [
+        ...(rows === undefined
           ? ['No embeddingSize was given and no config.json states one, so the ids were not compared with a model.']
-          : [],
+          : []),
+        ...(usage?.notes ?? []),
+      ],
       findings: errorsFirst([
         ...(rows === undefined ? [] : beyondEmbedding(vocabulary, rows)),
         ...duplicateIds(definition),
         ...(await specialTokenFindings(tokenizer, files)),
         ...disagreements.findings(),
         ...uncoveredBytes(definition, vocabulary),
+        ...(usage?.findings ?? []),
         ...unreachable.findings,
+        ...memorised.findings,
         ...bakedIn(definition),
       ]),
     }

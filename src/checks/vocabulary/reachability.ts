@@ -18,7 +18,7 @@ interface Unreachable {
 }
 
 /** `<unused7>` and `[MASK]` are placeholders, which are not meant to come from text. */
-const LOOKS_SPECIAL = /^(?=.*\p{L})[[<].+[\]>]$/su
+export const LOOKS_SPECIAL = /^(?=.*\p{L})[[<].+[\]>]$/su
 const NEIGHBOURS = 4
 const LISTED = 24
 

@@ -4,10 +4,18 @@ import { finding, type Found } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
 import type { Engine } from '../../tokenizers/engines/engine.js'
 import { referenceEngine } from '../../tokenizers/engines/reference.js'
+import { readSentencePieceModel } from '../../tokenizers/files/sentencepiece-model.js'
+import { looksLikeRanks } from '../../tokenizers/files/tiktoken.js'
 import { addedTokensOf, modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { ROLES } from '../../tokenizers/special.js'
 import type { LoadedTokenizer, TokenizerFiles } from '../../tokenizers/tokenizer.js'
+
+/** SentencePiece's `user_defined_symbols`, which are its added tokens. */
+export function userDefinedIds({ read: [file] }: TokenizerFiles): number[] {
+  if (!file || !/\.(model(\.v\d+)?|spm)$/.test(file.name) || looksLikeRanks(file)) return []
+  return readSentencePieceModel(file).pieces.flatMap(({ id, type }) => (type === 'user' ? id : []))
+}
 
 /** transformers adds what the configuration names, but other programs run the file alone. So it is the file that is judged. */
 export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: TokenizerFiles): Promise<Found[]> {
