@@ -27,8 +27,8 @@ export interface TrainingText {
 
 /** With fewer tokens of text for each of the vocabulary, many are missed by chance. */
 const AMPLE = 100
-/** WordPiece and Unigram encode otherwise than they are trained, and leave up to 0.3% unused in their own corpus. */
-const LEFT_BY_TRAINER = 0.01
+/** WordPiece and Unigram encode otherwise than they are trained, and leave up to 1.1% unused in their own corpus. */
+const LEFT_BY_TRAINER = 0.03
 
 const LEFTOVERS = {
   severity: 'warning',
