@@ -61,7 +61,7 @@ export interface SourceFacts {
   /** No text encodes to a special token. */
   hidesSpecial?: boolean
   /** The ids that its own code gives a conversation, up to the answer. Text is why it refuses one. */
-  prompt?(conversation: object): Promise<number[] | string>
+  prompt?: (conversation: object) => Promise<number[] | string>
 }
 
 export function sourceOf({ files, described = {} }: Pick<TokenizerParts, 'files' | 'described'>): SourceFacts {

@@ -1,13 +1,22 @@
 import { plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
-import { finding, type Found } from '../../core/report.js'
+import type { Found } from '../../core/report.js'
 import { Tally } from '../../core/tally.js'
 import type { Engine } from '../../tokenizers/engines/engine.js'
 import { referenceEngine } from '../../tokenizers/engines/reference.js'
+import { readSentencePieceModel } from '../../tokenizers/files/sentencepiece-model.js'
+import { looksLikeRanks } from '../../tokenizers/files/tiktoken.js'
 import { addedTokensOf, modelVocabulary } from '../../tokenizers/files/tokenizer-json.js'
 import { showTokens } from '../../tokenizers/show.js'
 import { ROLES } from '../../tokenizers/special.js'
 import type { LoadedTokenizer, TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import { findingIf } from '../common/findings.js'
+
+/** SentencePiece's `user_defined_symbols`, which are its added tokens. */
+export function userDefinedIds({ read: [file] }: TokenizerFiles): number[] {
+  if (!file || !/\.(model(\.v\d+)?|spm)$/.test(file.name) || looksLikeRanks(file)) return []
+  return readSentencePieceModel(file).pieces.flatMap(({ id, type }) => (type === 'user' ? id : []))
+}
 
 /** transformers adds what the configuration names, but other programs run the file alone. So it is the file that is judged. */
 export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: TokenizerFiles): Promise<Found[]> {
@@ -33,12 +42,6 @@ export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: To
       }))
   }
 
-  const { pad, eos } = tokenizer.special
-  const padIsEos = finding('pad-is-eos', {
-    summary: `padding and EOS share the id ${eos}`,
-    cause: 'A collator that masks padding by its id then masks every EOS too, and the model never learns to stop.',
-    fix: 'Use another token for padding, or mask by position.',
-  })
   return [
     ...missing.findings('special-token-missing', {
       summary: `${plural(missing.count, 'configured token')} not in the vocabulary`,
@@ -52,6 +55,13 @@ export async function specialTokenFindings(tokenizer: LoadedTokenizer, files: To
         'It is in the vocabulary but not among the added tokens, so a program that runs the file alone cuts its text into pieces.',
       fix: 'Register it with add_special_tokens(), and save the tokenizer again.',
     }),
-    ...(pad !== undefined && pad === eos ? [padIsEos] : []),
   ]
+}
+
+export function padIsEos({ special: { pad, eos } }: LoadedTokenizer): Found[] {
+  return findingIf(pad !== undefined && pad === eos, 'pad-is-eos', {
+    summary: `padding and EOS share the id ${eos}`,
+    cause: 'A collator that masks padding by its id then masks every EOS too, and the model never learns to stop.',
+    fix: 'Use another token for padding, or mask by position.',
+  })
 }

@@ -5,10 +5,12 @@ import type { Evidence } from '../../core/report.js'
 import type { Describe } from '../../core/tally.js'
 import { isRecord } from '../../core/values.js'
 import type { Vocabulary } from '../../tokenizers/engines/engine.js'
-import { readSettings, tokenIdsIn } from '../../tokenizers/files/config.js'
+import { namedIn, readSettings, tokenIdsIn } from '../../tokenizers/files/config.js'
+import type { ModelFolder } from '../../tokenizers/files/folder.js'
 import { stepsOf, type Definition } from '../../tokenizers/files/tokenizer-json.js'
+import type { SpecialTokens } from '../../tokenizers/special.js'
 import { GENERATION_FILE } from '../../tokenizers/stop-ids.js'
-import type { TokenizerFiles } from '../../tokenizers/tokenizer.js'
+import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
 // Ids that a model's folder states in one place, and that the vocabulary may give to other tokens.
 
 const IN_MODEL: RowFault = {
@@ -40,14 +42,19 @@ const IN_ADDED_TOKENS: RowFault = {
   fix: 'Make added_tokens_decoder in tokenizer_config.json, or added_tokens.json, agree with the vocabulary.',
 }
 
-export async function findMisstatedIds(files: TokenizerFiles, vocabulary: Vocabulary, faults: Faults): Promise<void> {
-  for (const [token, id] of writtenBy(files.file.definition))
+export async function findMisstatedIds(
+  tokenizer: LoadedTokenizer,
+  vocabulary: Vocabulary,
+  faults: Faults,
+): Promise<void> {
+  const { definition, folder, settings = {} } = sourceOf(partsOf(tokenizer))
+  for (const [token, id] of writtenBy(definition!))
     if (vocabulary.tokens.get(id) !== token)
       faults.add(IN_POST_PROCESSOR, ...caseOfId(vocabulary, `id ${id}`, id, token))
-  for (const { content, id } of files.config.addedTokens)
+  for (const { content, id } of partsOf(tokenizer).files?.config.addedTokens ?? [])
     if (vocabulary.ids.get(content) !== id)
       faults.add(IN_ADDED_TOKENS, ...caseOfId(vocabulary, `id ${id}`, id, content))
-  await findInModel(files, vocabulary, faults)
+  if (folder) await findInModel(folder, namedIn(settings), vocabulary, faults)
 }
 
 /** A stated id with the token that has it, and the token that was meant with its id. */
@@ -74,7 +81,12 @@ function writtenBy({ post_processor: processor }: Definition): [token: string, i
   })
 }
 
-async function findInModel({ folder, config }: TokenizerFiles, vocabulary: Vocabulary, faults: Faults): Promise<void> {
+async function findInModel(
+  folder: ModelFolder,
+  named: SpecialTokens,
+  vocabulary: Vocabulary,
+  faults: Faults,
+): Promise<void> {
   const [model, generation] = [await readSettings(folder, 'config.json'), await readSettings(folder, GENERATION_FILE)]
   const stops = tokenIdsIn(generation, 'eos')
   for (const [file, settings] of [
@@ -84,7 +96,7 @@ async function findInModel({ folder, config }: TokenizerFiles, vocabulary: Vocab
     for (const role of ['bos', 'eos', 'pad'] as const) {
       // Older models write -1 for none.
       const stated = tokenIdsIn(settings, role).filter((id): id is number => typeof id === 'number' && id >= 0)
-      const meant = config.named[role] as string | undefined
+      const meant = named[role] as string | undefined
       const own = meant === undefined ? undefined : vocabulary.ids.get(meant)
       // Generation may stop at other tokens than the EOS, and a chat model lists both there.
       const isListed = role === 'eos' && (settings === generation || [own, ...stated].every((id) => stops.includes(id)))

@@ -8,11 +8,12 @@ export interface ScriptCost {
   tokensPerCharacter: number
 }
 
-const NAMED =
-  `Common Latin Han Hangul Hiragana Katakana Cyrillic Arabic Devanagari Greek Hebrew Thai Bengali Tamil Telugu
+export const WRITTEN_SCRIPTS =
+  `Latin Han Hangul Hiragana Katakana Cyrillic Arabic Devanagari Greek Hebrew Thai Bengali Tamil Telugu
   Gujarati Gurmukhi Kannada Malayalam Oriya Sinhala Myanmar Khmer Lao Tibetan Georgian Armenian Ethiopic Mongolian Thaana
   Syriac Nko Tifinagh Adlam Vai Cherokee Canadian_Aboriginal Bopomofo Yi Ol_Chiki Meetei_Mayek Javanese Balinese Coptic
-  Braille Inherited`.split(/\s+/)
+  Braille`.split(/\s+/)
+const NAMED = ['Common', ...WRITTEN_SCRIPTS, 'Inherited']
 const SCRIPTS = [...NAMED, 'Other']
 const [COMMON, INHERITED] = [0, SCRIPTS.indexOf('Inherited')]
 

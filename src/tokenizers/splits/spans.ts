@@ -1,6 +1,6 @@
 import type { Piece } from '../../core/views.js'
 import { BROKEN, PieceTable } from '../piece-table.js'
-import { partsOf, type LoadedTokenizer } from '../tokenizer.js'
+import { definitionOf, type LoadedTokenizer } from '../tokenizer.js'
 import { align, UNKNOWN } from './align.js'
 
 /** Where the tokens of a text lie in it, in UTF-16 indexes. A token that holds part of a character spans all of it. */
@@ -40,7 +40,7 @@ class SpanFinder {
   private readonly shapes: Shape[] = []
 
   constructor(private readonly tokenizer: LoadedTokenizer) {
-    this.table = new PieceTable(tokenizer, undefined, partsOf(tokenizer).files ? undefined : BROKEN)
+    this.table = new PieceTable(tokenizer, undefined, definitionOf(tokenizer) ? undefined : BROKEN)
   }
 
   /** `isExact`: the ids are known to decode to the text. */
