@@ -45,8 +45,10 @@ export function readHeader(metadata: Metadata): GgufHeader {
   }
   const ids = new Map<string, number>()
   for (const [id, token] of tokens.entries()) {
-    const problem = `The ids ${ids.get(token)} and ${id} have the same token, so llama.cpp cannot load it.`
-    if (ids.has(token)) throw refusal(metadata, problem, 'Give each token a text of its own.', { token })
+    if (ids.has(token)) {
+      const problem = `The ids ${ids.get(token)} and ${id} have the same token, so llama.cpp cannot load it.`
+      throw refusal(metadata, problem, 'Give each token a text of its own.', { token })
+    }
     ids.set(token, id)
   }
   const types = perToken(metadata, 'token_type', tokens)

@@ -39,13 +39,13 @@ export function fromGguf(start: ModelFile): Conversion & { read: ModelFile[] } {
   }
   const named = { name: start.name }
   const modelName = metadata.text('general.name') ?? ''
-  const stated = addedTokens({ ...header, byName: { control: [], shown: [], stops: [] } }, modelName)
+  const stated = (): Placed[] => addedTokens({ ...header, byName: { control: [], shown: [], stops: [] } }, modelName)
   return {
     file: define(named, whole, addedTokens(header, modelName)),
     config: NO_CONFIG,
     special: { ...special, bos },
-    gguf: { ...header, asMeant: () => define(named, { ...whole, ...original }, stated) },
-    read: [{ ...named, bytes: metadata.bytes }],
+    gguf: { ...header, asMeant: () => define(named, { ...whole, ...original }, stated()) },
+    read: [{ ...named, bytes: metadata.digest() }],
   }
 }
 
@@ -56,10 +56,12 @@ export function addedTokens({ tokens, kinds, byName, pre }: GgufHeader, modelNam
     : /modern-bert/i.test(modelName) && '[MASK]'
   const isPhi3 = /phi-?3/i.test(modelName)
   const [control, shown] = [new Set(byName.control), new Set(byName.shown)]
-  return tokens.flatMap((content, id) => {
+  const added: Placed[] = []
+  for (const [id, content] of tokens.entries()) {
     const special = !shown.has(id) && (control.has(id) || kinds[id] === 'control' || kinds[id] === 'unknown')
-    if (!special && !shown.has(id) && kinds[id] !== 'user-defined') return []
+    if (!special && !shown.has(id) && kinds[id] !== 'user-defined') continue
     const rstrip = isPhi3 && !['<unk>', '<s>', '<|endoftext|>'].includes(content)
-    return { id, content, special, normalized: false, lstrip: content === strippedBefore, rstrip }
-  })
+    added.push({ id, content, special, normalized: false, lstrip: content === strippedBefore, rstrip })
+  }
+  return added
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { ggufMetadata } from 'hyllama'
 import { refuseLfsPointer, refuseWebPage } from '../../../io/detect.js'
 import { refusal } from '../conversion.js'
@@ -10,7 +11,6 @@ export const MAGIC = 'GGUF'
 
 /** The keys of a GGUF's header. A value of another type than llama.cpp takes is refused. */
 export class Metadata {
-  /** The library gives each byte of a string as one character. */
   private readonly values: Record<string, unknown>
   readonly name: string
 
@@ -18,6 +18,7 @@ export class Metadata {
   constructor(start: ModelFile) {
     this.name = start.name
     this.values = parse(start)
+    for (const key of this.keys) this.values[key] = decode(this.values[key])
   }
 
   get keys(): string[] {
@@ -25,8 +26,7 @@ export class Metadata {
   }
 
   text(key: string): string | undefined {
-    const value = this.one<string>(key, 'string')
-    return value && decode(value)
+    return this.one(key, 'string')
   }
 
   number(key: string): number | undefined {
@@ -38,20 +38,23 @@ export class Metadata {
   }
 
   texts(key: string): string[] | undefined {
-    return this.list<string>(key, 'string')?.map(decode)
+    return this.list(key, 'string')
   }
 
   numbers(key: string): number[] | undefined {
     return this.list(key, 'number')
   }
 
-  /** What the header says of the tokenizer, whatever weights follow it. */
-  get bytes(): Buffer {
-    const own = Object.entries(this.values).filter(([key]) => /^tokenizer\.|^general\.name$|context_length$/.test(key))
-    return Buffer.from(
-      own.map(([key, value]) => `${key}\0${Array.isArray(value) ? value.join('\0') : String(value)}\0`).join(''),
-      'latin1',
-    )
+  /** Of what the header says of the tokenizer, whatever weights follow it. */
+  digest(): Buffer {
+    const hash = createHash('sha256')
+    for (const key of this.keys.filter((each) => /^tokenizer\.|^general\.name$|context_length$/.test(each))) {
+      const value = this.values[key]
+      const items: unknown[] = Array.isArray(value) ? value : [value]
+      for (let from = 0; from < items.length; from += 1000)
+        hash.update(`${key}\0${items.slice(from, from + 1000).join('\0')}\0`)
+    }
+    return hash.digest()
   }
 
   private one<T>(key: string, type: string, value = this.values[key]): T | undefined {
@@ -68,8 +71,10 @@ export class Metadata {
   }
 }
 
-function decode(bytes: string): string {
-  return /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, 'latin1').toString() : bytes
+/** The library gives each byte of a string as one character. A list is changed in place, to save memory. */
+function decode(value: unknown): unknown {
+  if (Array.isArray(value)) for (let i = 0; i < value.length; i++) value[i] = decode(value[i])
+  return typeof value === 'string' && /[\x80-\xff]/.test(value) ? Buffer.from(value, 'latin1').toString() : value
 }
 
 function parse(file: ModelFile): Record<string, unknown> {
