@@ -39,6 +39,14 @@ plantInGguf('marker-not-control', 'a turn marker of another type', ({ tokens, to
   token_type: token_type.with(tokens.indexOf(pick(['<|turn|>', '<|done|>'])), pick([1, 4, 5])),
 }))
 
+plantInGguf(
+  'token-not-printed',
+  'an ordinary token of a type that is not printed',
+  ({ token_type }, { pick, random }) => ({
+    token_type: token_type.with(300 + Math.floor(random() * 1000), pick([0, 3, 5])),
+  }),
+)
+
 plantInGguf('special-token-changed', 'a GGUF with another EOS', ({ tokens }, { pick }) => ({
   eos_token_id: tokens.indexOf(pick(['<|endoftext|>', '<|begin|>', '<|turn|>'])),
 }))

@@ -4,7 +4,8 @@ import { formatByName } from '../io/detect.js'
 import { isHubAddress, parseHubAddress } from '../io/hub/address.js'
 import { toPath } from '../io/paths.js'
 
-const TOKENIZER_FILE = /(tokenizer\.json|vocab\.(json|txt)|merges\.txt|\.(model(\.v\d+)?|spm|tiktoken))$/
+const TOKENIZER_FILE = /(tokenizer\.json|tekken\.json|vocab\.(json|txt)|merges\.txt|\.(model(\.v\d+)?|spm|tiktoken))$/
+const GGUF = /\.gguf$/i
 const DATA_FILE = /\.(jsonl|ndjson|csv|tsv|parquet|arrow|gz|zstd?|idx|npy|ds|mds)$|^(train|val|test)\.\w+$/i
 
 /** Undefined unless the path is a tokenizer. `beside` are the data files in its folder. */
@@ -12,7 +13,7 @@ export async function asTokenizerPath(given: string): Promise<{ beside: string[]
   if (isHubAddress(given)) {
     const { type, path } = parseHubAddress(given)
     const isModel = type === 'models' && !formatByName(path) && !/\.(bin|idx|npy)$|\*/.test(path)
-    return isModel || TOKENIZER_FILE.test(path) ? { beside: [] } : undefined
+    return isModel || TOKENIZER_FILE.test(path) || GGUF.test(path) ? { beside: [] } : undefined
   }
   const path = toPath(given)
   const names = await readdir(path).catch(() => undefined)
@@ -21,7 +22,8 @@ export async function asTokenizerPath(given: string): Promise<{ beside: string[]
       ? { beside: names.filter((name) => DATA_FILE.test(name)) }
       : undefined
   }
-  const isNamedSo = TOKENIZER_FILE.test(path) || /^(tokenizer_config|special_tokens_map)\.json$/.test(basename(path))
+  const isNamedSo =
+    TOKENIZER_FILE.test(path) || GGUF.test(path) || /^(tokenizer_config|special_tokens_map)\.json$/.test(basename(path))
   return isNamedSo || (path.endsWith('.json') && (await startsAsTokenizer(path))) ? { beside: [] } : undefined
 }
 
@@ -31,7 +33,9 @@ async function startsAsTokenizer(path: string): Promise<boolean> {
   if (!file) return false
   try {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(4096))
-    return /^\s*\{[^]*[{,]\s*"(added_tokens|pre_tokenizer)"\s*:/.test(buffer.toString('utf8', 0, bytesRead))
+    return /^\s*\{[^]*[{,]\s*"(added_tokens|pre_tokenizer|default_num_special_tokens)"\s*:/.test(
+      buffer.toString('utf8', 0, bytesRead),
+    )
   } finally {
     await file.close()
   }

@@ -52,6 +52,7 @@ export const CODES = {
   'chat-template-changed': error,
   'stop-tokens-changed': error,
   'marker-not-control': error,
+  'token-not-printed': error,
   'runtime-differs': warning,
   'snapshot-mismatch': error,
 

@@ -62,10 +62,10 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
   const exports =
     options.served === undefined
       ? undefined
-      : namedEntries(PRESET, 'served', options.served, "{ gguf: 'model.gguf' }").map(([name, value]) => ({
-          name,
-          request: otherTokenizer(PRESET, `the export ${quote(name)}`, value),
-        }))
+      : namedEntries(PRESET, 'served', options.served, "{ gguf: 'model.gguf' }").map(([name, value]) => {
+          const { source, options: own } = otherTokenizer(PRESET, `the export ${quote(name)}`, value)
+          return { source, options: { name, ...own } }
+        })
   const named = options.on === undefined ? undefined : gateCorpora(PRESET, asCorpora(options.on))
   const corpora = named?.map(({ text, morphemes, ...corpus }) => ({
     ...corpus,
@@ -117,9 +117,9 @@ export function releaseSuite(options: TokenizerReleaseOptions): Suite {
         lacks: !exports && 'the option served',
         async calls(tuning) {
           const [trained, calls]: [Tokenizer, Invocation[]] = [await tokenizer(), []]
-          for (const { name, request } of exports!)
+          for (const request of exports!)
             calls.push(
-              invoke(toBeCompatibleWith, await loadRequested(request, name), trained, { on, ...tuning, served: true }),
+              invoke(toBeCompatibleWith, await loadRequested(request), trained, { on, ...tuning, served: true }),
             )
           return calls
         },

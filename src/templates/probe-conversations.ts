@@ -22,9 +22,8 @@ export const TOOL = {
   },
 }
 
-function withTools(given: unknown, content: Pick<Message, 'content'>): Conversation {
-  // Nine letters and digits, which some templates insist on.
-  const id = 'ferry0001'
+/** An id has nine letters and digits, which some templates insist on. */
+function withTools(given: unknown, content: Pick<Message, 'content'>, id = 'ferry0001'): Conversation {
   const call = { id, type: 'function', function: { name: TOOL.function.name, arguments: given } }
   return {
     tools: [TOOL],
@@ -35,6 +34,16 @@ function withTools(given: unknown, content: Pick<Message, 'content'>): Conversat
       answer(SAY),
     ],
   }
+}
+
+function withTwoCalls(): Conversation {
+  const [one, other] = [
+    withTools({ harbour: 'Leith' }, { content: '' }),
+    withTools({ harbour: 'Oban' }, { content: '' }, 'ferry0002'),
+  ]
+  const [ask, call, result, last] = one.messages as [Message, Message, Message, Message]
+  const calls = [call.tool_calls, other.messages[1]!.tool_calls].flat() as Message['tool_calls']
+  return { ...one, messages: [ask, { ...call, tool_calls: calls }, result, other.messages[2]!, last] }
 }
 
 const PLAIN = [user(ASK), answer(SAY)]
@@ -72,6 +81,7 @@ export const CONVERSATIONS: [name: string, Conversation][] = [
   ...Object.entries(PROBES).map(([name, messages]): [string, Conversation] => [name, { messages }]),
   ['tools with a system message', { messages: PROBES.system, tools: [TOOL] }],
   ...TOOL_FORMS,
+  ['two tool calls at once', withTwoCalls()],
   [
     'documents',
     { messages: PROBES.plain, variables: { documents: [{ title: 'Ferries', text: 'The first is at 6:10.' }] } },

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { conversations, corpus, loadTokenizer, pythonTokenizer } from 'vitest-llm-data'
 import 'vitest-llm-data/setup'
@@ -63,11 +63,6 @@ describe('a sound export passes without a warning', () => {
       { add_bos_token: true, 'tokenizer.chat_template': CHATML },
     ],
     ['whose template alone writes the BOS', { template: WITH_BOS }, {}],
-    [
-      'with a template in other words',
-      {},
-      { 'tokenizer.chat_template': `{# tuned #}${CHATML.replaceAll('m[', 'turn[').replace(' m ', ' turn ')}` },
-    ],
   ])('%s', async ([, training, changes], { task }) => {
     const folder = trained(training as never)
     await expect(await exported(folder, changes)).toBeCompatibleWith(folder, {
@@ -121,6 +116,8 @@ describe('a faulty export fails', () => {
     ['a lost BOS', { template: WITH_BOS }, template(CHATML), ['bos-missing']],
     ['a BOS that training had not', {}, { add_bos_token: true }, ['encoding-changed']],
     ['an EOS after the prompt', {}, { add_eos_token: true }, ['encoding-changed']],
+    ['an infill separator that is ordinary text', {}, { fim_sep_token_id: 500 }, ['stop-tokens-changed']],
+    ['an ordinary token of the unused type', {}, typed(500, 5), ['token-not-printed']],
     ['no generation prompt', {}, template(TURNS), ['chat-template-changed']],
     [
       'a template that refuses a system message',
@@ -141,10 +138,10 @@ describe('a faulty export fails', () => {
     const files = Object.fromEntries(
       ['tokenizer.json', 'tokenizer_config.json'].map((name) => [name, readJson(`${from}/${name}`)]),
     )
-    const folder = folderWith({ ...files, 'generation_config.json': { eos_token_id: [END, START] } })
+    const folder = folderWith({ ...files, 'generation_config.json': { eos_token_id: [END, 0] } })
     await expect(await exported(folder)).not.toBeCompatibleWith(folder, served)
-    expect(evidenceOf(task, 'stop-tokens-changed').text).toBe('"<|im_start|>"')
-    await expect(await exported(folder, { eot_token_id: START })).toBeCompatibleWith(folder, served)
+    expect(evidenceOf(task, 'stop-tokens-changed').text).toBe('"<|pad|>"')
+    await expect(await exported(folder, { eot_token_id: 0 })).toBeCompatibleWith(folder, served)
     // The same holds for a folder that is served without the file.
     await expect(await loadTokenizer(from)).not.toBeCompatibleWith(folder, served)
     expect(errorCodesOf(task)).toEqual(['stop-tokens-changed'])
@@ -181,6 +178,75 @@ describe('a faulty export fails', () => {
   })
 })
 
+const adding = (content, special) => (definition) =>
+  definition.added_tokens.push({ ...definition.added_tokens[0], id: 1403, content, special })
+
+describe('what only a warning is for', () => {
+  const warnings = (task) => lastReport(task).findings.map(({ code, severity }) => `${severity} ${code}`)
+
+  test('a template in other words, or a named one that is gone', async ({ task }) => {
+    const folder = trained()
+    const source = CHATML.replaceAll('m[', 'turn[').replace(' m ', ' turn ')
+    await expect(await exported(folder, { 'tokenizer.chat_template': source })).toBeCompatibleWith(folder, served)
+    expect(warnings(task)).toEqual(['warning chat-template-changed'])
+    const named = trained({ template: { default: CHATML, rag: TURNS } as never })
+    await expect(await exported(folder)).toBeCompatibleWith(named, served)
+    expect(warnings(task)).toEqual(['warning chat-template-changed'])
+  })
+
+  test('a lost stop that only opens an answer, as in Phi-3', async ({ task }) => {
+    const folder = trained()
+    writeFileSync(`${folder}/generation_config.json`, JSON.stringify({ eos_token_id: [END, START] }))
+    await expect(await exported(folder)).toBeCompatibleWith(folder, served)
+    expect(warnings(task)).toEqual(['warning stop-tokens-changed'])
+  })
+
+  test.for([
+    ['<think>', ['error token-not-printed']],
+    ['<|begin_of_thought|>', ['warning token-not-printed']],
+    ['<|fim_prefix|>', []],
+  ])('%s as a control token, where training has it as text: %o', async ([token, expected], { task }) => {
+    const [folder, other] = [false, true].map((special) => trained({ edit: adding(token, special) }))
+    await expect(await exported(other))
+      .toBeCompatibleWith(folder!, served)
+      .catch(() => {})
+    expect(warnings(task)).toEqual(expected)
+  })
+})
+
+test('a stop that llama.cpp knows by name fails only inside an answer', async ({ task }) => {
+  const edit = adding('<|end|>', true)
+  const unused = trained({ edit })
+  await expect(await exported(unused)).toBeCompatibleWith(unused, served)
+  const template = CHATML.replace(
+    "{{ m['content'] }}",
+    "{% if m.thinking %}{{ m.thinking }}<|end|>{% endif %}{{ m['content'] }}",
+  )
+  const folder = trained({ edit, template })
+  await expect(await exported(folder)).not.toBeCompatibleWith(folder, served)
+  expect(evidenceOf(task, 'stop-tokens-changed').text).toBe('"<|end|>"')
+})
+
+test('a template that prints only the first of two tool calls fails', async ({ task }) => {
+  const calls = (list) => CHATML.replace('<|im_end|>', `{% for call in ${list} %}{{ call.id }}{% endfor %}<|im_end|>`)
+  const folder = trained({ template: calls('m.tool_calls or []') })
+  const gguf = await exported(folder, { 'tokenizer.chat_template': calls('(m.tool_calls or [])[:1]') })
+  await expect(gguf).not.toBeCompatibleWith(folder, served)
+  expect(lastReport(task).findings[0].cases).toMatchObject([{ note: 'the probe "two tool calls at once"' }])
+})
+
+test.skipIf(!has.shared)(
+  'a decoder that prints the names of byte tokens fails, in an export and in a release',
+  async ({ task }) => {
+    const folder = `${DATA}/tokenizers/mistral-v0.1`
+    const broken = editedTokenizer(({ decoder }) => decoder.decoders.splice(1, 1), folder)
+    await expect(await loadTokenizer(broken)).not.toBeCompatibleWith(folder, served)
+    expect(evidenceOf(task, 'encoding-changed').served).toContain('<0x0A>')
+    await expect(await loadTokenizer(broken)).not.toBeCompatibleWith(folder)
+    expect(errorCodesOf(task)).toEqual(['encoding-changed'])
+  },
+)
+
 test('what llama.cpp does with any export is a warning, until a corpus is full of it', async ({ task }) => {
   const folder = trained({ edit: (definition) => (definition.normalizer = { type: 'NFC' }) })
   const gguf = await exported(folder)
@@ -200,7 +266,7 @@ test('the preset judges every export', async () => {
   const { state, reports } = (await runSuite(releaseSuite({ tokenizer, served: exports }))).find(
     ({ name }) => name === 'served',
   )!
-  expect([state, ...reports.map(({ pass, expected }) => `${pass} ${expected.split(' ')[0]}`)]).toEqual([
+  expect([state, ...reports.map(({ pass, expected }) => `${pass} ${expected.split(' ')[2]}`)]).toEqual([
     'failed',
     'false first',
     'true second',
@@ -277,9 +343,9 @@ describe.skipIf(!has.serving || !has.shared)('a GGUF that the gguf package wrote
       { code: 'runtime-differs', severity: 'warning' },
     ])
     const chat = folderWith(files("{{ bos_token }}{% for m in messages %}[INST] {{ m['content'] }}{% endfor %}"))
-    expect(shown(await gate(chat, await write(chat, {})), 'encoding-changed').summary).toMatch(
-      /with a space after a marker/,
-    )
+    expect(shown(await gate(chat, await write(chat, {})), 'encoding-changed').fix).toMatch(/prepend_scheme/)
+    const misspelt = await gate(base, await write(base, { kinds: { '<0x0A>': 'NORMAL' } }))
+    expect(shown(misspelt, 'token-not-printed').cases).toMatchObject([{ note: 'id 13 is of the type normal' }])
   })
 
   test("a tekken.json is served as mistral-common runs it, and is not Mistral 7B's", async () => {

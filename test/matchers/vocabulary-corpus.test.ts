@@ -25,7 +25,7 @@ describe('under-trained tokens', () => {
   test('a tokenizer passes on the corpus that it was trained on, and fails on half of it', async ({ task }) => {
     const withAdded = await loadTokenizer(
       editedTokenizer(({ added_tokens: added }) =>
-        added.push({ ...added[0], id: 1400, content: 'covid', special: false }),
+        added.push({ ...added[0], id: 1400, content: '<think>', special: false }),
       ),
     )
     await expect(withAdded).toHaveSoundVocabulary({
@@ -174,4 +174,13 @@ describe('memorised tokens', () => {
       'Baker',
     )
   })
+})
+
+test('a word that was added is under-trained like any other token', async ({ task }) => {
+  const add = ({ added_tokens: added }) => added.push({ ...added[0], id: 1400, content: 'привет', special: false })
+  const tokenizer = await loadTokenizer(editedTokenizer(add))
+  const on = { sample: corpus(`${SAMPLE}/*.jsonl`) }
+  await expect(tokenizer).not.toHaveSoundVocabulary({ on })
+  expect(lastReport(task).metrics.underTrainedIds).toEqual([1400])
+  await expect(tokenizer).toHaveSoundVocabulary({ on: { ...on, russian: ['привет'] } })
 })

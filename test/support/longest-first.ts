@@ -15,6 +15,7 @@ const LONGEST = [
   'tokenizers/auto-tokenizer',
   'matchers/model-folder',
   'scaling/ray',
+  'matchers/served',
   'matchers/compatibility',
   'package/manual-examples',
   'batches/resume',

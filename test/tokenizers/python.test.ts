@@ -158,7 +158,7 @@ describe.skipIf(!has.python || !has.slow)('AutoTokenizer', () => {
       served: { folder },
       against: { uncased: `${SAMPLE}/uncased` },
       on: KOREAN,
-      checks: { ranking: { by: ['ebpb'] } },
+      checks: { template: false, ranking: { by: ['ebpb', 'splitCharacterRatio'] } },
     })
     expect((await checksOf(suite)).filter((line) => !line.includes(' passed'))).toEqual([])
     const examples = async (each) =>
@@ -166,7 +166,7 @@ describe.skipIf(!has.python || !has.slow)('AutoTokenizer', () => {
         await collect(
           tokenize(conversations(`${SAMPLE}/chat/conversations.jsonl`), { tokenizer: each, format: chatTemplate() }),
         )
-      ).map(({ inputIds, labels }) => [...inputIds, ...labels])
+      ).map((example) => ({ ...example }))
     expect(await examples(tokenizer)).toEqual(await examples(file))
     await expect(tokenizer).toBeDeterministic(KOREAN)
     expect(codesOf(task)).toEqual({})

@@ -2,6 +2,7 @@ import { readdirSync, statSync, truncateSync } from 'node:fs'
 import { describe, expect, test, vi } from 'vitest'
 import { chatTemplate, corpus, loadTokenizer, measureTokenizer, tokenize } from 'vitest-llm-data'
 import 'vitest-llm-data/setup'
+import { asTokenizerPath } from '../../dist/src/cli/find-tokenizer.js'
 import { contextLengthOf } from '../../dist/src/tokenizers/context-length.js'
 import { ggufBytes, ggufWith, keysOf } from '../support/gguf.ts'
 import { startHub } from '../support/hub-server.ts'
@@ -162,7 +163,7 @@ describe('a tekken.json', () => {
     const tokenizer = await loadTokenizer(fileWith('other-name.json', TEKKEN), options)
     const messages = ['user', 'assistant'].map((role) => ({ role, content: 'hi' }))
     const [example] = await collect(tokenize([{ messages }], { tokenizer, format: chatTemplate() }))
-    expect(Array.from(example!.inputIds)).toEqual([3, 261, 2, 3, 261, 2])
+    expect(Array.from(example!.ids)).toEqual([3, 261, 2, 3, 261, 2])
   })
 
   test.for([
@@ -176,4 +177,15 @@ describe('a tekken.json', () => {
       message as RegExp,
     )
   })
+})
+
+test('the command takes a GGUF and a tekken.json for tokenizers', async () => {
+  const folder = folderWith({ 'model.gguf': '', 'tekken.json': '', 'mistral/tekken.json': '' })
+  for (const name of ['model.gguf', 'tekken.json', 'mistral'])
+    expect(await asTokenizerPath(`${folder}/${name}`), name).toEqual({ beside: [] })
+})
+
+test('the text of the unknown token is no loss in a ranking', async () => {
+  const tokenizer = await loadTokenizer(ggufWith({ ...KEYS, unknown_token_id: 1 }))
+  await expect(tokenizer).toRankFirst({ against: { same: FOLDER }, on: { text: TEXT } })
 })

@@ -102,6 +102,10 @@ export async function shrink(
   return characters.join('')
 }
 
+function codePointOf(character: string): string {
+  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
+}
+
 /** A text with the ids that each tokenizer gives it, from just before they part. */
 export async function showDifference(
   pair: Pair,
@@ -121,6 +125,9 @@ export async function showDifference(
     note,
     evidence: {
       text: quote(text, { marks: true }),
+      ...(pair.judgeServed &&
+        text.length < 8 &&
+        text.normalize() !== text && { 'not NFC': Array.from(text, codePointOf).join(' ') }),
       ...sides(pair, showTokens(previous, before, from), showTokens(current, now, from)),
     },
   }

@@ -31,7 +31,7 @@ export function changedSettings({ current, previous }: Pair): string[] {
 export async function changedDecoding(pair: Pair): Promise<Case[]> {
   const { current, previous } = pair
   if ([current, previous].some((tokenizer) => !definitionOf(tokenizer))) return []
-  const ids = await previous.encode('Hello world, café 한국어.')
+  const ids = await previous.encode('Hello world, café 한국어 🫠.\n\tSo  long.')
   if (ids.some((id) => current.idToToken(id) !== previous.idToToken(id))) return []
   const [now, before] = [await current.decode(ids), await previous.decode(ids)]
   return now === before

@@ -74,7 +74,7 @@ export async function compareChatTemplates(pair: Pair, notes: Set<string>): Prom
   ]
 }
 
-async function templatesInUse(tokenizer: LoadedTokenizer): Promise<Map<string, string>> {
+export async function templatesInUse(tokenizer: LoadedTokenizer): Promise<Map<string, string>> {
   const parts = partsOf(tokenizer)
   return new Map(parts.chatTemplate ? [['default', parts.chatTemplate.source]] : await ownTemplates(parts))
 }
@@ -106,6 +106,6 @@ async function compareRenders(
   }
 }
 
-function withoutMarkup(source: string): string {
+export function withoutMarkup(source: string): string {
   return source.replace(/\{#.*?#\}|\{%-?\s*(end)?generation\s*-?%\}|\s+/gs, '')
 }

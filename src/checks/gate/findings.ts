@@ -64,18 +64,19 @@ function unmeasured(code: 'baseline-missing' | 'baseline-failed', measured: Meas
   })
 }
 
+/** In a document that comes back whole, an unknown token is only the text of that token. */
 function notLossless({ candidate }: Measurements, { corpora }: Gate): Finding[] {
   const lossy = candidate.measurements
     .map(({ statistics }, i) => ({ statistics, corpus: corpora[i]!.name }))
-    .filter(({ statistics }) => statistics.changes.count > 0 || statistics.unknownTokens > 0)
-  const cases = lossy.flatMap(({ statistics: { changes, unknowns } }) =>
-    changes.count > 0 ? [...changes.byCause.values()].map((tally) => tally.cases[0]!) : unknowns.cases,
+    .filter(({ statistics }) => statistics.changes.count > 0)
+  const cases = lossy.flatMap(({ statistics: { changes } }) =>
+    [...changes.byCause.values()].map((tally) => tally.cases[0]!),
   )
   return findingIf(lossy.length > 0, 'not-lossless', {
     summary: `${candidate.name} loses text`,
     cases: cases.slice(0, MAX_CASES),
-    places: lossy.flatMap(({ statistics: { changes, unknowns } }) =>
-      changes.count > 0 ? mergeTallies([...changes.byCause.values()]).places.stretches : unknowns.places,
+    places: lossy.flatMap(
+      ({ statistics: { changes } }) => mergeTallies([...changes.byCause.values()]).places.stretches,
     ),
     cause: lossy
       .map(({ corpus, statistics: { changes, documents, unknownTokens } }) => {

@@ -50,7 +50,7 @@ export interface GateOptions extends ExecutorOptions {
   scripts?: boolean
   /** The baselines that must be measured. Default: all. Any other may fail to load or run. */
   required?: readonly string[]
-  /** Whether the candidate must decode every document to itself, without unknown tokens. Default: true. */
+  /** Whether the candidate must decode every document to itself. Default: true. */
   lossless?: boolean
   /** How often a first part of each corpus is encoded, for timing and to check determinism. Default: 3. */
   repeats?: number

@@ -32,7 +32,7 @@ export function notFirst(rankings: Ranking[], { margin }: Gate): Finding[] {
   const fixes = losses.map(({ metric }) =>
     /^digit|indent/i.test(metric)
       ? 'See how its pre-tokenizer splits digits and whitespace: no merge crosses those cuts.'
-      : `Train it on more text of this kind, or with a larger vocabulary.${isSplitMetric(metric) ? '' : ' toHaveFertilityBelow shows the costliest documents.'}`,
+      : `Train it on more text of this kind, or with a larger vocabulary.${losses.every((each) => isSplitMetric(each.metric)) ? '' : ' toHaveFertilityBelow shows the costliest documents.'}`,
   )
   return findingIf(losses.length > 0, 'not-first', {
     count: losses.length,
@@ -80,7 +80,9 @@ export function tiedFirst(rankings: Ranking[]): Finding[] {
   const ties = rankings.flatMap(({ corpus, by, candidate, baselines }) =>
     by.flatMap((metric) => {
       const level = baselines.filter(({ metrics }) => metrics[metric] === candidate.metrics[metric])
-      if (candidate.ranks[metric] !== 1 || level.length === 0) return []
+      // Two tokenizers can well both split no character, or all numbers alike.
+      const isPerfect = isSplitMetric(metric) && [0, 1].includes(candidate.metrics[metric]!)
+      if (candidate.ranks[metric] !== 1 || level.length === 0 || isPerfect) return []
       return `On ${corpus.name} it has exactly the ${metric} of ${listSome(level.map(({ system }) => system.name))}.`
     }),
   )

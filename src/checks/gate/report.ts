@@ -175,7 +175,7 @@ function inWords({ by, margin, lossless, repeats, confidence, seed }: Gate): str
     `On every corpus the candidate ${margin > 0 ? `is ${placeInWords(margin)}` : 'has rank 1'} by ${by.map((metric) => `${metric} (${BETTER[metric]} is better)`).join(' and ')}; equal values share a rank.`,
     by.some(isSplitMetric) && 'A metric is left out on a corpus where it has no meaning.',
     'Every required baseline was measured.',
-    lossless && 'The candidate decodes every document to itself, without unknown tokens.',
+    lossless && 'The candidate decodes every document to itself.',
     confidence &&
       `${margin > 0 ? `That it is at most ${percent(margin)} behind` : 'Its lead over'} each baseline holds at ${percent(confidence)} in a two-sided paired bootstrap over documents, with seed ${seed}.`,
     repeats > 1 &&

@@ -14,6 +14,8 @@ export interface SpelledVocabulary {
 /** With these, fairseq fills a vocabulary up to a multiple of 8. */
 const FILLER = /^madeupword\d+$/
 
+const WORDS = /^ ?\p{L}[\p{L}\p{M}\d '-]*$/u
+
 /** The tokens that are seen too seldom, by whether there is a reason for it. */
 export function sortRare(
   { vocabulary: { specialIds, addedIds }, tokens, merges, reservedIds = [] }: SpelledVocabulary,
@@ -21,7 +23,7 @@ export function sortRare(
   minCount: number,
 ): Record<'reserved' | 'base' | 'parts' | 'underTrained', SpelledToken[]> {
   const parts = partsOfTokens(tokens, merges)
-  const byHand = new Set([...specialIds, ...addedIds, ...reservedIds])
+  const byHand = new Set([...specialIds, ...reservedIds])
   const withInner = new Map(counts)
   for (const token of tokens) {
     const count = counts.get(token.id)
@@ -31,7 +33,11 @@ export function sortRare(
   for (const token of tokens) {
     const { id, text = '' } = token
     if ((counts.get(id) ?? 0) >= minCount) continue
-    if (byHand.has(id) || LOOKS_SPECIAL.test(text.trim()) || FILLER.test(text)) sorted.reserved.push(token)
+    // An added word is meant to be learnt, unlike an added marker or a run of spaces.
+    const isAdded = addedIds.has(id)
+    if (isAdded && !byHand.has(id) && WORDS.test(text)) sorted.underTrained.push(token)
+    else if (isAdded || byHand.has(id) || LOOKS_SPECIAL.test(text.trim()) || FILLER.test(text))
+      sorted.reserved.push(token)
     else if (parts.isBase(token)) sorted.base.push(token)
     else sorted[(withInner.get(id) ?? 0) >= minCount ? 'parts' : 'underTrained'].push(token)
   }

@@ -89,7 +89,7 @@ async function localFolder(given: string): Promise<ModelFolder> {
     return (await lstat(inside).catch(() => undefined)) && readModelFile(inside, displayPath(inside), most)
   }
   const label =
-    named && !/^(tokenizer|vocab|spiece|sentencepiece|spm|tekken)\.\w+$/.test(named)
+    named && !/^(tokenizer|vocab|spiece|sentencepiece|spm)\.\w+$/.test(named)
       ? named.replace(/\.\w+$/, '')
       : basename(folder)
   const list = async (subfolder: string): Promise<string[]> => {

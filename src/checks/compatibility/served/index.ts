@@ -11,7 +11,9 @@ import { comparePrompts } from './prompts.js'
 import { judgeFor } from './runtime.js'
 import { compareStops } from './stops.js'
 import { textFindings } from './text-findings.js'
-import { compareTokens, uncontrolledMarkers } from './tokens.js'
+import { uncontrolledMarkers, unprintedTokens } from './token-types.js'
+import { compareTokens } from './tokens.js'
+import { turnsOf } from './turns.js'
 
 export async function compareServed(
   files: Pair,
@@ -22,7 +24,8 @@ export async function compareServed(
   const pair = { ...files, judgeServed: judgeFor(files) }
   const text = await compareText(pair, corpora, context)
   const prompts = await comparePrompts(pair, conversations, context)
-  const stops = await compareStops(pair, context.notes)
+  const turns = await turnsOf(pair.previous)
+  const stops = await compareStops(pair, turns, context.notes)
   const tokens = compareTokens(pair, context.notes)
   const onText = await textFindings(
     pair,
@@ -34,12 +37,13 @@ export async function compareServed(
   return {
     checked: text.checked + prompts.count,
     read: `${text.read}${prompts.count > 0 ? `, and ${prompts.read}` : ''}`,
-    expected: `${pair.current.name} is served with the ids of ${pair.previous.name}, for ${compared.join(', ')}`,
+    expected: `the export ${pair.current.name} has the ids of ${pair.previous.name}, for ${compared.join(', ')}`,
     measured: `${text.measured}${prompts.count > 0 ? `, and ${figure(prompts.differing)} of ${plural(prompts.count, 'prompt')}` : ''}`,
     metrics: { ...text.metrics, prompts: prompts.count, differingPrompts: prompts.differing },
     findings: errorsFirst([
       ...tokens,
-      ...(await uncontrolledMarkers(pair, [...prompts.markers, ...stops.ids])),
+      ...(await uncontrolledMarkers(pair, turns.plain, stops.ids)),
+      ...unprintedTokens(pair, turns, stops.ids),
       ...onText,
       ...(await compareInTransformers(files, text.probes, text.kinds, context)),
       ...prompts.findings,

@@ -1,6 +1,5 @@
 import type { FindingCode, Severity } from '../../../core/codes.js'
 import type { Advice } from '../../../core/report.js'
-import { EXPORT_AGAIN, PREPEND_FIRST } from './text-findings.js'
 
 export interface PromptFault extends Advice {
   code: FindingCode
@@ -9,7 +8,7 @@ export interface PromptFault extends Advice {
   what: string
 }
 
-const COPY_TEMPLATE =
+export const COPY_TEMPLATE =
   'Give the export the template of the trained tokenizer. In a GGUF that is tokenizer.chat_template.'
 
 export const PROMPT_FAULTS = {
@@ -52,17 +51,10 @@ export const PROMPT_FAULTS = {
     cause: 'The export has another template, or other special tokens in it, or its own code for prompts.',
     fix: COPY_TEMPLATE,
   },
-  spaceAfterMarker: {
+  addedToken: {
     code: 'encoding-changed',
-    what: 'with a space after a marker',
-    cause:
-      'llama.cpp puts a space before the text after each special token, and the trained tokenizer only at the very start.',
-    fix: `In the GGUF, ${PREPEND_FIRST}`,
-  },
-  otherIds: {
-    code: 'encoding-changed',
-    what: 'with the same text and other ids',
-    cause: 'The export adds a special token to it, does not find a marker whole, or splits the text in another way.',
-    fix: EXPORT_AGAIN,
+    what: 'with a special token that training had not',
+    cause: 'The export adds a BOS or an EOS to every text.',
+    fix: 'Set add_bos_token or add_eos_token to false, under tokenizer.ggml.',
   },
 } satisfies Record<string, PromptFault>

@@ -4,6 +4,7 @@ import { firstMismatch, showTokens } from '../../../tokenizers/show.js'
 import { partsOf, sourceOf } from '../../../tokenizers/tokenizer.js'
 import { contrast } from '../../common/contrast.js'
 import { sides, type Pair } from '../differences.js'
+import { adviceOnSplits } from './advice.js'
 import { PROMPT_FAULTS, type PromptFault } from './prompt-faults.js'
 import { addedBos, type Prompt } from './prompter.js'
 
@@ -17,6 +18,11 @@ export async function judgeOf(pair: Pair): Promise<Judge> {
   const trainedAdds = (await addedBos(previous)) !== undefined
   // For Gemma 4, llama.cpp adds a BOS whatever the file says.
   const servedAdds = gguf !== undefined && gguf.model !== 'gemma4' && (await addedBos(current)) !== undefined
+  const otherIds: PromptFault = {
+    code: 'encoding-changed',
+    what: 'with the same text and other ids',
+    ...(await adviceOnSplits(pair)),
+  }
   const countBos = (ids: number[]): number => ids.filter((id) => id === bos).length
   const isSame = (one: number[], other: number[]): boolean => firstMismatch(one, other) === undefined
   const textOf = async ({ text, ids }: Prompt): Promise<string> =>
@@ -28,9 +34,8 @@ export async function judgeOf(pair: Pair): Promise<Judge> {
     if (before[0] === previous.special.bos && isSame(before.slice(1), now)) return PROMPT_FAULTS.noBos
     if (trainedAdds && now[0] === bos && isSame(before, now.slice(1))) return PROMPT_FAULTS.unwrittenBos
     if (!isSameText) return PROMPT_FAULTS.otherText
-    const at = firstMismatch(before, now)!
-    const hasSpace = current.idToToken(now[at]!)?.startsWith('▁') && !previous.idToToken(before[at]!)?.startsWith('▁')
-    return gguf?.model === 'llama' && hasSpace ? PROMPT_FAULTS.spaceAfterMarker : PROMPT_FAULTS.otherIds
+    const isInside = [now.slice(1), now.slice(0, -1), now.slice(1, -1)].some((inner) => isSame(before, inner))
+    return gguf && isInside ? PROMPT_FAULTS.addedToken : otherIds
   }
 
   return async (before, now) => {

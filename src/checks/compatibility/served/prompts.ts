@@ -4,17 +4,17 @@ import { readForCheck, type Feed } from '../../../core/feed.js'
 import type { Place } from '../../../core/location.js'
 import { plural } from '../../../core/numbers.js'
 import { quote } from '../../../core/quote.js'
-import { finding, type Found } from '../../../core/report.js'
+import type { Found } from '../../../core/report.js'
 import { Tally } from '../../../core/tally.js'
 import type { Conversation } from '../../../data/messages.js'
-import { CONVERSATIONS, PROBES } from '../../../templates/probe-conversations.js'
+import { CONVERSATIONS } from '../../../templates/probe-conversations.js'
 import { firstMessages } from '../../../templates/render.js'
-import { firstMismatch } from '../../../tokenizers/show.js'
 import { partsOf, sourceOf } from '../../../tokenizers/tokenizer.js'
 import type { Pair } from '../differences.js'
 import { PROMPT_FAULTS, type PromptFault } from './prompt-faults.js'
 import { judgeOf } from './prompt-judge.js'
 import { prompterOf } from './prompter.js'
+import { untriedChanges, withoutTemplate } from './templates.js'
 
 export interface PromptComparison {
   count: number
@@ -22,8 +22,6 @@ export interface PromptComparison {
   /** Some were compared, and none has other ids. */
   agree: boolean
   read: string
-  /** The ids that stand before the last question of a plain conversation. */
-  markers: number[]
   findings: Found[]
 }
 
@@ -43,7 +41,7 @@ export async function comparePrompts(
 ): Promise<PromptComparison> {
   const { current, previous } = pair
   const [served, trained] = [await prompterOf(current), await prompterOf(previous)]
-  const found: PromptComparison = { count: 0, differing: 0, agree: false, read: '', markers: [], findings: [] }
+  const found: PromptComparison = { count: 0, differing: 0, agree: false, read: '', findings: [] }
   if (!served || !trained)
     return { ...found, findings: withoutTemplate(pair, Boolean(trained), Boolean(own), context.notes) }
 
@@ -81,48 +79,13 @@ export async function comparePrompts(
       `The chat template of ${previous.name} refuses every conversation, so no prompt can be compared.`,
     )
 
-  const plain = await trained({ messages: PROBES['several turns'].slice(0, -1) })
-  const last = await trained(SHORTEST)
+  const findings = [...tallies].flatMap(([{ code, what, ...rest }, tally]) =>
+    tally.findings(code, { summary: `${plural(tally.count, 'prompt')} ${what}`, ...rest }),
+  )
   return {
     ...found,
     agree: found.differing === 0,
     read: `${plural(probes, 'built-in prompt')}${own ? ` and ${plural(found.count - probes, 'conversation')} from ${own.description}` : ''}`,
-    markers:
-      typeof plain === 'string' || typeof last === 'string'
-        ? []
-        : plain.ids.slice(0, -sharedEnd(plain.ids, last.ids) || undefined),
-    findings: [...tallies].flatMap(([{ code, what, ...rest }, tally]) =>
-      tally.findings(code, { summary: `${plural(tally.count, 'prompt')} ${what}`, ...rest }),
-    ),
+    findings: [...findings, ...(findings.length > 0 ? [] : await untriedChanges(pair))],
   }
-}
-
-/** Two prompts end alike from their generation prompt on, which may open reasoning with a token that is meant to be printed. */
-function sharedEnd(one: number[], other: number[]): number {
-  return firstMismatch(one.toReversed(), other.toReversed()) ?? 0
-}
-
-function withoutTemplate(
-  { current, previous }: Pair,
-  isTrained: boolean,
-  isAsked: boolean,
-  notes: Set<string>,
-): Found[] {
-  const { gguf, folder } = sourceOf(partsOf(current))
-  if (isTrained && (gguf || (folder && folder.named === undefined && partsOf(current).files?.hidden === undefined))) {
-    const cause = gguf
-      ? 'llama.cpp then falls back to ChatML, whatever the model was trained on.'
-      : 'A server has no way to prompt it.'
-    return [
-      finding('chat-template-changed', {
-        summary: 'the export has no chat template',
-        cause,
-        fix: PROMPT_FAULTS.refused.fix,
-      }),
-    ]
-  }
-  const lack = `${(isTrained ? current : previous).name} has no chat template`
-  if (isAsked) throw new UsageError(`${lack}, so no conversations can be compared.`)
-  notes.add(`${lack}, so prompts were not compared.`)
-  return []
 }

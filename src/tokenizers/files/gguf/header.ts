@@ -3,7 +3,7 @@ import type { StopIds } from '../../stop-ids.js'
 import { refusal } from '../conversion.js'
 import { GET_AGAIN } from '../folder.js'
 import type { Metadata } from './metadata.js'
-import { knownByName, type KnownByName } from './names.js'
+import { INFILL_ENDS, knownByName, type KnownByName } from './names.js'
 
 /** By the number that `tokenizer.ggml.token_type` has for each. */
 const KINDS = ['undefined', 'normal', 'unknown', 'control', 'user-defined', 'unused', 'byte'] as const
@@ -62,7 +62,7 @@ export function readHeader(metadata: Metadata): GgufHeader {
     ...Object.fromEntries(Object.entries(stated).filter(([, id]) => id !== undefined)),
   }
   const byName = knownByName(ids, statedId)
-  const ends = [special.eos, statedId('eot'), statedId('eom')].filter((id) => id !== undefined)
+  const ends = [special.eos, ...['eot', 'eom', ...INFILL_ENDS].map(statedId)].filter((id) => id !== undefined)
   const templates = metadata.keys
     .filter((key) => key === TEMPLATE || key.startsWith(`${TEMPLATE}.`))
     .map((key) => [key.slice(TEMPLATE.length + 1) || 'default', metadata.text(key)!] as const)

@@ -67,9 +67,11 @@ function listedMerges(metadata: Metadata): Merges {
   ])
 }
 
-function withBytes(strips: boolean): Step {
+/** llama.cpp prints the name of a byte token that is of another type. */
+function withBytes({ kinds }: GgufHeader, strips: boolean): Step {
+  const bytes = kinds.includes('byte') ? [{ type: 'ByteFallback' }] : []
   const strip = strips ? [{ type: 'Strip', content: ' ', start: 1, stop: 0 }] : []
-  return { type: 'Sequence', decoders: [swap(SPACE, ' '), { type: 'ByteFallback' }, { type: 'Fuse' }, ...strip] }
+  return { type: 'Sequence', decoders: [swap(SPACE, ' '), ...bytes, { type: 'Fuse' }, ...strip] }
 }
 
 function gemma(metadata: Metadata, header: GgufHeader): GgufModel {
@@ -78,7 +80,7 @@ function gemma(metadata: Metadata, header: GgufHeader): GgufModel {
       normalizer: swap(' ', SPACE),
       pre_tokenizer: split(String.raw`\n+`, 'Isolated'),
       model: { ...bpe(header, listedMerges(metadata)), byte_fallback: true },
-      decoder: withBytes(false),
+      decoder: withBytes(header, false),
     },
   }
 }
@@ -104,7 +106,7 @@ function byScores(metadata: Metadata, header: GgufHeader): GgufModel {
     parts: {
       ...(isAtStart ? atStart : { normalizer: { type: 'Sequence', normalizers: steps } }),
       model: { ...bpe(header, merges), byte_fallback: true },
-      decoder: withBytes(prefixed),
+      decoder: withBytes(header, prefixed),
     },
     original: prefixed && !isAtStart ? { normalizer: undefined, ...atStart } : undefined,
     addsBos: true,

@@ -13,7 +13,7 @@ const INFILL = {
   fim_rep: '<|fim_repo|> <|repo_name|> <fim-repo> <REPO> <reponame>',
   fim_sep: '<|file_sep|>',
 }
-const INFILL_ENDS = ['fim_pad', 'fim_rep', 'fim_sep']
+export const INFILL_ENDS = ['fim_pad', 'fim_rep', 'fim_sep']
 
 const SHOWN = '<|channel|> <|message|> <|start|> <|constrain|>'
 
@@ -40,7 +40,7 @@ export function knownByName(
   const found = { control: [...ends], shown: [...idsOf(SHOWN), ...endsMessage], stops: [...ends] }
   for (const [role, names] of Object.entries(INFILL)) {
     const stated = statedId(role)
-    const own = stated === undefined ? idsOf(names).slice(0, 1) : [stated]
+    const own = idsOf(names).filter((id, i) => (stated === undefined ? i === 0 : id === stated))
     if (stated === undefined) found.control.push(...own)
     if (INFILL_ENDS.includes(role)) found.stops.push(...own)
   }
