@@ -343,7 +343,13 @@ describe.skipIf(!has.serving || !has.shared)('a GGUF that the gguf package wrote
       { code: 'runtime-differs', severity: 'warning' },
     ])
     const chat = folderWith(files("{{ bos_token }}{% for m in messages %}[INST] {{ m['content'] }}{% endfor %}"))
-    expect(shown(await gate(chat, await write(chat, {})), 'encoding-changed').fix).toMatch(/prepend_scheme/)
+    expect(shown(await gate(chat, await write(chat, {})), 'encoding-changed').fix).toMatch(/add_space_prefix to false/)
+    expect((await gate(chat, await write(chat, { space: false }))).findings).toMatchObject([
+      { code: 'runtime-differs', severity: 'warning' },
+    ])
+    expect(shown(await gate(base, await write(base, { space: false })), 'encoding-changed').fix).toMatch(
+      /Correct .*add_space_prefix/,
+    )
     const misspelt = await gate(base, await write(base, { kinds: { '<0x0A>': 'NORMAL' } }))
     expect(shown(misspelt, 'token-not-printed').cases).toMatchObject([{ note: 'id 13 is of the type normal' }])
   })

@@ -13,7 +13,7 @@ MISTRAL = Path(mistral_common.__file__).parent / "data"
 KIND = gguf.TokenType
 
 
-def export(folder, path, pre=None, kinds=None, eos=None, add_bos=None, template=None):
+def export(folder, path, pre=None, kinds=None, eos=None, add_bos=None, space=None):
     """The gguf package takes the merges, the special tokens and the template from the folder."""
     folder = Path(folder)
     writer = gguf.GGUFWriter(path, "llama")
@@ -24,6 +24,8 @@ def export(folder, path, pre=None, kinds=None, eos=None, add_bos=None, template=
         tests = {KIND.UNKNOWN: model.is_unknown, KIND.CONTROL: model.is_control, KIND.BYTE: model.is_byte}
         types = [next((kind for kind, test in tests.items() if test(id)), KIND.NORMAL) for id in ids]
         writer.add_tokenizer_model("llama")
+        if space is not None:
+            writer.add_add_space_prefix(space)
         writer.add_token_scores([model.get_score(id) for id in ids])
     else:
         own = json.loads((folder / "tokenizer.json").read_text())
@@ -44,7 +46,6 @@ def export(folder, path, pre=None, kinds=None, eos=None, add_bos=None, template=
         special.special_token_ids["eos"] = eos
     if add_bos is not None:
         special.add_special_token["bos"] = add_bos
-    special.chat_template = template or special.chat_template
     special.add_to_gguf(writer, quiet=True)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

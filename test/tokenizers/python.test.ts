@@ -168,7 +168,7 @@ describe.skipIf(!has.python || !has.slow)('AutoTokenizer', () => {
         )
       ).map((example) => ({ ...example }))
     expect(await examples(tokenizer)).toEqual(await examples(file))
-    await expect(tokenizer).toBeDeterministic(KOREAN)
+    await expect(tokenizer).toEncodeDeterministically(KOREAN)
     expect(codesOf(task)).toEqual({})
   })
 

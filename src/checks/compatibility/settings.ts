@@ -34,7 +34,8 @@ export async function changedDecoding(pair: Pair): Promise<Case[]> {
   const ids = await previous.encode('Hello world, café 한국어 🫠.\n\tSo  long.')
   if (ids.some((id) => current.idToToken(id) !== previous.idToToken(id))) return []
   const [now, before] = [await current.decode(ids), await previous.decode(ids)]
-  return now === before
+  // An answer follows a prompt, so a server has no first space to take off.
+  return now === before || (pair.judgeServed && now === ` ${before}`)
     ? []
     : [
         {

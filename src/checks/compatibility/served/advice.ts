@@ -13,8 +13,8 @@ export const EXPORT_AGAIN = 'Export it again from the tokenizer that was trained
 
 export const SPACE_AFTER_MARKER: Advice = {
   cause:
-    'llama.cpp puts a space before every stretch of text between special tokens. The trained tokenizer puts one only at the very start, if none is there.',
-  fix: 'Set tokenizer.ggml.metaspace.prepend_scheme to "first" in the GGUF, and serve it with a build of llama.cpp that reads that key.',
+    'The trained tokenizer puts a space only at the very start, if none is there. llama.cpp puts one before every stretch of text between special tokens, or before none.',
+  fix: 'For a chat model, set tokenizer.ggml.add_space_prefix to false: its prompts are then right, and plain text lacks the first space. Or train with "legacy": true.',
 }
 
 /** Why the same text may get other ids from the two, where they have the same tokens. */
@@ -32,8 +32,7 @@ export async function adviceOnSplits(pair: Pair): Promise<Advice> {
   }
   const found = trained && (onPreTokenizer(gguf, trained) ?? onStripping(definitionOf(current)!, trained))
   if (found) return found
-  if (gguf.model === 'llama' && spacesOnlyFirst(trained) && !spacesOnlyFirst(definitionOf(current)))
-    return SPACE_AFTER_MARKER
+  if (gguf.model === 'llama' && spacesOnlyFirst(trained)) return SPACE_AFTER_MARKER
   return {
     cause: `Its ${gguf.model === 'gpt2' ? `pre-tokenizer (${quote(gguf.pre ?? 'default')}), merges` : 'scores'} or token types are not those that were trained, or llama.cpp lacks a step such as a normalizer.`,
     fix: EXPORT_AGAIN,

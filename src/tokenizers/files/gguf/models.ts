@@ -99,16 +99,16 @@ function byScores(metadata: Metadata, header: GgufHeader): GgufModel {
     )
   }
   const prefixed = metadata.flag(`${PREFIX}add_space_prefix`) ?? true
-  const atStart = { pre_tokenizer: { type: 'Metaspace', replacement: SPACE, prepend_scheme: 'first', split: false } }
   const steps = [...(prefixed ? [{ type: 'Prepend', prepend: SPACE }] : []), swap(' ', SPACE)]
-  const isAtStart = prefixed && metadata.text(`${PREFIX}metaspace.prepend_scheme`) === 'first'
+  // Of a tokenizer with a space only at the very start, llama.cpp can get plain text right or prompts, and not both.
+  const atStart = { type: 'Metaspace', replacement: SPACE, prepend_scheme: 'first', split: false }
   return {
     parts: {
-      ...(isAtStart ? atStart : { normalizer: { type: 'Sequence', normalizers: steps } }),
+      normalizer: { type: 'Sequence', normalizers: steps },
       model: { ...bpe(header, merges), byte_fallback: true },
       decoder: withBytes(header, prefixed),
     },
-    original: prefixed && !isAtStart ? { normalizer: undefined, ...atStart } : undefined,
+    original: prefixed || header.templates.size > 0 ? { normalizer: undefined, pre_tokenizer: atStart } : undefined,
     addsBos: true,
   }
 }
