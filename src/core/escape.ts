@@ -23,3 +23,8 @@ export function escapeLine(line: string): string {
 export function escapeLines(text: string): string {
   return text.split('\n').map(escapeLine).join('\n')
 }
+
+/** `U+00E9` */
+export function codePointOf(character: string): string {
+  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
+}

@@ -2,7 +2,7 @@ import type { RunContext } from '../../core/context.js'
 import { UsageError } from '../../core/errors.js'
 import type { Feed } from '../../core/feed.js'
 import { is } from '../../core/options.js'
-import { errorsFirst, finding, type Found, type Summary } from '../../core/report.js'
+import { errorsFirst, type Found, type Summary } from '../../core/report.js'
 import { conversationsOf } from '../../data/conversations/index.js'
 import { rowsOf } from '../../data/rows.js'
 import type { Text } from '../../data/text.js'
@@ -16,7 +16,7 @@ import { compareServed } from './served/index.js'
 import { changedDecoding } from './settings.js'
 import { compareStopTokens } from './stop-tokens.js'
 import { compareChatTemplates } from './templates.js'
-import { casesOf, compareText, summarize } from './text.js'
+import { casesOf, compareText, encodingChanged } from './text.js'
 import { compareSpecialTokens, compareVocabularies } from './vocabulary.js'
 
 export interface CompatibilityOptions {
@@ -55,11 +55,7 @@ async function compareReleases(pair: Pair, corpora: Feed<string>[], context: Run
   if (cases.length === 0 && text.isAlike && parts.length > 0)
     notes.add(`The files differ in ${parts.join(' and ')}, but no text that was tried shows it.`)
 
-  const encodingChanged = finding('encoding-changed', {
-    count: Math.max(cases.length, split.probes.length + split.documents),
-    summary: summarize(split),
-    cases,
-    places: split.places.stretches,
+  const advice = {
     cause:
       parts.length > 0
         ? `The files differ in ${parts.join(' and ')}.`
@@ -68,7 +64,7 @@ async function compareReleases(pair: Pair, corpora: Feed<string>[], context: Run
       parts.length > 0
         ? 'Restore that from the previous release, or release this as a new tokenizer.'
         : 'Use the settings and the implementation that training used.',
-  })
+  }
   const shortestRenumbered = renumbered.probes.toSorted((a, b) => a.length - b.length).slice(0, 1)
   const shown = {
     renumbered: await shortest(pair, shortestRenumbered, 'renumbered', signal),
@@ -78,7 +74,7 @@ async function compareReleases(pair: Pair, corpora: Feed<string>[], context: Run
   const findings: Found[] = [
     ...compareVocabularies(pair, shown, notes),
     ...compareSpecialTokens(pair, notes),
-    ...(cases.length > 0 ? [encodingChanged] : []),
+    ...(cases.length > 0 ? [encodingChanged(split, cases, advice)] : []),
     ...inTransformers,
     ...(await compareStopTokens(pair, notes)),
     ...(await compareChatTemplates(pair, notes)),

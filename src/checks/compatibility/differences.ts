@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { codePointOf } from '../../core/escape.js'
 import type { Location } from '../../core/location.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES, type Case, type Evidence } from '../../core/report.js'
@@ -100,10 +101,6 @@ export async function shrink(
     size = found === undefined ? Math.floor(size / 2) : Math.min(size, Math.ceil(characters.length / 2))
   }
   return characters.join('')
-}
-
-function codePointOf(character: string): string {
-  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
 }
 
 /** A text with the ids that each tokenizer gives it, from just before they part. */

@@ -6,8 +6,7 @@ import type { Pair } from './differences.js'
 
 export async function compareStopTokens({ current, previous }: Pair, notes: Set<string>): Promise<Finding[]> {
   const [now, before] = [await releasedStopIds(current), await releasedStopIds(previous)]
-  const lost = before.ids.filter((id) => !now.ids.includes(id) && !before.byName?.includes(id))
-  const gained = now.ids.filter((id) => !before.ids.includes(id) && !now.byName?.includes(id))
+  const [lost, gained] = [statedOnlyBy(before, now), statedOnlyBy(now, before)]
   // Where no file of the model is there, a changed EOS is special-token-changed.
   if (lost.length + gained.length === 0 || (now.source === EOS_SOURCE && before.source === EOS_SOURCE)) return []
   const unsure = [current, previous].find((tokenizer, i) => isUnsaid(tokenizer, [now, before][i]!))
@@ -28,6 +27,11 @@ export async function compareStopTokens({ current, previous }: Pair, notes: Set<
       fix: "Restore eos_token_id in generation_config.json. If a stop token was added on purpose, allow: ['stop-tokens-changed'].",
     }),
   ]
+}
+
+/** The stop ids that one has and the other lacks, but for those that llama.cpp knows by name. */
+export function statedOnlyBy({ ids, byName }: StopIds, other: StopIds): number[] {
+  return ids.filter((id) => !other.ids.includes(id) && !byName?.includes(id))
 }
 
 /** An object, a named file or a folder without any EOS may have its model elsewhere. */

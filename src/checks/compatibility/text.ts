@@ -3,7 +3,7 @@ import type { Entry } from '../../core/entry.js'
 import { readForCheck, type Feed } from '../../core/feed.js'
 import { figure, plural } from '../../core/numbers.js'
 import { Places } from '../../core/places.js'
-import { MAX_CASES, type Case, type Summary } from '../../core/report.js'
+import { finding, MAX_CASES, type Advice, type Case, type Found, type Summary } from '../../core/report.js'
 import { encodeGroup, groupDocuments, requestOf } from '../../tokenizers/encode.js'
 import { classify, differences, shortest, showDifference, shrink, type Difference, type Pair } from './differences.js'
 import { probesFor } from './probes.js'
@@ -108,6 +108,17 @@ export async function casesOf(
       await showDifference(pair, await shrink(pair, value, kind, signal), 'the shortest part that shows it', location),
     )
   return cases
+}
+
+export function encodingChanged(differing: Differing, cases: Case[], advice: Advice): Found {
+  const count = Math.max(cases.length, differing.probes.length + differing.documents)
+  return finding('encoding-changed', {
+    count,
+    summary: summarize(differing),
+    cases,
+    places: differing.places.stretches,
+    ...advice,
+  })
 }
 
 export function summarize({ probes, documents }: Differing): string {

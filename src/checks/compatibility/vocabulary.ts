@@ -3,6 +3,7 @@ import { figure, plural } from '../../core/numbers.js'
 import { quote } from '../../core/quote.js'
 import { MAX_CASES, type Case, type Found } from '../../core/report.js'
 import { Tally, type Describe } from '../../core/tally.js'
+import type { Vocabulary } from '../../tokenizers/engines/engine.js'
 import { namedIn } from '../../tokenizers/files/config.js'
 import { ROLES, type Role } from '../../tokenizers/special.js'
 import { partsOf, sourceOf, type LoadedTokenizer } from '../../tokenizers/tokenizer.js'
@@ -14,12 +15,20 @@ export interface TextEvidence {
   appendedInDocuments: number
 }
 
-export function compareVocabularies({ current, previous }: Pair, shown: TextEvidence, notes: Set<string>): Found[] {
+/** Undefined, with a note, unless both list theirs. */
+export function vocabulariesOf(
+  { current, previous }: Pair,
+  notes: Set<string>,
+): [now: Vocabulary, before: Vocabulary] | undefined {
   const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).engine.vocabulary)
-  if (!now || !before) {
-    notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)
-    return []
-  }
+  if (now && before) return [now, before]
+  notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)
+  return undefined
+}
+
+export function compareVocabularies(pair: Pair, shown: TextEvidence, notes: Set<string>): Found[] {
+  const [now, before] = vocabulariesOf(pair, notes) ?? []
+  if (!now || !before) return []
   const [moved, removed, appended] = [new Tally(), new Tally(), new Tally()]
   const about = (token: string, note: string): [Place, Describe] => [
     { note },

@@ -1,3 +1,4 @@
+import { codePointOf } from '../../core/escape.js'
 import { EXECUTOR_RULES, type ExecutorOptions } from '../../core/executor.js'
 import { figure, percent, plural } from '../../core/numbers.js'
 import { is } from '../../core/options.js'
@@ -86,7 +87,7 @@ function unknownTokens({
     ])
   }
   const listed = characters.map(
-    ([character, count]) => `${quote(character, { marks: true })} ${codePoint(character)} ×${figure(count)}`,
+    ([character, count]) => `${quote(character, { marks: true })} ${codePointOf(character)} ×${figure(count)}`,
   )
   return finding('unknown-token', {
     count: documents,
@@ -97,8 +98,4 @@ function unknownTokens({
     cause: advice.map(([cause]) => cause).join('\n'),
     fix: advice.map(([, fix]) => fix).join('\n'),
   })
-}
-
-function codePoint(character: string): string {
-  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
 }

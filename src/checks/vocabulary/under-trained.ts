@@ -60,7 +60,7 @@ export async function findUnderTrained(
   }
   const corpusTokens = sum([...counts.values()], (count) => count)
   const { underTrained, ...spared } = sortRare(spelled, counts, minCount)
-  const [scripts, totals] = [byScript(underTrained), byScript(spelled.tokens)]
+  const [scripts, totals] = [byScript(underTrained), byScript(underTrained.length > 0 ? spelled.tokens : [])]
   const seen = minCount === 1 ? 'never seen' : `seen under ${plural(minCount, 'time')}`
   const idsOf = (tokens: SpelledToken[]): number[] => tokens.map(({ id }) => id).sort((a, b) => a - b)
   const sparedIds = idsOf(Object.values(spared).flat())

@@ -16,9 +16,17 @@ export const UPPER = String.raw`[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]`
 export const LOWER = String.raw`[\p{Ll}\p{Lm}\p{Lo}\p{M}]`
 export const SYMBOLS = String.raw` ?[^\s\p{L}\p{N}]+`
 
+export const SPACES = String.raw`\s*[\r\n]+|\s+(?!\S)|\s+`
+
+/** The pattern of o200k and of Tekken, which cut a word where its case changes. */
+export function patternByCase(ending: string, digits: string): string {
+  return String.raw`${LEAD}${UPPER}*${LOWER}+${ending}|${LEAD}${UPPER}+${LOWER}*${ending}|${digits}|${SYMBOLS}[\r\n/]*|${SPACES}`
+}
+
+export const GPT2_PATTERN = String.raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s+(?!\S)|\s+`
 export const QWEN2_PATTERN = String.raw`${CONTRACTION}|${LEAD}\p{L}+|\p{N}|${SYMBOLS}[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 export const QWEN3_5_PATTERN = String.raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
-const O200K_PATTERN = String.raw`${LEAD}${UPPER}*${LOWER}+${CONTRACTION}?|${LEAD}${UPPER}+${LOWER}*${CONTRACTION}?|\p{N}{1,3}|${SYMBOLS}[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+`
+const O200K_PATTERN = patternByCase(`${CONTRACTION}?`, String.raw`\p{N}{1,3}`)
 const O200K_TOKENS = { '<|endoftext|>': 199_999, '<|endofprompt|>': 200_018 }
 
 function harmonyTokens(): Record<string, number> {

@@ -30,7 +30,7 @@ export async function compareServed(
   const onText = await textFindings(
     pair,
     text,
-    { promptsAgree: prompts.agree, tokensDiffer: tokens.length > 0 },
+    { promptsAgree: prompts.count > 0 && prompts.differing === 0, tokensDiffer: tokens.length > 0 },
     context,
   )
   const compared = ['text', prompts.count > 0 && 'prompts', stops.ids.length > 0 && 'stops'].filter(Boolean)

@@ -19,8 +19,6 @@ import { untriedChanges, withoutTemplate } from './templates.js'
 export interface PromptComparison {
   count: number
   differing: number
-  /** Some were compared, and none has other ids. */
-  agree: boolean
   read: string
   findings: Found[]
 }
@@ -41,7 +39,7 @@ export async function comparePrompts(
 ): Promise<PromptComparison> {
   const { current, previous } = pair
   const [served, trained] = [await prompterOf(current), await prompterOf(previous)]
-  const found: PromptComparison = { count: 0, differing: 0, agree: false, read: '', findings: [] }
+  const found: PromptComparison = { count: 0, differing: 0, read: '', findings: [] }
   if (!served || !trained)
     return { ...found, findings: withoutTemplate(pair, Boolean(trained), Boolean(own), context.notes) }
 
@@ -84,7 +82,6 @@ export async function comparePrompts(
   )
   return {
     ...found,
-    agree: found.differing === 0,
     read: `${plural(probes, 'built-in prompt')}${own ? ` and ${plural(found.count - probes, 'conversation')} from ${own.description}` : ''}`,
     findings: [...findings, ...(findings.length > 0 ? [] : await untriedChanges(pair))],
   }

@@ -4,7 +4,7 @@ import { showTokens } from '../../../tokenizers/show.js'
 import { releasedStopIds, type StopIds } from '../../../tokenizers/stop-ids.js'
 import { partsOf, sourceOf, type LoadedTokenizer } from '../../../tokenizers/tokenizer.js'
 import { sides, type Pair } from '../differences.js'
-import { isUnsaid } from '../stop-tokens.js'
+import { isUnsaid, statedOnlyBy } from '../stop-tokens.js'
 import type { Turns } from './turns.js'
 
 interface Stops {
@@ -45,7 +45,7 @@ export async function compareStops(
 
 function lost({ current, previous }: Pair, stops: Stops, { opening, answers }: Turns, notes: Set<string>): Found[] {
   const { now, before, isGguf } = stops
-  const missing = before.ids.filter((id) => !now.ids.includes(id) && !before.byName?.includes(id))
+  const missing = statedOnlyBy(before, now)
   if (missing.length === 0) return []
   if (isUnsaid(current, now)) {
     notes.add(`${current.name} comes without a model's configuration, so only its EOS was compared.`)

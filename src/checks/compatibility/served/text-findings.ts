@@ -4,7 +4,7 @@ import { finding, type Found } from '../../../core/report.js'
 import { partsOf, sourceOf } from '../../../tokenizers/tokenizer.js'
 import { addedSpecialTokens, type Pair } from '../differences.js'
 import { changedDecoding } from '../settings.js'
-import { casesOf, summarize, type TextComparison } from '../text.js'
+import { casesOf, encodingChanged, summarize, type TextComparison } from '../text.js'
 import { adviceOnSplits, EXPORT_AGAIN, SPACE_AFTER_MARKER } from './advice.js'
 
 /** Above this share of a corpus, what the runtime does is no corner any more. */
@@ -32,15 +32,10 @@ export async function textFindings(
   const findings: Found[] = []
   const cases = await casesOf(pair, text, 'split', signal)
   if (cases.length > 0) {
-    findings.push(
-      finding('encoding-changed', {
-        count: Math.max(cases.length, split.probes.length + split.documents),
-        summary: summarize(split),
-        cases,
-        places: split.places.stretches,
-        ...(tokensDiffer ? { cause: 'The two have other tokens.', fix: EXPORT_AGAIN } : await adviceOnSplits(pair)),
-      }),
-    )
+    const advice = tokensDiffer
+      ? { cause: 'The two have other tokens.', fix: EXPORT_AGAIN }
+      : await adviceOnSplits(pair)
+    findings.push(encodingChanged(split, cases, advice))
   }
   const decoded = await changedDecoding(pair)
   if (decoded.length > 0)

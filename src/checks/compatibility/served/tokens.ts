@@ -3,8 +3,9 @@ import { quote } from '../../../core/quote.js'
 import type { Found } from '../../../core/report.js'
 import { Tally } from '../../../core/tally.js'
 import { speller } from '../../../tokenizers/spelling.js'
-import { definitionOf, partsOf } from '../../../tokenizers/tokenizer.js'
+import { definitionOf } from '../../../tokenizers/tokenizer.js'
 import { sides, type Pair } from '../differences.js'
+import { vocabulariesOf } from '../vocabulary.js'
 import { EXPORT_AGAIN } from './advice.js'
 
 /** Formats name the ids that they keep free in ways of their own. */
@@ -13,11 +14,8 @@ export const RESERVED = /^[<[]\|?(special|unused|reserved|control|pad)[a-z_]*\d+
 /** Each id must stand for the same bytes, however a format writes them. An export may fill up its embedding with more. */
 export function compareTokens(pair: Pair, notes: Set<string>): Found[] {
   const { current, previous } = pair
-  const [now, before] = [current, previous].map((tokenizer) => partsOf(tokenizer).engine.vocabulary)
-  if (!now || !before) {
-    notes.add(`${(now ? previous : current).name} does not list its vocabulary, so only the ids of text were compared.`)
-    return []
-  }
+  const [now, before] = vocabulariesOf(pair, notes) ?? []
+  if (!now || !before) return []
   const [spellNow, spellBefore] = [current, previous]
     .map(definitionOf)
     .map((definition) => definition && speller(definition))

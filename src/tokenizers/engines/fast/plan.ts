@@ -1,5 +1,13 @@
 import { isRecord } from '../../../core/values.js'
-import { ASCII_CONTRACTION, CONTRACTION, LEAD, LOWER, SYMBOLS, UPPER } from '../../files/encodings.js'
+import {
+  ASCII_CONTRACTION,
+  CONTRACTION,
+  GPT2_PATTERN,
+  LEAD,
+  patternByCase,
+  SPACES,
+  SYMBOLS,
+} from '../../files/encodings.js'
 import { stepsOf, type Definition } from '../../files/tokenizer-json.js'
 
 /** How text is cut into the pieces that are merged apart. */
@@ -35,23 +43,21 @@ export const META_SPACE = '▁'
 /** The split patterns that a scanner reproduces, each in the spellings that are in use. */
 function knownPatterns(): Map<string, Cutting> {
   const { raw } = String
-  const spaces = raw`\s*[\r\n]+|\s+(?!\S)|\s+`
   const gpt2: Cutting = { by: 'gpt2', digits: 'joined' }
   const known = new Map<string, Cutting>([
-    [raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s+(?!\S)|\s+`, gpt2],
+    [GPT2_PATTERN, gpt2],
     [raw`'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s++\z|\s+(?!\S)|\s`, gpt2],
   ])
   for (const digits of [1, 3]) {
     const number = digits === 1 ? raw`\p{N}` : raw`\p{N}{1,3}`
     const plain = { by: 'cl100k', digits, marks: false, wholeEnd: false } as const
     const start = raw`${CONTRACTION}|${LEAD}\p{L}+|${number}|${SYMBOLS}[\r\n]*`
-    known.set(`${start}|${spaces}`, plain)
+    known.set(`${start}|${SPACES}`, plain)
     known.set(raw`${start}|\s++\z|\s*[\r\n]|\s+(?!\S)|\s`, { ...plain, wholeEnd: true })
-    const withMarks = raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|${number}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|${spaces}`
+    const withMarks = raw`${CONTRACTION}|${LEAD}[\p{L}\p{M}]+|${number}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|${SPACES}`
     known.set(withMarks, { ...plain, marks: true })
     for (const ending of ['', `${CONTRACTION}?`]) {
-      const words = `${LEAD}${UPPER}*${LOWER}+${ending}|${LEAD}${UPPER}+${LOWER}*${ending}`
-      known.set(raw`${words}|${number}|${SYMBOLS}[\r\n/]*|${spaces}`, {
+      known.set(patternByCase(ending, number), {
         by: 'o200k',
         digits,
         contractions: ending !== '',

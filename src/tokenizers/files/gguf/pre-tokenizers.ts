@@ -3,10 +3,13 @@ import { byteLevel, split, type Step } from '../conversion.js'
 import {
   ASCII_CONTRACTION,
   CONTRACTION,
+  GPT2_PATTERN,
   LEAD,
   LOWER,
+  patternByCase,
   QWEN2_PATTERN,
   QWEN3_5_PATTERN,
+  SPACES,
   SYMBOLS,
   UPPER,
 } from '../encodings.js'
@@ -23,8 +26,6 @@ export interface PreTokenizer {
 
 const { raw } = String
 
-const SPACES = raw`\s*[\r\n]+|\s+(?!\S)|\s+`
-const GPT2 = raw`'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+|${SYMBOLS}|\s+(?!\S)|\s+`
 const LLAMA3 = raw`${CONTRACTION}|${LEAD}\p{L}+|\p{N}{1,3}|${SYMBOLS}[\r\n]*|${SPACES}`
 const BLOOM = raw` ?[^(\s|.,!?…。，、।۔،)]+`
 const CJK = raw`[\x{4e00}-\x{9fa5}\x{800}-\x{4e00}\x{ac00}-\x{d7ff}]`
@@ -52,13 +53,8 @@ function beforeGpt2(...first: Step[]): PreTokenizer {
   return { steps, original: steps }
 }
 
-function byCase(ending: string, digits: string): PreTokenizer {
-  const words = `${LEAD}${UPPER}*${LOWER}+${ending}|${LEAD}${UPPER}+${LOWER}*${ending}`
-  return cut(raw`${words}|${digits}|${SYMBOLS}[\r\n/]*|${SPACES}`)
-}
-
 const FAMILIES: Record<string, PreTokenizer> = {
-  default: cut(raw`[\p{P}$+<=>^~|]+`, GPT2, raw`\p{N}+`, '[0-9][0-9][0-9]'),
+  default: cut(raw`[\p{P}$+<=>^~|]+`, GPT2_PATTERN, raw`\p{N}+`, '[0-9][0-9][0-9]'),
   [`gpt-2 phi-2 jina-es jina-de gigachat jina-v2-es jina-v2-de a.x-4.0 mellum modern-bert jina-v1-en jina-v2-code
     roberta-bpe exaone4 mpt olmo jais trillion granite-docling`]: beforeGpt2(),
   'smollm starcoder refact command-r codeshell exaone minerva-7b mellum2': beforeGpt2({
@@ -77,8 +73,8 @@ const FAMILIES: Record<string, PreTokenizer> = {
   qwen35: cut(QWEN3_5_PATTERN),
   laguna: cut(raw`[^\n]+|\n+`, QWEN2_PATTERN),
   'seed-coder': cut(raw`${CONTRACTION}|${LEAD}\p{L}+|\p{N}|${SYMBOLS}|${SPACES}`),
-  'tekken pixtral': { ...byCase('', raw`\p{N}`), ignoresMerges: true, addsBos: true },
-  'gpt-4o llama4 kanana2 talkie minimax-m2': byCase(`${CONTRACTION}?`, raw`\p{N}{1,3}`),
+  'tekken pixtral': { ...cut(patternByCase('', raw`\p{N}`)), ignoresMerges: true, addsBos: true },
+  'gpt-4o llama4 kanana2 talkie minimax-m2': cut(patternByCase(`${CONTRACTION}?`, raw`\p{N}{1,3}`)),
   'deepseek-v3 hunyuan-dense joyai-llm': cut(
     raw`\p{N}{1,3}`,
     raw`[\x{4e00}-\x{9fa5}\x{3040}-\x{30ff}]+`,
@@ -86,7 +82,7 @@ const FAMILIES: Record<string, PreTokenizer> = {
   ),
   'deepseek-coder': cut(raw`[\r\n]`, raw`\s?\p{L}+`, raw`\s?\p{P}+`, `${CJK}+`, raw`\p{N}`),
   'deepseek-llm': cut(raw`[\r\n]`, raw`\s?${CASED}+`, raw`\s?${PUNCTUATION}+`, raw`\s+\z`, `${CJK}+`, raw`\p{N}+`),
-  falcon: cut(raw`[\p{P}$+<=>^~|\x60]+`, GPT2, '[0-9][0-9][0-9]'),
+  falcon: cut(raw`[\p{P}$+<=>^~|\x60]+`, GPT2_PATTERN, '[0-9][0-9][0-9]'),
   'bloom poro-chat gpt3-finnish': cut(BLOOM),
   viking: cut(BLOOM, raw`\p{N}`),
 }
